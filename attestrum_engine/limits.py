@@ -1,0 +1,23 @@
+"""The largest inputs that we accept. docs/formats.md lists them for users."""
+
+MIB = 1 << 20
+
+RECORD_BYTES = 256 * MIB
+"""One JSON or CSV record, WARC payload or archive member. Whole files stream, at any size."""
+
+NESTING_DEPTH = 100
+"""Levels of a record's content, or of a filter."""
+
+MANIFEST_BYTES = 1 << 62
+"""The sizes in one manifest, added up, so that 64-bit sums are exact."""
+
+SETTINGS_BYTES = 64 * MIB
+"""A corpus.toml, policy, declarations file, key or bundle."""
+
+REPORT_BYTES = 1024 * MIB
+"""A report given to `verify`."""
+
+FILTER_CHARACTERS = 100_000
+
+PREVIEW_BYTES = 64 * 1024
+"""How much of a document the app shows. All of it is checked against its id."""

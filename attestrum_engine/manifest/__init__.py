@@ -1,0 +1,1 @@
+"""The manifest: its schema, the one reader and the one writer."""

@@ -1,0 +1,26 @@
+"""The format's fixed names and codes. This imports nothing, so that anything may import it."""
+
+MANIFEST_FILE = "manifest.parquet"
+ROOT_FILE = "merkle.root"
+BUNDLE_FILE = "bundle.sigstore.json"
+STORE_FOLDER = ".attestrum"
+STORE_MARKER = "attestrum-store.json"
+
+SCHEMA_VERSION = "2"
+VERSION_KEY = "attestrum.manifest.schema_version"
+PROFILE_KEY = "attestrum.writer.profile"
+RECIPE_KEY = "attestrum.recipe"
+
+MODALITIES = ("text", "image", "audio", "video", "pdf", "other")
+SOURCE_TYPES = ("crawl", "public_dataset", "private_licensed", "user", "synthetic", "other")
+CODE_NAMES = {"modality": MODALITIES, "source_type": SOURCE_TYPES}
+
+COMPOSE_LENSES = ("modality", "source_type", "license_spdx", "language")
+DIFF_LENSES = ("modality", "source_type", "source_dataset_id", "license_spdx", "language")
+MAIN_LABELS = (*DIFF_LENSES, "included")
+"""The labels that the first pass counts, and whose change makes a document relabelled."""
+
+CHANGES = ("added", "removed", "relabelled", "shifted")
+
+SECONDS_BELOW = 10**11
+"""A `fetched_at` below this is in seconds, as the Rust tool writes it, not in milliseconds."""

@@ -1,0 +1,244 @@
+"""The one reader: opens a manifest, checks its schema, and streams checked batches of rows."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from attestrum_engine import limits
+from attestrum_engine.errors import (
+    InputError,
+    OrderError,
+    RowError,
+    SchemaError,
+    UsageError,
+    VerificationError,
+    cause,
+    reading,
+)
+from attestrum_engine.files import PathLike, read_small
+from attestrum_engine.manifest import ids, names
+from attestrum_engine.manifest.schema import SCHEMA, SIGNALS, stored_as
+
+BATCH_ROWS = 1 << 17
+ORDER_COLUMNS = ("document_id", "occurrence_index")
+
+
+class Manifest:
+    """A manifest file, or the folder that holds one. Opening it reads only its footer."""
+
+    def __init__(self, path: PathLike, *, shown_as: str | None = None) -> None:
+        self.path = Path(path)
+        if self.path.is_dir():
+            self.path /= names.MANIFEST_FILE
+            if not self.path.exists():
+                raise UsageError(
+                    f"{path}: holds no {names.MANIFEST_FILE}. `attestrum seal` makes one."
+                )
+        self.location = shown_as or str(self.path)
+        """How messages name the file."""
+        with reading(self.location):
+            self._identity = self._stat()
+            self._read_footer()
+        self._check_schema()
+        self.rows: int = self.metadata.num_rows
+        self.sealed_root = self._read_sealed_root()
+        """What `merkle.root` says, when the manifest is that of a sealed folder."""
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """The files that an output must not replace."""
+        return self.path, self.path.with_name(names.ROOT_FILE)
+
+    @property
+    def recipe(self) -> dict[str, Any] | None:
+        """The options that shaped the seal. Merged manifests and the Rust tool's have none."""
+        if names.RECIPE_KEY not in self.footer:
+            return None
+        try:
+            return dict(json.loads(self.footer[names.RECIPE_KEY]))
+        except (ValueError, TypeError, RecursionError):
+            raise InputError(f"{self.location}: the recipe in its footer is damaged.") from None
+
+    def require_root(self, root: str) -> None:
+        if self.sealed_root not in (None, root):
+            raise VerificationError(
+                f"{self.location}: its rows have the root {root}, but the {names.ROOT_FILE} beside "
+                f"it says {self.sealed_root or 'nothing'}. One of the two has changed since sealing."
+            )
+
+    @contextmanager
+    def decoding(self, *also: type[BaseException]) -> Iterator[None]:
+        """Read the file in this block, to have damage and a swapped file reported as such."""
+        try:
+            yield
+        except (pa.ArrowException, OSError, UnicodeError, *also) as error:
+            self._require_unchanged()
+            raise RowError(f"{self.location}: its rows are damaged: {cause(error)}.") from error
+        self._require_unchanged()
+
+    def batches(
+        self,
+        columns: Iterable[str] = SCHEMA.names,
+        *,
+        dictionaries: Sequence[str] = (),
+        batch_rows: int | None = None,
+    ) -> Iterator[tuple[pa.RecordBatch, ids.Mask]]:
+        """Every row in order, and a mask of the rows that are the first of their document."""
+        wanted = {*columns, *ORDER_COLUMNS, *self._unenforced}
+        schema = pa.schema([field for field in SCHEMA if field.name in wanted])
+        order, start, total_bytes = _Order(self.location), 0, 0.0
+        with self.decoding(), self.open(dictionaries) as file:
+            for batch in file.iter_batches(batch_rows or BATCH_ROWS, columns=schema.names):
+                if not batch.num_rows:
+                    continue
+                batch = self._checked(batch, start, dictionaries)
+                if "size_bytes" in wanted:
+                    total_bytes += batch["size_bytes"].to_numpy().sum(dtype=np.float64)
+                    if total_bytes > limits.MANIFEST_BYTES:
+                        raise RowError(
+                            f"{self.location}: its sizes add up to more than 2^62 bytes."
+                        )
+                yield batch, order.firsts(batch, start)
+                start += batch.num_rows
+        if start != self.rows:
+            raise RowError(
+                f"{self.location}: has {start:,} rows, but its footer says {self.rows:,}."
+            )
+
+    def open(self, dictionaries: Sequence[str] = ()) -> pq.ParquetFile:
+        # A small buffer keeps memory flat, whatever the size of the row groups.
+        return pq.ParquetFile(
+            self.path,
+            metadata=self.metadata,
+            read_dictionary=dictionaries,
+            pre_buffer=False,
+            buffer_size=1 << 16,
+            page_checksum_verification=True,
+        )
+
+    def _stat(self) -> tuple[int, int, int]:
+        status = os.stat(self.path)
+        return status.st_ino, status.st_size, status.st_mtime_ns
+
+    def _require_unchanged(self) -> None:
+        if not self.path.exists() or self._stat() != self._identity:
+            raise InputError(f"{self.location}: changed while it was open. Open it again.")
+
+    def _read_footer(self) -> None:
+        if not self.path.is_file():
+            raise UsageError(f"{self.location}: is not a regular file.")
+        with self.path.open("rb") as file:
+            if file.read(4) != b"PAR1":
+                raise InputError(
+                    f"{self.location}: is not a Parquet file, so not a manifest. "
+                    "`attestrum seal` makes one from a corpus."
+                )
+        try:
+            with pq.ParquetFile(self.path) as parquet:
+                self.metadata, self._schema = parquet.metadata, parquet.schema_arrow
+        except (pa.ArrowException, OSError, UnicodeError) as error:
+            message = f"{self.location}: is cut off or damaged: its Parquet footer can't be read."
+            raise InputError(f"{message} Copy or download it again.") from error
+        self.footer: dict[str, str] = {
+            key.decode(errors="replace"): value.decode(errors="replace")
+            for key, value in (self.metadata.metadata or {}).items()
+        }
+
+    def _check_schema(self) -> None:
+        version = self.footer.get(names.VERSION_KEY)
+        if version is None:
+            raise SchemaError(
+                f"{self.location}: is Parquet, but not a manifest: it has no schema version. "
+                "`attestrum seal` makes one from a corpus."
+            )
+        if version != names.SCHEMA_VERSION:
+            raise SchemaError(
+                f"{self.location}: has schema version {version}, and this release reads "
+                f"version {names.SCHEMA_VERSION}."
+            )
+        self._unenforced = []  # Required columns that this file would let hold a null.
+        for field in SCHEMA:
+            if self._schema.names.count(field.name) != 1:
+                raise SchemaError(
+                    f"{self.location}: the column {field.name} is missing or doubled."
+                )
+            found = self._schema.field(field.name)
+            if not stored_as(found.type, field.type):
+                raise SchemaError(
+                    f"{self.location}: the column {field.name} is {found.type}, not {field.type}."
+                )
+            pairs = zip([field, *field.flatten()], [found, *found.flatten()], strict=True)
+            if any(theirs.nullable and not ours.nullable for ours, theirs in pairs):
+                self._unenforced.append(field.name)
+
+    def _read_sealed_root(self) -> str | None:
+        path = self.path.with_name(names.ROOT_FILE)
+        if self.path.name != names.MANIFEST_FILE or not path.is_file():
+            return None
+        return read_small(path, 4096).decode("utf-8-sig", "replace").strip().lower()
+
+    def _checked(
+        self, batch: pa.RecordBatch, start: int, dictionaries: Sequence[str]
+    ) -> pa.RecordBatch:
+        def refuse(wrong: ids.Mask, fault: str) -> None:
+            if wrong.any():
+                raise RowError(f"{self.location}: row {start + wrong.argmax() + 1:,} has {fault}.")
+
+        columns = dict(zip(batch.schema.names, batch.columns, strict=True))
+        for name, column in columns.items():
+            field = SCHEMA.field(name)
+            parts = [(field, column)]
+            if name == "signals":
+                parts += zip(SIGNALS, column.flatten(), strict=True)
+            for part, values in parts:
+                if values.null_count and not part.nullable:
+                    refuse(values.is_null().to_numpy(False), f"a null in the required {part.name}")
+            if name not in dictionaries and column.type != field.type:
+                column = columns[name] = column.cast(field.type)
+            if name in names.CODE_NAMES:
+                unknown = raw_values(column, np.uint8) >= len(names.CODE_NAMES[name])
+                refuse(unknown & valid_rows(column), f"an unknown code in {name}")
+        return pa.record_batch(columns)
+
+
+def raw_values(column: pa.Array, dtype: type[np.integer]) -> NDArray[Any]:
+    """A column's numbers, with whatever stands in the place of its nulls."""
+    values = np.frombuffer(column.buffers()[1], dtype, column.offset + len(column))
+    return values[column.offset :]
+
+
+def valid_rows(column: pa.Array) -> ids.Mask:
+    if not column.null_count:
+        return np.ones(len(column), bool)
+    bits = np.unpackbits(np.frombuffer(column.buffers()[0], np.uint8), bitorder="little")
+    return bits[column.offset : column.offset + len(column)].view(bool)
+
+
+class _Order:
+    """Checks that rows are sorted, from one batch to the next too."""
+
+    def __init__(self, location: str) -> None:
+        self._location = location
+        self._last_id = ids.from_bytes(b"")
+        self._last_occurrence = np.zeros(1, np.uint32)
+
+    def firsts(self, batch: pa.RecordBatch, start: int) -> ids.Mask:
+        found = ids.from_arrow(batch["document_id"])
+        occurrences = np.concatenate([self._last_occurrence, batch["occurrence_index"].to_numpy()])
+        steps = ids.steps(found, self._last_id)
+        wrong = (steps < 0) | ((steps == 0) & (occurrences[1:] < occurrences[:-1]))
+        if wrong.any():
+            raise OrderError(
+                f"{self._location}: row {start + wrong.argmax() + 1:,} is out of order. Rows must be "
+                "sorted by document_id and occurrence_index, or the root means nothing."
+            )
+        self._last_id, self._last_occurrence = found[-1:].copy(), occurrences[-1:].copy()
+        return steps > 0

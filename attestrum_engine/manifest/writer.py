@@ -1,0 +1,78 @@
+"""The one writer. The file's bytes depend on the rows and the recipe, and on nothing else."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from attestrum_engine.manifest import ids, names
+from attestrum_engine.manifest.schema import SCHEMA
+from attestrum_engine.merkle.tree import MerkleTree
+from attestrum_engine.threads import ahead
+
+PROFILE = "attestrum-tui-zstd3-plain-v1"
+CREATED_BY = b"attestrum-tui"
+GROUP_ROWS = 1 << 16
+
+# Every option is spelt out, because pyarrow's defaults change between releases.
+OPTIONS = {
+    "version": "2.4",
+    "data_page_version": "1.0",
+    "data_page_size": 1 << 20,
+    "max_rows_per_page": 1 << 14,
+    "write_batch_size": 1024,
+    "compression": "zstd",
+    "compression_level": 3,
+    "use_dictionary": False,
+    "use_byte_stream_split": False,
+    "use_compliant_nested_type": False,
+    "write_statistics": False,
+    "write_page_index": False,
+    "write_page_checksum": False,
+    "store_schema": False,
+}
+
+
+def write_manifest(path: Path, tables: Iterable[pa.Table], rows: int, recipe: str | None) -> str:
+    """Write about `rows` sorted rows, and return their root.
+
+    `tables` is drawn on another thread, so that the encoder, the slowest stage, never waits.
+    """
+    tree = MerkleTree(rows)
+    footer = {names.VERSION_KEY: names.SCHEMA_VERSION, names.PROFILE_KEY: PROFILE}
+    if recipe is not None:
+        footer[names.RECIPE_KEY] = recipe
+    with pq.ParquetWriter(path, SCHEMA, **OPTIONS) as writer:
+        for group in ahead(_row_groups(tables)):
+            tree.add(ids.from_arrow(group["document_id"].chunk(0)))
+            writer.write_table(group, GROUP_ROWS)
+        writer.add_key_value_metadata(footer)
+    _pin_creator(path)
+    return tree.root()
+
+
+def _row_groups(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """Groups of one size, each in one piece: where a column's chunks end, its pages may too."""
+    pending = SCHEMA.empty_table()
+    for table in tables:
+        pending = pa.concat_tables([pending, table.select(SCHEMA.names).cast(SCHEMA)])
+        while len(pending) >= GROUP_ROWS:
+            yield pending[:GROUP_ROWS].combine_chunks()
+            pending = pending[GROUP_ROWS:]
+    if len(pending):
+        yield pending.combine_chunks()
+
+
+def _pin_creator(path: Path) -> None:
+    """Take pyarrow's version out of the footer, where it stands behind its length in one byte."""
+    creator = pq.read_metadata(path).created_by.encode()
+    with path.open("r+b") as file:
+        file.seek(-8, 2)
+        length = int.from_bytes(file.read(4), "little")
+        start = file.seek(-8 - length, 2)
+        before, _, after = file.read(length).rpartition(bytes([len(creator)]) + creator)
+        footer = before + bytes([len(CREATED_BY)]) + CREATED_BY + after
+        file.seek(start)
+        file.write(footer + len(footer).to_bytes(4, "little") + b"PAR1")
+        file.truncate()

@@ -1,0 +1,1 @@
+"""The Merkle root of a manifest's document ids."""

@@ -1,0 +1,33 @@
+"""Overlap the stages of a pass. pyarrow, NumPy and the hashes release the GIL."""
+
+import os
+from collections import deque
+from collections.abc import Generator, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def usable_cores() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+def ahead(items: Iterable[T], depth: int = 2) -> Generator[T, None, None]:
+    """`items`, none of them None, made on another thread up to `depth` steps before their use."""
+    source = iter(items)
+
+    def step() -> T | None:
+        return next(source, None)
+
+    pool = ThreadPoolExecutor(1, thread_name_prefix="attestrum-ahead")
+    try:
+        pending = deque(pool.submit(step) for _ in range(depth))
+        while (item := pending.popleft().result()) is not None:
+            pending.append(pool.submit(step))
+            yield item
+    finally:
+        pool.shutdown(cancel_futures=True)
+        if isinstance(source, Generator):
+            source.close()
