@@ -1,0 +1,1 @@
+"""Results as exact bytes. A report depends on its manifests and on nothing else."""
