@@ -1,0 +1,1 @@
+"""Questions about rows. The app, `list`, policies, disclosures and notebooks all ask them here."""

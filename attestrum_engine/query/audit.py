@@ -1,0 +1,219 @@
+"""One version or two, opened for questions. The app, `list` and notebooks all start here."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property, partial
+from typing import NamedTuple, Self
+
+import numpy as np
+import polars as pl
+
+from attestrum_engine.composition import Composition, Scan, vocabularies_for
+from attestrum_engine.diffing.delta import Diff, compare
+from attestrum_engine.diffing.documents import whole_documents
+from attestrum_engine.errors import UsageError, nearest
+from attestrum_engine.files import PathLike
+from attestrum_engine.manifest.names import CHANGES, DIFF_LENSES, MAIN_LABELS
+from attestrum_engine.manifest.opening import open_manifest
+from attestrum_engine.manifest.reader import Manifest
+from attestrum_engine.manifest.schema import SCHEMA
+from attestrum_engine.progress import Progress, unwatched
+from attestrum_engine.query.breakdown import Breakdown, weight_of
+from attestrum_engine.query.columns import COMPARISON_COLUMNS, FILTER_COLUMNS, RELABEL_COLUMNS
+from attestrum_engine.query.condition import Condition
+from attestrum_engine.query.counting import Question, weigh
+from attestrum_engine.query.cube import CubeBuilder
+from attestrum_engine.query.lenses import LENSES
+from attestrum_engine.query.notes import Notes, Relabels, note_window
+from attestrum_engine.query.scope import Scope
+from attestrum_engine.query.selection import Order, Selection, select
+from attestrum_engine.query.version import Version
+from attestrum_engine.tally import Weight
+
+FRAME_ROWS = 1 << 18
+
+
+class Relabel(NamedTuple):
+    column: str
+    before: str
+    after: str
+    weight: Weight
+
+
+class Audit:
+    """Making one reads only the footers. `load` makes the first pass, which all else needs."""
+
+    result: Composition | Diff
+    """What the reports are made from."""
+
+    def __init__(
+        self, manifest: Manifest | PathLike, new: Manifest | PathLike | None = None
+    ) -> None:
+        self.manifests = [open_manifest(one) for one in (manifest, new) if one is not None]
+        self.is_comparison = new is not None
+        self.columns: Mapping[str, pl.DataType] = (
+            COMPARISON_COLUMNS if self.is_comparison else FILTER_COLUMNS
+        )
+        self._vocabularies = vocabularies_for(DIFF_LENSES)
+        self._relabels = Relabels(self._vocabularies)
+        fates = ("removed", "added")[-len(self.manifests) :]
+        self.versions = [
+            Version(one, Notes(fate, self._relabels))
+            for one, fate in zip(self.manifests, fates, strict=True)
+        ]
+
+    def load(self, progress: Progress = unwatched) -> Self:
+        cubes = [CubeBuilder() for _ in self.manifests]
+        scans = [
+            Scan(one, self._vocabularies, cube.add)
+            for one, cube in zip(self.manifests, cubes, strict=True)
+        ]
+        notes = [version.notes for version in self.versions]
+        if self.is_comparison:
+            self.result = compare(
+                scans[0],
+                scans[1],
+                progress,
+                partial(note_window, notes[0], notes[1], self._relabels),
+            )
+        else:
+            for documents in whole_documents(scans[0]):
+                notes[0].add(documents, documents.copies, np.zeros(len(documents), np.int64))
+                progress(scans[0].status())
+            self.result = scans[0].composition()
+        for version, cube in zip(self.versions, cubes, strict=True):
+            version.cube = cube.frame(self._vocabularies)
+        return self
+
+    @property
+    def compositions(self) -> list[Composition]:
+        return (
+            [self.result.old, self.result.new] if isinstance(self.result, Diff) else [self.result]
+        )
+
+    def require_roots(self) -> Self:
+        """Refuse a manifest that contradicts the `merkle.root` of its sealed folder."""
+        for manifest, composition in zip(self.manifests, self.compositions, strict=True):
+            manifest.require_root(composition.root)
+        return self
+
+    @property
+    def whole(self) -> Scope:
+        """The rows that the reports count: the included ones of one version, or all of two."""
+        return Scope(counted="all" if self.is_comparison else "included")
+
+    @cached_property
+    def labels(self) -> dict[str, list[str]]:
+        """The commonest values of each main label in the newest version, for completion."""
+        lenses = self.compositions[-1].everything.lenses
+        ranked = {
+            name: sorted(lenses[name].items(), key=lambda item: -item[1].documents)
+            for name in DIFF_LENSES
+        }
+        return {
+            name: [str(label) for label, _ in items[:5000] if label]
+            for name, items in ranked.items()
+        }
+
+    def scope(
+        self, where: str | None = None, change: str | None = None, *, old: bool = False
+    ) -> Scope:
+        """All rows, excluded ones too, that match a filter and a kind of change."""
+        if (change or old) and not self.is_comparison:
+            raise UsageError("Changes need two manifests, the old one first.")
+        if change and change not in CHANGES:
+            raise UsageError(f"{change} is not a kind of change. {nearest(change, CHANGES)}")
+        scope = Scope().changed(change) if change else Scope()
+        if where is not None:
+            from attestrum_engine.query.filters import parse_filter
+
+            scope = scope.filtered(where, parse_filter(where, self.columns))
+        return scope.of_version(old=True) if old else scope
+
+    def version(self, scope: Scope) -> Version:
+        return self.versions[0 if scope.old else -1]
+
+    def total(self, scope: Scope, progress: Progress = unwatched) -> Weight:
+        return weight_of(
+            self.version(scope).grouped([pl.col("included")], scope.conditions, progress)
+        )
+
+    def breakdown(self, lens: str, scope: Scope, progress: Progress = unwatched) -> Breakdown:
+        if lens not in LENSES:
+            raise UsageError(f"{lens} is not a lens. {nearest(lens, LENSES)}")
+        chosen = scope.lens(lens)
+        conditions = scope.seen_through(chosen).conditions
+        return Breakdown(
+            chosen, self.version(scope).grouped([chosen.key.alias("key")], conditions, progress)
+        )
+
+    def changes(self, scope: Scope, progress: Progress = unwatched) -> dict[str, Weight]:
+        """Distinct documents of each kind of change that have a copy in the scope."""
+        weights = {}
+        for old, kinds in (True, ["removed"]), (False, ["added", "relabelled", "shifted"]):
+            questions = [Question(pl.col(kind), distinct=True) for kind in kinds]
+            answers = weigh(
+                self.version(scope.of_version(old=old)), questions, progress, scope.where
+            )
+            weights.update(zip(kinds, answers, strict=True))
+        return {kind: weights[kind] for kind in CHANGES}
+
+    def relabels(self, scope: Scope, progress: Progress = unwatched) -> list[Relabel]:
+        """From what to what labels changed, in distinct documents, commonest first."""
+        where = Condition.all_of([Condition.ours("relabelled"), *scope.conditions])
+        parts, last = [], -1
+        for chunk in self.versions[-1].chunks(
+            ["document", "size_bytes", "relabel"], where, progress
+        ):
+            documents = chunk.filter(
+                pl.col("document") != pl.col("document").shift(fill_value=last)
+            )
+            last = chunk["document"][-1] if len(chunk) else last
+            parts.append(
+                documents.group_by("relabel").agg(
+                    documents=pl.len().cast(pl.Int64), bytes=pl.col("size_bytes").sum()
+                )
+            )
+        ways = pl.concat(parts)
+        described = self._relabels.frame[ways["relabel"]].with_columns(
+            ways["documents"], ways["bytes"]
+        )
+        found = [
+            Relabel(column, before, after, Weight(*weight))
+            for column in MAIN_LABELS
+            for before, after, *weight in described.group_by(f"old_{column}", f"new_{column}")
+            .agg(pl.col("documents", "bytes").sum())
+            .drop_nulls()
+            .iter_rows()
+        ]
+        return sorted(found, key=lambda relabel: (-relabel.weight.documents, relabel))
+
+    def select(
+        self, scope: Scope, order: Order | None = None, progress: Progress = unwatched
+    ) -> Selection:
+        return select(self.version(scope), scope.where, order, progress)
+
+    def frames(self, scope: Scope, progress: Progress = unwatched) -> Iterator[pl.DataFrame]:
+        """The scope's rows in the manifest's order, a piece at a time."""
+        columns = [*SCHEMA.names, "copies", *(CHANGES if self.is_comparison else ())]
+        if any(step.condition.columns & {"relabelled", *RELABEL_COLUMNS} for step in scope.steps):
+            columns += RELABEL_COLUMNS
+        in_utc = pl.col("fetched_at").dt.replace_time_zone("UTC")
+        return self.version(scope).chunks(
+            columns,
+            scope.where,
+            progress,
+            lambda rows: rows.select(columns).with_columns(in_utc),
+            FRAME_ROWS,
+        )
+
+    def rows(self, scope: Scope, progress: Progress = unwatched) -> pl.DataFrame:
+        return pl.concat(self.frames(scope, progress))
+
+
+def audit(
+    manifest: Manifest | PathLike,
+    new: Manifest | PathLike | None = None,
+    progress: Progress = unwatched,
+) -> Audit:
+    """Open one version, or two with the old one first, and make the first pass."""
+    return Audit(manifest, new).load(progress).require_roots()

@@ -1,0 +1,77 @@
+"""A scope, split by one lens."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import polars as pl
+
+from attestrum_engine.query.lenses import Lens
+from attestrum_engine.tally import Weight
+
+Measure = Literal["documents", "bytes"]
+MOST_BUCKETS = 2000
+
+
+class Bucket(NamedTuple):
+    key: object
+    label: str
+    weight: Weight
+
+
+class Movement(NamedTuple):
+    key: object
+    label: str
+    old: Weight
+    new: Weight
+
+
+def weight_of(frame: pl.DataFrame) -> Weight:
+    return Weight(int(frame["documents"].sum()), int(frame["bytes"].sum()))
+
+
+@dataclass(frozen=True, eq=False)
+class Breakdown:
+    lens: Lens
+    frame: pl.DataFrame
+    """`key`, `documents` and `bytes`, in no order."""
+
+    @cached_property
+    def total(self) -> Weight:
+        return weight_of(self.frame)
+
+    @cached_property
+    def unspecified(self) -> Weight:
+        return weight_of(self.frame.filter(pl.col("key").is_null()))
+
+    def ordered(self, measure: Measure, limit: int | None = None) -> pl.DataFrame:
+        if self.lens.order == "weight":
+            by, descending = [measure, "key"], [True, False]
+        else:
+            by, descending = ["key"], [self.lens.order == "falling"]
+        frame = self.frame.lazy().sort(by, descending=descending, nulls_last=True)
+        return (frame if limit is None else frame.head(limit)).collect()
+
+    def buckets(self, measure: Measure) -> list[Bucket]:
+        """The first `MOST_BUCKETS`, and always the unspecified one."""
+        rows = self.ordered(measure, MOST_BUCKETS).iter_rows()
+        buckets = [Bucket(key, self.lens.label_of(key), Weight(*weight)) for key, *weight in rows]
+        if self.unspecified.documents and all(bucket.key is not None for bucket in buckets):
+            buckets.append(Bucket(None, self.lens.label_of(None), self.unspecified))
+        return buckets
+
+
+def movements(old: Breakdown, new: Breakdown, measure: Measure) -> list[Movement]:
+    """The buckets of either version, those that weigh most in one of them first."""
+    both = old.frame.join(new.frame, "key", "full", nulls_equal=True, coalesce=True, suffix="_new")
+    both = both.with_columns(pl.exclude("key").fill_null(0))
+    ranked = both.sort(
+        pl.max_horizontal(measure, f"{measure}_new"),
+        "key",
+        descending=[True, False],
+        nulls_last=True,
+    )
+    return [
+        Movement(key, new.lens.label_of(key), Weight(*amounts[:2]), Weight(*amounts[2:]))
+        for key, *amounts in ranked.head(MOST_BUCKETS).iter_rows()
+    ]

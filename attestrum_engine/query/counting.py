@@ -1,0 +1,87 @@
+"""Many conditions weighed in one pass, by rows or by distinct documents."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import polars as pl
+
+from attestrum_engine.manifest.names import MAIN_LABELS
+from attestrum_engine.progress import Progress
+from attestrum_engine.query.condition import Condition
+from attestrum_engine.query.version import EVERYTHING, Version
+from attestrum_engine.tally import Weight
+
+
+class Question(NamedTuple):
+    test: pl.Expr
+    distinct: bool = False
+    """Count a document once if any of its copies passes, and not each row that does."""
+
+    @property
+    def columns(self) -> set[str]:
+        return set(self.test.meta.root_names())
+
+
+def weigh(
+    version: Version,
+    questions: Sequence[Question],
+    progress: Progress,
+    within: Condition = EVERYTHING,
+) -> list[Weight]:
+    """Questions about the main labels alone are answered from the cube, and the rest in one pass."""
+    answers = [Weight()] * len(questions)
+    streamed = {}
+    for number, question in enumerate(questions):
+        if (
+            version.cube is None
+            or question.distinct
+            or not question.columns | within.columns <= set(MAIN_LABELS)
+        ):
+            streamed[number] = question
+        else:
+            cells = version.cube.lazy().filter(question.test, within.expression)
+            answers[number] = Weight(
+                *version.collect([cells.select(pl.col("documents", "bytes").sum())])[0].row(0)
+            )
+    if not streamed:
+        return answers
+
+    def totals(rows: pl.LazyFrame) -> pl.LazyFrame:
+        tested = rows.with_columns(
+            **{f"passes_{number}": question.test for number, question in streamed.items()}
+        )
+        return tested.select(
+            _totals(f"passes_{number}", question).alias(str(number))
+            for number, question in streamed.items()
+        )
+
+    columns = {"size_bytes"}.union(
+        *(
+            question.columns | {"document"} if question.distinct else question.columns
+            for question in streamed.values()
+        )
+    )
+    last_document: dict[int, int] = {}
+    for chunk in version.chunks(columns, within, progress, totals):
+        for number, found in zip(streamed, chunk.row(0), strict=True):
+            answers[number] = answers[number].plus(Weight(found["documents"], found["bytes"]))
+            if found.get("first") is not None:
+                if found["first"] == last_document.get(number):  # Its copies span two chunks.
+                    answers[number] = answers[number].minus(Weight(1, found["first_size"]))
+                last_document[number] = found["last"]
+    return answers
+
+
+def _totals(passes: str, question: Question) -> pl.Expr:
+    sizes = pl.col("size_bytes").filter(passes)
+    if not question.distinct:
+        return pl.struct(documents=sizes.len(), bytes=sizes.sum())
+    documents = pl.col("document").filter(passes)
+    is_new = documents.ne_missing(documents.shift())
+    return pl.struct(
+        documents=is_new.sum(),
+        bytes=sizes.filter(is_new).sum(),
+        first=documents.first(),
+        first_size=sizes.first(),
+        last=documents.last(),
+    )

@@ -1,0 +1,105 @@
+"""The ways to split a scope into buckets. Each bucket knows the condition that selects it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+import polars as pl
+
+from attestrum_engine.query.condition import quoted
+from attestrum_engine.text import byte_size
+
+UNSPECIFIED = "unspecified"
+SIZE_EDGES = (0, *(step * 10**power for power in range(2, 18) for step in (1, 3)))
+
+
+@dataclass(frozen=True, eq=False)
+class Lens:
+    name: str
+    title: str
+    key: pl.Expr
+    label: Callable[[Any], str] = str
+    sql: Callable[[Any], str] | None = None
+    """The condition for a key that is not null. By default, that the column equals it."""
+    order: Literal["weight", "rising", "falling"] = "weight"
+
+    def label_of(self, key: object) -> str:
+        return UNSPECIFIED if key is None else self.label(key)
+
+    def sql_of(self, key: object) -> str:
+        if key is None:
+            return f"{self.name} IS NULL"
+        return self.sql(key) if self.sql else f"{self.name} = {quoted(str(key))}"
+
+
+def _column(name: str, title: str) -> Lens:
+    return Lens(name, title, pl.col(name))
+
+
+def _size_label(edge: int) -> str:
+    def round_size(size: int) -> str:
+        return byte_size(size).replace(".0", "")
+
+    return (
+        f"< {round_size(SIZE_EDGES[1])}" if edge == 1 else f"{round_size(SIZE_EDGES[edge - 1])} +"
+    )
+
+
+def _size_sql(edge: int) -> str:
+    upper = f" AND size_bytes < {SIZE_EDGES[edge]}" if edge < len(SIZE_EDGES) else ""
+    return f"size_bytes >= {SIZE_EDGES[edge - 1]}{upper}"
+
+
+def _dates(unit: str, width: int) -> Lens:
+    def sql(start: datetime) -> str:
+        end = pl.select(pl.lit(start).dt.offset_by(f"1{unit}").dt.offset_by("-1ms")).item()
+        return f"fetched_at BETWEEN TIMESTAMP '{start}' AND TIMESTAMP '{end.isoformat(' ', 'milliseconds')}'"
+
+    key = pl.col("fetched_at").dt.truncate(f"1{unit}")
+    return Lens(
+        "fetched_at", "Fetched", key, lambda start: start.isoformat()[:width], sql, "rising"
+    )
+
+
+DATES = (_dates("y", 4), _dates("mo", 7), _dates("d", 10))
+"""Drilling into a year shows its months, and into a month its days."""
+
+LENSES = {
+    lens.name: lens
+    for lens in (
+        _column("license_spdx", "Licence"),
+        _column("source_type", "Source type"),
+        _column("language", "Language"),
+        _column("modality", "Modality"),
+        _column("source_dataset_id", "Dataset"),
+        _column("registered_domain", "Domain"),
+        Lens(
+            "opt_out",
+            "Opt-out",
+            pl.col("opt_out"),
+            lambda refused: "opted out" if refused else "no opt-out",
+            lambda refused: "opt_out" if refused else "NOT opt_out",
+            "falling",
+        ),
+        Lens(
+            "copies",
+            "Copies",
+            pl.col("copies"),
+            lambda copies: f"{copies:,} copies" if copies > 1 else "1 copy",
+            lambda copies: f"copies = {copies}",
+            "falling",
+        ),
+        Lens(
+            "size_bytes",
+            "Size",
+            pl.lit(pl.Series(SIZE_EDGES)).search_sorted(pl.col("size_bytes"), "right"),
+            _size_label,
+            _size_sql,
+            "rising",
+        ),
+        DATES[0],
+        _column("mime_type", "MIME type"),
+        _column("exclusion_reason", "Exclusion reason"),
+    )
+}

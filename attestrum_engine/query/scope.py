@@ -1,0 +1,109 @@
+"""A scope says which rows are meant. It is a value: narrowing one gives another."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+from attestrum_engine.query.condition import Condition, quoted
+from attestrum_engine.query.lenses import DATES, LENSES, Lens
+
+Counted = Literal["all", "included", "excluded"]
+
+_COUNTED = {"included": Condition.ours("included"), "excluded": Condition.ours("NOT included")}
+
+
+@dataclass(frozen=True)
+class Step:
+    title: str
+    condition: Condition
+    lens: str | None = None
+    change: str | None = None
+
+
+@dataclass(frozen=True)
+class Scope:
+    steps: tuple[Step, ...] = ()
+    counted: Counted = "all"
+    old: bool = False
+    """Whether the rows are those of the older of two versions."""
+
+    @property
+    def conditions(self) -> list[Condition]:
+        return [
+            *(step.condition for step in self.steps),
+            *filter(None, [_COUNTED.get(self.counted)]),
+        ]
+
+    @property
+    def where(self) -> Condition:
+        return Condition.all_of(self.conditions)
+
+    def counting(self, counted: Counted) -> Self:
+        return replace(self, counted=counted)
+
+    def of_version(self, *, old: bool) -> Self:
+        return replace(self, old=old)
+
+    def narrowed(self, step: Step) -> Self:
+        return self if step in self.steps else replace(self, steps=(*self.steps, step))
+
+    def filtered(self, title: str, condition: Condition) -> Self:
+        """A filter that speaks of exclusion decides for itself which rows count."""
+        decides = condition.columns & {"included", "exclusion_reason"}
+        scope = self.of_version(old=True) if condition.columns == {"removed"} else self
+        return (scope.counting("all") if decides else scope).narrowed(Step(title, condition))
+
+    def lens(self, name: str) -> Lens:
+        if name == "fetched_at":
+            return DATES[min(len(DATES) - 1, sum(step.lens == name for step in self.steps))]
+        return LENSES[name]
+
+    def seen_through(self, lens: Lens) -> Self:
+        """Only excluded rows have a reason, so that lens shows them whichever rows count."""
+        return self.counting("excluded") if lens.name == "exclusion_reason" else self
+
+    def in_bucket(self, lens: Lens, key: object) -> Self:
+        title = (
+            f"{lens.title.lower()} = {lens.label_of(key)}"
+            if lens.name not in ("copies", "opt_out")
+            else lens.label_of(key)
+        )
+        return self.seen_through(lens).narrowed(
+            Step(title, Condition.ours(lens.sql_of(key)), lens.name)
+        )
+
+    def changed(self, change: str) -> Self:
+        """Removed documents have rows only in the old version. The others are seen in the new."""
+        step = Step(change, Condition.ours(change), change=change)
+        return self.of_version(old=change == "removed").narrowed(step)
+
+    def relabelled(self, column: str, before: str, after: str) -> Self:
+        sql = f"old_{column} = {quoted(before)} AND new_{column} = {quoted(after)}"
+        return self.changed("relabelled").narrowed(Step(f"{before} → {after}", Condition.ours(sql)))
+
+    def copies_of(self, document_id: str) -> "Scope":
+        step = Step(
+            f"copies of {document_id[:8]}", Condition.ours(f"document_id = {quoted(document_id)}")
+        )
+        return Scope((step,), old=self.old)
+
+    def command(self, manifests: Sequence[str], out: str | None = None) -> str:
+        """The `attestrum list` command that gives these rows."""
+        words = ["attestrum", "list", *manifests]
+        change = next(
+            (step for step in self.steps if step.change and (step.change == "removed") == self.old),
+            None,
+        )
+        if change:
+            words += ["--change", str(change.change)]
+        elif self.old:
+            words.append("--old")
+        where = replace(self, steps=tuple(step for step in self.steps if step != change)).where.sql
+        line = shlex.join(words)
+        if where:  # SQL is full of single quotes, so double ones read better where they are safe.
+            line += f" --where {shlex.quote(where) if set(where) & set(_SHELL_ACTIVE) else _DOUBLE + where + _DOUBLE}"
+        return f"{line} --out {shlex.quote(out)}" if out else line
+
+
+_DOUBLE, _SHELL_ACTIVE = '"', '"$`\\!'

@@ -1,0 +1,95 @@
+"""A scope's rows in some order, from which any window can be read at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from attestrum_engine.progress import Progress, Status
+from attestrum_engine.query.condition import Condition
+from attestrum_engine.query.spool import Spool
+from attestrum_engine.query.version import EVERYTHING, Version
+
+SORTED_AT_ONCE = 1 << 22
+_KEYED = np.dtype([("key", "i8"), ("row", "i8")])
+
+
+class Order(NamedTuple):
+    """Ties keep the manifest's order, and rows with no value come last."""
+
+    column: Literal["size_bytes", "fetched_at", "copies"]
+    descending: bool = True
+
+
+@dataclass(frozen=True)
+class Selection:
+    version: Version
+    rows: Spool | None = None
+    """None stands for every row, in the manifest's order."""
+
+    def __len__(self) -> int:
+        return self.version.manifest.rows if self.rows is None else len(self.rows)
+
+    def window(self, start: int, stop: int, columns: Sequence[str]) -> pl.DataFrame:
+        stop = min(stop, len(self))
+        return self.version.take(
+            np.arange(start, stop) if self.rows is None else self.rows.read(start, stop), columns
+        )
+
+
+def select(
+    version: Version, where: Condition, order: Order | None, progress: Progress
+) -> Selection:
+    if order is None and where == EVERYTHING:
+        return Selection(version)
+    if order is None:
+        rows = Spool(np.uint32 if version.manifest.rows < 1 << 32 else np.int64)
+        for chunk in version.chunks(["row"], where, progress):
+            rows.append(chunk["row"].to_numpy())
+        return Selection(version, rows)
+
+    value = pl.col(order.column).cast(pl.Int64)
+    key = (-value if order.descending else value).fill_null(np.iinfo(np.int64).max)
+    keyed = Spool(_KEYED)
+    for chunk in version.chunks(
+        ["row", order.column], where, progress, lambda rows: rows.select(key, "row")
+    ):
+        keyed.append(chunk.to_numpy(order="c").view(_KEYED).ravel())
+    return Selection(version, _sorted_rows(keyed, progress))
+
+
+def _sorted_rows(keyed: Spool, progress: Progress) -> Spool:
+    """A distribution sort: deal the rows into ranges of keys, then sort each range in memory."""
+    pieces = [(start, start + SORTED_AT_ONCE) for start in range(0, len(keyed), SORTED_AT_ONCE)]
+    # Rows are in order of id, which is as good as random, so the first are a fair sample.
+    sample = np.sort(keyed.read(0, SORTED_AT_ONCE)["key"])
+    splitters = np.unique(sample[:: max(1, len(sample) // (2 * len(pieces) + 1))])
+
+    ranges = [Spool(_KEYED, in_memory_bytes=1 << 20) for _ in range(2 * len(splitters) + 1)]
+    for start, stop in pieces:
+        progress(Status("Sorting", start, 2 * len(keyed)))
+        piece = keyed.read(start, stop)
+        numbers = _range_numbers(splitters, np.ascontiguousarray(piece["key"]))
+        piece = piece[np.argsort(numbers, kind="stable")]
+        for number, (low, high) in enumerate(pairwise([0, *np.cumsum(np.bincount(numbers))])):
+            ranges[number].append(piece[low:high])
+
+    rows = Spool(np.int64)
+    for number, members in enumerate(ranges):
+        progress(Status("Sorting", len(keyed) + len(rows), 2 * len(keyed)))
+        # An odd range holds a single key, so it is in order already, however large it is.
+        step = SORTED_AT_ONCE if number % 2 else max(1, len(members))
+        for start in range(0, len(members), step):
+            piece = members.read(start, start + step)
+            frame = pl.DataFrame({"key": piece["key"], "row": piece["row"]})
+            rows.append(frame.sort("key", maintain_order=True)["row"].to_numpy())
+    return rows
+
+
+def _range_numbers(splitters: NDArray[np.int64], keys: NDArray[np.int64]) -> NDArray[np.uint16]:
+    below = np.searchsorted(splitters, keys)
+    return (2 * below + (splitters.take(below, mode="clip") == keys)).astype(np.uint16)

@@ -1,0 +1,39 @@
+"""An array that moves to a temporary file as it grows, so that memory stays flat."""
+
+import tempfile
+import weakref
+from threading import Lock
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from attestrum_engine.errors import writing
+
+
+class Spool:
+    def __init__(self, dtype: DTypeLike, in_memory_bytes: int = 1 << 24) -> None:
+        self._dtype = np.dtype(dtype)
+        self._file = tempfile.SpooledTemporaryFile(in_memory_bytes)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._lock = Lock()
+        self._length = 0
+
+    def __len__(self) -> int:
+        return self._length
+
+    def append(self, values: NDArray[Any]) -> None:
+        self.write(self._length, values)
+
+    def write(self, start: int, values: NDArray[Any]) -> None:
+        with self._lock, writing(tempfile.gettempdir()):
+            self._file.seek(start * self._dtype.itemsize)
+            self._file.write(np.ascontiguousarray(values, self._dtype).view(np.uint8).data)
+            self._length = max(self._length, start + len(values))
+
+    def read(self, start: int, stop: int) -> NDArray[Any]:
+        with self._lock:
+            self._file.seek(start * self._dtype.itemsize)
+            return np.frombuffer(
+                self._file.read(max(0, stop - start) * self._dtype.itemsize), self._dtype
+            )

@@ -1,0 +1,155 @@
+"""One manifest as polars frames, a stretch of rows at a time."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from attestrum_engine.errors import UsageError, cause
+from attestrum_engine.manifest.ids import Indices
+from attestrum_engine.manifest.names import MAIN_LABELS
+from attestrum_engine.manifest.reader import Manifest
+from attestrum_engine.progress import Progress, Status
+from attestrum_engine.query.columns import SIGNAL_COLUMNS, SIGNALS_SET, seen
+from attestrum_engine.query.condition import Condition
+from attestrum_engine.query.notes import NOTED_COLUMNS, Notes
+
+CHUNK_ROWS = 1 << 21
+NEAR_ROWS = 1 << 17  # Rows closer than this are quicker to read together than to seek apart.
+KEPT_CUBES = 8
+WEIGHTS = ("documents", "bytes")
+EVERYTHING = Condition.all_of([])
+
+
+class NotRecorded(UsageError):
+    """A default value is not consent, so where no signal is set, nothing can be said of them."""
+
+
+class Version:
+    def __init__(self, manifest: Manifest, notes: Notes) -> None:
+        self.manifest, self.notes = manifest, notes
+        self.cube: pl.DataFrame | None = None
+        self._cubes: dict[Condition, pl.DataFrame] = {}
+        self._signals_recorded: bool | None = None
+        self._scan = pl.scan_parquet(manifest.path.absolute(), glob=False, hive_partitioning=False)
+
+    def lazy(self, start: int, stop: int, columns: Collection[str]) -> pl.LazyFrame:
+        stored = [seen(name) for name in columns if name not in NOTED_COLUMNS]
+        noted = self.notes.columns(start, stop, [name for name in columns if name in NOTED_COLUMNS])
+        parts = [self._scan.slice(start, stop - start).select(stored)] if stored else []
+        return pl.concat([*parts, *[pl.LazyFrame(noted)] * bool(noted)], how="horizontal")
+
+    def collect(self, frames: Sequence[pl.LazyFrame]) -> list[pl.DataFrame]:
+        try:
+            with self.manifest.decoding(pl.exceptions.ComputeError, pl.exceptions.PanicException):
+                return pl.collect_all(frames, engine="streaming")
+        except pl.exceptions.PolarsError as error:  # Such as a CAST of text that is no number.
+            raise UsageError(
+                f"The filter can't be applied to these rows: {cause(error)}."
+            ) from error
+
+    def chunks(
+        self,
+        columns: Collection[str],
+        where: Condition,
+        progress: Progress,
+        reduce: Callable[[pl.LazyFrame], pl.LazyFrame] | None = None,
+        chunk_rows: int | None = None,
+    ) -> Iterator[pl.DataFrame]:
+        """The matching rows of each stretch, or what `reduce` makes of them. There is at least one."""
+        self.require_signals(where.columns, progress)
+        for start, stop in self._stretches(chunk_rows or CHUNK_ROWS):
+            progress(Status("Reading", start, self.manifest.rows))
+            frame = self.lazy(start, stop, sorted({*columns, *where.columns})).filter(
+                where.expression
+            )
+            yield from self.collect([reduce(frame) if reduce else frame.select(columns)])
+
+    def take(self, rows: Indices, columns: Sequence[str]) -> pl.DataFrame:
+        """These rows, in this order, with their number as `row`."""
+        wanted = np.unique(rows)
+        cuts = (np.diff(wanted) > NEAR_ROWS) | (np.diff(wanted // CHUNK_ROWS) > 0)
+        frames = [self.lazy(0, 0, ["row", *columns]).select("row", *columns)]
+        for near in filter(len, np.split(wanted, np.flatnonzero(cuts) + 1)):
+            start, stop = int(near[0]), int(near[-1]) + 1
+            noted = self.notes.columns(
+                start, stop, ["row", *(name for name in columns if name in NOTED_COLUMNS)]
+            )
+            stored = self._scan.slice(start, stop - start).with_row_index("row", start)
+            frames.append(
+                stored.filter(pl.col("row").is_in(near.tolist()))
+                .with_columns(series.gather(near - start) for series in noted)
+                .select("row", *map(seen, columns))
+            )
+        return pl.concat(self.collect(frames))[np.searchsorted(wanted, rows)]
+
+    def grouped(
+        self, keys: Sequence[pl.Expr], where: Sequence[Condition], progress: Progress
+    ) -> pl.DataFrame:
+        """The `documents` and `bytes` of the matching rows, for each distinct value of the keys."""
+        columns = {name for key in keys for name in key.meta.root_names()}
+        if self.cube is None or not columns <= set(MAIN_LABELS):
+            return self._streamed(keys, columns, Condition.all_of(where), progress)
+        on_labels = [condition for condition in where if condition.columns <= set(MAIN_LABELS)]
+        cube = self._cube_of(
+            Condition.all_of(part for part in where if part not in on_labels), progress
+        )
+        matching = cube.lazy().filter(Condition.all_of(on_labels).expression)
+        return self.collect([matching.group_by(keys).agg(pl.col(WEIGHTS).sum())])[0]
+
+    def _cube_of(self, where: Condition, progress: Progress) -> pl.DataFrame:
+        cube = self.cube if where == EVERYTHING else self._cubes.get(where)
+        if cube is None:
+            cube = self._streamed(list(map(pl.col, MAIN_LABELS)), MAIN_LABELS, where, progress)
+            self._cubes = dict([*self._cubes.items(), (where, cube)][-KEPT_CUBES:])
+        return cube
+
+    def _streamed(
+        self,
+        keys: Sequence[pl.Expr],
+        columns: Collection[str],
+        where: Condition,
+        progress: Progress,
+    ) -> pl.DataFrame:
+        def weigh(rows: pl.LazyFrame) -> pl.LazyFrame:
+            return rows.group_by(keys).agg(
+                documents=pl.len().cast(pl.Int64), bytes=pl.col("size_bytes").sum()
+            )
+
+        def summed(parts: list[pl.DataFrame]) -> pl.DataFrame:
+            return (
+                pl.concat(parts).group_by(pl.exclude(WEIGHTS)).sum() if len(parts) > 1 else parts[0]
+            )
+
+        self.require_signals(columns, progress)
+        parts: list[pl.DataFrame] = []
+        for part in self.chunks({*columns, "size_bytes"}, where, progress, weigh):
+            parts.append(part)
+            if sum(map(len, parts)) > 2 * len(parts[0]) + CHUNK_ROWS:
+                parts = [summed(parts)]
+        return summed(parts)
+
+    def signals_recorded(self, progress: Progress) -> bool:
+        if self._signals_recorded is None:
+            any_set = pl.any_horizontal(SIGNALS_SET.values()).any()
+            found = self.chunks(
+                ["signals"], EVERYTHING, progress, lambda rows: rows.select(any_set), NEAR_ROWS * 4
+            )
+            self._signals_recorded = any(frame.item() for frame in found)
+        return self._signals_recorded
+
+    def require_signals(self, columns: Collection[str], progress: Progress) -> None:
+        if SIGNAL_COLUMNS.intersection(columns) and not self.signals_recorded(progress):
+            raise NotRecorded(
+                "Opt-out signals were not recorded in this manifest, which is not the same as none."
+            )
+
+    def _stretches(self, most: int) -> Iterator[tuple[int, int]]:
+        """Whole row groups where they fit, so that no page is decoded twice."""
+        metadata, cuts, end = self.manifest.metadata, [0], 0
+        for group in range(metadata.num_row_groups):
+            start, end = end, end + metadata.row_group(group).num_rows
+            if end - cuts[-1] > most:
+                cuts += range(start if start > cuts[-1] else start + most, end, most)
+        return pairwise([*cuts, end])
