@@ -1,0 +1,116 @@
+"""Runs a corpus's tasks, and puts their outcomes back into the order of the input."""
+
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import FIRST_EXCEPTION, BrokenExecutor, Executor, wait
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from attestrum_engine.errors import AttestrumError, UsageError
+from attestrum_engine.labels.labeller import LabelCounts
+from attestrum_engine.progress import Progress, Status
+from attestrum_engine.sealing import runs
+from attestrum_engine.sealing.executors import Pool
+from attestrum_engine.sealing.plan import Unit, tasks_for
+from attestrum_engine.sealing.task import REPORT_SECONDS, Outcome, Task, run_task
+from attestrum_engine.sources.content import several_candidates
+from attestrum_engine.store.writing import NewSegment
+
+
+@dataclass(frozen=True)
+class Hashed:
+    streams: Sequence[runs.Stream]
+    rows: int
+    totals: Counter[str]
+    coverage: Counter[str]
+    labels: LabelCounts
+    content_fields: tuple[str, ...]
+    packs: Sequence[tuple[str | None, int]]
+
+
+def hash_units(
+    units: Sequence[Unit], pool: Pool, scratch: Path, segment: NewSegment | None, progress: Progress
+) -> Hashed:
+    store = segment and (segment.store.absolute(), segment.folder)
+    tasks = [
+        Task(number, shares, scratch, store)
+        for number, shares in enumerate(tasks_for(units, pool.workers))
+    ]
+    outcomes = _run(tasks, pool.executor, sum(unit.size for unit in units), progress)
+
+    labels = LabelCounts()
+    for outcome in outcomes:
+        labels.add(outcome.labels)
+    streams, rows = _in_input_order(outcomes)
+    if not rows:
+        raise UsageError(
+            f"{units[0].group.files[0].shown}: has no documents, and nor has any other file given."
+        )
+    for unit in units:
+        for name, field in unit.group.options.map.items():
+            if field and not labels.fed[name, field]:
+                raise UsageError(f"--map {name}={field}: no record has a value in {field}.")
+    return Hashed(
+        streams,
+        rows,
+        sum((outcome.totals for outcome in outcomes), Counter()),
+        sum((outcome.coverage for outcome in outcomes), Counter()),
+        labels,
+        _content_fields(units, outcomes),
+        [outcome.pack for outcome in outcomes],
+    )
+
+
+def _run(
+    tasks: Sequence[Task], executor: Executor, total: int, progress: Progress
+) -> list[Outcome]:
+    futures = [executor.submit(run_task, task) for task in tasks]
+    read = dict.fromkeys(range(len(tasks)), 0)
+    sizes = [sum(share.unit.size // share.sharers for share in task.shares) for task in tasks]
+    try:
+        while True:
+            done, waiting = wait(futures, 2 * REPORT_SECONDS, FIRST_EXCEPTION)
+            outcomes = [future.result() for future in futures if future in done]
+            for task, future in zip(tasks, futures, strict=True):
+                with suppress(OSError, ValueError):  # The task has not begun, or is writing it now.
+                    read[task.number] = (
+                        sizes[task.number]
+                        if future in done
+                        else int(task.progress_file.read_bytes())
+                    )
+            progress(Status("Sealing", sum(read.values()) if waiting else total, total, "bytes"))
+            if not waiting:
+                return outcomes
+    except BrokenExecutor as error:
+        raise AttestrumError(
+            "A worker died, perhaps for want of memory. Try fewer --workers."
+        ) from error
+    finally:
+        for future in futures:
+            future.cancel()
+
+
+def _in_input_order(outcomes: Sequence[Outcome]) -> tuple[list[runs.Stream], int]:
+    """A task numbers its rows from 0. Only now is it known how many come before each span."""
+    starts: list[list[int]] = [[] for _ in outcomes]
+    shifts: list[list[int]] = [[] for _ in outcomes]
+    rows = 0
+    for span in sorted(span for outcome in outcomes for span in outcome.spans):
+        starts[span.task].append(span.start)
+        shifts[span.task].append(rows - span.start)
+        rows += span.rows
+    return [
+        runs.Renumbered(partial(runs.read_run, path), starts[task], shifts[task])
+        for task, outcome in enumerate(outcomes)
+        for path in outcome.runs
+    ], rows
+
+
+def _content_fields(units: Sequence[Unit], outcomes: Sequence[Outcome]) -> tuple[str, ...]:
+    by_unit: dict[int, tuple[str, ...]] = {}
+    for unit, fields in sorted(pair for outcome in outcomes for pair in outcome.chosen):
+        if by_unit.setdefault(unit, fields) != fields:
+            raise several_candidates(units[unit].group.files[0], by_unit[unit] + fields)
+    return tuple(dict.fromkeys(name for fields in by_unit.values() for name in fields))

@@ -1,0 +1,89 @@
+"""The last step of both seal and merge: sorted streams become a sealed folder."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+
+from attestrum_engine.errors import UsageError, writing
+from attestrum_engine.files import sync
+from attestrum_engine.manifest.names import MANIFEST_FILE, ROOT_FILE
+from attestrum_engine.manifest.writer import write_manifest
+from attestrum_engine.progress import Progress, Status
+from attestrum_engine.sealing import runs
+from attestrum_engine.workspace import workspace
+
+
+@dataclass(frozen=True)
+class SealedFolder:
+    """`out`, and the scratch folder in which its files are made."""
+
+    out: Path
+    scratch: Path
+    force: bool
+
+    def write(
+        self,
+        streams: Sequence[runs.Stream],
+        rows: int,
+        recipe: str | None,
+        progress: Progress,
+        on_rows: Callable[[pa.Table], None] | None = None,
+    ) -> str:
+        """Merge the streams into a manifest that is not yet in place. Returns its root."""
+
+        def tables() -> Iterator[pa.Table]:
+            done = 0
+            for table in runs.numbered(
+                runs.merged(streams, self.scratch, lambda: progress(Status("Sorting", 0, rows)))
+            ):
+                if on_rows:
+                    on_rows(table)
+                done += len(table)
+                progress(Status("Writing", done, rows))
+                yield runs.complete(table)
+
+        with writing(self.out):
+            root = write_manifest(self.scratch / MANIFEST_FILE, tables(), rows, recipe)
+            (self.scratch / ROOT_FILE).write_bytes(f"{root}\n".encode())
+        return root
+
+    def publish(self) -> None:
+        _require_free(self.out, self.force)
+        with writing(self.out):
+            for name in MANIFEST_FILE, ROOT_FILE:
+                sync(self.scratch / name)
+            # In this order, no manifest ever stands beside another's root.
+            (self.out / ROOT_FILE).unlink(missing_ok=True)
+            for name in MANIFEST_FILE, ROOT_FILE:
+                (self.scratch / name).replace(self.out / name)
+            sync(self.out)
+
+
+def _require_free(out: Path, force: bool) -> None:
+    if out.exists() and not out.is_dir():
+        raise UsageError(f"{out}: is a file, and --out names a folder.")
+    if not force and ((out / MANIFEST_FILE).exists() or (out / ROOT_FILE).exists()):
+        raise UsageError(
+            f"{out}: already holds a seal. Choose another folder, or replace it with --force."
+        )
+
+
+@contextmanager
+def sealed_folder(out: Path, force: bool) -> Iterator[SealedFolder]:
+    with ExitStack() as stack:
+        with writing(out):
+            _require_free(out, force)
+            for folder in reversed(
+                [folder for folder in (out, *out.parents) if not folder.exists()]
+            ):
+                stack.callback(_remove_if_empty, folder)
+            scratch = stack.enter_context(workspace(out))
+        yield SealedFolder(out, scratch.absolute(), force)
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()

@@ -1,0 +1,113 @@
+"""Cuts a corpus into tasks. How it is cut never shows in the manifest."""
+
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+from typing import NamedTuple
+
+from attestrum_engine.sources import formats, wikitext
+from attestrum_engine.sources.corpus import Group
+from attestrum_engine.sources.documents import (
+    BLOCK_BYTES,
+    Block,
+    Documents,
+    Item,
+    from_items,
+    grouped,
+)
+from attestrum_engine.sources.file import SourceFile
+
+TASK_BYTES = 1 << 29
+MOST_STREAM_SHARERS = 8  # Each task that shares a stream reads all of it.
+_FILE_COST, _SHARD_COST = 1 << 13, 1 << 17  # Opening one takes as long as this many bytes do.
+
+
+@dataclass(frozen=True)
+class Unit:
+    """What is read from start to end: one shard, some whole files, or all of WikiText."""
+
+    number: int
+    group: Group
+
+    @property
+    def size(self) -> int:
+        return sum(file.size for file in self.group.files)
+
+    @property
+    def cost(self) -> int:
+        return sum(
+            file.size * (3 if file.compression else 1)
+            + (_SHARD_COST if file.format else _FILE_COST)
+            for file in self.group.files
+        )
+
+    def most_sharers(self) -> int:
+        first = self.group.files[0]
+        if first.format == "parquet" and not first.compression and not self.group.options.recipe:
+            return max(1, self.size // BLOCK_BYTES)
+        return MOST_STREAM_SHARERS if first.format or self.group.options.recipe else 1
+
+    def blocks(self, sharers: int) -> Generator[Block, None, None]:
+        files, options = self.group.files, self.group.options
+        if options.recipe:
+            yield from wikitext.blocks(files, options)
+        elif files[0].format:
+            yield from formats.blocks(files[0], options, sharers)
+        else:
+            yield Block(partial(_whole_files, files), self.size)
+
+
+class Share(NamedTuple):
+    """The blocks of a unit whose number leaves `turn` when divided by `sharers`."""
+
+    unit: Unit
+    turn: int = 0
+    sharers: int = 1
+
+
+def units_of(groups: Sequence[Group]) -> list[Unit]:
+    parts = []
+    for group in groups:
+        if group.options.recipe and group.files:
+            parts.append(Group(group.files, group.options.over(wikitext.LABELS), group.exclusions))
+            continue
+        for is_shard, files in groupby(group.files, lambda file: bool(file.format)):
+            runs = (
+                ([file] for file in files)
+                if is_shard
+                else grouped(files, lambda file: file.size + 2048)
+            )
+            parts += [Group(run, group.options, group.exclusions) for run in runs]
+    return [Unit(number, part) for number, part in enumerate(parts)]
+
+
+def tasks_for(units: Sequence[Unit], workers: int) -> list[list[Share]]:
+    total = sum(unit.cost for unit in units)
+    fair = max(1, total // workers)
+    tasks: list[list[Share]] = []
+    small: list[Share] = []
+    small_cost = 0
+    for unit in units:
+        cost = unit.cost
+        sharers = min(unit.most_sharers(), workers, round(cost / fair + 0.35))
+        if sharers > 1:
+            tasks += [[Share(unit, turn, sharers)] for turn in range(sharers)]
+            continue
+        small.append(Share(unit))
+        small_cost += cost
+        if small_cost >= min(TASK_BYTES, fair if workers == 1 else fair // 4):
+            tasks.append(small)
+            small, small_cost = [], 0
+    tasks += [small] if small else []
+    # The longest go first, so that no core is left with one at the end.
+    return sorted(tasks, key=lambda task: -sum(share.unit.cost // share.sharers for share in task))
+
+
+def _whole_files(files: Sequence[SourceFile]) -> list[Documents]:
+    return from_items(
+        [
+            Item(file if file.size > BLOCK_BYTES else file.read(), file.name, file.labels or {})
+            for file in files
+        ]
+    )

@@ -1,0 +1,170 @@
+"""Runs: rows sorted by id and ordinal, on disk, and their merge in flat memory.
+
+Rows travel as sparse tables. A column with nothing but its default is left out, and each signal
+is a column of its own, since most columns of most corpora are empty and copying them costs time.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from attestrum_engine.manifest import ids
+from attestrum_engine.manifest.schema import SCHEMA, SIGNALS
+
+ORDINAL = "input_ordinal"
+BATCH_ROWS = 1 << 12
+FAN_IN = 24
+
+Stream = Callable[[], Iterator[pa.Table]]
+"""Opens a sorted sequence of sparse tables, none of them empty."""
+
+_DEFAULTS = {
+    "included": True,
+    "robots_disallow": False,
+    "ai_txt_disallow": False,
+    "tdmrep_reservation": 0,
+    "occurrence_index": 0,
+}
+
+
+def ids_of(table: pa.Table) -> ids.Ids:
+    column = table["document_id"]
+    return ids.from_arrow(column.chunk(0) if column.num_chunks == 1 else column.combine_chunks())
+
+
+def joined(tables: Iterable[pa.Table]) -> pa.Table:
+    return pa.concat_tables(tables, promote_options="default").combine_chunks()
+
+
+def sort(table: pa.Table) -> pa.Table:
+    return table.take(ids.order(ids_of(table), table[ORDINAL].to_numpy()))
+
+
+def sparse(batch: pa.RecordBatch) -> pa.Table:
+    columns = dict(zip(batch.schema.names, batch.columns, strict=True))
+    columns |= zip(SIGNALS.names, columns.pop("signals").flatten(), strict=True)
+    return pa.table(
+        {name: column for name, column in columns.items() if column.null_count < len(column)}
+    )
+
+
+def complete(table: pa.Table) -> pa.Table:
+    """A sparse table with every column of the schema."""
+
+    def column(field: pa.Field) -> pa.Array:
+        if field.name == "signals":
+            return pa.StructArray.from_arrays(list(map(column, SIGNALS)), fields=list(SIGNALS))
+        default = pa.scalar(_DEFAULTS.get(field.name), field.type)
+        if field.name not in table.column_names:
+            return pa.repeat(default, len(table))
+        values = table[field.name].combine_chunks()
+        return values.fill_null(default) if default.is_valid and values.null_count else values
+
+    return pa.table(list(map(column, SCHEMA)), schema=SCHEMA)
+
+
+def write_run(folder: Path, tables: Iterable[pa.Table]) -> Path:
+    """Each batch is a small Arrow stream of its own, since their columns may differ."""
+    path = folder / f"{os.urandom(8).hex()}.run"
+    with pa.OSFile(str(path), "wb") as file:
+        for table in tables:
+            for batch in table.to_batches(BATCH_ROWS):
+                with pa.ipc.new_stream(file, batch.schema) as writer:
+                    writer.write_batch(batch)
+    return path
+
+
+def read_run(path: Path) -> Iterator[pa.Table]:
+    """A run is read once, so this removes it."""
+    with pa.OSFile(str(path)) as file:
+        size = file.size()
+        while file.tell() < size:
+            yield pa.ipc.open_stream(file).read_all()
+    path.unlink()
+
+
+@dataclass(frozen=True)
+class Renumbered:
+    """A stream whose ordinals, from each of `starts` on, move up by that one's shift."""
+
+    stream: Stream
+    starts: Sequence[int]
+    shifts: Sequence[int]
+
+    def __call__(self) -> Iterator[pa.Table]:
+        starts, shifts = np.array(self.starts, np.uint64), np.array(self.shifts, np.uint64)
+        for table in self.stream():
+            ordinals = table[ORDINAL].to_numpy()
+            moved = ordinals + shifts[np.searchsorted(starts, ordinals, "right") - 1]
+            yield table.set_column(table.schema.get_field_index(ORDINAL), ORDINAL, pa.array(moved))
+
+
+def merged(
+    streams: Sequence[Stream], scratch: Path, tick: Callable[[], None]
+) -> Iterator[pa.Table]:
+    """All rows in order. Beyond `FAN_IN` streams, some are first merged into longer runs."""
+
+    def ticking(tables: Iterator[pa.Table]) -> Iterator[pa.Table]:
+        for table in tables:
+            tick()
+            yield table
+
+    queue = list(streams)
+    while len(queue) > FAN_IN:
+        count = min(FAN_IN, len(queue) - FAN_IN + 1)
+        run = write_run(scratch, ticking(_merged(queue[:count])))
+        queue = [*queue[count:], partial(read_run, run)]
+    return _merged(queue)
+
+
+class _Cursor:
+    def __init__(self, stream: Stream) -> None:
+        self._tables = stream()
+        self.rows: pa.Table | None = None
+        self.is_drained = False
+
+    def refill(self) -> bool:
+        """Hold half a batch or more, so that every round of the merge makes good progress."""
+        while not self.is_drained and (self.rows is None or len(self.rows) < BATCH_ROWS // 2):
+            more = next(self._tables, None)
+            if more is None:
+                self.is_drained = True
+            else:
+                self.rows = joined([self.rows, more]) if self.rows else more
+        return bool(self.rows)
+
+    def last(self) -> tuple[bytes, int]:
+        assert self.rows
+        return self.rows["document_id"][-1].as_py(), self.rows[ORDINAL][-1].as_py()
+
+    def take_through(self, document_id: bytes, ordinal: int) -> pa.Table:
+        assert self.rows
+        keys, key = ids.keys(ids_of(self.rows)), ids.keys(ids.from_bytes(document_id))[0]
+        low, high = np.searchsorted(keys, key, "left"), np.searchsorted(keys, key, "right")
+        end = low + np.searchsorted(
+            self.rows[ORDINAL].to_numpy()[low:high], np.uint64(ordinal), "right"
+        )
+        taken, self.rows = self.rows[:end], self.rows[end:]
+        return taken
+
+
+def _merged(streams: Sequence[Stream]) -> Iterator[pa.Table]:
+    cursors = list(map(_Cursor, streams))
+    while cursors := [cursor for cursor in cursors if cursor.refill()]:
+        lasts = [cursor.last() for cursor in cursors if not cursor.is_drained]
+        bound = min(lasts) if lasts else max(cursor.last() for cursor in cursors)
+        yield sort(joined(cursor.take_through(*bound) for cursor in cursors))
+
+
+def numbered(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """Sorted rows with their `occurrence_index`."""
+    counter = ids.Occurrences()
+    for table in tables:
+        yield table.append_column(
+            "occurrence_index", pa.array(counter.next(ids_of(table)), pa.uint32())
+        )

@@ -1,0 +1,80 @@
+"""seal: from a corpus to a manifest, its root, and its content in the store."""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+
+from attestrum_engine.errors import UsageError
+from attestrum_engine.files import PathLike
+from attestrum_engine.manifest.names import MANIFEST_FILE, STORE_FOLDER
+from attestrum_engine.progress import Progress, unwatched
+from attestrum_engine.sealing.executors import pool_for
+from attestrum_engine.sealing.hashing import hash_units
+from attestrum_engine.sealing.output import sealed_folder
+from attestrum_engine.sealing.plan import units_of
+from attestrum_engine.sealing.runs import ids_of
+from attestrum_engine.sealing.summary import Sealed
+from attestrum_engine.sealing.task import PLACE
+from attestrum_engine.sources.corpus import gather
+from attestrum_engine.sources.options import Options
+from attestrum_engine.store.writing import NewSegment, new_segment
+
+
+def seal(
+    sources: PathLike | Sequence[PathLike],
+    out: PathLike,
+    options: Options | None = None,
+    *,
+    store: PathLike | None = STORE_FOLDER,
+    force: bool = False,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    progress: Progress = unwatched,
+) -> Sealed:
+    """Write `manifest.parquet` and `merkle.root` into `out`. With `store=None`, keep no content.
+
+    Tasks run on `executor` if one is given, and are then cut for `workers` to run at once.
+    """
+    out = Path(out)
+    if store is not None and Path(store).resolve().is_relative_to(out.resolve()):
+        raise UsageError(
+            f"{out}: would hold the store, so publishing the seal would publish the corpus. "
+            "Choose another --out or --store, or pass --no-store."
+        )
+    with ExitStack() as stack:
+        corpus = gather(locations(sources), options or Options(), [out])
+        _refuse_own_input(
+            out, [file.location for file in corpus.files if file.name.endswith(MANIFEST_FILE)]
+        )
+        units = units_of(corpus.groups)
+        pool = stack.enter_context(pool_for(sum(unit.cost for unit in units), workers, executor))
+        folder = stack.enter_context(sealed_folder(out, force))
+        segment = None if store is None else stack.enter_context(new_segment(Path(store)))
+
+        hashed = hash_units(units, pool, folder.scratch, segment, progress)
+        index = segment and partial(_index, segment)
+        root = folder.write(hashed.streams, hashed.rows, corpus.recipe, progress, index)
+        if segment:
+            segment.commit(hashed.packs, pool.executor)
+        folder.publish()
+    return Sealed.of(out, root, corpus, hashed, segment)
+
+
+def locations(sources: PathLike | Sequence[PathLike]) -> list[str]:
+    return list(map(os.fspath, [sources] if isinstance(sources, str | os.PathLike) else sources))
+
+
+def _refuse_own_input(out: Path, paths: Sequence[str]) -> None:
+    if os.path.realpath(out / MANIFEST_FILE) in map(os.path.realpath, paths):
+        raise UsageError(f"{out / MANIFEST_FILE}: is one of the inputs. Choose another --out.")
+
+
+def _index(segment: NewSegment, rows: pa.Table) -> None:
+    stored = rows.select(["document_id", PLACE, "size_bytes"]).drop_null()
+    if len(stored):
+        segment.index(ids_of(stored), stored[PLACE].to_numpy(), stored["size_bytes"].to_numpy())

@@ -1,0 +1,71 @@
+"""A task's pack: its included documents that neither it nor the store has yet."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from blake3 import blake3
+
+from attestrum_engine.errors import writing
+from attestrum_engine.manifest import ids
+from attestrum_engine.sealing.runs import ids_of
+from attestrum_engine.sources.documents import Content
+from attestrum_engine.store.packs import PIECE_BYTES, PackWriter
+from attestrum_engine.store.reading import Store
+
+REMEMBERED_IDS = 1 << 19  # Repeats from further back are found when the runs merge.
+
+
+class Storer:
+    def __init__(self, store: Path, segment: Path, number: int) -> None:
+        self._store, self._number = Store(store), number
+        self._path = segment / f"{os.urandom(8).hex()}.draft"  # A task may be run twice.
+        self._pack: PackWriter | None = None
+        self._seen: set[bytes] = set()
+        self._bytes = 0
+
+    def add(
+        self, contents: Sequence[Content], digests: list[bytes], rows: pa.Table, included: ids.Mask
+    ) -> pa.Array:
+        """Each document's place, or null where it was not stored."""
+        if len(self._seen) > REMEMBERED_IDS:
+            self._seen.clear()
+        stored = np.zeros(len(rows), bool)
+        candidates = np.flatnonzero(included & ~self._store.packed(ids_of(rows))).tolist()
+        unseen = {digests[row]: row for row in candidates if digests[row] not in self._seen}
+        self._seen.update(unseen)
+        stored[list(unseen.values())] = True
+
+        sizes, places = rows["size_bytes"].to_numpy(), np.zeros(len(rows), np.uint64)
+        if unseen:
+            with writing(self._store.folder):
+                self._pack = self._pack or PackWriter(self._path, self._number)
+                small = np.flatnonzero(stored & (sizes <= PIECE_BYTES))
+                places[small] = self._pack.add(
+                    [contents[row] for row in small.tolist()], sizes[small]
+                )  # type: ignore[misc]
+                for row in np.flatnonzero(stored & (sizes > PIECE_BYTES)):
+                    places[row] = self._pack.add_large(_pieces(contents[row], digests[row]))
+            self._bytes += int(sizes[stored].sum())
+        return pa.array(places, mask=~stored)
+
+    def close(self) -> tuple[str | None, int]:
+        if self._pack is None:
+            return None, 0
+        with writing(self._store.folder):
+            self._pack.close()
+        return self._path.name, self._bytes
+
+
+def _pieces(content: Content, digest: bytes) -> Iterator[bytes]:
+    if isinstance(content, bytes):
+        yield from (content[at : at + PIECE_BYTES] for at in range(0, len(content), PIECE_BYTES))
+        return
+    hasher = blake3()  # This is a second reading of the file.
+    for piece in content.pieces(PIECE_BYTES):
+        hasher.update(piece)
+        yield piece
+    if hasher.digest() != digest:
+        raise content.changed()

@@ -1,0 +1,152 @@
+"""What a seal did, with every file accounted for."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from attestrum_engine.labels.fields import LABELS
+from attestrum_engine.labels.labeller import LabelCounts
+from attestrum_engine.manifest.names import BUNDLE_FILE
+from attestrum_engine.sealing.hashing import Hashed
+from attestrum_engine.sources.corpus import Corpus
+from attestrum_engine.sources.formats import ITEM_FORMATS
+from attestrum_engine.sources.walk import Skipped
+from attestrum_engine.store.writing import NewSegment
+from attestrum_engine.text import byte_size, counted, visible
+
+_ALWAYS_LISTED = (
+    "license_spdx",
+    "language",
+    "source_type",
+    "source_dataset_id",
+    "registered_domain",
+    "fetched_at",
+)
+_TRAINING = re.compile(r"(?<![a-z])train(ing)?(?![a-z])", re.IGNORECASE)
+_HELD_OUT = re.compile(
+    r"(?<![a-z])(test|testing|val|valid|validation|dev|eval)(?![a-z])", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Sealed:
+    out: Path
+    root: str
+    rows: int
+    bytes: int
+    excluded: int
+    undecided: int
+    """Rows that stay included because an [[exclude]] filter met a missing label."""
+    record_files: int
+    archives: int
+    whole_files: int
+    skipped: Skipped
+    held_out: tuple[str, ...]
+    """Files that look like a test or validation split, beside a training one."""
+    content_fields: tuple[str, ...]
+    coverage: Mapping[str, int]
+    """How many rows have each label."""
+    labels: LabelCounts
+    store: Path | None
+    stored: int
+    """Distinct documents that were new to the store."""
+
+    @classmethod
+    def of(
+        cls, out: Path, root: str, corpus: Corpus, hashed: Hashed, segment: NewSegment | None
+    ) -> Self:
+        files = corpus.files
+        whole = sum(
+            not file.format
+            for group in corpus.groups
+            if not group.options.recipe
+            for file in group.files
+        )
+        archives = sum(file.format in ITEM_FORMATS.values() for file in files)
+        splits = [file.name if file.format else file.name.rpartition("/")[0] for file in files]
+        distinct = list(dict.fromkeys(splits))
+        held_out = [
+            name for name in distinct if _HELD_OUT.search(name) and not _TRAINING.search(name)
+        ]
+        return cls(
+            out,
+            root,
+            hashed.rows,
+            hashed.totals["bytes"],
+            hashed.totals["excluded"],
+            hashed.totals["undecided"],
+            len(files) - whole - archives,
+            archives,
+            whole,
+            corpus.skipped,
+            tuple(held_out) if any(map(_TRAINING.search, distinct)) else (),
+            hashed.content_fields,
+            {name: hashed.coverage[name] for name in LABELS},
+            hashed.labels,
+            segment.store if segment else None,
+            segment.documents if segment else 0,
+        )
+
+    def summary(self) -> str:
+        head = f"sealed {counted(self.rows, 'document')} ({byte_size(self.bytes)}) into {self.out}"
+        return "\n".join(
+            map(visible, [head, *(f"  {name:<9}{text}" for name, text in self._lines())])
+        )
+
+    def _lines(self) -> Iterator[tuple[str, str]]:
+        yield "root", self.root
+        records, skipped = self.record_files + self.archives, self.skipped.counts.total()
+        yield (
+            "files",
+            f"{records:,} read as records · {self.whole_files:,} sealed whole · {skipped:,} skipped",
+        )
+        for reason, count in sorted(self.skipped.counts.items()):
+            yield (
+                "skipped",
+                f"{count:,} {reason}: {self.skipped.examples[reason]}{', …' * (count > 1)}",
+            )
+        if self.content_fields:
+            yield "content", ", ".join(self.content_fields)
+        for position, line in enumerate(filter(None, map(self._label_line, LABELS))):
+            yield "" if position else "labels", line
+        if self.excluded:
+            yield "excluded", f"{counted(self.excluded, 'document')}, not trained on and not stored"
+        yield (
+            "store",
+            f"{counted(self.stored, 'new document')} in {self.store}" if self.store else "none",
+        )
+        if self.undecided:
+            yield (
+                "note",
+                f"{self.undecided:,} stay included because an [[exclude]] filter met a missing label",
+            )
+        if self.held_out:
+            yield (
+                "note",
+                (
+                    f"test or validation splits were sealed with the training split: {', '.join(self.held_out[:3])}"
+                    f"{', …' * (len(self.held_out) > 3)}. --exclude leaves them out"
+                ),
+            )
+        if (self.out / BUNDLE_FILE).exists():
+            yield (
+                "note",
+                f"{BUNDLE_FILE} is from an earlier seal. If anything has changed, sign again",
+            )
+
+    def _label_line(self, name: str) -> str | None:
+        fields = sorted(field for label, field in self.labels.fed if label == name)
+        if not fields and name not in _ALWAYS_LISTED:
+            return None
+        permille = self.coverage[name] * 1000 // self.rows  # Rounded down, so that 100% means all.
+        line = f"{name:<18}{permille / 10:>6.1f}%"
+        if fields:
+            line += f"  from {', '.join(fields)}"
+        if count := self.labels.unrecognised[name]:
+            fate = "kept as written" if name == "license_spdx" else "left out"
+            line += (
+                f"; {count:,} unrecognised and {fate}, such as {self.labels.examples[name][:40]}"
+            )
+        return line

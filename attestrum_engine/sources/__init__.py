@@ -1,0 +1,1 @@
+"""Files to records to documents. Each format has one module in `formats`."""

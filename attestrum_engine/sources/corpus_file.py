@@ -1,0 +1,66 @@
+"""corpus.toml: the Rust tool's [corpus] and [[entry]], and our [[source]] and [[exclude]]."""
+
+from datetime import date
+from decimal import Decimal
+
+from attestrum_engine.errors import UsageError
+from attestrum_engine.settings import Settings, convert, parse_toml
+from attestrum_engine.sources.options import Labels, Options
+
+CORPUS_FILE = "corpus.toml"
+
+
+class Header(Settings, frozen=True):
+    name: str | None = None
+    source_date_epoch: int | None = None
+
+
+class Entry(Labels, frozen=True, kw_only=True):
+    source_url: str
+    """One file, relative to corpus.toml, to seal whole."""
+
+
+class Source(Options, frozen=True, kw_only=True):
+    path: str
+    """A file, a folder or a glob, relative to corpus.toml."""
+
+
+class Exclusion(Settings, frozen=True):
+    where: str
+    reason: str
+
+
+class CorpusFile(Settings, frozen=True):
+    corpus: Header = Header()
+    entry: tuple[Entry, ...] = ()
+    source: tuple[Source, ...] = ()
+    exclude: tuple[Exclusion, ...] = ()
+
+
+_OPTION_NAMES = {"license": "license_spdx", "dataset": "source_dataset_id"}
+
+
+def parse_corpus_file(data: bytes, name: str) -> CorpusFile:
+    tables = parse_toml(data, name)
+    for kind in "entry", "source":
+        if isinstance(tables.get(kind), list):
+            tables[kind] = [
+                _regular(table, name) if isinstance(table, dict) else table
+                for table in tables[kind]
+            ]
+    return convert(tables, CorpusFile, name, Header, Entry, Source, Exclusion)
+
+
+def _regular(table: dict[str, object], name: str) -> dict[str, object]:
+    """A table may spell a key as the command line does, and give one value for a list."""
+    regular: dict[str, object] = {}
+    for written, value in table.items():
+        key = _OPTION_NAMES.get(written, written.replace("-", "_"))
+        if key in regular:
+            raise UsageError(f"{name}: one table sets {key} twice.")
+        if key in ("content", "include", "exclude") and isinstance(value, str):
+            value = [value]
+        regular[key] = (
+            str(value) if key == "fetched_at" and isinstance(value, date | Decimal) else value
+        )
+    return regular

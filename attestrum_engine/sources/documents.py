@@ -1,0 +1,109 @@
+"""What every format gives the seal: blocks of documents, with the fields that may label them."""
+
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+import pyarrow as pa
+
+from attestrum_engine.errors import InputError
+from attestrum_engine.labels.media import mime_type
+from attestrum_engine.sources.file import SourceFile
+from attestrum_engine.sources.records import DictRecords, Records
+
+T = TypeVar("T")
+
+BLOCK_BYTES = 1 << 23
+BLOCK_RECORDS = 1 << 14
+
+Content = bytes | SourceFile
+"""A file stands for its bytes when it is too large to hold."""
+
+
+@dataclass(frozen=True)
+class Documents:
+    contents: Sequence[Content]
+    records: Records
+    mime_types: pa.Array
+    places: Callable[[], pa.Array]
+    """Where each document is in the corpus: its URL, if it has no other."""
+    fault: Callable[[int, str], InputError]
+    """The error that names the document at a position."""
+    chosen: tuple[str, ...] = ()
+    """The fields that were taken as content."""
+    record_numbers: pa.Array | None = None
+    """Which record each document is from, when a record gives several."""
+
+    def __len__(self) -> int:
+        return len(self.contents)
+
+    def field(self, path: str) -> pa.Array | None:
+        # Content stays out of the manifest, even from a field such as `source`.
+        values = None if path in self.chosen else self.records.text(path)
+        return (
+            values
+            if values is None or self.record_numbers is None
+            else values.take(self.record_numbers)
+        )
+
+
+class Block(NamedTuple):
+    """Work that one task does and the others pass over, so that many can share one file."""
+
+    load: Callable[[], Iterable[Documents]]
+    bytes_read: int
+    """How far into the file this block ends, for the progress bar."""
+
+
+class Item(NamedTuple):
+    """A document that is a file, an archive's member or a crawl's record."""
+
+    content: Content
+    place: str
+    fields: dict[str, object]
+
+
+def from_items(items: Sequence[Item]) -> list[Documents]:
+    places = [item.place for item in items]
+    return [
+        Documents(
+            [item.content for item in items],
+            DictRecords([item.fields for item in items]),
+            pa.array(map(mime_type, places), pa.string()),
+            lambda: pa.array(places, pa.string()),
+            lambda position, problem: InputError(f"{places[position]}: {problem}"),
+        )
+    ]
+
+
+def item_blocks(items: Iterable[Item], bytes_read: Callable[[], int]) -> Iterator[Block]:
+    for group in grouped(items, lambda item: len(item.content)):
+        yield Block(partial(from_items, group), bytes_read())
+
+
+def grouped(things: Iterable[T], size_of: Callable[[T], int]) -> Iterator[list[T]]:
+    """Lists of about one block each."""
+    group, size = [], 0
+    for thing in things:
+        group.append(thing)
+        size += size_of(thing)
+        if size >= BLOCK_BYTES or len(group) >= BLOCK_RECORDS:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
+def recorded_name(name: str) -> str:
+    """A path as a manifest holds it: in NFC, with any bytes that are not UTF-8 as \\xNN."""
+    if name.isascii():
+        return name
+    return unicodedata.normalize(
+        "NFC", name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+    )
+
+
+def member_place(archive: SourceFile, member: str) -> str:
+    return f"{archive.name}/{recorded_name(member.removeprefix('./').lstrip('/'))}"

@@ -1,0 +1,78 @@
+"""Formats, told by extension.
+
+A module that reads records has `records(file, raw, options, sharers)`, and one that reads items
+has `items(file, raw)`. To add a format, write one of these and list its extensions here.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from importlib import import_module
+from typing import NamedTuple
+
+from attestrum_engine.sources.content import from_records
+from attestrum_engine.sources.documents import Block, Documents, item_blocks
+from attestrum_engine.sources.file import COMPRESSIONS, SourceFile, Stream
+from attestrum_engine.sources.options import Options
+from attestrum_engine.sources.records import Records
+
+RECORD_FORMATS = {
+    ".parquet": "parquet",
+    ".pq": "parquet",
+    ".arrow": "arrow",
+    ".arrows": "arrow",
+    ".feather": "arrow",
+    ".jsonl": "json_lines",
+    ".ndjson": "json_lines",
+    ".json": "json_array",
+    ".csv": "delimited",
+    ".tsv": "delimited",
+}
+ITEM_FORMATS = {".tar": "tar", ".zip": "zip", ".warc": "warc", ".wet": "warc"}
+
+
+class RecordBlock(NamedTuple):
+    load: Callable[[], Iterable[Records]]
+    skipped: int
+    """How many records come before it in the file."""
+    bytes_read: int
+
+
+def classified(file: SourceFile) -> SourceFile:
+    """The file with its format and compression, if it holds documents and is not just one."""
+    stem, _, last = file.name.lower().replace(".tgz", ".tar.gz").rpartition(".")
+    compression = COMPRESSIONS.get(f".{last}")
+    extension = "." + (stem.rpartition(".")[2] if compression else last)
+    kind = (RECORD_FORMATS.get(extension) or ITEM_FORMATS.get(extension)) if stem else None
+    if kind is None:
+        return file
+    container = file._replace(format=kind, compression=compression)
+    if kind == "json_array":
+        from attestrum_engine.sources.formats.json_array import json_format
+
+        kind = json_format(container)
+    return container._replace(format=kind) if kind else file
+
+
+def record_blocks(
+    file: SourceFile, raw: Stream, options: Options, sharers: int = 1
+) -> Iterator[RecordBlock]:
+    yield from import_module(f"{__name__}.{file.format}").records(file, raw, options, sharers)
+
+
+def blocks(file: SourceFile, options: Options, sharers: int) -> Iterator[Block]:
+    """A shard's or an archive's blocks, cut for `sharers` tasks to take in turn."""
+    with file.open() as raw:
+        if file.format in ITEM_FORMATS.values():
+            items = import_module(f"{__name__}.{file.format}").items(file, raw)
+            yield from item_blocks(items, raw.tell)
+        else:
+            for block in record_blocks(file, raw, options, sharers):
+                yield Block(partial(_documents, file, block, options), block.bytes_read)
+
+
+def _documents(file: SourceFile, block: RecordBlock, options: Options) -> Iterator[Documents]:
+    skipped = block.skipped
+    with file.reporting_damage():
+        for records in block.load():
+            yield from from_records(file, records, skipped, options)
+            skipped += len(records)

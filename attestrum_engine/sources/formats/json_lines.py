@@ -1,0 +1,79 @@
+"""JSON Lines. A task parses only its own blocks, and just counts the lines of the others."""
+
+import codecs
+import json
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import msgspec
+
+from attestrum_engine import limits
+from attestrum_engine.errors import cause
+from attestrum_engine.sources.documents import BLOCK_RECORDS
+from attestrum_engine.sources.file import SourceFile, Stream
+from attestrum_engine.sources.formats import RecordBlock
+from attestrum_engine.sources.options import Options
+from attestrum_engine.sources.records import DictRecords
+
+READ_BYTES = 1 << 22
+_decode = msgspec.json.Decoder(dict).decode
+
+
+def records(file: SourceFile, raw: Stream, options: Options, sharers: int) -> Iterator[RecordBlock]:
+    done = 0
+    with file.decompressed(raw) as stream:
+        for lines in line_blocks(file, stream):
+            yield RecordBlock(partial(_parsed, file, lines, done), done, raw.tell())
+            done += len(lines)
+
+
+def line_blocks(file: SourceFile, stream: Stream) -> Iterator[list[bytes]]:
+    """The lines that are not blank. Only a line feed ends a line."""
+    done = 0
+    try:
+        while chunk := stream.read(READ_BYTES):
+            lines = chunk.split(b"\n")
+            rest = stream.readline(limits.RECORD_BYTES + 1)
+            if len(lines[-1]) + len(rest) > limits.RECORD_BYTES:
+                raise file.too_large(f"record {done + sum(map(_is_filled, lines[:-1])) + 1}")
+            lines[-1] += rest
+            if not done:
+                lines[0] = lines[0].removeprefix(codecs.BOM_UTF8)
+            lines = [line for line in lines if line and not line.isspace()]
+            for start in range(0, len(lines), BLOCK_RECORDS):
+                yield lines[start : start + BLOCK_RECORDS]
+            done += len(lines)
+    except EOFError as error:
+        raise file.fault(f"is cut off at or after record {done + 1}: {cause(error)}") from error
+
+
+def _is_filled(line: bytes) -> bool:
+    return bool(line.strip())
+
+
+def _parsed(file: SourceFile, lines: list[bytes], skipped: int) -> list[DictRecords]:
+    try:
+        return [DictRecords(list(map(_decode, lines)))]
+    except (ValueError, RecursionError):
+        return [
+            DictRecords(
+                [_one(file, line, number) for number, line in enumerate(lines, skipped + 1)]
+            )
+        ]
+
+
+def _one(file: SourceFile, line: bytes, number: int) -> dict[str, Any]:
+    """The json module also takes NaN and lone surrogates, which do no harm outside the content."""
+    try:
+        record = json.loads(line.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise file.fault(f"record {number}: is not UTF-8 text. Save the file as UTF-8") from None
+    except RecursionError:
+        raise file.fault(f"record {number}: is nested too deeply") from None
+    except ValueError as error:
+        fault = getattr(error, "msg", None) or cause(error)
+        raise file.fault(f"record {number}: is not one JSON object on one line: {fault}") from None
+    if not isinstance(record, dict):
+        raise file.fault(f"record {number}: is JSON, but not an object with fields")
+    return record

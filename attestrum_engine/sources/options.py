@@ -1,0 +1,93 @@
+"""The options that shape a seal, whether they come from the command line or from corpus.toml."""
+
+from typing import Any, Literal, Self
+
+import msgspec
+
+from attestrum_engine.errors import UsageError, nearest
+from attestrum_engine.labels.fields import LABELS
+from attestrum_engine.labels.languages import language_tag
+from attestrum_engine.manifest.names import CODE_NAMES
+from attestrum_engine.settings import Settings
+
+
+class Labels(Settings, frozen=True):
+    """Labels for the documents that have none of their own."""
+
+    modality: str | None = None
+    mime_type: str | None = None
+    source_type: str | None = None
+    source_dataset_id: str | None = None
+    registered_domain: str | None = None
+    license_spdx: str | None = None
+    language: str | None = None
+    fetched_at: str | int | None = None
+    included: bool | None = None
+    exclusion_reason: str | None = None
+
+    def written(self) -> dict[str, str]:
+        values = {name: getattr(self, name) for name in Labels.__struct_fields__}
+        return {
+            name: text
+            for name, value in values.items()
+            if value is not None and (text := str(value).strip())
+        }
+
+    def labels(self) -> dict[str, object]:
+        """As a manifest holds them. A value that we do not know is an error, since it was typed."""
+        return {name: _normalised(name, text) for name, text in self.written().items()}
+
+
+def _normalised(name: str, text: str) -> object:
+    normalise = LABELS[name].normalise
+    try:
+        value = normalise(text) if normalise else text
+    except ValueError as error:
+        raise UsageError(f"{name}: {error}.") from None
+    if name == "license_spdx":
+        return value or text
+    if name == "language":
+        value = value or language_tag(text.lower())
+    if value is None and (name, text) != ("fetched_at", "0"):
+        advice = f" {nearest(text, CODE_NAMES[name])}" if name in CODE_NAMES else ""
+        raise UsageError(f"{name}: {text} is not a value that we know.{advice}")
+    return value
+
+
+class Options(Labels, frozen=True):
+    content: tuple[str, ...] = ()
+    """The fields that hold a record's content. By default, the only one that looks like it."""
+    recipe: Literal["wikitext"] | None = None
+    whole_files: bool = False
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    map: dict[str, str] = {}  # noqa: RUF012 (msgspec copies it)
+    """The field that feeds a label. An empty name turns the label's fields off."""
+
+    def checked(self) -> Self:
+        try:
+            msgspec.json.encode(self)
+        except UnicodeEncodeError:
+            raise UsageError("An option is not valid UTF-8.") from None
+        self.labels()
+        mapped = {name.removeprefix("signals."): field for name, field in self.map.items()}
+        for name in mapped.keys() - LABELS.keys():
+            raise UsageError(f"--map: {name} is not a label. {nearest(name, LABELS)}")
+        if self.whole_files and (self.content or self.recipe):
+            raise UsageError(
+                "--whole-files reads no records, so it can't go with --content or --recipe."
+            )
+        return msgspec.structs.replace(self, map=mapped, content=tuple(dict.fromkeys(self.content)))
+
+    def given(self) -> dict[str, Any]:
+        """The options that are not at their default."""
+        blank = Options()
+        names = Options.__struct_fields__
+        return {
+            name: getattr(self, name)
+            for name in names
+            if getattr(self, name) != getattr(blank, name)
+        }
+
+    def over(self, base: "Options") -> "Options":
+        return Options(**base.given() | self.given())

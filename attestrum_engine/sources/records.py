@@ -1,0 +1,213 @@
+"""A block of records, whose fields are found by dotted path and in any letter case."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+import msgspec
+import pyarrow as pa
+import pyarrow.compute as pc
+
+
+def folded(name: str) -> str:
+    return name.strip().casefold()
+
+
+def is_binary(kind: pa.DataType) -> bool:
+    """Bytes, or the {bytes, path} in which Hugging Face keeps images and audio."""
+    if pa.types.is_dictionary(kind):
+        return is_binary(kind.value_type)
+    if pa.types.is_struct(kind):
+        return set(kind.names) == {"bytes", "path"}
+    return kind in (
+        pa.binary(),
+        pa.large_binary(),
+        pa.binary_view(),
+    ) or pa.types.is_fixed_size_binary(kind)
+
+
+class Records(ABC):
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def names(self) -> Sequence[str]:
+        """The top-level fields."""
+
+    @abstractmethod
+    def values(self, path: str) -> list[Any] | None:
+        """The field as it is, or None if no record has a value for it."""
+
+    @abstractmethod
+    def _text(self, path: str) -> pa.Array | None: ...
+
+    def has(self, path: str) -> bool:
+        return self.values(path) is not None
+
+    def binary_fields(self) -> list[str]:
+        return []
+
+    def utf8(self, path: str) -> list[bytes] | None:
+        """The field's bytes, if it is text in every record and there is a quick way to them."""
+        return None
+
+    def text(self, path: str) -> pa.Array | None:
+        """The field as trimmed text, with blanks as null. None if it is blank throughout."""
+        column = self._text(path)
+        if column is None:
+            return None
+        column = pc.utf8_trim_whitespace(column)
+        blank = pc.equal(pc.binary_length(column), 0)
+        column = pc.if_else(blank, None, column) if blank.true_count else column
+        return column if column.null_count < len(column) else None
+
+
+def _routes(path: str, names: dict[str, list[str]]) -> Iterable[tuple[str, str]]:
+    """Each field that `path` may start with, and the rest of the path. A name may hold dots."""
+    head, rest = path, ""
+    while head:
+        spellings = names.get(folded(head), ())
+        yield from ((name, rest) for name in ([head] if head in spellings else spellings))
+        head = head.rpartition(".")[0]
+        rest = path[len(head) + 1 :]
+
+
+def _by_folded(names: Iterable[str]) -> dict[str, list[str]]:
+    index: dict[str, list[str]] = {}
+    for name in sorted(names):
+        index.setdefault(folded(name), []).append(name)
+    return index
+
+
+def _as_text(values: list[Any]) -> pa.Array:
+    def spelt(value: object) -> str | None:
+        if isinstance(value, list) and len(value) < 2:
+            return spelt(value[0]) if value else None
+        if isinstance(value, str):
+            return value.encode(errors="replace").decode()
+        if value is None or value != value:  # Tools write NaN for a missing value.
+            return None
+        return (
+            value.decode(errors="replace")
+            if isinstance(value, bytes)
+            else msgspec.json.encode(value).decode().strip('"')
+        )
+
+    if set(map(type, values)) <= {str, type(None)}:
+        try:
+            return pa.array(values, pa.string())
+        except UnicodeEncodeError:
+            pass
+    return pa.array(list(map(spelt, values)), pa.string())
+
+
+class DictRecords(Records):
+    """Records from JSON or CSV, in which any field may be absent or change its type."""
+
+    def __init__(self, rows: Sequence[dict[str, Any]]) -> None:
+        self._rows = rows
+        self._inner: dict[str, DictRecords] = {}
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    @cached_property
+    def names(self) -> Sequence[str]:
+        return sorted(set().union(*self._rows))
+
+    @cached_property
+    def _index(self) -> dict[str, list[str]]:
+        return _by_folded(self.names)
+
+    def values(self, path: str) -> list[Any] | None:
+        found: list[Any] | None = None
+        for name, rest in _routes(path, self._index):
+            values = (
+                self._within(name).values(rest) if rest else [row.get(name) for row in self._rows]
+            )
+            if found and values:
+                values = [
+                    new if old is None else old for old, new in zip(found, values, strict=True)
+                ]
+            found = values or found
+        return found if found and any(value is not None for value in found) else None
+
+    def _within(self, name: str) -> "DictRecords":
+        if name not in self._inner:
+            nested = (row.get(name) for row in self._rows)
+            self._inner[name] = DictRecords(
+                [value if type(value) is dict else {} for value in nested]
+            )
+        return self._inner[name]
+
+    def _text(self, path: str) -> pa.Array | None:
+        values = self.values(path)
+        return None if values is None else _as_text(values)
+
+
+class ArrowRecords(Records):
+    """Records from Parquet or Arrow. `names` lists the file's columns, read or not."""
+
+    def __init__(self, batch: pa.RecordBatch, names: Sequence[str]) -> None:
+        self._batch, self._names = batch, names
+        self._index = _by_folded(batch.schema.names)
+
+    def __len__(self) -> int:
+        return int(self._batch.num_rows)
+
+    @property
+    def names(self) -> Sequence[str]:
+        return self._names
+
+    def binary_fields(self) -> list[str]:
+        return [field.name for field in self._batch.schema if is_binary(field.type)]
+
+    def _column(self, path: str) -> pa.Array | None:
+        for name, rest in _routes(path, self._index):
+            if (column := _inside(self._batch.column(name), rest)) is not None:
+                return column
+        return None
+
+    def values(self, path: str) -> list[Any] | None:
+        column = self._column(path)
+        return None if column is None else list(column.to_pylist(maps_as_pydicts="strict"))
+
+    def has(self, path: str) -> bool:
+        return self._column(path) is not None
+
+    def utf8(self, path: str) -> list[bytes] | None:
+        column = self._column(path)
+        if column is None or column.null_count or not _is_text(column.type):
+            return None
+        contents: list[bytes] = column.cast(pa.large_binary()).to_pylist()
+        return contents
+
+    def _text(self, path: str) -> pa.Array | None:
+        column = self._column(path)
+        if column is None:
+            return None
+        if pa.types.is_timestamp(column.type):  # Without its zone, a timestamp reads as UTC.
+            column = column.view(pa.timestamp(column.type.unit))
+        if _is_text(column.type) or pa.types.is_temporal(column.type):
+            return column.cast(pa.string())
+        return _as_text(column.to_pylist())
+
+
+def _is_text(kind: pa.DataType) -> bool:
+    return kind in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def _inside(column: pa.Array, path: str) -> pa.Array | None:
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    if not path:
+        return column if column.null_count < len(column) else None
+    if pa.types.is_map(column.type) and _is_text(column.type.key_type):
+        return _inside(pc.map_lookup(column, pa.scalar(path, column.type.key_type), "last"), "")
+    if pa.types.is_struct(column.type):
+        for name, rest in _routes(path, _by_folded(column.type.names)):
+            if (inner := _inside(pc.struct_field(column, [name]), rest)) is not None:
+                return inner
+    return None

@@ -1,0 +1,112 @@
+"""A pack is an Arrow IPC file: one binary column, in small batches that zstd compresses apart.
+
+A place is a document's pack, batch and row in one number. A document larger than a piece takes
+the only row of as many batches as it needs, one after another.
+"""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from attestrum_engine.files import sync
+
+Places = NDArray[np.uint64]
+
+PACK_SHIFT, BATCH_SHIFT = 44, 16
+BATCH_BYTES = 1 << 19
+PIECE_BYTES = 1 << 22
+_ROW_OVERHEAD = 16  # Counted toward a batch's size, so that its rows always fit their 16 bits.
+_SCHEMA = pa.schema([pa.field("content", pa.binary(), nullable=False)])
+
+
+def pack_path(folder: Path, number: int) -> Path:
+    return folder / f"{number}.arrow"
+
+
+def split(place: int) -> tuple[int, int, int]:
+    pack, rest = divmod(place, 1 << PACK_SHIFT)
+    return pack, *divmod(rest, 1 << BATCH_SHIFT)
+
+
+class PackWriter:
+    def __init__(self, path: Path, number: int) -> None:
+        self._path = path
+        self._next_place = number << PACK_SHIFT
+        self._file = pa.OSFile(str(path), "wb")
+        options = pa.ipc.IpcWriteOptions(compression=pa.Codec("zstd", 1), use_threads=False)
+        self._writer = pa.ipc.new_file(self._file, _SCHEMA, options=options)
+
+    def add(self, contents: Sequence[bytes], sizes: NDArray[np.uint64]) -> Places:
+        """Documents no larger than a piece."""
+        places = np.empty(len(contents), np.uint64)
+        batches = np.cumsum(sizes + _ROW_OVERHEAD) // BATCH_BYTES
+        for start, stop in pairwise([*np.unique(batches, return_index=True)[1], len(contents)]):
+            places[start:stop] = np.arange(stop - start, dtype=np.uint64) + self.write(
+                contents[start:stop]
+            )
+        return places
+
+    def add_large(self, pieces: Iterable[bytes]) -> int:
+        place = self._next_place
+        for piece in pieces:
+            self.write([piece])
+        return place
+
+    def write(self, contents: Sequence[bytes]) -> int:
+        self._writer.write_batch(pa.record_batch([pa.array(contents, pa.binary())], schema=_SCHEMA))
+        self._next_place += 1 << BATCH_SHIFT
+        return self._next_place - (1 << BATCH_SHIFT)
+
+    def close(self) -> None:
+        with self._file:
+            self._writer.close()
+
+
+class Pack:
+    def __init__(self, path: Path) -> None:
+        self._reader = pa.ipc.open_file(
+            pa.OSFile(str(path)), options=pa.ipc.IpcReadOptions(use_threads=False)
+        )
+        self._last: tuple[int, list[bytes]] = (-1, [])
+        self.batches: int = self._reader.num_record_batches
+
+    def batch(self, number: int) -> list[bytes]:
+        if number != self._last[0]:
+            batch = self._reader.get_batch(number)
+            batch.validate(full=True)
+            self._last = number, batch.column(0).cast(pa.binary()).fill_null(b"").to_pylist()
+        return self._last[1]
+
+    def pieces(self, place: int, size: int) -> Iterator[bytes]:
+        _, batch, row = split(place)
+        for number in range(batch, batch + piece_count(size)):
+            yield self.batch(number)[row]
+
+
+def piece_count(size: int) -> int:
+    return max(1, -(-size // PIECE_BYTES))
+
+
+def repack(path: Path, places: Places, sizes: NDArray[np.uint64]) -> None:
+    """Empty the documents at `places`. Every other document keeps its place."""
+    emptied: dict[int, list[int]] = {}
+    for place, size in zip(places.tolist(), sizes.tolist(), strict=True):
+        _, batch, row = split(place)
+        for number in range(batch, batch + piece_count(size)):
+            emptied.setdefault(number, []).append(row)
+    draft = path.with_suffix(f".{os.urandom(4).hex()}")
+    pack, writer = Pack(path), PackWriter(draft, 0)
+    for number in range(pack.batches):
+        contents = pack.batch(number)
+        for row in emptied.get(number, ()):
+            contents[row] = b""
+        writer.write(contents)
+    writer.close()
+    del pack  # Windows does not replace an open file.
+    sync(draft)
+    draft.replace(path)
