@@ -5,9 +5,10 @@ from contextlib import closing
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 
 from attestrum_engine.files import PathLike
-from attestrum_engine.manifest import ids
+from attestrum_engine.manifest.ids import Ids, Mask, from_arrow
 from attestrum_engine.manifest.names import CODE_NAMES, COMPOSE_LENSES
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
@@ -41,9 +42,9 @@ class Composition:
 class Rows:
     """One batch, with its labels as codes."""
 
-    start: int
-    ids: ids.Ids
-    firsts: ids.Mask
+    batch: pa.RecordBatch
+    ids: Ids
+    firsts: Mask
     sizes: Amounts
     codes: Mapping[str, Codes]
 
@@ -60,7 +61,9 @@ class Scan:
         manifest: Manifest,
         vocabularies: Mapping[str, Vocabulary],
         on_cells: Callable[[Cells], None] | None = None,
+        also_read: Sequence[str] = (),
     ) -> None:
+        self._columns = ["size_bytes", *vocabularies, *also_read]
         self.manifest = manifest
         self.rows_read = 0
         self._encoders = {name: Encoder(vocabulary) for name, vocabulary in vocabularies.items()}
@@ -71,12 +74,12 @@ class Scan:
 
     def __iter__(self) -> Iterator[Rows]:
         texts = [name for name in self._encoders if name not in (*CODE_NAMES, "included")]
-        batches = self.manifest.batches(["size_bytes", *self._encoders], dictionaries=texts)
+        batches = self.manifest.batches(self._columns, dictionaries=texts)
         with closing(ahead(batches)) as stream, self.manifest.decoding():
             for batch, firsts in stream:
                 rows = Rows(
-                    self.rows_read,
-                    ids.from_arrow(batch["document_id"]),
+                    batch,
+                    from_arrow(batch["document_id"]),
                     firsts,
                     batch["size_bytes"].to_numpy().view(np.int64),
                     {name: encoder.encode(batch[name]) for name, encoder in self._encoders.items()},
@@ -105,7 +108,7 @@ class Scan:
 
 def compose(manifest: Manifest | PathLike, progress: Progress = unwatched) -> Composition:
     """The root of a manifest, and its mix of modalities, source types, licences and languages."""
-    scan = Scan(open_manifest(manifest), vocabularies_for(COMPOSE_LENSES))
+    scan = Scan(open_manifest(manifest, progress), vocabularies_for(COMPOSE_LENSES))
     for _ in scan:
         progress(scan.status())
     composition = scan.composition()

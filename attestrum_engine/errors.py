@@ -73,12 +73,19 @@ def cause(error: BaseException) -> str:
     return str(text).strip().splitlines()[0][:200].rstrip(".")
 
 
-def nearest(word: str, valid: Iterable[str]) -> str:
+def nearest(word: str, valid: Iterable[str], cutoff: float = 0.5) -> str:
     """The sentence that follows an unknown name."""
     names = list(valid)
-    if close := get_close_matches(word.lower(), names, n=1, cutoff=0.5):
+    if close := get_close_matches(word.lower(), names, n=1, cutoff=cutoff):
         return f"Did you mean {close[0]}?"
     return f"Choose from {', '.join(names)}."
+
+
+def missing_extra(what: str, extra: str, error: ImportError) -> UsageError:
+    return UsageError(
+        f"{what} needs {error.name or 'a package'}, which is not installed. Install the {extra} extra: "
+        f'pip install ".[{extra}]" in a checkout, or pip install "attestrum-tui[{extra}] @ git+URL".'
+    )
 
 
 @contextmanager

@@ -21,6 +21,12 @@ def read_small(path: PathLike, limit: int) -> bytes:
     return data
 
 
+def file_pieces(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        while piece := file.read(1 << 22):
+            yield piece
+
+
 def sync(path: Path) -> None:
     """Make a file's bytes, or a folder's entries, survive a crash."""
     is_folder = path.is_dir()

@@ -19,5 +19,8 @@ REPORT_BYTES = 1024 * MIB
 
 FILTER_CHARACTERS = 100_000
 
-PREVIEW_BYTES = 64 * 1024
+COMPARED_BYTES = 1_000_000
+"""How much of two documents the app compares."""
+
+PREVIEW_BYTES = 200_000
 """How much of a document the app shows. All of it is checked against its id."""

@@ -114,7 +114,7 @@ def diff(
 ) -> Diff:
     """What was added, removed, relabelled and shifted between two manifests, and both roots."""
     vocabularies = vocabularies_for(DIFF_LENSES)
-    before, after = open_manifest(old), open_manifest(new)
+    before, after = open_manifest(old, progress), open_manifest(new, progress)
     result = compare(Scan(before, vocabularies), Scan(after, vocabularies), progress)
     before.require_root(result.old.root)
     after.require_root(result.new.root)

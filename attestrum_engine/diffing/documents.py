@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from attestrum_engine.composition import Rows
-from attestrum_engine.manifest import ids
+from attestrum_engine.manifest.ids import Ids, Indices
 from attestrum_engine.tally import Amounts
 from attestrum_engine.vocabulary import Codes
 
@@ -18,10 +18,10 @@ Pairs = Amounts
 class Documents:
     """Distinct documents, in order. Document n has the labels `codes[bounds[n]:bounds[n + 1]]`."""
 
-    ids: ids.Ids
+    ids: Ids
     copies: Amounts
     sizes: Amounts
-    bounds: ids.Indices
+    bounds: Indices
     codes: Mapping[str, Codes]
 
     def __len__(self) -> int:
@@ -32,7 +32,7 @@ class Documents:
         bounds = self.bounds[start : stop + 1]
         return Documents(self.ids[span], self.copies[span], self.sizes[span], bounds, self.codes)
 
-    def label_sets(self, column: str, chosen: ids.Indices) -> Pairs:
+    def label_sets(self, column: str, chosen: Indices) -> Pairs:
         """Each distinct label of each chosen document, which is numbered by its place in `chosen`."""
         starts = self.bounds[chosen]
         lengths = self.bounds[chosen + 1] - starts

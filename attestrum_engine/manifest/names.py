@@ -3,6 +3,7 @@
 MANIFEST_FILE = "manifest.parquet"
 ROOT_FILE = "merkle.root"
 BUNDLE_FILE = "bundle.sigstore.json"
+REPORT_FILES = ("report.json", "report.md", "details.json", "policy.json", "policy.md")
 STORE_FOLDER = ".attestrum"
 STORE_MARKER = "attestrum-store.json"
 
@@ -21,6 +22,7 @@ MAIN_LABELS = (*DIFF_LENSES, "included")
 """The labels that the first pass counts, and whose change makes a document relabelled."""
 
 CHANGES = ("added", "removed", "relabelled", "shifted")
+FORMS = ("eu", "ab2013")
 
 SECONDS_BELOW = 10**11
 """A `fetched_at` below this is in seconds, as the Rust tool writes it, not in milliseconds."""

@@ -1,8 +1,21 @@
-"""From what a user names to an open manifest."""
+"""From what a user names, a file, a folder or a URL, to an open manifest."""
 
+from attestrum_engine.errors import UsageError
 from attestrum_engine.files import PathLike
+from attestrum_engine.manifest.names import MANIFEST_FILE
 from attestrum_engine.manifest.reader import Manifest
+from attestrum_engine.progress import Progress, unwatched
+from attestrum_engine.remote.urls import is_url, shown
 
 
-def open_manifest(location: Manifest | PathLike) -> Manifest:
-    return location if isinstance(location, Manifest) else Manifest(location)
+def open_manifest(location: Manifest | PathLike, progress: Progress = unwatched) -> Manifest:
+    if isinstance(location, Manifest):
+        return location
+    if not is_url(location):
+        return Manifest(location)
+    from attestrum_engine.remote.download import Download
+
+    download = Download(str(location), progress)
+    if download.path.is_dir() and not (download.path / MANIFEST_FILE).exists():
+        raise UsageError(f"{shown(location)}: holds no {MANIFEST_FILE}.")
+    return Manifest(download.path, shown_as=shown(location), keep_alive=download)

@@ -34,7 +34,10 @@ ORDER_COLUMNS = ("document_id", "occurrence_index")
 class Manifest:
     """A manifest file, or the folder that holds one. Opening it reads only its footer."""
 
-    def __init__(self, path: PathLike, *, shown_as: str | None = None) -> None:
+    def __init__(
+        self, path: PathLike, *, shown_as: str | None = None, keep_alive: object = None
+    ) -> None:
+        self._keep_alive = keep_alive  # What owns a downloaded copy.
         self.path = Path(path)
         if self.path.is_dir():
             self.path /= names.MANIFEST_FILE

@@ -46,9 +46,14 @@ class Audit:
     """What the reports are made from."""
 
     def __init__(
-        self, manifest: Manifest | PathLike, new: Manifest | PathLike | None = None
+        self,
+        manifest: Manifest | PathLike,
+        new: Manifest | PathLike | None = None,
+        progress: Progress = unwatched,
     ) -> None:
-        self.manifests = [open_manifest(one) for one in (manifest, new) if one is not None]
+        self.manifests = [
+            open_manifest(one, progress) for one in (manifest, new) if one is not None
+        ]
         self.is_comparison = new is not None
         self.columns: Mapping[str, pl.DataType] = (
             COMPARISON_COLUMNS if self.is_comparison else FILTER_COLUMNS
@@ -148,7 +153,7 @@ class Audit:
 
     def changes(self, scope: Scope, progress: Progress = unwatched) -> dict[str, Weight]:
         """Distinct documents of each kind of change that have a copy in the scope."""
-        weights = {}
+        weights: dict[str, Weight] = {}
         for old, kinds in (True, ["removed"]), (False, ["added", "relabelled", "shifted"]):
             questions = [Question(pl.col(kind), distinct=True) for kind in kinds]
             answers = weigh(
@@ -216,4 +221,4 @@ def audit(
     progress: Progress = unwatched,
 ) -> Audit:
     """Open one version, or two with the old one first, and make the first pass."""
-    return Audit(manifest, new).load(progress).require_roots()
+    return Audit(manifest, new, progress).load(progress).require_roots()

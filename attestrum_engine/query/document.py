@@ -10,13 +10,15 @@ import numpy as np
 import polars as pl
 
 from attestrum_engine import limits
+from attestrum_engine.errors import InputError
 from attestrum_engine.manifest.names import CHANGES
 from attestrum_engine.manifest.schema import SCHEMA
 from attestrum_engine.progress import Progress
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.columns import RELABEL_COLUMNS
 from attestrum_engine.query.condition import Condition, quoted
-from attestrum_engine.query.version import Version
+from attestrum_engine.query.selection import Selection
+from attestrum_engine.query.text_diff import LinePair, side_by_side
 from attestrum_engine.store.reading import Store, content
 
 COPIES_SHOWN = 100
@@ -27,6 +29,9 @@ _POSITION = re.compile(r"#record=\d+$|^wikipedia://.*#p\d+$")
 @dataclass(frozen=True)
 class Document:
     fields: Mapping[str, Any]
+    """The manifest's columns."""
+    notes: Mapping[str, Any]
+    """Its number of copies and its changes. Empty until the first pass has ended."""
     copies: pl.DataFrame
     """The first `COPIES_SHOWN`."""
 
@@ -43,18 +48,25 @@ class Preview:
     is_whole: bool
 
 
-def document_at(version: Version, row: int, *, is_loaded: bool = True) -> Document:
-    """Before the first pass has ended, only the manifest's own columns are known."""
+def document_at(selection: Selection, position: int, *, is_loaded: bool = True) -> Document:
+    version = selection.version
     noted = ["document", "copies", "other_copies", *CHANGES, *RELABEL_COLUMNS] if is_loaded else []
-    fields = version.take(np.array([row]), [*SCHEMA.names, *noted]).row(0, named=True)
-    first, count = fields.get("document", row), min(fields.get("copies", 0), COPIES_SHOWN)
-    return Document(fields, version.take(np.arange(first, first + count), COPY_COLUMNS))
+    row = selection.window(position, position + 1, [*SCHEMA.names, *noted]).row(0, named=True)
+    first, count = row.get("document", 0), min(row.get("copies", 0), COPIES_SHOWN)
+    copies = version.take(np.arange(first, first + count * (count > 1)), COPY_COLUMNS)
+    return Document(
+        {name: row[name] for name in SCHEMA.names}, {name: row[name] for name in noted}, copies
+    )
 
 
 def preview(
-    stores: Sequence[Store], document_id: str, size: int, limit: int = limits.PREVIEW_BYTES
+    stores: Sequence[Store],
+    document_id: str,
+    size: int,
+    progress: Progress,
+    limit: int = limits.PREVIEW_BYTES,
 ) -> Preview:
-    head = next(content(stores, document_id), b"")[:limit]
+    head = next(content(stores, document_id, progress), b"")[:limit]
     is_whole = len(head) >= size
     try:
         text = codecs.getincrementaldecoder("utf-8")().decode(head, final=is_whole)
@@ -63,17 +75,29 @@ def preview(
     return Preview(text, head, is_whole)
 
 
-def same_url(audit: Audit, document: Document, progress: Progress) -> pl.DataFrame:
-    """For a removed document, the added ones at its URL, and the other way round.
+def same_url(audit: Audit, document: Document, progress: Progress) -> list[tuple[str, int]]:
+    """For a removed document, the id and size of each added one at its URL, and the reverse.
 
     A URL that only names a position says nothing about what stood there, so it pairs nothing.
     """
-    url, is_removed = document.fields["source_url"], document.fields.get("removed")
-    if not url or _POSITION.search(url) or not (is_removed or document.fields.get("added")):
-        return pl.DataFrame()
+    url, is_removed = document.fields["source_url"], document.notes.get("removed")
+    if not url or _POSITION.search(url) or not (is_removed or document.notes.get("added")):
+        return []
     where = Condition.ours(f"{'added' if is_removed else 'removed'} AND source_url = {quoted(url)}")
     other = audit.versions[-1 if is_removed else 0]
-    rows = pl.concat(other.chunks(["row"], where, progress))["row"].head(COPIES_SHOWN).to_numpy()
-    return other.take(rows, ["document_id", "size_bytes"]).unique(
-        "document_id", keep="first", maintain_order=True
+    rows = pl.concat(part.head(COPIES_SHOWN) for part in other.chunks(["row"], where, progress))[
+        "row"
+    ]
+    found = other.take(rows.head(COPIES_SHOWN).to_numpy(), ["document_id", "size_bytes"])
+    return list(dict.fromkeys(found.drop("row").rows()))
+
+
+def compared(
+    stores: Sequence[Store], old: tuple[str, int], new: tuple[str, int], progress: Progress
+) -> list[LinePair]:
+    before, after = (
+        preview(stores, *side, progress, limits.COMPARED_BYTES).text for side in (old, new)
     )
+    if before is None or after is None:
+        raise InputError("These are not both text, so they can't be compared line by line.")
+    return side_by_side(before, after)

@@ -38,12 +38,10 @@ def _column(name: str, title: str) -> Lens:
 
 
 def _size_label(edge: int) -> str:
-    def round_size(size: int) -> str:
-        return byte_size(size).replace(".0", "")
-
-    return (
-        f"< {round_size(SIZE_EDGES[1])}" if edge == 1 else f"{round_size(SIZE_EDGES[edge - 1])} +"
+    low, high = (
+        byte_size(size).replace(".0", "") for size in (*SIZE_EDGES, 10**18)[edge - 1 : edge + 1]
     )
+    return f"{low} – {high}" if edge < len(SIZE_EDGES) else f"{low} or more"
 
 
 def _size_sql(edge: int) -> str:

@@ -39,6 +39,14 @@ class Scope:
     def where(self) -> Condition:
         return Condition.all_of(self.conditions)
 
+    @property
+    def corpus(self) -> Self:
+        """What this scope is a part of, when its share is given."""
+        return replace(self, steps=(), counted="included" if self.counted == "included" else "all")
+
+    def widened(self, depth: int) -> Self:
+        return replace(self, steps=self.steps[:depth])
+
     def counting(self, counted: Counted) -> Self:
         return replace(self, counted=counted)
 

@@ -13,7 +13,6 @@ from attestrum_engine.manifest.names import CODE_NAMES
 from attestrum_engine.progress import Progress, Status
 from attestrum_engine.query.columns import SIGNAL_TYPES
 from attestrum_engine.query.condition import Condition, quoted
-from attestrum_engine.query.filters import parse_filter
 from attestrum_engine.query.scope import Scope, Step
 
 _LOOKS_LIKE_SQL = re.compile(
@@ -35,6 +34,7 @@ _KEYWORDS = (
 
 
 def is_sql(text: str, columns: Mapping[str, pl.DataType]) -> bool:
+    text = text.strip()
     word = re.sub(r"^not\s+", "", text.lower()).removeprefix("signals.")
     return bool(_LOOKS_LIKE_SQL.match(text)) or {**columns, **SIGNAL_TYPES}.get(word) == pl.Boolean
 
@@ -48,6 +48,8 @@ def searched(
     if len(text) > 1 and text[0] == '"' == text[-1]:
         step = _finding(text[1:-1])
     elif is_sql(text, columns) and not os.path.isfile(path):
+        from attestrum_engine.query.filters import parse_filter
+
         return scope.filtered(text, parse_filter(text, columns))
     elif os.path.isfile(path):
         sql = f"document_id = '{_file_id(Path(path), progress)}'"
@@ -86,7 +88,7 @@ def completions(
         re.IGNORECASE,
     ):
         column = match[1].lower()
-        words = [quoted(value)[1:] for value in CODE_NAMES.get(column) or values.get(column, ())]
+        words = [quoted(value)[1:] for value in {**values, **CODE_NAMES}.get(column, ())]
     elif typed.count("'") % 2 == 0 and (match := re.search(r"(^|[\s(])(?P<start>[\w.]+)$", typed)):
         words = [
             *columns,

@@ -92,4 +92,4 @@ def _sorted_rows(keyed: Spool, progress: Progress) -> Spool:
 
 def _range_numbers(splitters: NDArray[np.int64], keys: NDArray[np.int64]) -> NDArray[np.uint16]:
     below = np.searchsorted(splitters, keys)
-    return (2 * below + (splitters.take(below, mode="clip") == keys)).astype(np.uint16)
+    return np.asarray(2 * below + (splitters.take(below, mode="clip") == keys), np.uint16)

@@ -1,5 +1,6 @@
 """Runs a corpus's tasks, and puts their outcomes back into the order of the input."""
 
+import shutil
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import FIRST_EXCEPTION, BrokenExecutor, Executor, wait
@@ -33,7 +34,7 @@ class Hashed:
 def hash_units(
     units: Sequence[Unit], pool: Pool, scratch: Path, segment: NewSegment | None, progress: Progress
 ) -> Hashed:
-    store = segment and (segment.store.absolute(), segment.folder)
+    store = (segment.store.absolute(), segment.folder) if segment else None
     tasks = [
         Task(number, shares, scratch, store)
         for number, shares in enumerate(tasks_for(units, pool.workers))
@@ -66,6 +67,7 @@ def hash_units(
 def _run(
     tasks: Sequence[Task], executor: Executor, total: int, progress: Progress
 ) -> list[Outcome]:
+    tasks[0].progress_file.parent.mkdir()
     futures = [executor.submit(run_task, task) for task in tasks]
     read = dict.fromkeys(range(len(tasks)), 0)
     sizes = [sum(share.unit.size // share.sharers for share in task.shares) for task in tasks]
@@ -90,6 +92,7 @@ def _run(
     finally:
         for future in futures:
             future.cancel()
+        shutil.rmtree(tasks[0].progress_file.parent, ignore_errors=True)
 
 
 def _in_input_order(outcomes: Sequence[Outcome]) -> tuple[list[runs.Stream], int]:

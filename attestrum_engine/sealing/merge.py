@@ -36,7 +36,7 @@ def merge(
 ) -> Merged:
     """Write one sealed folder from many manifests. It has no recipe."""
     out = Path(out)
-    shards = [open_manifest(manifest) for manifest in manifests]
+    shards = [open_manifest(manifest, progress) for manifest in manifests]
     _refuse_repeats(shards, out / MANIFEST_FILE)
     streams, rows = [], 0
     total = sum(shard.rows for shard in shards)

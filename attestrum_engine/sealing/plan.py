@@ -72,7 +72,8 @@ def units_of(groups: Sequence[Group]) -> list[Unit]:
         if group.options.recipe and group.files:
             parts.append(Group(group.files, group.options.over(wikitext.LABELS), group.exclusions))
             continue
-        for is_shard, files in groupby(group.files, lambda file: bool(file.format)):
+        for is_shard, alike in groupby(group.files, lambda file: bool(file.format)):
+            files = list(alike)
             runs = (
                 ([file] for file in files)
                 if is_shard

@@ -153,12 +153,17 @@ class _Cursor:
         return taken
 
 
+def in_step(streams: Sequence[Stream]) -> Iterator[dict[int, pa.Table]]:
+    """Range after range of the sort order: the rows in it, under the number of their stream."""
+    cursors = dict(enumerate(map(_Cursor, streams)))
+    while cursors := {number: cursor for number, cursor in cursors.items() if cursor.refill()}:
+        lasts = [cursor.last() for cursor in cursors.values() if not cursor.is_drained]
+        bound = min(lasts) if lasts else max(cursor.last() for cursor in cursors.values())
+        yield {number: cursor.take_through(*bound) for number, cursor in cursors.items()}
+
+
 def _merged(streams: Sequence[Stream]) -> Iterator[pa.Table]:
-    cursors = list(map(_Cursor, streams))
-    while cursors := [cursor for cursor in cursors if cursor.refill()]:
-        lasts = [cursor.last() for cursor in cursors if not cursor.is_drained]
-        bound = min(lasts) if lasts else max(cursor.last() for cursor in cursors)
-        yield sort(joined(cursor.take_through(*bound) for cursor in cursors))
+    return (sort(joined(parts.values())) for parts in in_step(streams))
 
 
 def numbered(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from attestrum_engine.errors import UsageError
+from attestrum_engine.errors import OfflineError, UsageError
 from attestrum_engine.files import PathLike
 from attestrum_engine.manifest.names import MANIFEST_FILE, STORE_FOLDER
 from attestrum_engine.progress import Progress, unwatched
@@ -34,30 +34,44 @@ def seal(
     force: bool = False,
     workers: int | None = None,
     executor: Executor | None = None,
+    scheduler: str | None = None,
+    offline: bool = False,
     progress: Progress = unwatched,
 ) -> Sealed:
     """Write `manifest.parquet` and `merkle.root` into `out`. With `store=None`, keep no content.
 
-    Tasks run on `executor` if one is given, and are then cut for `workers` to run at once.
+    Tasks run in `workers` local processes, on `executor`, or on the Dask cluster at `scheduler`.
     """
     out = Path(out)
+    if offline and scheduler:
+        raise OfflineError("--scheduler needs the network, and --offline was given.")
     if store is not None and Path(store).resolve().is_relative_to(out.resolve()):
         raise UsageError(
             f"{out}: would hold the store, so publishing the seal would publish the corpus. "
             "Choose another --out or --store, or pass --no-store."
         )
     with ExitStack() as stack:
-        corpus = gather(locations(sources), options or Options(), [out])
+        corpus = gather(locations(sources), options or Options(), [out], offline=offline)
         _refuse_own_input(
             out, [file.location for file in corpus.files if file.name.endswith(MANIFEST_FILE)]
         )
         units = units_of(corpus.groups)
-        pool = stack.enter_context(pool_for(sum(unit.cost for unit in units), workers, executor))
         folder = stack.enter_context(sealed_folder(out, force))
         segment = None if store is None else stack.enter_context(new_segment(Path(store)))
 
+        if scheduler:
+            from attestrum_engine.sealing.cluster import cluster_pool
+
+            samples = [group.files[0].location for group in corpus.groups if group.files]
+            shared = [folder.scratch, *([segment.folder] if segment else [])]
+            pool = stack.enter_context(cluster_pool(scheduler, workers, samples, shared))
+        else:
+            pool = stack.enter_context(
+                pool_for(sum(unit.cost for unit in units), workers, executor)
+            )
+
         hashed = hash_units(units, pool, folder.scratch, segment, progress)
-        index = segment and partial(_index, segment)
+        index = partial(_index, segment) if segment else None
         root = folder.write(hashed.streams, hashed.rows, corpus.recipe, progress, index)
         if segment:
             segment.commit(hashed.packs, pool.executor)
@@ -66,7 +80,9 @@ def seal(
 
 
 def locations(sources: PathLike | Sequence[PathLike]) -> list[str]:
-    return list(map(os.fspath, [sources] if isinstance(sources, str | os.PathLike) else sources))
+    return [
+        os.fspath(one) for one in ([sources] if isinstance(sources, str | os.PathLike) else sources)
+    ]
 
 
 def _refuse_own_input(out: Path, paths: Sequence[str]) -> None:

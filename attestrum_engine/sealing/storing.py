@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
@@ -43,10 +44,9 @@ class Storer:
             with writing(self._store.folder):
                 self._pack = self._pack or PackWriter(self._path, self._number)
                 small = np.flatnonzero(stored & (sizes <= PIECE_BYTES))
-                places[small] = self._pack.add(
-                    [contents[row] for row in small.tolist()], sizes[small]
-                )  # type: ignore[misc]
-                for row in np.flatnonzero(stored & (sizes > PIECE_BYTES)):
+                held = cast(list[bytes], [contents[row] for row in small.tolist()])
+                places[small] = self._pack.add(held, sizes[small])
+                for row in np.flatnonzero(stored & (sizes > PIECE_BYTES)).tolist():
                     places[row] = self._pack.add_large(_pieces(contents[row], digests[row]))
             self._bytes += int(sizes[stored].sum())
         return pa.array(places, mask=~stored)

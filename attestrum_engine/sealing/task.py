@@ -41,7 +41,7 @@ class Task:
     @property
     def progress_file(self) -> Path:
         """Holds the number of bytes read. Once its folder is gone, the task stops."""
-        return self.scratch / f"{self.number}.progress"
+        return self.scratch / "progress" / str(self.number)
 
 
 class Span(NamedTuple):

@@ -11,7 +11,9 @@ import msgspec
 
 from attestrum_engine import limits
 from attestrum_engine.errors import UsageError
-from attestrum_engine.files import read_small
+from attestrum_engine.remote import urls
+from attestrum_engine.remote.client import Entry as RemoteEntry
+from attestrum_engine.remote.client import describe
 from attestrum_engine.sources.canonical import canonical_json
 from attestrum_engine.sources.corpus_file import (
     CORPUS_FILE,
@@ -25,6 +27,7 @@ from attestrum_engine.sources.file import SourceFile
 from attestrum_engine.sources.formats import classified
 from attestrum_engine.sources.layout import arranged
 from attestrum_engine.sources.options import Options
+from attestrum_engine.sources.remote import remote_file, remote_files
 from attestrum_engine.sources.walk import Globs, Skipped, Walk, local_file, name_on_disk
 
 RECIPE_VERSION = 1
@@ -44,6 +47,7 @@ class Group:
 class Corpus:
     options: Options
     outputs: Collection[Path]
+    offline: bool
     groups: list[Group] = field(default_factory=list)
     skipped: Skipped = field(default_factory=Skipped)
     corpus_files: list[dict[str, Any]] = field(default_factory=list)
@@ -63,45 +67,80 @@ class Corpus:
         return canonical_json(msgspec.json.decode(msgspec.json.encode(recipe))).decode()
 
     def add(self, source: str, *, among_several: bool) -> None:
-        inner = os.path.join(source, CORPUS_FILE)
+        is_folder = self._is_folder(source)
+        inner = urls.child(source, CORPUS_FILE)
+        name = name_on_disk(urls.base_name(source))
         if self.options.whole_files or not (
-            os.path.isfile(inner) or (source.lower().endswith(".toml") and os.path.isfile(source))
+            self._exists(inner) if is_folder else name.lower().endswith(".toml")
         ):
-            base = name_on_disk(os.path.basename(os.path.abspath(source)))
-            name = base if among_several or not os.path.isdir(source) else ""
-            self.groups.append(Group(self._files(source, name, self.options), self.options))
-        elif os.path.isdir(source):
+            files = self._files(
+                source, name if among_several or not is_folder else "", self.options
+            )
+            self.groups.append(Group(files, self.options))
+        elif is_folder:
             self._add_corpus_file(inner)
-            named = {
-                os.path.abspath(path) for path in (inner, *(file.location for file in self.files))
-            }
-            for file in Walk(Options(), self.outputs, Skipped()).files(source):
-                if os.path.abspath(file.location) not in named:
+            named = {file.location for file in self.files}
+            for file in self._listed(source, Options(), Skipped()):
+                if file.location not in named and file.name != CORPUS_FILE:
                     self.skipped.add(UNNAMED, file.name)
         else:
             self._add_corpus_file(source)
 
-    def _files(self, path: str, name: str, options: Options, pattern: str = "") -> list[SourceFile]:
-        """The file at `path`, called `name`, or the files under it, called `name`/their path."""
-        if not os.path.isdir(path):
-            file = local_file(path, name)
+    def _described(self, url: str) -> RemoteEntry:
+        if self.offline:
+            urls.require_local([url])
+        return describe(url)
+
+    def _is_folder(self, location: str) -> bool:
+        return (
+            self._described(location).is_folder
+            if urls.is_url(location)
+            else os.path.isdir(location)
+        )
+
+    def _exists(self, location: str) -> bool:
+        try:
+            self._file(location, "")
+        except UsageError:
+            return False
+        return True
+
+    def _file(self, location: str, name: str) -> SourceFile:
+        return (
+            remote_file(self._described(location), name)
+            if urls.is_url(location)
+            else local_file(location, name)
+        )
+
+    def _listed(self, folder: str, options: Options, skipped: Skipped) -> list[SourceFile]:
+        walk = Walk(options, self.outputs, skipped)
+        return remote_files(walk, folder) if urls.is_url(folder) else walk.files(folder)
+
+    def _files(
+        self, location: str, name: str, options: Options, pattern: str = ""
+    ) -> list[SourceFile]:
+        """The file at `location`, called `name`, or the files under it, called `name`/their path."""
+        if not self._is_folder(location):
+            file = self._file(location, name)
             return [file if options.whole_files else classified(file)]
-        listed = Walk(options, self.outputs, Skipped() if pattern else self.skipped).files(path)
+        listed = self._listed(location, options, Skipped() if pattern else self.skipped)
         if pattern:
             globs = Globs([pattern], match_hidden=False, anchored=True)
             listed = [file for file in listed if globs.match(file.name)]
-        files = arranged(path, listed, options, self.skipped)
+        files = arranged(urls.shown(location), listed, options, self.skipped)
         return [file._replace(name=f"{name}/{file.name}") for file in files] if name else files
 
-    def _add_corpus_file(self, path: str) -> None:
-        parsed = parse_corpus_file(read_small(path, limits.SETTINGS_BYTES), path)
-        folder = os.path.dirname(path) or os.curdir
+    def _add_corpus_file(self, location: str) -> None:
+        file, folder = self._file(location, CORPUS_FILE), urls.parent(location)
+        if file.size > limits.SETTINGS_BYTES:
+            raise file.fault(f"is larger than the limit of {limits.SETTINGS_BYTES:,} bytes")
+        parsed = parse_corpus_file(file.read(), file.shown)
         try:
             for exclusion in parsed.exclude:
                 from attestrum_engine.sealing.exclusions import condition_of
 
                 condition_of(exclusion.where)
-            entries = [_entry_file(folder, entry) for entry in parsed.entry]
+            entries = [self._entry_file(folder, entry) for entry in parsed.entry]
             self.groups.append(Group(entries, self.options, parsed.exclude))
             for source in parsed.source:
                 options = source.over(self.options).checked()
@@ -109,7 +148,7 @@ class Corpus:
                     Group(self._source_files(folder, source, options), options, parsed.exclude)
                 )
         except UsageError as error:
-            raise UsageError(f"{path}: {error}") from None
+            raise UsageError(f"{file.shown}: {error}") from None
         sources = [source.given() for source in parsed.source]
         self.corpus_files.append(
             {"corpus": parsed.corpus, "source": sources, "exclude": parsed.exclude}
@@ -118,25 +157,25 @@ class Corpus:
     def _source_files(self, folder: str, source: Source, options: Options) -> list[SourceFile]:
         written = source.path.replace("\\", "/")
         base, pattern = written, ""
-        if (wild := re.search(r"[^/]*[*?\[{]", written)) and not os.path.exists(
-            os.path.join(folder, written)
-        ):
+        wild = None if urls.is_web(written) else re.search(r"[^/]*[*?\[{]", written)
+        if wild and not os.path.exists(urls.child(folder, written)):
             base, pattern = written[: wild.start()], written[wild.start() :]
-        files = self._files(os.path.join(folder, base), _recorded_path(base), options, pattern)
+        files = self._files(urls.child(folder, base), _recorded_path(base), options, pattern)
         if not files:
-            raise UsageError(f"{source.path} matches no file to seal.")
+            raise UsageError(f"{urls.shown(source.path)} matches no file to seal.")
         return files
 
-
-def _entry_file(folder: str, entry: Entry) -> SourceFile:
-    entry.labels()
-    written = entry.source_url.removeprefix("file://").replace("\\", "/")
-    file = local_file(os.path.join(folder, written), _recorded_path(written))
-    return file._replace(labels=dict(entry.written()))
+    def _entry_file(self, folder: str, entry: Entry) -> SourceFile:
+        entry.labels()
+        written = entry.source_url.removeprefix("file://").replace("\\", "/")
+        file = self._file(urls.child(folder, written), _recorded_path(written))
+        return file._replace(labels=dict(entry.written()))
 
 
 def _recorded_path(written: str) -> str:
     """A path in corpus.toml, less anything that says where outside its folder the corpus lay."""
+    if urls.is_url(written):
+        return recorded_name(urls.base_name(written))
     parts = Path(os.path.normpath(written)).parts
     is_outside = os.path.isabs(written) or parts[:1] == (os.pardir,)
     return recorded_name(
@@ -144,18 +183,24 @@ def _recorded_path(written: str) -> str:
     )
 
 
-def gather(sources: Sequence[str], options: Options, outputs: Collection[Path] = ()) -> Corpus:
-    corpus = Corpus(options.checked(), outputs)
+def gather(
+    sources: Sequence[str],
+    options: Options,
+    outputs: Collection[Path] = (),
+    *,
+    offline: bool = False,
+) -> Corpus:
+    corpus = Corpus(options.checked(), outputs, offline)
     for source in sources:
         corpus.add(source, among_several=len(sources) > 1)
-    files = corpus.files
+    files, named = corpus.files, ", ".join(map(urls.shown, sources))
     if not files:
         reasons = "; ".join(f"{count} {reason}" for reason, count in corpus.skipped.counts.items())
         raise UsageError(
-            f"{', '.join(sources)}: has no files to seal." + f" Skipped: {reasons}." * bool(reasons)
+            f"{named}: has no files to seal." + f" Skipped: {reasons}." * bool(reasons)
         )
     if options.content and not any(file.format for file in files):
         raise UsageError(
-            f"{', '.join(sources)}: --content is for records, and {files[0].name} is an ordinary file."
+            f"{named}: --content is for records, and {files[0].name} is an ordinary file."
         )
     return corpus

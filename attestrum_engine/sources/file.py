@@ -8,12 +8,13 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from lzma import LZMAError
-from typing import IO, NamedTuple, cast
+from typing import IO, Any, NamedTuple, cast
 
 import pyarrow as pa
 
 from attestrum_engine import limits
 from attestrum_engine.errors import InputError, cause
+from attestrum_engine.remote.urls import is_url, shown
 
 Stream = IO[bytes]
 
@@ -23,10 +24,11 @@ _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 class SourceFile(NamedTuple):
     location: str
+    """An absolute path or a URL, so that it means the same to every worker."""
     name: str
     """Its path within its source, as the manifest records it."""
     size: int
-    stamp: int
+    stamp: int | str
     """Changes when the file does."""
     format: str | None = None
     """The module in `formats` that reads it. None seals its bytes as they are."""
@@ -36,7 +38,9 @@ class SourceFile(NamedTuple):
 
     @property
     def shown(self) -> str:
-        return self.location
+        if is_url(self.location):
+            return shown(self.location)
+        return self.location.removeprefix(os.getcwd() + os.sep)
 
     def fault(self, problem: str) -> InputError:
         return InputError(f"{self.shown}: {problem}.")
@@ -55,13 +59,13 @@ class SourceFile(NamedTuple):
 
     @contextmanager
     def open(self) -> Iterator[Stream]:
-        with self.reporting_damage(), open(self.location, "rb", buffering=1 << 13) as stream:
+        opened = _opened
+        if is_url(self.location):
+            from attestrum_engine.sources.remote import opened
+        with self.reporting_damage(), opened(self) as stream:
             if self.size < 1024 and stream.peek().startswith(_LFS_POINTER):
                 raise self.fault("is a Git LFS pointer, not the file itself. Run `git lfs pull`")
             yield stream
-            status = os.fstat(stream.fileno())
-        if (status.st_size, status.st_mtime_ns) != (self.size, self.stamp):
-            raise self.changed()
 
     def changed(self) -> InputError:
         return self.fault("changed while it was being sealed. Seal again once it is at rest")
@@ -79,7 +83,7 @@ class SourceFile(NamedTuple):
         if self.compression == "gzip":
             from isal import igzip, isal_zlib
 
-            stream, damage = igzip.GzipFile(fileobj=raw), isal_zlib.error
+            stream, damage = igzip.GzipFile(fileobj=raw), isal_zlib.error  # type: ignore[no-untyped-call, assignment]
         elif self.compression == "zstd":
             from attestrum_engine.sources.zstd import ZstdError, open_zstd
 
@@ -100,7 +104,7 @@ class SourceFile(NamedTuple):
 
     @contextmanager
     def seekable(self, raw: Stream) -> Iterator[Stream]:
-        if self.compression is None:
+        if self.compression is None and raw.seekable():
             yield raw
             return
         with self.decompressed(raw) as stream, tempfile.TemporaryFile() as copy:
@@ -116,3 +120,12 @@ class SourceFile(NamedTuple):
         with self.open() as stream:
             while piece := stream.read(size):
                 yield piece
+
+
+@contextmanager
+def _opened(file: SourceFile) -> Iterator["io.BufferedReader[Any]"]:
+    with io.BufferedReader(io.FileIO(file.location)) as stream:
+        yield stream
+        status = os.fstat(stream.fileno())
+    if (status.st_size, status.st_mtime_ns) != (file.size, file.stamp):
+        raise file.changed()

@@ -64,7 +64,7 @@ def local_file(path: str, name: str) -> SourceFile:
         status = os.stat(path)
     if not stat.S_ISREG(status.st_mode):
         raise UsageError(f"{path}: is not a regular file.")
-    return SourceFile(path, name, status.st_size, status.st_mtime_ns)
+    return SourceFile(os.path.abspath(path), name, status.st_size, status.st_mtime_ns)
 
 
 def name_on_disk(name: str) -> str:
@@ -78,7 +78,7 @@ def name_on_disk(name: str) -> str:
 
 class Walk:
     def __init__(self, options: Options, outputs: Collection[Path], skipped: Skipped) -> None:
-        self._options, self._skipped = options, skipped
+        self._options, self.skipped = options, skipped
         self._outputs = {os.path.realpath(path) for path in outputs}
         self._include = Globs(options.include, match_hidden=False)
         self._exclude = Globs(options.exclude, match_hidden=True)
@@ -87,7 +87,8 @@ class Walk:
     def files(self, folder: str) -> list[SourceFile]:
         # Code points sort as UTF-8 does. The location parts names that differ only before NFC.
         return sorted(
-            self._under(folder, "", ()), key=lambda file: (file.name, os.fsencode(file.location))
+            self._under(os.path.abspath(folder), "", ()),
+            key=lambda file: (file.name, os.fsencode(file.location)),
         )
 
     def reason_to_skip(
@@ -119,13 +120,13 @@ class Walk:
                 reason = OURS
             if reason:
                 count = sum(len(files) for _, _, files in os.walk(entry.path)) if is_folder else 1
-                self._skipped.add(reason, name + "/" * is_folder, count)
+                self.skipped.add(reason, name + "/" * is_folder, count)
             elif is_folder:
                 yield from self._under(entry.path, f"{name}/", (*above, real))
             elif stat.S_ISREG((status := _status(entry)).st_mode):
                 yield SourceFile(entry.path, name, status.st_size, status.st_mtime_ns)
             else:
-                self._skipped.add(SPECIAL, name)
+                self.skipped.add(SPECIAL, name)
 
 
 def _status(entry: os.DirEntry[str]) -> os.stat_result:

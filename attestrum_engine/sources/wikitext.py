@@ -115,7 +115,7 @@ def _articles(lines: Iterator[str]) -> Iterator[Article]:
 
 
 def _passages(articles: list[Article]) -> list[Documents]:
-    contents, urls = [], []
+    contents, urls = list[bytes](), list[str]()
     for slug, lines in articles:
         passages = [text for text in map(detokenise, lines) if text.count(" ") + 1 >= FEWEST_WORDS]
         contents += map(str.encode, passages)

@@ -11,14 +11,17 @@ import pyarrow as pa
 from blake3 import blake3
 
 from attestrum_engine.errors import InputError, SchemaError, UsageError, VerificationError, reading
-from attestrum_engine.files import PathLike, read_small
+from attestrum_engine.files import PathLike, file_pieces, read_small
 from attestrum_engine.manifest import ids
 from attestrum_engine.manifest.names import STORE_FOLDER, STORE_MARKER
-from attestrum_engine.store.packs import PIECE_BYTES, Pack, pack_path, split
+from attestrum_engine.progress import Progress, Status, unwatched
+from attestrum_engine.store.packs import Pack, pack_path, split
 from attestrum_engine.store.segment import Segment
 
 VERSION = 1
 SEGMENTS = "segments"
+_ADVICE = "Sealing the corpus without --no-store keeps its content, and --store DIR names a store elsewhere."
+NO_STORE = f"There is no {STORE_FOLDER} store here. {_ADVICE}"
 PACK_DAMAGE = (pa.ArrowException, OSError, IndexError, ValueError, OverflowError)
 
 
@@ -51,14 +54,14 @@ class Store:
     def holds(self, document_id: str) -> bool:
         return bool(self._copies(document_id))
 
-    def pieces(self, document_id: str) -> Iterator[bytes]:
+    def pieces(self, document_id: str, progress: Progress = unwatched) -> Iterator[bytes]:
         """A document's bytes. None is given out until all have been seen to match the id."""
         copies = self._copies(document_id)
         if not copies:
             raise InputError(f"{self.folder}: does not hold the document {document_id}.")
         for copy in copies:
             with suppress(*PACK_DAMAGE):
-                if digest_of(copy()).hex() == document_id:
+                if digest_of(_watched(copy(), progress)).hex() == document_id:
                     break
         else:
             raise VerificationError(
@@ -66,9 +69,6 @@ class Store:
             )
         with reading(self.folder):
             yield from copy()
-
-    def read(self, document_id: str) -> bytes:
-        return b"".join(self.pieces(document_id))
 
     def loose_path(self, document_id: str) -> Path:
         return (
@@ -97,10 +97,10 @@ def _packed_pieces(folder: Path, place: int, size: int) -> Iterator[bytes]:
     return Pack(pack_path(folder, split(place)[0])).pieces(place, size)
 
 
-def file_pieces(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as file:
-        while piece := file.read(PIECE_BYTES):
-            yield piece
+def _watched(pieces: Iterator[bytes], progress: Progress) -> Iterator[bytes]:
+    for number, piece in enumerate(pieces):
+        progress(Status("Checking", number, number + 1))
+        yield piece
 
 
 def digest_of(pieces: Iterator[bytes]) -> bytes:
@@ -122,14 +122,13 @@ def stores_for(manifest: Path, named: PathLike | None = None) -> list[Store]:
     return [Store(place / STORE_FOLDER) for place in places if is_store(place / STORE_FOLDER)]
 
 
-def content(stores: Sequence[Store], document_id: str) -> Iterator[bytes]:
+def content(
+    stores: Sequence[Store], document_id: str, progress: Progress = unwatched
+) -> Iterator[bytes]:
     """A document's bytes from the first store that has it."""
     for store in stores:
         if store.holds(document_id):
-            return store.pieces(document_id)
-    where = (
-        f"It is not in {stores[0].folder}" if stores else f"There is no {STORE_FOLDER} store here"
-    )
+            return store.pieces(document_id, progress)
     raise InputError(
-        f"{where}. Seal the corpus again without --no-store to keep its content, or pass --store DIR."
+        f"It is not in the store {stores[0].folder}. {_ADVICE}" if stores else NO_STORE
     )

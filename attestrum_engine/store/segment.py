@@ -33,5 +33,5 @@ class Segment:
         positions = np.minimum(np.searchsorted(known, ids.keys(wanted)), len(known) - 1)
         return positions, known[positions] == ids.keys(wanted)
 
-    def id_at(self, position: int) -> bytes:
-        return self._ids[position].tobytes()
+    def ids_at(self, positions: ids.Indices) -> list[bytes]:
+        return list(self._ids[positions].view("V32")[:, 0].tolist())
