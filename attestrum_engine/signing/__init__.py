@@ -1,0 +1,1 @@
+"""Sigstore bundles: in-toto statements, signed with a local key or keyless."""

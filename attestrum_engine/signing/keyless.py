@@ -1,0 +1,157 @@
+"""Keyless signing and verifying, through the sigstore package, which is slow to import."""
+
+import json
+import logging
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from cryptography import x509
+from sigstore import dsse, errors, oidc
+from sigstore.models import Bundle, ClientTrustConfig, TrustedRoot
+from sigstore.sign import SigningContext
+from sigstore.verify import Verifier
+
+from attestrum_engine import limits
+from attestrum_engine.errors import (
+    IdentityError,
+    InputError,
+    NetworkError,
+    VerificationError,
+    cause,
+)
+from attestrum_engine.files import PathLike, read_small
+from attestrum_engine.signing.certificates import holder_of
+from attestrum_engine.signing.keys import read_secret
+from attestrum_engine.signing.signer import BadLogEntry, Envelope, Signer, WrongSigner
+
+for _library in "sigstore", "urllib3", "tuf":
+    logging.getLogger(_library).addHandler(logging.NullHandler())  # Or they print their warnings.
+
+
+class _Statement(dsse.Statement):
+    """The package's own refuses a blake3 digest, which in-toto allows and our format needs."""
+
+    def __init__(self, contents: bytes) -> None:
+        self._contents = contents
+
+
+@dataclass(frozen=True)
+class _Policy:
+    signer: Signer
+
+    def verify(self, cert: x509.Certificate) -> None:
+        identity, issuer = holder_of(cert)
+        if issuer != self.signer.issuer:
+            raise WrongSigner(f"the certificate's issuer is {issuer}, not {self.signer.issuer}")
+        if not self.signer.accepts(identity):
+            raise WrongSigner(
+                f"the certificate is for {identity}, who is not the signer that you named"
+            )
+
+
+def _public_config(offline: bool) -> ClientTrustConfig:
+    try:
+        return ClientTrustConfig.production(offline=offline)
+    except (errors.Error, OSError) as error:
+        raise NetworkError(
+            "Sigstore's trusted root could not be refreshed. To verify with the copy on this machine, pass --offline."
+        ) from error
+
+
+def _verifier(signer: Signer, offline: bool) -> Verifier:
+    if signer.trusted_root is None:
+        return Verifier(trusted_root=_public_config(offline).trusted_root)
+    read_small(signer.trusted_root, limits.SETTINGS_BYTES)  # For its errors.
+    try:
+        return Verifier(trusted_root=TrustedRoot.from_file(os.fspath(signer.trusted_root)))
+    except (errors.Error, ValueError) as error:
+        raise InputError(
+            f"{signer.trusted_root}: is not a usable Sigstore trusted root."
+        ) from error
+
+
+def verify_keyless(bundle: dict[str, Any], signer: Signer, *, offline: bool) -> Envelope:
+    try:
+        parsed = Bundle.from_json(json.dumps(bundle))
+    except Exception as error:  # Malformed bundles raise errors of any kind.
+        raise VerificationError(
+            "this is not a keyless Sigstore bundle. One made with a key needs --key"
+        ) from error
+    verifier = _verifier(signer, offline)
+    try:
+        payload_type, payload = verifier.verify_dsse(parsed, _Policy(signer))
+    except WrongSigner:
+        raise
+    except Exception as error:
+        raise (BadLogEntry if "log entry" in str(error) else VerificationError)(
+            cause(error)
+        ) from error
+    identity, issuer = holder_of(parsed.signing_certificate)
+    return Envelope(payload_type, payload, f"{identity} (through {issuer})", is_logged=True)
+
+
+class KeylessSigner:
+    """Finds an identity first, so that the user can be told whose name would be published."""
+
+    def __init__(
+        self, token_file: PathLike | None, trust_config: PathLike | None, *, browser: bool
+    ) -> None:
+        raw = (
+            read_secret(token_file)
+            if token_file
+            else os.environ.get("SIGSTORE_ID_TOKEN", "").strip() or None
+        )
+        try:
+            if raw is None:
+                raw = oidc.detect_credential()
+            self._token = None if raw is None else oidc.IdentityToken(raw)
+        except oidc.IdentityError:
+            raise IdentityError(
+                "The identity token is malformed, expired or not meant for Sigstore."
+            ) from None
+        if self._token is None and not browser:
+            raise IdentityError(
+                "There is no identity to sign with. Pass --key or --oidc-token-file, set SIGSTORE_ID_TOKEN, "
+                "or give the CI job the right to an identity token."
+            )
+        self._config = _private_config(trust_config) if trust_config else None
+
+    @property
+    def identity(self) -> str | None:
+        return self._token.identity if self._token else None
+
+    def sign(self, statement: bytes) -> bytes:
+        config = self._config or _public_config(offline=False)
+        try:
+            token = (
+                self._token or oidc.Issuer(config.signing_config.get_oidc_url()).identity_token()
+            )
+            with SigningContext.from_trust_config(config).signer(token) as signer:
+                return f"{signer.sign_dsse(_Statement(statement)).to_json()}\n".encode()
+        except (oidc.IdentityError, oidc.ExpiredIdentity):
+            raise IdentityError("The identity was refused, or has expired.") from None
+        except errors.VerificationError:
+            raise VerificationError(
+                "The certificate that came back does not fit the trusted root."
+            ) from None
+        except Exception as error:  # Its text may quote the request, and so the token.
+            if (
+                type(error).__name__ == "FulcioClientError"
+                and not error.__cause__
+                and "HTTP 5" not in str(error)
+            ):
+                raise IdentityError("The certificate authority refused the identity.") from None
+            raise NetworkError(
+                f"Sigstore could not be reached, or failed ({type(error).__name__})."
+            ) from None
+
+
+def _private_config(path: PathLike) -> ClientTrustConfig:
+    try:
+        return ClientTrustConfig.from_json(read_secret(path))
+    except (errors.Error, ValueError) as error:
+        raise InputError(
+            f"{Path(path).name}: is not a Sigstore client trust configuration."
+        ) from error

@@ -1,0 +1,132 @@
+"""The checks of a manifest on its own, all in one pass."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from attestrum_engine.composition import Composition, Rows, Scan, vocabularies_for
+from attestrum_engine.errors import OrderError, RowError
+from attestrum_engine.manifest import ids
+from attestrum_engine.manifest.names import ROOT_FILE, SCHEMA_VERSION
+from attestrum_engine.manifest.reader import Manifest
+from attestrum_engine.manifest.schema import SCHEMA
+from attestrum_engine.progress import Progress, Status
+from attestrum_engine.text import counted
+from attestrum_engine.verifying.checks import Check
+
+_ROW_CHECKS = {
+    "columns": "every column decodes",
+    "order": "rows are sorted",
+    "occurrence_index": "copies are numbered from 0, in input order",
+    "copies": "copies agree on sha256 and size",
+}
+
+
+@dataclass
+class Examined:
+    manifest: Manifest
+    composition: Composition | None = None
+    """None if the rows could not be read to the end."""
+    faults: dict[str, str] = field(default_factory=dict)
+    signal_rows: Counter[str] = field(default_factory=Counter)
+
+    def checks(self, root: str | None) -> Iterator[Check]:
+        file = self.manifest.location
+        yield Check(
+            file,
+            "schema",
+            "passed",
+            f"version {SCHEMA_VERSION}, {counted(self.manifest.rows, 'row')}",
+        )
+        for name, meaning in _ROW_CHECKS.items():
+            if self.composition or name in self.faults:
+                yield Check.of(file, name, self.faults.get(name), meaning)
+            else:
+                yield Check(file, name, "not run", "the rows can't be read to the end")
+        claims = (
+            (ROOT_FILE, self.manifest.sealed_root, "there is none beside it"),
+            ("--root", root, "not given"),
+        )
+        for name, claimed, absent in claims:
+            if claimed is None or not self.composition:
+                yield Check(
+                    file, name, "not run", absent if self.composition else "the rows have no root"
+                )
+                continue
+            actual = self.composition.root
+            fault = (
+                None
+                if claimed == actual
+                else f"the rows' root is {actual}, not {claimed or 'blank'}"
+            )
+            yield Check.of(file, name, fault, actual)
+
+
+def examine(manifest: Manifest, progress: Progress, *, count_signals: bool = False) -> Examined:
+    examined = Examined(manifest)
+    scan = Scan(manifest, vocabularies_for(["license_spdx"]), also_read=SCHEMA.names)
+    copies = _Copies()
+    try:
+        for rows in scan:
+            with manifest.decoding():
+                rows.batch.validate(full=True)
+            for name, position, fault in copies.faults(rows):
+                row = scan.rows_read - len(rows.ids) + position + 1
+                examined.faults.setdefault(name, f"row {row:,} {fault}")
+            if count_signals:
+                examined.signal_rows.update(_signal_rows(rows.batch))
+            progress(Status("Checking", scan.rows_read, manifest.rows))
+        examined.composition = scan.composition()
+    except RowError as error:
+        name = "order" if isinstance(error, OrderError) else "columns"
+        examined.faults[name] = str(error).removeprefix(f"{manifest.location}: ")
+    return examined
+
+
+class _Copies:
+    """Compares each further copy of a document with the row before it."""
+
+    def __init__(self) -> None:
+        self._last: dict[str, NDArray[Any]] = {}
+
+    def faults(self, rows: Rows) -> Iterator[tuple[str, int, str]]:
+        columns = {
+            name: rows.batch[name].to_numpy()
+            for name in ("size_bytes", "input_ordinal", "occurrence_index")
+        }
+        columns["sha256"] = ids.keys(ids.from_arrow(rows.batch["sha256"]))
+        further = np.flatnonzero(~rows.firsts)
+        this = {name: values[further] for name, values in columns.items()}
+        before = {name: values[further - 1] for name, values in columns.items()}
+        if not rows.firsts[0]:
+            for name, values in before.items():
+                values[:1] = self._last[name]
+        self._last = {name: values[-1:].copy() for name, values in columns.items()}
+
+        misnumbered = rows.firsts & (columns["occurrence_index"] != 0)
+        misnumbered[further] = (this["occurrence_index"] != before["occurrence_index"] + 1) | (
+            this["input_ordinal"] <= before["input_ordinal"]
+        )
+        if misnumbered.any():
+            yield (
+                "occurrence_index",
+                int(misnumbered.argmax()),
+                "is not numbered by its rank among its copies",
+            )
+        for name in "sha256", "size_bytes":
+            if len(unlike := further[this[name] != before[name]]):
+                yield "copies", int(unlike[0]), f"has another {name} than the copy before it"
+
+
+def _signal_rows(batch: pa.RecordBatch) -> dict[str, int]:
+    import polars as pl
+
+    from attestrum_engine.query.columns import SIGNALS_SET
+
+    counts = {name: is_set.sum() for name, is_set in SIGNALS_SET.items()}
+    return pl.DataFrame(batch.select(["signals"])).select(**counts).row(0, named=True)
