@@ -20,7 +20,8 @@ def inspection(manifest: Manifest, progress: Progress) -> str:
     facts = {
         "manifest": manifest.location,
         "root": result.root + f" (matches {ROOT_FILE})" * (manifest.sealed_root is not None),
-        "rows": f"{result.rows} ({included.documents} included · {result.excluded} excluded · {result.distinct} distinct)",
+        "rows": f"{result.rows} ({included.documents} included · "
+        f"{result.excluded} excluded · {result.distinct} distinct)",
         "bytes": f"{total.bytes} ({byte_size(total.bytes)}; {included.bytes} included)",
         "modalities": " · ".join(
             f"{name} {modalities[name].documents}" for name in MODALITIES if name in modalities

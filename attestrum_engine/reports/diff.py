@@ -11,7 +11,7 @@ from attestrum_engine.reports.encoding import (
     table,
     unicode_only,
 )
-from attestrum_engine.tally import share
+from attestrum_engine.tally import points_moved, share
 from attestrum_engine.text import markdown
 
 UNSPECIFIED = "(unspecified)"
@@ -170,6 +170,6 @@ def _markdown(result: Diff, label: str | None, timestamp: str | None) -> bytes:
 
 
 def _movement_row(result: Diff, label: str, old: int, new: int) -> tuple[object, ...]:
-    points = (share(new, result.new.rows) - share(old, result.old.rows)) * 100
+    points = points_moved(old, result.old.rows, new, result.new.rows)
     before, after = percent(old, result.old.rows), percent(new, result.new.rows)
     return markdown(label), old, before, new, after, f"{points:+z.1f}"

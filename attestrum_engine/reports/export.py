@@ -1,62 +1,90 @@
 """An export folder: which files it holds, and replacing an earlier export's."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from attestrum_engine.composition import Composition, compose
 from attestrum_engine.diffing.delta import Diff, diff
-from attestrum_engine.errors import writing
+from attestrum_engine.errors import UsageError, writing
 from attestrum_engine.files import PathLike, write_files
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.progress import Progress, unwatched
 from attestrum_engine.reports import compose as compose_report
 from attestrum_engine.reports import diff as diff_report
+from attestrum_engine.reports import policy as policy_report
 
-POLICY_VERSION = "attestrum-policy-report/1"
-POLICY_TITLE = "# attestrum policy — "
+if TYPE_CHECKING:
+    from attestrum_engine.gating.evaluate import Gate
 
 # Keys are sorted, so a JSON report ends with its version.
 _OPTIONAL_FILES = {
     "details.json": (b"{", f'"version":"{diff_report.DETAILS_VERSION}"}}\n'.encode()),
-    "policy.json": (b"{", f'"version":"{POLICY_VERSION}"}}\n'.encode()),
-    "policy.md": (POLICY_TITLE.encode(), b"\n"),
+    "policy.json": (b"{", f'"version":"{policy_report.VERSION}"}}\n'.encode()),
+    "policy.md": (policy_report.TITLE.encode(), b"\n"),
 }
-REPORT_FILES = ("report.json", "report.md", *_OPTIONAL_FILES)
 
 
-def compute(manifests: Sequence[Manifest], progress: Progress = unwatched) -> Composition | Diff:
-    return (
-        diff(manifests[0], manifests[1], progress)
-        if len(manifests) > 1
-        else compose(manifests[0], progress)
-    )
+class Exported(NamedTuple):
+    result: Composition | Diff
+    gate: "Gate | None"
+    files: list[Path]
+
+
+def compute(
+    manifests: Sequence[Manifest], policy: PathLike | None, progress: Progress
+) -> tuple[Composition | Diff, "Gate | None"]:
+    if len(manifests) not in (1, 2):
+        raise UsageError("Give one manifest, or two with the old one first.")
+    if policy is not None:
+        from attestrum_engine.gating.gate import held_to
+
+        gate = held_to(policy, manifests, progress)
+        return gate.result, gate
+    return diff(manifests[0], manifests[1], progress) if len(manifests) > 1 else compose(
+        manifests[0], progress
+    ), None
 
 
 def report_files(
-    result: Composition | Diff, label: str | None = None, timestamp: str | None = None
+    result: Composition | Diff,
+    gate: "Gate | None" = None,
+    label: str | None = None,
+    timestamp: str | None = None,
 ) -> dict[str, bytes]:
     """compose's report has no place for a timestamp."""
-    if isinstance(result, Diff):
-        return diff_report.files(result, label, timestamp)
-    return compose_report.files(result, label)
+    files = (
+        diff_report.files(result, label, timestamp)
+        if isinstance(result, Diff)
+        else compose_report.files(result, label)
+    )
+    return files | (policy_report.files(gate) if gate else {})
 
 
-def summary(result: Composition | Diff) -> str:
-    return (
+def summary(result: Composition | Diff, gate: "Gate | None" = None) -> str:
+    text = (
         diff_report.summary(result) if isinstance(result, Diff) else compose_report.summary(result)
     )
+    return f"{text}\n{policy_report.summary(gate)}" if gate else text
 
 
 def write_export(
-    folder: Path, files: Mapping[str, bytes], manifests: Sequence[Manifest], *also_read: Path
+    folder: PathLike,
+    result: Composition | Diff,
+    manifests: Sequence[Manifest],
+    gate: "Gate | None",
+    label: str | None,
+    timestamp: str | None,
 ) -> list[Path]:
+    """The app and `--export` both end here, which is why their bytes agree."""
+    files = report_files(result, gate, label, timestamp)
     written = write_files(
-        folder, files, [*also_read, *(file for manifest in manifests for file in manifest.files)]
+        Path(folder), files, [file for manifest in manifests for file in manifest.files]
     )
     with writing(folder):
         for name, (start, end) in _OPTIONAL_FILES.items():
-            path = folder / name
+            path = Path(folder, name)
             if (
                 name not in files
                 and path.is_file()
@@ -71,12 +99,12 @@ def export(
     manifests: Sequence[Manifest | PathLike],
     folder: PathLike,
     *,
+    policy: PathLike | None = None,
     label: str | None = None,
     timestamp: str | None = None,
     progress: Progress = unwatched,
-) -> Composition | Diff:
-    """Write compose's reports for one manifest, or diff's for two."""
-    opened = [open_manifest(manifest) for manifest in manifests]
-    result = compute(opened, progress)
-    write_export(Path(folder), report_files(result, label, timestamp), opened)
-    return result
+) -> Exported:
+    """Write compose's reports for one manifest, or diff's for two, and a policy's if one is given."""
+    opened = [open_manifest(manifest, progress) for manifest in manifests]
+    result, gate = compute(opened, policy, progress)
+    return Exported(result, gate, write_export(folder, result, opened, gate, label, timestamp))

@@ -1,0 +1,133 @@
+"""disclose: fills in a form, and writes it as Markdown, HTML and JSON."""
+
+import io
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass
+from hashlib import file_digest
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from attestrum_engine.disclosure.declarations import (
+    HOUR_BANDS,
+    TOKEN_BANDS,
+    Declarations,
+    read_declarations,
+)
+from attestrum_engine.disclosure.facts import Facts
+from attestrum_engine.disclosure.form import Answer, Form
+from attestrum_engine.errors import UsageError, nearest
+from attestrum_engine.files import PathLike, write_files
+from attestrum_engine.manifest.names import FORMS
+from attestrum_engine.manifest.reader import Manifest
+from attestrum_engine.progress import Progress, unwatched
+from attestrum_engine.query.audit import Audit
+from attestrum_engine.query.saving import write_csv
+from attestrum_engine.reports.encoding import json_bytes
+from attestrum_engine.text import markdown, visible
+
+VERSION = "attestrum-disclosure/1"
+DECLARATIONS_FILE = "{}-declarations.toml"
+
+
+@dataclass(frozen=True)
+class Disclosure:
+    files: list[Path]
+    open_answers: list[tuple[str, str]]
+    """The section and question of each required answer that is missing. With any, it is a draft."""
+
+
+def disclose(
+    manifest: Audit | Manifest | PathLike,
+    template: str,
+    out: PathLike,
+    declarations: PathLike | None = None,
+    progress: Progress = unwatched,
+) -> Disclosure:
+    """Write the form `eu` or `ab2013`. Of a loaded audit, the newest version is disclosed."""
+    if template not in FORMS:
+        raise UsageError(f"{template} is not a template. {nearest(template, FORMS)}")
+    declared = Declarations() if declarations is None else read_declarations(declarations)
+    audit = manifest if isinstance(manifest, Audit) else Audit(manifest, progress=progress)
+    newest = audit.manifests[-1]
+    with ThreadPoolExecutor(1) as thread:
+        digest = thread.submit(_sha256, newest)
+        if audit is not manifest:
+            audit.load(progress)
+        form = Form(Facts(audit.require_roots(), progress), declared, str(declarations))
+        _render(
+            f"{template}.j2",
+            form=form,
+            facts=form.facts,
+            TOKEN_BANDS=TOKEN_BANDS,
+            HOUR_BANDS=HOUR_BANDS,
+        )
+        identity = {"merkle_root": form.facts.composition.root, "manifest_sha256": digest.result()}
+
+    files = {
+        f"{template}.{kind}": _render(f"form.{kind}.j2", form=form, **identity)
+        for kind in ("md", "html")
+    }
+    files[f"{template}.json"] = _json(form, template, identity)
+    if template == "eu":
+        write_csv(
+            [form.facts.top_domains(declared.small_or_medium_enterprise)], domains := io.BytesIO()
+        )
+        files["domains.csv"] = domains.getvalue()
+    blank = DECLARATIONS_FILE.format(template)
+    if declarations is None and not os.path.lexists(Path(out, blank)):
+        files[blank] = _render("declarations.toml.j2", form=form, template=template)
+    read = [*newest.files, *([Path(declarations)] if declarations else [])]
+    return Disclosure(write_files(Path(out), files, read), form.open_answers)
+
+
+def _sha256(manifest: Manifest) -> str:
+    with manifest.decoding(), manifest.path.open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()
+
+
+def _render(name: str, **values: object) -> bytes:
+    """Every value is escaped for the template's language, so none can be forgotten."""
+    is_markdown = name.endswith(".md.j2")
+    escape = markdown if is_markdown else visible
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=name.endswith(".html.j2"),
+        finalize=lambda value: f"{value:,}" if type(value) is int else escape(str(value)),
+        undefined=StrictUndefined,
+        extensions=["jinja2.ext.do"],
+        line_statement_prefix="%",
+        keep_trailing_newline=True,
+    )
+    return environment.get_template(name).render(values).encode()
+
+
+def _json(form: Form, template: str, identity: dict[str, str]) -> bytes:
+    def plain(answer: Answer) -> dict[str, object]:
+        coverage = [one._asdict() for one in answer.coverage]
+        return asdict(answer) | {
+            "coverage": coverage,
+            "table": answer.table and answer.table._asdict(),
+        }
+
+    return json_bytes(
+        {
+            "version": VERSION,
+            "template": template,
+            "title": form.title,
+            **identity,
+            "draft": bool(form.open_answers),
+            "open": [
+                {"section": number, "question": question} for number, question in form.open_answers
+            ],
+            "sections": [
+                {
+                    "number": section.number,
+                    "title": section.title,
+                    "answers": list(map(plain, section.answers)),
+                }
+                for section in form.sections
+            ],
+        }
+    )

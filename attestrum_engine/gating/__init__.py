@@ -1,0 +1,1 @@
+"""Policies: limits on what a corpus holds and on how it changes."""

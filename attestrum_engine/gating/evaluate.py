@@ -1,0 +1,197 @@
+"""Measures each rule. Where a condition is null the row is undecided, so a measure is a range."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+import numpy as np
+import polars as pl
+
+from attestrum_engine.composition import Composition
+from attestrum_engine.diffing.delta import Diff
+from attestrum_engine.gating.policy import Rule
+from attestrum_engine.progress import Progress, unwatched
+from attestrum_engine.query.audit import Audit
+from attestrum_engine.query.columns import SIGNAL_COLUMNS
+from attestrum_engine.query.condition import Condition
+from attestrum_engine.query.counting import Question, weigh
+from attestrum_engine.query.scope import Scope, Step
+from attestrum_engine.query.version import EVERYTHING, NEAR_ROWS, Version
+
+EXAMPLES = 5
+
+
+@dataclass(frozen=True)
+class Measured:
+    """In documents or in bytes, as the rule says."""
+
+    matched: int
+    undecided: int
+    whole: int
+    is_share: bool
+    is_recorded: bool
+    """False when the rule asks about signals, and the manifest has none."""
+
+    @property
+    def low(self) -> Fraction:
+        return self._value(self.matched)
+
+    @property
+    def high(self) -> Fraction:
+        return self._value(self.matched + self.undecided)
+
+    def _value(self, amount: int) -> Fraction:
+        return Fraction(amount, (self.whole or 1) if self.is_share else 1)
+
+
+@dataclass(frozen=True)
+class Finding:
+    rule: Rule
+    now: Measured
+    before: Measured | None
+    examples: Sequence[tuple[str, str | None]] = ()
+    """The id and URL of a few documents that count against a broken rule."""
+
+    def tested(self, limit: str) -> Fraction:
+        """The value that a limit is held against."""
+        if limit in ("min", "max"):
+            return self.now.low if limit == "min" else self.now.high
+        assert self.before
+        rises = self.now.low - self.before.low, self.now.high - self.before.high
+        return max(rises) if limit == "max_rise" else -min(rises)
+
+    @property
+    def broken(self) -> list[str]:
+        return [
+            key
+            for key, limit in self.rule.limits.items()
+            if (
+                self.tested(key) < Fraction(limit)
+                if key == "min"
+                else self.tested(key) > Fraction(limit)
+            )
+        ]
+
+    @property
+    def scope(self) -> Scope:
+        """The rows that count against the rule: those that may match a ceiling, or miss a floor."""
+        rule = self.rule
+        scope = Scope().changed(rule.change) if rule.change else Scope(counted="included")
+        if rule.condition is None or not self.now.is_recorded:
+            return scope
+        is_floor = (self.broken or list(rule.limits))[0] in ("min", "max_drop")
+        sql = (
+            f"NOT coalesce({rule.condition.sql}, false)"
+            if is_floor
+            else f"coalesce({rule.condition.sql}, true)"
+        )
+        return scope.narrowed(Step(f"against “{rule.name}”", Condition.ours(sql)))
+
+
+@dataclass(frozen=True)
+class Gate:
+    result: Composition | Diff
+    findings: Sequence[Finding]
+
+    @property
+    def roots(self) -> list[str]:
+        return (
+            [self.result.old.root, self.result.new.root]
+            if isinstance(self.result, Diff)
+            else [self.result.root]
+        )
+
+    @property
+    def passed(self) -> bool:
+        return not any(finding.broken for finding in self.findings)
+
+
+def evaluate(audit: Audit, rules: Sequence[Rule], progress: Progress = unwatched) -> Gate:
+    on_old = [rule for rule in rules if rule.change == "removed" or rule.limits_movement]
+    on_new = [rule for rule in rules if rule.change != "removed"]
+    old = dict(_measure(audit, 0, on_old, progress))
+    new = dict(_measure(audit, -1, on_new, progress))
+    findings = [
+        Finding(
+            rule,
+            new.get(id(rule)) or old[id(rule)],
+            old[id(rule)] if rule.limits_movement else None,
+        )
+        for rule in rules
+    ]
+    examples: dict[int, list[tuple[str, str | None]]] = {}
+    for version in audit.versions:
+        scopes = {
+            n: one.scope
+            for n, one in enumerate(findings)
+            if one.broken and audit.version(one.scope) is version
+        }
+        examples |= _examples(version, scopes, progress)
+    findings = [
+        replace(finding, examples=examples.get(n, ())) for n, finding in enumerate(findings)
+    ]
+    return Gate(audit.result, findings)
+
+
+def _measure(
+    audit: Audit, side: int, rules: Sequence[Rule], progress: Progress
+) -> Iterator[tuple[int, Measured]]:
+    """All of one version's rules share one pass."""
+    version, composition = audit.versions[side], audit.compositions[side]
+    questions, recorded = [], []
+    for rule in rules:
+        condition = rule.condition or EVERYTHING
+        recorded.append(
+            not condition.columns & SIGNAL_COLUMNS or version.signals_recorded(progress)
+        )
+        test = condition.expression if recorded[-1] else pl.lit(None, pl.Boolean)
+        counted = pl.col(rule.change or "included")
+        questions += [
+            Question(counted & test.fill_null(unknown), bool(rule.change))
+            for unknown in (False, True)
+        ]
+    if any(rule.change and rule.unit == "bytes" for rule in rules):
+        questions.append(Question(pl.col("document").is_not_null(), distinct=True))
+    answers = weigh(version, questions, progress)
+    for number, rule in enumerate(rules):
+        low, high = (getattr(weight, rule.unit) for weight in answers[2 * number : 2 * number + 2])
+        if rule.change:
+            whole = answers[-1].bytes if rule.unit == "bytes" else composition.distinct
+        else:
+            whole = getattr(composition.included.total, rule.unit)
+        yield id(rule), Measured(low, high - low, whole, rule.is_share, recorded[number])
+
+
+def _examples(
+    version: Version, scopes: dict[int, Scope], progress: Progress
+) -> dict[int, list[tuple[str, str | None]]]:
+    """The first few documents of each scope. The search stops as soon as each has enough."""
+    if not scopes:
+        return {}
+    firsts = [
+        pl.struct("document", "row").filter(scope.where.expression).implode().alias(str(number))
+        for number, scope in scopes.items()
+    ]
+    columns = {"document", "row"}.union(*(scope.where.columns for scope in scopes.values()))
+    rows: dict[int, dict[int, int]] = {number: {} for number in scopes}
+    for chunk in version.chunks(
+        columns, EVERYTHING, progress, lambda frame: frame.select(firsts), 2 * NEAR_ROWS
+    ):
+        for number, found in rows.items():
+            matching = (
+                chunk[str(number)][0]
+                .struct.unnest()
+                .unique("document", keep="first", maintain_order=True)
+            )
+            for document, row in matching.head(EXAMPLES + 1).iter_rows():
+                found.setdefault(document, row)
+        if all(len(found) >= EXAMPLES for found in rows.values()):
+            break
+    return {
+        number: version.take(
+            np.array(list(found.values())[:EXAMPLES], np.int64), ["document_id", "source_url"]
+        )
+        .drop("row")
+        .rows()
+        for number, found in rows.items()
+    }

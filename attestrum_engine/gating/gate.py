@@ -1,0 +1,18 @@
+"""Holding one version, or a change between two, to a policy."""
+
+from collections.abc import Sequence
+
+from attestrum_engine.files import PathLike
+from attestrum_engine.gating.evaluate import Gate, evaluate
+from attestrum_engine.gating.policy import read_policy
+from attestrum_engine.manifest.reader import Manifest
+from attestrum_engine.progress import Progress, unwatched
+from attestrum_engine.query.audit import Audit
+
+
+def held_to(
+    policy: PathLike, manifests: Sequence[Manifest], progress: Progress = unwatched
+) -> Gate:
+    audit = Audit(manifests[0], manifests[1] if len(manifests) > 1 else None)
+    rules = read_policy(policy, audit)  # A slip in the policy is reported before the long pass.
+    return evaluate(audit.load(progress).require_roots(), rules, progress)

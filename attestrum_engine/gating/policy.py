@@ -1,0 +1,105 @@
+"""A policy file. Anything in it that is not understood is an error, so that no slip passes a gate."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from attestrum_engine.errors import UsageError, nearest
+from attestrum_engine.files import PathLike
+from attestrum_engine.manifest.names import CHANGES
+from attestrum_engine.query.audit import Audit
+from attestrum_engine.query.condition import Condition
+from attestrum_engine.query.filters import parse_filter
+from attestrum_engine.settings import Settings, convert, read_toml
+
+MEASURES = ("documents", "bytes", "share_of_documents", "share_of_bytes")
+LIMITS = ("min", "max", "max_rise", "max_drop")
+_LARGEST_EXPONENT = 40
+
+
+class _WrittenRule(Settings, frozen=True):
+    name: str | None = None
+    where: str | None = None
+    measure: str = "documents"
+    change: str | None = None
+    min: int | Decimal | None = None
+    max: int | Decimal | None = None
+    max_rise: int | Decimal | None = None
+    max_drop: int | Decimal | None = None
+
+
+class _WrittenPolicy(Settings, frozen=True):
+    rule: tuple[_WrittenRule, ...] = ()
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    where: str | None
+    condition: Condition | None
+    measure: str
+    change: str | None
+    limits: dict[str, Decimal]
+
+    @property
+    def is_share(self) -> bool:
+        return self.measure.startswith("share_of_")
+
+    @property
+    def unit(self) -> str:
+        return self.measure.removeprefix("share_of_")
+
+    @property
+    def limits_movement(self) -> bool:
+        return "max_rise" in self.limits or "max_drop" in self.limits
+
+
+def read_policy(path: PathLike, audit: Audit) -> list[Rule]:
+    """The rules, checked for use on `audit`, which need not have been loaded."""
+    written = convert(read_toml(path), _WrittenPolicy, path, _WrittenRule).rule
+    if not written:
+        raise UsageError(f"{path}: has no [[rule]], so it would pass anything.")
+    rules = []
+    for number, one in enumerate(written, 1):
+        try:
+            rules.append(_rule(one, number, audit))
+        except UsageError as error:
+            raise UsageError(f"{path}: rule {number}: {error}") from None
+    return rules
+
+
+def _rule(written: _WrittenRule, number: int, audit: Audit) -> Rule:
+    change = written.change and written.change.strip().lower()
+    rule = Rule(
+        written.name or f"Rule {number}",
+        written.where,
+        None if written.where is None else parse_filter(written.where, audit.columns),
+        written.measure.strip().lower(),
+        change,
+        {key: Decimal(limit) for key in LIMITS if (limit := getattr(written, key)) is not None},
+    )
+    if rule.measure not in MEASURES:
+        raise UsageError(f"{rule.measure} is not a measure. {nearest(rule.measure, MEASURES)}")
+    if change is not None and change not in CHANGES:
+        raise UsageError(f"{change} is not a kind of change. {nearest(change, CHANGES)}")
+    if not rule.limits:
+        raise UsageError(f"has no limit. Give it one of {', '.join(LIMITS)}.")
+    for key, limit in rule.limits.items():
+        if not limit.is_finite() or limit < 0 or abs(limit.adjusted()) > _LARGEST_EXPONENT:
+            raise UsageError(f"{key} must be a plain number, 0 or more.")
+        if rule.is_share and limit > 1:
+            raise UsageError(f"{key} is {limit}, and a share runs from 0 to 1. For 5%, write 0.05.")
+        if not rule.is_share and limit != limit.to_integral_value():
+            raise UsageError(
+                f'{key} is {limit}, and {rule.unit} are whole. For a share, add measure = "share_of_{rule.unit}".'
+            )
+    if change and rule.limits_movement:
+        raise UsageError("a change is already a movement, so it takes min or max.")
+    if (change or rule.limits_movement) and not audit.is_comparison:
+        raise UsageError(
+            "compares two versions, and one manifest was given. Give the old one first."
+        )
+    if change != "removed" and rule.condition and "removed" in rule.condition.columns:
+        raise UsageError(
+            'looks at the new version, where no row is removed. Use change = "removed".'
+        )
+    return rule

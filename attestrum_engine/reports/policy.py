@@ -1,0 +1,151 @@
+"""policy.json, policy.md and the gate's lines for a CI log."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from attestrum_engine.reports.encoding import json_bytes, page, table
+from attestrum_engine.tally import share
+from attestrum_engine.text import counted, markdown, visible
+
+if TYPE_CHECKING:
+    from attestrum_engine.gating.evaluate import Finding, Gate, Measured
+
+VERSION = "attestrum-policy-report/1"
+TITLE = "# attestrum policy — "
+
+
+def files(gate: Gate) -> dict[str, bytes]:
+    return {"policy.json": _json(gate), "policy.md": _markdown(gate)}
+
+
+def headline(gate: Gate) -> str:
+    broken, rules = (
+        sum(bool(finding.broken) for finding in gate.findings),
+        counted(len(gate.findings), "rule"),
+    )
+    return f"{broken} of {rules} broken" if broken else f"{rules}, none broken"
+
+
+def summary(gate: Gate) -> str:
+    lines = []
+    for finding in gate.findings:
+        lines.append(
+            f"{'BROKEN' if finding.broken else 'holds':<8}{finding.rule.name}: {value(finding)}; {limits(finding)}"
+        )
+        lines += [
+            f"          {document_id[:16]}  {url or ''}"[:200]
+            for document_id, url in finding.examples
+        ]
+    return "\n".join(map(visible, [*lines, f"policy: {headline(gate)}"]))
+
+
+def value(finding: Finding) -> str:
+    text = _amounts(finding.now, finding.rule.unit)
+    return (
+        f"{text}, and before {_amounts(finding.before, finding.rule.unit)}"
+        if finding.before
+        else text
+    )
+
+
+def limits(finding: Finding) -> str:
+    def one(key: str) -> str:
+        moved = (
+            f" (it is {_number(finding.tested(key), finding.rule.is_share)})"
+            if key.startswith("max_")
+            else ""
+        )
+        return f"{key} {finding.rule.limits[key]:,f}{moved}"
+
+    return ", ".join(map(one, finding.rule.limits))
+
+
+def _amounts(measured: Measured, unit: str) -> str:
+    text = f"{measured.matched:,} {unit.removesuffix('s' * (measured.matched == 1))}"
+    if measured.undecided or not measured.is_recorded:
+        text += f" and {measured.undecided:,} undecided" + " (signals not recorded)" * (
+            not measured.is_recorded
+        )
+    if not measured.is_share:
+        return text
+    values = " to ".join(_number(one, True) for one in dict.fromkeys([measured.low, measured.high]))
+    return f"{values} ({text} of {measured.whole:,})"
+
+
+def _number(amount: Fraction, is_share: bool) -> str:
+    if not is_share:
+        return f"{int(amount):,}"
+    return "-" * (amount < 0) + f"{share(abs(amount.numerator), amount.denominator):.6f}".rstrip(
+        "0"
+    ).rstrip(".")
+
+
+def _measured_json(measured: Measured) -> dict[str, object]:
+    ends = {"low": measured.low, "high": measured.high}
+    return {
+        "matched": measured.matched,
+        "undecided": measured.undecided,
+        "out_of": measured.whole,
+        **{
+            name: share(end.numerator, end.denominator) if measured.is_share else int(end)
+            for name, end in ends.items()
+        },
+        **({} if measured.is_recorded else {"signals": "not recorded"}),
+    }
+
+
+def _json(gate: Gate) -> bytes:
+    rules = [
+        {
+            "name": finding.rule.name,
+            "where": finding.rule.where,
+            "measure": finding.rule.measure,
+            "change": finding.rule.change,
+            "limits": {key: f"{limit:f}" for key, limit in finding.rule.limits.items()},
+            "value": _measured_json(finding.now),
+            "old_value": finding.before and _measured_json(finding.before),
+            "passed": not finding.broken,
+            "broken_limits": finding.broken,
+            "examples": [
+                {"document_id": document_id, "source_url": url}
+                for document_id, url in finding.examples
+            ],
+        }
+        for finding in gate.findings
+    ]
+    return json_bytes(
+        {"version": VERSION, "merkle_roots": gate.roots, "passed": gate.passed, "rules": rules}
+    )
+
+
+def _markdown(gate: Gate) -> bytes:
+    names = ("old root", "new root") if len(gate.roots) > 1 else ("root",)
+    rows = [
+        (
+            "**broken**" if finding.broken else "holds",
+            markdown(finding.rule.name),
+            value(finding),
+            limits(finding),
+        )
+        for finding in gate.findings
+    ]
+    blocks = [
+        TITLE + headline(gate),
+        "\n".join(
+            f"- {name} (BLAKE3 Merkle): `{root}`"
+            for name, root in zip(names, gate.roots, strict=True)
+        ),
+        table(("result", "rule", "value", "limit"), rows, text_columns=4),
+    ]
+    for finding in gate.findings:
+        if finding.examples:
+            examples = [
+                (f"`{document_id}`", markdown(url or "")) for document_id, url in finding.examples
+            ]
+            blocks += [
+                f"## Against: {markdown(finding.rule.name)}",
+                table(("document", "source"), examples, text_columns=2),
+            ]
+    return page(blocks)
