@@ -1,0 +1,3 @@
+from attestrum_tui.cli import main
+
+main()

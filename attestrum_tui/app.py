@@ -1,0 +1,118 @@
+"""The app: its themes, its palette, and which screen comes when."""
+
+import tempfile
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from textual.app import App, SystemCommand
+from textual.binding import Binding, BindingType
+from textual.screen import Screen
+from textual.theme import Theme
+
+from attestrum_engine.errors import AttestrumError
+from attestrum_tui import jobs
+from attestrum_tui.launch import Launch
+from attestrum_tui.screens.explorer import Explorer
+
+if TYPE_CHECKING:
+    from attestrum_tui.screens.picker import Picked
+
+DARK = Theme(
+    "attestrum-dark", primary="#5aa9e6", secondary="#7d8ba1", accent="#6fd3c7", warning="#e6b450",
+    error="#f0717a", success="#7fcf8b", foreground="#dde3ec", background="#12161d",
+    surface="#1a202a", panel="#252e3c",
+)  # fmt: skip
+LIGHT = Theme(
+    "attestrum-light", primary="#1f66b0", secondary="#7d8ba1", accent="#0b7a70", warning="#a86a00",
+    error="#c42b3a", success="#22793a", foreground="#1c2430", background="#fbfbf9",
+    surface="#f0f2f4", panel="#dfe5ec", dark=False,
+)  # fmt: skip
+
+
+class AttestrumApp(App[None]):
+    TITLE = "attestrum"
+    CSS_PATH = "app.tcss"
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (130, "-wide")]  # noqa: RUF012
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("question_mark", "help", "Help"),
+        Binding("q", "quit", "Quit"),
+        Binding("ctrl+c", "quit", "Quit", show=False),
+        Binding("t", "toggle_theme", "Light or dark", show=False),
+    ]
+
+    def __init__(self, launch: Launch) -> None:
+        super().__init__()
+        self.launch = launch
+        self.failure: AttestrumError | None = None
+        """What the command exits with, if the user quits while it is on screen."""
+        self.animation_level = "none"
+        self.register_theme(DARK)
+        self.register_theme(LIGHT)
+        self.theme = DARK.name
+
+    def on_mount(self) -> None:
+        if self.launch.manifests:
+            self.push_screen(Explorer(self.launch))
+        else:
+            self.action_pick()
+
+    def _replace_screens(self, screen: Screen[None]) -> None:
+        while len(self.screen_stack) > 1:
+            self.pop_screen()
+        self.push_screen(screen)
+
+    def on_explorer_failed(self, message: Explorer.Failed) -> None:
+        from attestrum_tui.screens.failure import Failure
+
+        self.failure = message.error
+        self._replace_screens(Failure(message.error))
+
+    def action_pick(self) -> None:
+        from attestrum_tui.screens.picker import Picker
+
+        self.failure = None
+        self._replace_screens(Picker())
+
+    def on_picked(self, message: "Picked") -> None:
+        def explore(manifests: tuple[str, ...]) -> None:
+            self._replace_screens(Explorer(replace(self.launch, manifests=manifests)))
+
+        if message.manifests:
+            explore(message.manifests)
+            return
+        from attestrum_tui.demo import seal_demo
+
+        self._demo = folder = tempfile.TemporaryDirectory(
+            prefix="attestrum-demo-", ignore_cleanup_errors=True
+        )
+        jobs.start(self, "demo", lambda _: seal_demo(Path(folder.name)), explore)
+
+    def action_help(self) -> None:
+        from attestrum_tui.screens.help import Help
+
+        self.push_screen(Help())
+
+    def action_toggle_theme(self) -> None:
+        self.theme = LIGHT.name if self.current_theme.dark else DARK.name
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        """The palette offers whatever a key would do here, and the picker."""
+        actions = {
+            active.binding.action: active
+            for active in screen.active_bindings.values()
+            if active.enabled
+        }
+        for action, (node, binding, _, _) in actions.items():
+            if binding.description and not binding.system and action != "command_palette":
+                run = partial(self.run_action, action, node)
+                yield SystemCommand(
+                    binding.tooltip or binding.description,
+                    f"Key: {self.get_key_display(binding)}",
+                    run,
+                )
+        yield SystemCommand(
+            "Open other manifests", "Choose among those under the working folder", self.action_pick
+        )

@@ -1,0 +1,106 @@
+"""The `attestrum` command. Each subcommand imports what it needs only once it runs."""
+
+import io
+import os
+import signal
+import sys
+
+import click
+from click.shell_completion import CompletionItem
+
+from attestrum_engine.errors import AttestrumError, cause
+from attestrum_engine.version import VERSION
+from attestrum_tui.cli import exploring, reading, sealing, trusting
+from attestrum_tui.cli.terminal import warn
+
+INTERRUPTED, TERMINATED, PIPE_CLOSED = 130, 143, 141
+
+
+class Commands(click.Group):
+    """Arguments that do not start with a command are those of `explore`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        first = args[0] if args else None
+        is_ours = first in self.commands or first in ("-h", "--help", "--version")
+        if not is_ours and (args or not ctx.resilient_parsing):
+            args = [exploring.explore.name or "", *args]
+        return super().parse_args(ctx, args)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        return super().shell_complete(ctx, incomplete) or [CompletionItem(incomplete, type="file")]
+
+
+@click.group(
+    cls=Commands,
+    subcommand_metavar="MANIFEST [NEW] | COMMAND [ARGS]...",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    commands=[
+        exploring.explore,
+        exploring.demo,
+        sealing.seal,
+        sealing.merge,
+        reading.compose,
+        reading.diff,
+        reading.inspect,
+        reading.list_rows,
+        reading.show,
+        trusting.verify,
+        trusting.sign,
+        trusting.keygen,
+        trusting.disclose,
+    ],
+)
+@click.version_option(VERSION, prog_name="attestrum", message="%(prog)s %(version)s")
+def attestrum() -> None:
+    """Seal a training corpus, see what is in it and what changed, and prove it.
+
+    \b
+    Examples:
+      attestrum demo                    look around a made-up corpus
+      attestrum seal corpus --out v1    write v1/manifest.parquet and its root
+      attestrum v1 v2                   explore what changed
+      attestrum v1 v2 --export out      write the reports, with no screen
+    """
+
+
+def run(arguments: list[str] | None = None) -> int:
+    """Run a command, and turn whatever ends it into a message and an exit code."""
+    try:
+        code = attestrum.main(arguments, "attestrum", standalone_mode=False)
+        sys.stdout.flush()
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except AttestrumError as error:
+        warn(f"attestrum: {error}")
+        return error.exit_code
+    except (click.Abort, KeyboardInterrupt):
+        warn("attestrum: interrupted.")
+        return INTERRUPTED
+    except BrokenPipeError:
+        return PIPE_CLOSED
+    except (OSError, MemoryError) as error:
+        warn(f"attestrum: {cause(error)}.")
+        return AttestrumError.exit_code
+    return code if isinstance(code, int) else 0
+
+
+def main() -> None:
+    os.environ.setdefault(
+        "OPENBLAS_NUM_THREADS", "1"
+    )  # Its idle threads spin, and we never use it.
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    signal.signal(
+        signal.SIGTERM, lambda *_: sys.exit(TERMINATED)
+    )  # So that drafts are cleared away.
+    if code := run():
+        try:
+            sys.stdout.flush()
+        except OSError:  # Or Python would try again as it exits, and print a traceback.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(code)

@@ -1,0 +1,112 @@
+"""The app, and the same reports with no screen."""
+
+import os
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import click
+
+from attestrum_engine.errors import UsageError, nearest
+from attestrum_engine.remote.urls import is_url
+from attestrum_tui.cli import options
+from attestrum_tui.cli.terminal import echo_paths, is_interactive, progress_bar, warn
+from attestrum_tui.launch import Launch
+
+RULE_BROKEN = 9
+
+
+@click.command(short_help="Explore one version, or compare two. The word can be left out.")
+@click.argument("manifests", nargs=-1, type=options.Location(), metavar="[MANIFEST [NEW]]")
+@click.option(
+    "--export",
+    "folder",
+    type=options.Output(),
+    metavar="DIR",
+    help="Write the reports there, with no screen.",
+)
+@options.together(
+    options.policy, options.label, options.timestamp, options.store, options.signer, options.offline
+)
+def explore(manifests: tuple[str, ...], folder: str | None, **given: Any) -> int:
+    """Explore one version, or compare two. With no manifest, choose among those here.
+
+    \b
+    Examples:
+      attestrum v1
+      attestrum v1 v2 --key release.pub
+      attestrum v1 v2 --export out --policy policy.toml
+    """
+    _refuse_misspelt_command(manifests)
+    if len(manifests) > 2:
+        raise UsageError("Give one manifest, or two with the old one first.")
+    signer = options.take_signer(given)
+    launch = Launch(manifests, signer=signer, offline=options.is_offline(), **given)
+    if folder is None and is_interactive():
+        return _open_app(launch)
+    if not manifests:
+        raise UsageError("Name a manifest or a command. `attestrum --help` lists them.")
+    return _without_screen(launch, folder)
+
+
+@click.command()
+def demo() -> int:
+    """Seal two versions of a made-up corpus, and open them.
+
+    \b
+    Example:
+      attestrum demo
+    """
+    from attestrum_tui.demo import seal_demo
+
+    with tempfile.TemporaryDirectory(
+        prefix="attestrum-demo-", ignore_cleanup_errors=True
+    ) as folder:
+        launch = Launch(seal_demo(Path(folder)))
+        return _open_app(launch) if is_interactive() else _without_screen(launch, None)
+
+
+def _refuse_misspelt_command(manifests: tuple[str, ...]) -> None:
+    group = click.get_current_context().find_root().command
+    if (
+        manifests
+        and isinstance(group, click.Group)
+        and not is_url(manifests[0])
+        and not os.path.exists(manifests[0])
+    ):
+        advice = nearest(manifests[0], group.commands, cutoff=0.7)
+        if advice.endswith("?"):
+            raise UsageError(f"{manifests[0]}: no such file, folder or command. {advice}")
+
+
+def _open_app(launch: Launch) -> int:
+    from attestrum_tui.app import AttestrumApp
+
+    app = AttestrumApp(launch)
+    app.run()
+    if app.failure:
+        raise app.failure
+    return app.return_code or 0
+
+
+def _without_screen(launch: Launch, folder: str | None) -> int:
+    from attestrum_engine.manifest.opening import open_manifest
+    from attestrum_engine.reports import export
+
+    if launch.signer:
+        raise UsageError(
+            "Signatures are checked in the app, or by `attestrum verify`. Run that first."
+        )
+    if launch.timestamp is not None and len(launch.manifests) == 1:
+        warn("attestrum: the report of one manifest has no timestamp, so --timestamp is not used.")
+    with progress_bar() as progress:
+        manifests = [open_manifest(location, progress) for location in launch.manifests]
+        result, gate = export.compute(manifests, launch.policy, progress)
+    written = []
+    if folder is not None:
+        written = export.write_export(
+            folder, result, manifests, gate, launch.label, launch.timestamp
+        )
+    click.echo(export.summary(result, gate))
+    echo_paths(written)
+    return 0 if gate is None or gate.passed else RULE_BROKEN

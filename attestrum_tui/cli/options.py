@@ -1,0 +1,166 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from attestrum_engine.errors import UsageError
+from attestrum_engine.manifest.names import SOURCE_TYPES
+from attestrum_engine.remote.urls import require_local, require_path
+
+if TYPE_CHECKING:
+    from attestrum_engine.signing.signer import Signer
+    from attestrum_engine.sources.options import Options
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Location(click.Path):
+    """A path or URL to read. The engine says what is wrong with it, in its own words."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if ctx and ctx.meta.get("offline"):
+            require_local([value])
+        return value
+
+
+class Output(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        require_path(value)
+        return value
+
+
+def together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+    def decorate(command: F) -> F:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def is_offline() -> bool:
+    return bool(click.get_current_context().meta.get("offline"))
+
+
+offline = click.option(
+    "--offline",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=lambda ctx, _, value: ctx.meta.update(offline=value),
+    help="Fail rather than use the network.",
+)
+force = click.option("--force", is_flag=True, help="Replace what is already there.")
+label = click.option("--label", metavar="TEXT", help="The corpus's name in the report.")
+timestamp = click.option(
+    "--timestamp", metavar="TEXT", help="Put this text into a diff's report as its time."
+)
+store = click.option("--store", type=Output(), metavar="DIR", help="The content store.")
+policy = click.option("--policy", type=Location(), metavar="FILE", help="A TOML file of rules.")
+
+pins = together(
+    click.option(
+        "--root",
+        "roots",
+        metavar="HEX",
+        multiple=True,
+        help="The root to expect, once for each manifest.",
+    ),
+    click.option(
+        "--sha256",
+        "sha256s",
+        metavar="HEX",
+        multiple=True,
+        help="The file digest to expect, likewise.",
+    ),
+)
+
+signer = together(
+    click.option("--key", type=Location(), metavar="FILE", help="The signer's public key."),
+    click.option(
+        "--certificate-identity",
+        "identity",
+        metavar="TEXT",
+        help="A keyless signer's exact identity.",
+    ),
+    click.option(
+        "--certificate-identity-regexp",
+        "identity_regexp",
+        metavar="REGEXP",
+        help="A pattern for the whole identity.",
+    ),
+    click.option(
+        "--certificate-oidc-issuer", "issuer", metavar="URL", help="Who vouches for that identity."
+    ),
+    click.option(
+        "--trusted-root",
+        type=Location(),
+        metavar="FILE",
+        help="The trusted root of a private Sigstore.",
+    ),
+)
+
+
+def take_signer(given: dict[str, Any]) -> "Signer | None":
+    from attestrum_engine.signing.signer import Signer
+
+    values = {
+        name: given.pop(name)
+        for name in ("key", "identity", "identity_regexp", "issuer", "trusted_root")
+    }
+    return Signer(**values) if any(value is not None for value in values.values()) else None
+
+
+recipe = together(
+    click.option(
+        "--content",
+        metavar="FIELD",
+        multiple=True,
+        help="The field that holds a record's content. Repeat it for several.",
+    ),
+    click.option(
+        "--recipe",
+        type=click.Choice(["wikitext"], case_sensitive=False),
+        help="Cut the text into passages.",
+    ),
+    click.option(
+        "--whole-files", is_flag=True, help="Seal every file as it is, shards and archives too."
+    ),
+    click.option(
+        "--include", metavar="GLOB", multiple=True, help="Seal only the files that match."
+    ),
+    click.option(
+        "--exclude", metavar="GLOB", multiple=True, help="Leave out the files that match."
+    ),
+    click.option(
+        "--license", "license_spdx", metavar="SPDX", help="The licence of records that name none."
+    ),
+    click.option("--language", metavar="TAG", help="The language of records that name none."),
+    click.option("--source-type", metavar="TYPE", help=f"Likewise: {', '.join(SOURCE_TYPES)}."),
+    click.option(
+        "--dataset",
+        "source_dataset_id",
+        metavar="NAME",
+        help="The dataset of records that name none.",
+    ),
+    click.option(
+        "--map", metavar="LABEL=FIELD", multiple=True, help="Take a label from this field."
+    ),
+)
+
+
+def recipe_from(given: dict[str, Any]) -> "Options":
+    from attestrum_engine.sources.options import Options
+
+    mapped = {}
+    for pair in given["map"]:
+        name, equals, field = pair.partition("=")
+        if not equals or name.strip() in mapped:
+            raise UsageError(
+                f"--map {pair}: give each label once, as in --map license_spdx=meta.licence."
+            )
+        mapped[name.strip()] = field
+    given["map"] = mapped
+    return Options(**given)

@@ -1,0 +1,91 @@
+"""Commands that make a manifest."""
+
+from typing import Any
+
+import click
+
+import attestrum_engine as engine
+from attestrum_engine.errors import UsageError
+from attestrum_engine.manifest.names import STORE_FOLDER
+from attestrum_engine.text import counted, visible
+from attestrum_tui.cli import options
+from attestrum_tui.cli.terminal import progress_bar
+
+out = click.option(
+    "--out",
+    required=True,
+    type=options.Output(),
+    metavar="DIR",
+    help="Where manifest.parquet and merkle.root go.",
+)
+
+
+@click.command()
+@click.argument("sources", nargs=-1, required=True, type=options.Location())
+@options.together(out, options.force, options.recipe)
+@click.option(
+    "--store",
+    type=options.Output(),
+    metavar="DIR",
+    help=f"Where content is kept.  [default: {STORE_FOLDER}]",
+)
+@click.option("--no-store", is_flag=True, help="Keep no content.")
+@click.option(
+    "--workers",
+    type=click.IntRange(1, 4096),
+    metavar="N",
+    help="How many tasks run at once.  [default: all cores]",
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Run the tasks on this Dask cluster.")
+@options.offline
+def seal(
+    sources: tuple[str, ...],
+    out: str,
+    force: bool,
+    store: str | None,
+    no_store: bool,
+    workers: int | None,
+    scheduler: str | None,
+    **recipe: Any,
+) -> None:
+    """Seal files, folders, URLs or a corpus.toml into a manifest.
+
+    \b
+    Examples:
+      attestrum seal corpus --out v1
+      attestrum seal qa.jsonl --content answer --license MIT --out v1
+      attestrum seal papers --whole-files --include '*.pdf' --out v1
+    """
+    if no_store and store:
+        raise UsageError("Give --store or --no-store, not both.")
+    with progress_bar() as progress:
+        sealed = engine.seal(
+            sources,
+            out,
+            options.recipe_from(recipe),
+            store=None if no_store else store or STORE_FOLDER,
+            force=force,
+            workers=workers,
+            scheduler=scheduler,
+            offline=options.is_offline(),
+            progress=progress,
+        )
+    click.echo(sealed.summary())
+
+
+@click.command()
+@click.argument("manifests", nargs=-1, required=True, type=options.Location())
+@options.together(out, options.force, options.offline)
+def merge(manifests: tuple[str, ...], out: str, force: bool) -> None:
+    """Join sealed shards, as if they had been sealed together in this order.
+
+    \b
+    Example:
+      attestrum merge shards/000 shards/001 --out v1
+    """
+    with progress_bar() as progress:
+        merged = engine.merge(manifests, out, force=force, progress=progress)
+    click.echo(
+        f"merged {counted(merged.rows, 'document')} from {counted(merged.shards, 'manifest')} into {visible(out)}"
+    )
+    click.echo(f"  root     {merged.root}")

@@ -1,0 +1,60 @@
+"""Results go to standard output. Messages, and progress bars on a terminal, go to standard error."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from attestrum_engine.progress import Progress, Status, unwatched
+from attestrum_engine.text import visible
+
+QUIET_SECONDS = 0.3
+
+
+def warn(message: str) -> None:
+    click.echo(visible(message), err=True)
+
+
+def echo_paths(paths: Iterable[Path]) -> None:
+    for path in paths:
+        click.echo(f"  {visible(str(path))}")
+
+
+def is_interactive() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    if not sys.stderr.isatty():
+        yield unwatched
+        return
+    from tqdm import tqdm
+
+    bar: Any = None
+
+    def show(status: Status) -> None:
+        nonlocal bar
+        if bar is None or (bar.desc, bar.total) != (status.stage, status.total):
+            if bar is not None:
+                bar.close()
+            unit = "B" if status.unit == "bytes" else f" {status.unit}"
+            bar = tqdm(
+                desc=status.stage,
+                total=status.total,
+                unit=unit,
+                unit_scale=True,
+                leave=False,
+                delay=QUIET_SECONDS,
+                smoothing=0.05,
+            )
+        bar.update(status.done - bar.n)
+
+    try:
+        yield show
+    finally:
+        if bar is not None:
+            bar.close()

@@ -1,0 +1,68 @@
+"""Text and figures for the screen. All that comes from a corpus passes through `safe` or `fitted`."""
+
+from datetime import datetime
+from pathlib import PurePath
+
+from rich.cells import cell_len, set_cell_size
+from textual.content import Content
+
+from attestrum_engine.manifest.names import MANIFEST_FILE
+from attestrum_engine.reports.encoding import percent as rounded_percent
+from attestrum_engine.text import byte_size, visible
+
+LONGEST = 2000
+_EIGHTHS = " ▏▎▍▌▋▊▉"
+
+
+def safe(text: str, style: str = "") -> Content:
+    """Text that is never read as markup, with its control characters made visible."""
+    return Content.styled(visible(text if len(text) <= LONGEST else f"{text[:LONGEST]}…"), style)
+
+
+def fitted(text: str, width: int, *, right: bool = False) -> str:
+    """Harmless text of exactly `width` cells."""
+    if width <= 0:
+        return ""
+    shown = visible(text[: 4 * width + 1])
+    cells = cell_len(shown)
+    if cells > width or len(text) > 4 * width:
+        return set_cell_size(shown, width - 1) + "…"
+    return " " * (width - cells) + shown if right else shown + " " * (width - cells)
+
+
+def percent(part: int, whole: int) -> str:
+    """Rounding never makes some look like none, or most look like all."""
+    text = rounded_percent(part, whole)
+    if 0 < part < whole:
+        return {"0.0%": "<0.1%", "100.0%": ">99.9%"}.get(text, text)
+    return text.replace(".0", "")
+
+
+def amount(value: int, measure: str) -> str:
+    return byte_size(value) if measure == "bytes" else f"{value:,}"
+
+
+def bar(part: float, whole: float, width: int, *, hatched: bool = False) -> str:
+    eighths = max(round(8 * width * part / whole), 1) if part and whole else 0
+    if hatched:
+        return ("░" * -(-eighths // 8)).ljust(width)[:width]
+    return ("█" * (eighths // 8) + _EIGHTHS[eighths % 8]).ljust(width)[:width]
+
+
+def spelt(value: object) -> str:
+    if isinstance(value, datetime):
+        return f"{value.isoformat(' ', 'seconds')} UTC"
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if value is None else str(value)
+
+
+def short_name(location: str) -> str:
+    """A sealed folder goes by its own name, since every manifest in one is called the same."""
+    path = PurePath(location)
+    return (path.parent.name or path.name) if path.name == MANIFEST_FILE else path.name
+
+
+def cells(text: str) -> int:
+    """How wide `fitted` would need to be, up to more than any screen is."""
+    return cell_len(visible(text[:300]))

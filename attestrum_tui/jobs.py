@@ -1,0 +1,75 @@
+"""Engine calls, run off the UI thread. A job that is replaced stops, and its result is never shown."""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from typing import ClassVar, TypeVar
+
+from textual.dom import DOMNode
+
+from attestrum_engine.errors import AttestrumError, Cancelled
+from attestrum_engine.progress import Progress, Status
+from attestrum_engine.text import visible
+
+T = TypeVar("T")
+
+
+class Job:
+    running: ClassVar[list["Job"]] = []
+    """Oldest first. The progress bar reads their `status`."""
+
+    def __init__(self) -> None:
+        self.status: Status | None = None
+        self.stopped = threading.Event()
+
+    def progress(self, status: Status) -> None:
+        if self.stopped.is_set():
+            raise Cancelled
+        self.status = status
+
+
+def start(
+    owner: DOMNode,
+    name: str,
+    work: Callable[[Progress], T],
+    done: Callable[[T], object],
+    failed: Callable[[AttestrumError], object] | None = None,
+) -> None:
+    """Run `work` in a thread, in place of the owner's last job of this name."""
+
+    async def run() -> None:
+        job = Job()
+        Job.running.append(job)
+        try:
+            result = await asyncio.to_thread(work, job.progress)
+        except AttestrumError as error:
+            if failed:
+                failed(error)
+            else:
+                tell(owner, str(error), is_error=True)
+        else:
+            done(result)
+        finally:
+            job.stopped.set()
+            Job.running.remove(job)
+
+    owner.run_worker(run, name, group=name, exclusive=True)  # type: ignore[arg-type]
+
+
+def stop(owner: DOMNode, name: str) -> None:
+    owner.workers.cancel_group(owner, name)
+
+
+def tell(owner: DOMNode, message: str, *, is_error: bool = False) -> None:
+    owner.app.notify(
+        visible(message[:1000]),
+        severity="error" if is_error else "information",
+        markup=False,
+        timeout=8 if is_error else 3,
+    )
+
+
+def copy(owner: DOMNode, text: str) -> None:
+    """What is copied may be pasted into a shell, so it is made harmless as the screen's text is."""
+    owner.app.copy_to_clipboard(visible(text))
+    tell(owner, f"Copied {text[:200]}")

@@ -1,0 +1,1 @@
+"""The four tabs. Each shows the scope that it is given."""

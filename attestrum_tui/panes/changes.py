@@ -1,0 +1,154 @@
+"""Changes: the kinds of change, the relabels, and how each share moved."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from attestrum_engine.progress import Progress
+from attestrum_engine.query.audit import Audit, Relabel
+from attestrum_engine.query.breakdown import Movement, movements
+from attestrum_engine.query.lenses import LENSES
+from attestrum_engine.tally import Weight, points_moved
+from attestrum_tui.display import amount, bar, cells, fitted, percent
+from attestrum_tui.widgets.panel import Narrow, Panel, PanelGrid, View
+from attestrum_tui.widgets.row_list import Piece
+from attestrum_tui.widgets.table_columns import MARKS
+
+COMPARED = ("source_type", "license_spdx", "language", "source_dataset_id", "modality")
+
+
+def column_title(column: str) -> str:
+    return LENSES[column].title.lower() if column in LENSES else column
+
+
+class Kinds(Panel[dict[str, Weight]]):
+    def __init__(self, audit: Audit) -> None:
+        super().__init__(audit, "Changes", "kinds")
+        self.kinds: list[tuple[str, int]] = []
+
+    def ask(self, view: View, progress: Progress) -> dict[str, Weight]:
+        return self.audit.changes(view.scope, progress)
+
+    def present(self, answer: dict[str, Weight]) -> tuple[int, str, str]:
+        self.kinds = [(kind, getattr(weight, self.view.measure)) for kind, weight in answer.items()]
+        return len(self.kinds), "distinct documents", "shifted: another number of copies"
+
+    def row(self, index: int, width: int) -> list[Piece]:
+        (kind, weight), largest = self.kinds[index], max(weight for _, weight in self.kinds)
+        mark, tone = MARKS[kind]
+        return [
+            (f"{mark} ", tone),
+            (fitted(kind, 11), ""),
+            (bar(weight, largest, width - 25), tone),
+            (fitted(amount(weight, self.view.measure), 12, right=True), "strong"),
+        ]
+
+    def choose(self, index: int) -> None:
+        self.post_message(Narrow(self.view.scope.changed(self.kinds[index][0]), to_documents=True))
+
+    def value(self, index: int) -> str:
+        return str(self.kinds[index][1])
+
+
+class Relabels(Panel[list[Relabel]]):
+    def __init__(self, audit: Audit) -> None:
+        super().__init__(audit, "Relabelled", "relabels")
+        self.relabels: list[Relabel] = []
+
+    def ask(self, view: View, progress: Progress) -> list[Relabel]:
+        return self.audit.relabels(view.scope, progress)
+
+    def present(self, answer: list[Relabel]) -> tuple[int, str, str]:
+        self.relabels = answer
+        return len(answer), "from → to", ""
+
+    def cursor_moved(self) -> None:
+        if self.count:
+            self.border_subtitle = f"column: {column_title(self.relabels[self.cursor].column)}"
+
+    def row(self, index: int, width: int) -> list[Piece]:
+        column, before, after, weight = self.relabels[index]
+        total = f" {amount(getattr(weight, self.view.measure), self.view.measure)}"
+        name = fitted(column_title(column), 12) * (width >= 56)
+        room = width - len(total) - len(name) - 3
+        first = min(cells(before), max(room // 2, room - cells(after)))
+        return [
+            (name, "muted"),
+            (fitted(before, first), ""),
+            (" → ", "note"),
+            (fitted(after, room - first), ""),
+            (total, "strong"),
+        ]
+
+    def choose(self, index: int) -> None:
+        column, before, after, _ = self.relabels[index]
+        self.post_message(
+            Narrow(self.view.scope.relabelled(column, before, after), to_documents=True)
+        )
+
+    def value(self, index: int) -> str:
+        return " → ".join(self.relabels[index][1:3])
+
+
+class Moved(NamedTuple):
+    rows: Sequence[Movement]
+    old: Weight
+    new: Weight
+
+
+class Shares(Panel[Moved]):
+    columns = 2
+    is_slow = False
+
+    def __init__(self, audit: Audit, lens: str) -> None:
+        super().__init__(audit, LENSES[lens].title, f"moved-{lens}")
+        self.lens = lens
+        self.moved = Moved((), Weight(), Weight())
+
+    def ask(self, view: View, progress: Progress) -> Moved:
+        old, new = (
+            self.audit.breakdown(self.lens, view.scope.of_version(old=old), progress)
+            for old in (True, False)
+        )
+        return Moved(movements(old, new, view.measure), old.total, new.total)
+
+    def present(self, answer: Moved) -> tuple[int, str, str]:
+        self.moved, measure = answer, self.view.measure
+        self._wholes: list[int] = [getattr(answer.old, measure), getattr(answer.new, measure)]
+        self._label_width = max((cells(row.label) for row in answer.rows[:100]), default=0)
+        old, new = (amount(whole, measure) for whole in self._wholes)
+        return len(answer.rows), f"old {old} │ new {new}", "movement in points of share"
+
+    def row(self, index: int, width: int) -> list[Piece]:
+        moved = self.moved.rows[index]
+        parts: list[int] = [getattr(weight, self.view.measure) for weight in (moved.old, moved.new)]
+        label_width, is_blank = min(max(self._label_width, 18), width // 4), moved.key is None
+        amount_width = 12 * (width > 90)
+        bar_width = (width - label_width - 9) // 2 - 10 - amount_width
+        pieces = [(fitted(moved.label, label_width), "note" if is_blank else "")]
+        for part, whole, tone in zip(parts, self._wholes, ("old", "bar"), strict=True):
+            pieces += [
+                (" │ " if tone == "bar" else "   ", "muted"),
+                (bar(part, whole, bar_width, hatched=is_blank), tone),
+                (fitted(percent(part, whole), 7, right=True), "strong"),
+                (fitted(amount(part, self.view.measure), amount_width, right=True), "muted"),
+            ]
+        points = round(points_moved(parts[0], self._wholes[0], parts[1], self._wholes[1]), 1)
+        mark = ("▲", "good") if points > 0 else ("▼", "bad") if points < 0 else ("=", "muted")
+        return [*pieces, (f"  {mark[0]} {abs(points):5.1f}", mark[1])]
+
+    def choose(self, index: int) -> None:
+        self.post_message(
+            Narrow(self.view.scope.in_bucket(LENSES[self.lens], self.moved.rows[index].key))
+        )
+
+    def value(self, index: int) -> str:
+        return self.moved.rows[index].label
+
+
+class Changes(PanelGrid):
+    COLUMN_COUNTS = (2, 4)
+
+    def __init__(self, audit: Audit) -> None:
+        super().__init__(
+            [Kinds(audit), Relabels(audit), *(Shares(audit, lens) for lens in COMPARED)], "changes"
+        )

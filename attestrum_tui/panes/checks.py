@@ -1,0 +1,207 @@
+"""Checks: verify's checks, the long ones on request, and the policy's rules."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import ClassVar, NamedTuple
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.message import Message
+from textual.widgets import Static
+
+from attestrum_engine.errors import AttestrumError
+from attestrum_engine.progress import Progress
+from attestrum_engine.reports import policy as policy_report
+from attestrum_engine.verifying.checks import Check, Verdict
+from attestrum_tui import jobs
+from attestrum_tui.display import fitted, safe, short_name
+from attestrum_tui.screens.prompt import Prompt
+from attestrum_tui.session import EXPORT_FOLDER, Session
+from attestrum_tui.widgets.panel import Narrow, View
+from attestrum_tui.widgets.row_list import Piece, RowList
+
+UNASKED_UP_TO_ROWS = 1_000_000
+_MARKS = {
+    "passed": ("✓ passed", "good"),
+    "failed": ("✗ FAILED", "bad"),
+    "not run": ("– not run", "muted"),
+}
+
+
+class Line(NamedTuple):
+    mark: Piece | None
+    """None makes the line a heading."""
+    name: str
+    detail: str = ""
+    action: Callable[[], object] | None = None
+
+
+class CheckList(RowList):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "choose", "Run or open")]
+
+    def __init__(self, details: Static) -> None:
+        super().__init__()
+        self.lines: list[Line] = []
+        self._details = details
+
+    def set_lines(self, lines: list[Line]) -> None:
+        self.lines = lines
+        self.set_count(len(lines), cursor=self.cursor or 1)
+
+    def row(self, index: int, width: int) -> list[Piece]:
+        mark, name, detail, _ = self.lines[index]
+        if mark is None:
+            return [(fitted(f"{name}  {detail}", width), "strong")]
+        name_width = max(18, min(36, width // 4))
+        return [
+            (f" {mark[0]:<11}", mark[1]),
+            (fitted(name, name_width), ""),
+            (" " + fitted(detail, width - name_width - 13), "muted"),
+        ]
+
+    def cursor_moved(self) -> None:
+        if self.lines:
+            line = self.lines[self.cursor]
+            self._details.update(safe(line.name, "bold") + safe(f"  {line.detail}"), layout=False)
+
+    def choose(self, index: int) -> None:
+        if action := self.lines[index].action:
+            action()
+
+    def value(self, index: int) -> str:
+        return self.lines[index].detail
+
+
+class Checks(Vertical):
+    class Changed(Message):
+        pass
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(id="checks")
+        self.session = session
+        self._details = Static(id="details")
+        self.list = CheckList(self._details)
+        self._under_way: set[str] = set()
+
+    def compose(self) -> ComposeResult:
+        yield from (self.list, self._details)
+
+    def on_mount(self) -> None:
+        session = self.session
+        if (
+            session.launch.signer
+            or sum(manifest.rows for manifest in session.audit.manifests) <= UNASKED_UP_TO_ROWS
+        ):
+            self._run("manifests", session.check_manifests)
+        if session.rules:
+            jobs.start(self, "policy", session.evaluate_policy, lambda _: self._update())
+        self._update()
+
+    def show(self, view: View) -> None:
+        """Checks are of whole files, whatever the scope."""
+
+    def hide(self) -> None:
+        """They go on out of sight."""
+
+    def take_focus(self) -> None:
+        self.list.focus()
+
+    def _run(self, kind: str, work: Callable[[Progress], Verdict]) -> None:
+        def ended(outcome: Verdict | AttestrumError) -> None:
+            self._under_way.discard(kind)
+            if isinstance(outcome, Verdict):
+                self.session.verdicts[kind] = outcome
+            elif kind == "manifests":  # Such as a bundle that can't be read.
+                self.session.verdicts[kind] = Verdict(
+                    [Check("Files", "opening", "failed", str(outcome))]
+                )
+            else:
+                jobs.tell(self, str(outcome), is_error=True)
+            self._update()
+
+        self._under_way.add(kind)
+        jobs.start(self, kind, work, ended, ended)
+        self._update()
+
+    def _ask(
+        self, kind: str, question: str, default: str, check: Callable[[str, Progress], Verdict]
+    ) -> None:
+        def answered(path: str | None) -> None:
+            if path:
+                self._run(kind, partial(check, path))
+
+        self.app.push_screen(Prompt(question, default), answered)
+
+    def _update(self) -> None:
+        self.list.set_lines([*self._rule_lines(), *self._action_lines(), *self._check_lines()])
+        self.post_message(self.Changed())
+
+    def _rule_lines(self) -> list[Line]:
+        gate = self.session.gate
+        if gate is None:
+            return [Line(None, "Policy", "measuring…")] * bool(self.session.rules)
+        return [
+            Line(None, "Policy", policy_report.headline(gate)),
+            *(
+                Line(
+                    ("✗ BROKEN", "bad") if finding.broken else ("✓ holds", "good"),
+                    finding.rule.name,
+                    f"{policy_report.value(finding)}; {policy_report.limits(finding)}",
+                    lambda scope=finding.scope: self.post_message(Narrow(scope, to_documents=True)),  # type: ignore[misc]
+                )
+                for finding in gate.findings
+            ),
+        ]
+
+    def _action_lines(self) -> list[Line]:
+        session = self.session
+        actions = {
+            "manifests": (
+                "Every column and row, the root, and the signature if a signer was given.",
+                partial(self._run, "manifests", session.check_manifests),
+            ),
+            "store": (
+                "Every included document is in the store, with the right bytes.",
+                partial(self._run, "store", session.check_store),
+            ),
+            "corpus": (
+                "Seal the newest version's corpus again, and compare.",
+                partial(self._ask, "corpus", "Where is the corpus?", "", session.check_corpus),
+            ),
+            "export": (
+                "Make an export's reports again, and compare.",
+                partial(
+                    self._ask, "export", "Which export folder?", EXPORT_FOLDER, session.check_export
+                ),
+            ),
+        }
+        return [
+            Line(None, "Run a check"),
+            *(
+                Line(
+                    ("… running", "note") if kind in self._under_way else ("► run", "bar"),
+                    kind.capitalize(),
+                    detail,
+                    action,
+                )
+                for kind, (detail, action) in actions.items()
+            ),
+        ]
+
+    def _check_lines(self) -> list[Line]:
+        by_file: dict[str, dict[str, Check]] = {}
+        for verdict in self.session.verdicts.values():
+            for check in verdict.checks:
+                known = by_file.setdefault(check.file, {})
+                if check.name not in known or check.outcome == "failed":
+                    known[check.name] = check
+        lines = []
+        for file, checks in by_file.items():
+            lines.append(Line(None, short_name(file)))
+            lines += [
+                Line(_MARKS[check.outcome], check.name, check.detail) for check in checks.values()
+            ]
+        if self.session.verdict:
+            lines.append(Line(None, "Verdict", self.session.verdict.conclusion))
+        return lines

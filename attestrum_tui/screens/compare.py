@@ -1,0 +1,75 @@
+"""A removed and an added document from one URL, side by side."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.screen import Screen
+from textual.widgets import Footer, Static
+
+from attestrum_engine import limits
+from attestrum_engine.query.document import Document, compared
+from attestrum_engine.query.text_diff import LinePair
+from attestrum_engine.text import byte_size
+from attestrum_tui import jobs
+from attestrum_tui.display import safe
+from attestrum_tui.session import Session
+from attestrum_tui.widgets.text_view import TextView
+
+
+class CompareScreen(Screen[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "dismiss", "Back"),
+        Binding("n", "next_change", "Next change"),
+        Binding("o", "other(1)", "Other match"),
+    ]
+
+    def __init__(
+        self, session: Session, document: Document, counterparts: Sequence[tuple[str, int]]
+    ) -> None:
+        super().__init__()
+        self.session, self.document, self.counterparts = session, document, counterparts
+        self.text, self._at = TextView("comparison"), 0
+
+    def compose(self) -> ComposeResult:
+        yield Static(
+            safe("Matched by URL  ", "bold") + safe(self.document.fields["source_url"]),
+            classes="heading",
+        )
+        yield Static("Counts and reports have these as one removed and one added.", classes="aside")
+        yield self.text
+        yield Footer(show_command_palette=False)
+
+    def on_mount(self) -> None:
+        self.action_other(0)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return action != "other" or len(self.counterparts) > 1
+
+    def action_next_change(self) -> None:
+        self.text.action_next_change()
+
+    def action_other(self, by: int) -> None:
+        self._at = (self._at + by) % len(self.counterparts)
+        pair = (self.document.id, self.document.fields["size_bytes"]), self.counterparts[self._at]
+        old, new = pair if self.document.notes["removed"] else pair[::-1]
+        self.text.border_title = (
+            f"− old {old[0][:8]}, {byte_size(old[1])} │ + new {new[0][:8]}, {byte_size(new[1])}"
+        )
+        is_cut = max(old[1], new[1]) > limits.COMPARED_BYTES
+        self.text.border_subtitle = (
+            f"only the first {byte_size(limits.COMPARED_BYTES)} of each" * is_cut
+        )
+        self.text.set_content(None, "Comparing…")
+
+        def show(lines: list[LinePair]) -> None:
+            self.text.set_content(lines)
+
+        jobs.start(
+            self,
+            "compare",
+            lambda progress: compared(self.session.stores(), old, new, progress),
+            show,
+            lambda error: self.text.set_content(None, str(error)),
+        )

@@ -1,0 +1,143 @@
+"""One document: every column, its copies, and its content from the store."""
+
+from functools import partial
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container
+from textual.screen import Screen
+from textual.widgets import Footer, Static
+
+from attestrum_engine.errors import AttestrumError, VerificationError
+from attestrum_engine.progress import Progress
+from attestrum_engine.query.document import Document, Preview, document_at, preview, same_url
+from attestrum_engine.query.selection import Selection
+from attestrum_engine.text import byte_size, counted
+from attestrum_tui import jobs
+from attestrum_tui.display import safe
+from attestrum_tui.screens.compare import CompareScreen
+from attestrum_tui.session import Session
+from attestrum_tui.widgets.fields import Fields
+from attestrum_tui.widgets.text_view import TextView
+
+HEX_BYTES = 512
+
+
+class DocumentScreen(Screen[int | str]):
+    """Closes with the position that was reached, or with an id whose copies are wanted."""
+
+    AUTO_FOCUS = "#content"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "close", "Back"),
+        Binding("n", "step(1)", "Next"),
+        Binding("p", "step(-1)", "Previous"),
+        Binding("d", "compare", "Old and new"),
+        Binding("c", "copies", "Copies"),
+        Binding("tab", "app.focus_next", "Labels or text"),
+    ]
+
+    def __init__(self, session: Session, selection: Selection, position: int) -> None:
+        super().__init__()
+        self.session, self.selection, self.position = session, selection, position
+        self.document: Document | None = None
+        self.counterparts: list[tuple[str, int]] = []
+        self.heading, self.fields, self.text = (
+            Static(classes="heading"),
+            Fields(id="fields"),
+            TextView("content"),
+        )
+
+    def compose(self) -> ComposeResult:
+        yield self.heading
+        yield Container(self.fields, self.text, id="document")
+        yield Footer(show_command_palette=False)
+
+    def on_mount(self) -> None:
+        self.fields.border_title = "Labels"
+        self.action_step(0)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "copies":
+            return bool(self.document and self.document.notes.get("copies", 0) > 1)
+        return bool(self.counterparts) if action == "compare" else True
+
+    def action_step(self, by: int) -> None:
+        self.position = position = max(0, min(self.position + by, len(self.selection) - 1))
+        self.document, self.counterparts = None, []
+        for job in "content", "pair":
+            jobs.stop(self, job)
+        self.fields.show(None)
+        self.text.set_content(None)
+        self.text.border_title, self.text.border_subtitle = "Content", ""
+        self._update_heading()
+        jobs.start(
+            self,
+            "row",
+            lambda _: document_at(self.selection, position, is_loaded=self.session.is_loaded),
+            self._found,
+        )
+
+    def _found(self, document: Document) -> None:
+        self.document = document
+        self.fields.show(document)
+        self._update_heading()
+
+        def read(progress: Progress) -> Preview:
+            return preview(
+                self.session.stores(), document.id, document.fields["size_bytes"], progress
+            )
+
+        def paired(counterparts: list[tuple[str, int]]) -> None:
+            self.counterparts = counterparts
+            self._update_heading()
+
+        jobs.start(self, "content", read, self._read, partial(self._unread, document))
+        jobs.start(
+            self, "pair", lambda progress: same_url(self.session.audit, document, progress), paired
+        )
+
+    def _read(self, found: Preview) -> None:
+        self.text.border_title = safe("Content · ") + safe("✓ matches its id", "$text-success")
+        head = found.head[:HEX_BYTES]
+        if found.text is None:
+            self.text.border_subtitle = f"not text; first {byte_size(len(head))} in hex"
+        elif not found.is_whole:
+            self.text.border_subtitle = (
+                f"first {byte_size(len(found.head))}; attestrum show prints all"
+            )
+        self.text.set_content(head.hex(" ") if found.text is None else found.text)
+
+    def _unread(self, document: Document, error: AttestrumError) -> None:
+        is_damaged = isinstance(error, VerificationError)
+        self.text.border_title = safe("Content · ") + (
+            safe("✗ DAMAGED", "bold $text-error") if is_damaged else safe("not at hand")
+        )
+        is_excluded = not document.fields["included"] and not is_damaged
+        self.text.set_content(
+            None, "Excluded documents are not stored." if is_excluded else str(error)
+        )
+
+    def _update_heading(self) -> None:
+        heading = safe(f"Document {self.position + 1:,} of {len(self.selection):,}", "bold")
+        if self.document and (copies := self.document.notes.get("copies", 0)) > 1:
+            heading += safe(f" · {copies:,} copies")
+        if self.document and self.counterparts:
+            other = "added" if self.document.notes["removed"] else "removed"
+            heading += safe(
+                f" · same URL as {counted(len(self.counterparts), f'{other} document')}: d compares",
+                "$text-warning",
+            )
+        self.heading.update(heading, layout=False)
+        self.refresh_bindings()
+
+    def action_compare(self) -> None:
+        if self.document:
+            self.app.push_screen(CompareScreen(self.session, self.document, self.counterparts))
+
+    def action_copies(self) -> None:
+        if self.document:
+            self.dismiss(self.document.id)
+
+    def action_close(self) -> None:
+        self.dismiss(self.position)

@@ -1,0 +1,224 @@
+"""The main screen. It owns the one scope that every tab shows, and the way back from it."""
+
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar, Protocol, cast
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container
+from textual.message import Message
+from textual.screen import Screen
+from textual.widgets import Footer
+
+from attestrum_engine.errors import AttestrumError
+from attestrum_engine.query.scope import Counted, Scope
+from attestrum_tui import jobs
+from attestrum_tui.launch import Launch
+from attestrum_tui.panes.documents import Documents
+from attestrum_tui.session import Session
+from attestrum_tui.widgets.document_table import DocumentTable
+from attestrum_tui.widgets.masthead import Masthead
+from attestrum_tui.widgets.panel import Narrow, View
+
+if TYPE_CHECKING:
+    from attestrum_tui.widgets.search_bar import SearchBar
+
+FIRST_LOOK_SECONDS = 0.25
+_NEXT_COUNTED: dict[Counted, Counted] = {
+    "included": "all",
+    "all": "excluded",
+    "excluded": "included",
+}
+_NEED_LOADING = ("back", "search", "measure", "count", "version", "export", "widen")
+
+
+class Pane(Protocol):
+    display: bool
+
+    def show(self, view: View) -> None: ...
+    def hide(self) -> None: ...
+    def take_focus(self) -> None: ...
+
+
+class Explorer(Screen[None]):
+    AUTO_FOCUS = ""
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "back", "Back"),
+        Binding(
+            "slash", "search", "Find", tooltip="Find a URL, an id or a file, or filter with SQL"
+        ),
+        Binding("b", "measure", "Bytes", tooltip="Weigh by bytes or by documents"),
+        Binding("x", "count", "Count included, all or excluded rows", show=False),
+        Binding("v", "version", "Look at the other version", show=False),
+        Binding("e", "export", "Export", tooltip="Export the reports, these rows or a disclosure"),
+        Binding("1", "tab('overview')", "Overview", show=False),
+        Binding("2", "tab('documents')", "Documents", show=False),
+        Binding("3", "tab('changes')", "Changes", show=False),
+        Binding("4", "tab('checks')", "Checks", show=False),
+    ]
+
+    class Failed(Message):
+        def __init__(self, error: AttestrumError) -> None:
+            super().__init__()
+            self.error = error
+
+    session: Session
+    search_bar: "SearchBar"
+
+    def __init__(self, launch: Launch) -> None:
+        super().__init__()
+        self.launch, self.masthead, self.body = launch, Masthead(), Container(id="body")
+        self.view, self.tab = View(Scope()), "changes" if len(launch.manifests) > 1 else "overview"
+        self.panes: dict[str, Pane] = {}
+        self.is_ready = False
+        self._history: list[tuple[Scope, str]] = []
+        self._has_begun_loading = False
+
+    def compose(self) -> ComposeResult:
+        yield from (self.masthead, self.body, Footer(show_command_palette=False))
+
+    def on_mount(self) -> None:
+        self.masthead.show_session(self.launch.manifests, None)
+        self.masthead.show_message("Opening…")
+        self._show()
+        jobs.start(self, "open", partial(Session.open, self.launch), self._opened, self._fail)
+
+    def _fail(self, error: AttestrumError) -> None:
+        self.post_message(self.Failed(error))
+
+    def _opened(self, session: Session) -> None:
+        """Rows first: the first pass would only hold them up."""
+        self.session = session
+        self.panes["documents"] = documents = Documents(session.audit)
+        self.body.mount(documents)
+        self.call_after_refresh(documents.take_focus)
+        self.masthead.show_message("The file's first rows, while all are counted")
+        self.set_timer(FIRST_LOOK_SECONDS, self._load)
+
+    def on_document_table_filled(self) -> None:
+        self.call_after_refresh(self._load)
+
+    def _load(self) -> None:
+        if not self._has_begun_loading:
+            self._has_begun_loading = True
+            jobs.start(
+                self,
+                "load",
+                self.session.load,
+                lambda _: self.run_worker(self._loaded()),
+                self._fail,
+            )
+
+    async def _loaded(self) -> None:
+        from attestrum_tui.panes.changes import Changes
+        from attestrum_tui.panes.checks import Checks
+        from attestrum_tui.panes.overview import Overview
+        from attestrum_tui.widgets.search_bar import SearchBar
+
+        session, audit = self.session, self.session.audit
+        session.is_loaded = True
+        added = [
+            Overview(audit),
+            Checks(session),
+            *([Changes(audit)] if audit.is_comparison else []),
+        ]
+        for pane in added:
+            pane.display = False
+        self.search_bar = SearchBar(audit)
+        await self.body.mount(*added, self.search_bar)
+        self.panes |= {str(pane.id): cast(Pane, pane) for pane in added}
+        self.is_ready = True
+        self.on_checks_changed()
+        self._go(audit.whole, self.tab)
+
+    def on_checks_changed(self) -> None:
+        self.masthead.show_session(self.launch.manifests, self.session)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if len(self.launch.manifests) < 2 and (action == "version" or parameters == ("changes",)):
+            return False
+        return True if self.is_ready or action not in _NEED_LOADING else None
+
+    def _go(self, scope: Scope, tab: str) -> None:
+        self.view, self.tab = replace(self.view, scope=scope), tab
+        self._show()
+        audit = self.session.audit
+        self.masthead.show_message("Counting…")
+        jobs.start(
+            self,
+            "totals",
+            lambda progress: (audit.total(scope, progress), audit.total(scope.corpus)),
+            lambda totals: self.masthead.show_totals(*totals),
+            lambda error: self.masthead.show_message(str(error)),
+        )
+
+    def _show(self) -> None:
+        self.masthead.show_view(self.view, self.tab, len(self.launch.manifests) > 1)
+        if not self.is_ready:
+            return
+        if self.search_bar.display:
+            self.search_bar.action_close()
+        for name, pane in self.panes.items():
+            pane.display = name == self.tab
+            if not pane.display:
+                pane.hide()
+        self.panes[self.tab].show(self.view)
+        self.panes[self.tab].take_focus()
+
+    def on_narrow(self, message: Narrow) -> None:
+        tab = "documents" if message.to_documents or self.tab == "checks" else self.tab
+        if (message.scope, tab) != (self.view.scope, self.tab):
+            self._history.append((self.view.scope, self.tab))
+            self._go(message.scope, tab)
+
+    def action_back(self) -> None:
+        if self._history:
+            self._go(*self._history.pop())
+
+    def action_widen(self, depth: int) -> None:
+        self.on_narrow(Narrow(self.view.scope.widened(depth)))
+
+    def action_tab(self, tab: str) -> None:
+        self.tab = tab
+        self._show()
+
+    def action_measure(self) -> None:
+        self.view = replace(
+            self.view, measure="documents" if self.view.measure == "bytes" else "bytes"
+        )
+        self._show()
+
+    def action_count(self) -> None:
+        self._go(self.view.scope.counting(_NEXT_COUNTED[self.view.scope.counted]), self.tab)
+
+    def action_version(self) -> None:
+        self._go(self.view.scope.of_version(old=not self.view.scope.old), self.tab)
+
+    def action_search(self) -> None:
+        self.search_bar.open(self.view.scope)
+
+    def on_search_bar_closed(self) -> None:
+        if not self.search_bar.display:
+            self.panes[self.tab].take_focus()
+
+    def action_export(self) -> None:
+        from attestrum_tui.screens.export import ExportDialog
+
+        self.app.push_screen(ExportDialog(self.session, self.view.scope))
+
+    def on_document_table_opened(self, message: DocumentTable.Opened) -> None:
+        from attestrum_tui.screens.document import DocumentScreen
+
+        table = self.query_one(DocumentTable)
+
+        def closed(outcome: int | str | None) -> None:
+            if isinstance(outcome, str) and self.is_ready:
+                self._history.append((self.view.scope, self.tab))
+                self._go(self.view.scope.copies_of(outcome), "overview")
+            elif isinstance(outcome, int) and table.selection is message.selection:
+                table.move_to(outcome)
+
+        self.app.push_screen(
+            DocumentScreen(self.session, message.selection, message.position), closed
+        )

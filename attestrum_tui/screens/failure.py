@@ -1,0 +1,29 @@
+"""Why the manifests could not be opened. No figure is shown beside it."""
+
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.screen import Screen
+from textual.widgets import Footer, Static
+
+from attestrum_engine.errors import AttestrumError
+from attestrum_tui.display import safe
+
+
+class Failure(Screen[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "app.pick", "Open another")]
+
+    def __init__(self, error: AttestrumError) -> None:
+        super().__init__()
+        self.error = error
+
+    def compose(self) -> ComposeResult:
+        with Vertical(classes="dialog") as dialog:
+            dialog.border_title, dialog.border_subtitle = (
+                "✗ This can't be opened",
+                f"exit code {self.error.exit_code}",
+            )
+            yield Static(safe(str(self.error)))
+        yield Footer(show_command_palette=False)

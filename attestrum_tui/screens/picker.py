@@ -1,0 +1,94 @@
+"""The start screen: the manifests under the working folder, and the demo."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.message import Message
+from textual.screen import Screen
+from textual.widgets import Footer, Static
+
+from attestrum_engine.finding import manifests_under
+from attestrum_engine.manifest.names import MANIFEST_FILE
+from attestrum_engine.manifest.reader import Manifest
+from attestrum_engine.text import counted
+from attestrum_tui import jobs
+from attestrum_tui.display import fitted, safe
+from attestrum_tui.widgets.row_list import Piece, RowList
+
+
+@dataclass
+class Picked(Message):
+    manifests: tuple[str, ...]
+    """None of them stands for the demo."""
+
+
+class ManifestList(RowList):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "choose", "Open"),
+        Binding("space", "mark", "Mark as the old version"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__(id="manifests")
+        self.manifests: list[Manifest] = []
+        self._old: int | None = None
+
+    def value(self, index: int) -> str:
+        if index == len(self.manifests):
+            return ""
+        path = self.manifests[index].path
+        return str(path.parent if path.name == MANIFEST_FILE else path)
+
+    def row(self, index: int, width: int) -> list[Piece]:
+        if index == len(self.manifests):
+            return [
+                ("    Demo", "strong"),
+                (fitted("  two versions of a made-up corpus", width - 8), "muted"),
+            ]
+        return [
+            ("old " if index == self._old else "    ", "note"),
+            (fitted(self.value(index), width - 23), ""),
+            (fitted(counted(self.manifests[index].rows, "row"), 18, right=True), "muted"),
+        ]
+
+    def action_mark(self) -> None:
+        if self.cursor < len(self.manifests):
+            self._old = None if self._old == self.cursor else self.cursor
+            self.action_move(self._old is not None)
+
+    def choose(self, index: int) -> None:
+        chosen = [] if index == len(self.manifests) else [self._old, index]
+        self.post_message(
+            Picked(tuple(self.value(one) for one in dict.fromkeys(chosen) if one is not None))
+        )
+
+
+class Picker(Screen[None]):
+    def __init__(self) -> None:
+        super().__init__()
+        self.list, self._advice = ManifestList(), Static("Looking for manifests…", classes="aside")
+
+    def compose(self) -> ComposeResult:
+        yield Static(
+            safe("attestrum  ", "bold $text-primary") + "Open a manifest", classes="heading"
+        )
+        yield from (self._advice, self.list, Footer(show_command_palette=False))
+
+    def on_mount(self) -> None:
+        self.list.border_title = "Under the working folder"
+        self.list.set_count(1)
+        jobs.start(
+            self, "find", lambda progress: list(manifests_under(Path(), progress)), self._found
+        )
+
+    def _found(self, manifests: list[Manifest]) -> None:
+        self.list.manifests = manifests
+        self.list.set_count(len(manifests) + 1)
+        self._advice.update(
+            "To compare two, mark the old one with space, and open the new one."
+            if manifests
+            else "There is none here. `attestrum seal CORPUS --out v1` makes one."
+        )

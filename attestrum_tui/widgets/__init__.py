@@ -1,0 +1,1 @@
+"""Small parts that the panes and screens are built from."""

@@ -1,0 +1,92 @@
+"""One lens as bars."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from attestrum_engine.manifest.names import MAIN_LABELS
+from attestrum_engine.progress import Progress
+from attestrum_engine.query.audit import Audit
+from attestrum_engine.query.breakdown import Bucket
+from attestrum_engine.query.lenses import LENSES
+from attestrum_engine.tally import Weight
+from attestrum_engine.text import counted
+from attestrum_tui.display import amount, bar, cells, fitted, percent
+from attestrum_tui.widgets.panel import Narrow, Panel, View
+from attestrum_tui.widgets.row_list import Piece
+
+ALWAYS_KNOWN = ("modality", "copies", "size_bytes", "opt_out")
+
+
+class Split(NamedTuple):
+    buckets: Sequence[Bucket]
+    values: int
+    total: Weight
+    unspecified: Weight
+
+
+class BarPanel(Panel[Split]):
+    def __init__(self, audit: Audit, lens: str) -> None:
+        super().__init__(audit, LENSES[lens].title, lens)
+        self.lens, self.is_slow = lens, lens not in MAIN_LABELS
+        self.split = Split((), 0, Weight(), Weight())
+
+    def ask(self, view: View, progress: Progress) -> Split:
+        found = self.audit.breakdown(self.lens, view.scope, progress)
+        return Split(found.buckets(view.measure), len(found.frame), found.total, found.unspecified)
+
+    def present(self, answer: Split) -> tuple[int, str, str]:
+        self.split, measure = answer, self.view.measure
+        total, blank = self._weight(answer.total), self._weight(answer.unspecified)
+        self._largest = max((self._weight(bucket.weight) for bucket in answer.buckets), default=0)
+        self._amount_width = max(len(amount(self._largest, measure)), 8 * (measure == "bytes"))
+        self._label_width = max((cells(bucket.label) for bucket in answer.buckets[:100]), default=0)
+
+        above = (
+            ""
+            if self.lens in ALWAYS_KNOWN or not total
+            else f"{percent(total - blank, total)} labelled"
+        )
+        shown = len(answer.buckets)
+        below = [
+            f"first {shown:,} of {answer.values:,}"
+            if shown < answer.values
+            else counted(shown, "value")
+        ] * (shown > 3)
+        below += [f"unspecified {amount(blank, measure)}"] * bool(
+            answer.unspecified.documents and shown > 3
+        )
+        return (
+            shown,
+            "excluded rows" if self.lens == "exclusion_reason" else above,
+            " · ".join(below),
+        )
+
+    def _weight(self, weight: Weight) -> int:
+        return int(getattr(weight, self.view.measure))
+
+    def row(self, index: int, width: int) -> list[Piece]:
+        bucket = self.split.buckets[index]
+        weight, is_blank = self._weight(bucket.weight), bucket.key is None
+        room = width - self._amount_width - 9
+        label_width = min(self._label_width, max(room - 3, 1) if room < 28 else room * 2 // 3)
+        return [
+            (fitted(bucket.label, label_width) + " ", "note" if is_blank else ""),
+            (
+                bar(weight, self._largest, room - label_width, hatched=is_blank),
+                "note" if is_blank else "bar",
+            ),
+            (fitted(percent(weight, self._weight(self.split.total)), 7, right=True), "strong"),
+            (
+                fitted(amount(weight, self.view.measure), self._amount_width + 1, right=True),
+                "muted",
+            ),
+        ]
+
+    def choose(self, index: int) -> None:
+        scope = self.view.scope
+        self.post_message(
+            Narrow(scope.in_bucket(scope.lens(self.lens), self.split.buckets[index].key))
+        )
+
+    def value(self, index: int) -> str:
+        return self.split.buckets[index].label

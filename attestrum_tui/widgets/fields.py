@@ -1,0 +1,83 @@
+"""Every column of one row, with its changes and its copies."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rich.cells import chop_cells
+
+from attestrum_engine.manifest.names import CHANGES, MAIN_LABELS
+from attestrum_engine.query.document import Document
+from attestrum_engine.text import visible
+from attestrum_tui.display import fitted, spelt
+from attestrum_tui.widgets.row_list import Piece, RowList
+
+NAME_WIDTH = 21
+LINES_OF_A_VALUE = 8
+_FIRST = (
+    "source_url", "included", "exclusion_reason", "license_spdx", "language", "source_type",
+    "source_dataset_id", "size_bytes", "document_id",
+)  # fmt: skip
+
+
+class Field(NamedTuple):
+    name: str
+    value: str
+    tone: str = ""
+
+
+class Fields(RowList):
+    def __init__(self, id: str) -> None:
+        super().__init__(id=id)
+        self.fields: list[Field] = []
+        self._lines: list[tuple[Field, str, str]] = []
+
+    def show(self, document: Document | None) -> None:
+        self.fields = list(_fields(document)) if document else []
+        self.on_resize()
+
+    def on_resize(self) -> None:
+        width = max(8, self.outer_size.width - NAME_WIDTH - 4)
+        self._lines = []
+        for field in self.fields:
+            most = LINES_OF_A_VALUE * width
+            text = visible(field.value[:most]) + "…" * (len(field.value) > most)
+            parts = chop_cells(text or "—", width)
+            self._lines += [
+                (field, "" if number else field.name, part) for number, part in enumerate(parts)
+            ]
+        self.set_count(len(self._lines), cursor=self.cursor)
+
+    def row(self, index: int, width: int) -> list[Piece]:
+        field, name, text = self._lines[index]
+        return [(fitted(name, NAME_WIDTH), "muted"), (text, field.tone if field.value else "muted")]
+
+    def value(self, index: int) -> str:
+        return self._lines[index][0].value
+
+
+def _fields(document: Document) -> Iterator[Field]:
+    row, notes = document.fields, document.notes
+    if changes := [kind for kind in CHANGES if notes.get(kind)]:
+        yield Field("change", ", ".join(changes), "note")
+    for label in MAIN_LABELS:
+        if notes.get(f"old_{label}") is not None:
+            yield Field(f"  {label}", f"{notes[f'old_{label}']} → {notes[f'new_{label}']}", "note")
+    if notes.get("shifted"):
+        yield Field(
+            "  copies",
+            f"{notes['copies']:,} here, {notes['other_copies']:,} in the other version",
+            "note",
+        )
+    for name in dict.fromkeys([*_FIRST, *row]):
+        if name != "signals":
+            is_exclusion = name in ("included", "exclusion_reason") and not row["included"]
+            yield Field(name, spelt(row[name]), "bad" * is_exclusion)
+    yield Field("signals", "Default values are not consent.", "muted")
+    yield from (Field(name, spelt(value)) for name, value in row["signals"].items())
+    if notes.get("copies", 0) > 1:
+        yield Field("copies", f"{notes['copies']:,}", "strong")
+        for number, (_, url, *labels, included) in enumerate(document.copies.iter_rows(), 1):
+            yield Field(
+                f"  copy {number}",
+                " · ".join(filter(None, [url, *labels, "excluded" * (not included)])),
+            )

@@ -1,0 +1,110 @@
+"""A list with a cursor that draws only the lines in view, however many there are."""
+
+from collections.abc import Sequence
+from textwrap import wrap
+from typing import ClassVar
+
+from rich.segment import Segment
+from rich.style import Style
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.geometry import Size
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from attestrum_tui import jobs
+from attestrum_tui.display import fitted
+
+Piece = tuple[str, str]
+"""Harmless text, and the name of its tone or nothing."""
+
+TONES = ("cursor", "muted", "strong", "bar", "old", "good", "bad", "note", "cell", "cut", "put")
+
+
+class RowList(ScrollView, can_focus=True):
+    """Subclasses give `row`, and `choose` and `value` if Enter and y mean something."""
+
+    COMPONENT_CLASSES: ClassVar[set[str]] = {f"tone-{tone}" for tone in TONES}
+    ALLOW_SELECT = False
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up,k", "move(-1)", "Up", show=False),
+        Binding("down,j", "move(1)", "Down", show=False),
+        Binding("pageup,ctrl+u", "page(-1)", "Page up", show=False),
+        Binding("pagedown,ctrl+d", "page(1)", "Page down", show=False),
+        Binding("home,g", "jump(False)", "First", show=False),
+        Binding("end,G", "jump(True)", "Last", show=False),
+        Binding("y", "copy", "Copy", show=False),
+    ]
+
+    count = 0
+    cursor = 0
+    notice = ""
+    """Shown in place of rows when there are none."""
+
+    def row(self, index: int, width: int) -> Sequence[Piece]:
+        raise NotImplementedError
+
+    def choose(self, index: int) -> None:
+        pass
+
+    def value(self, index: int) -> str | None:
+        return None
+
+    def cursor_moved(self) -> None:
+        pass
+
+    def set_count(self, count: int, notice: str = "", cursor: int = 0) -> None:
+        self.count, self.notice = count, notice
+        self.virtual_size = Size(0, count)
+        self.move_to(cursor)
+        if cursor >= self.size.height:  # The room to scroll in is known only after the layout.
+            self.call_after_refresh(lambda: self.move_to(self.cursor))
+
+    def move_to(self, index: int) -> None:
+        self.cursor = max(0, min(index, self.count - 1))
+        top = min(max(self.scroll_offset.y, self.cursor - self.size.height + 1), self.cursor)
+        if top != self.scroll_offset.y and self.size.height:
+            self.scroll_to(y=top, animate=False, immediate=True, force=True)
+        self.refresh()
+        self.cursor_moved()
+
+    def action_move(self, rows: int) -> None:
+        self.move_to(self.cursor + rows)
+
+    def action_page(self, pages: int) -> None:
+        self.move_to(self.cursor + pages * max(1, self.size.height - 1))
+
+    def action_jump(self, to_end: bool) -> None:
+        self.move_to(self.count * to_end)
+
+    def action_choose(self) -> None:
+        if self.count:
+            self.choose(self.cursor)
+
+    def action_copy(self) -> None:
+        if self.count and (value := self.value(self.cursor)):
+            jobs.copy(self, value)
+
+    def on_click(self, event: events.Click) -> None:
+        offset = event.get_content_offset(self)
+        if offset is not None and (index := self.scroll_offset.y + offset.y) < self.count:
+            self.move_to(index)
+            if event.chain > 1:
+                self.choose(index)
+
+    def tone(self, name: str) -> Style:
+        return self.get_component_rich_style(f"tone-{name}", partial=True) if name else Style()
+
+    def render_line(self, y: int) -> Strip:
+        index, width = self.scroll_offset.y + y, self.scrollable_content_region.width
+        base, pieces = self.rich_style, list[Piece]()
+        if index < self.count:
+            is_current = index == self.cursor and self.has_focus
+            base += self.tone("cursor" if is_current else "")
+            pieces = [("▸" if is_current else " ", "strong"), *self.row(index, width - 1)]
+        elif not self.count:
+            lines = wrap(self.notice, max(1, width - 2))[y : y + 1]
+            pieces = [(f" {fitted(line, width - 1)}", "muted") for line in lines]
+        return Strip(
+            Segment(text, base + self.tone(tone)) for text, tone in pieces
+        ).adjust_cell_length(width, base)
