@@ -1,0 +1,108 @@
+import os
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from attestrum_tui import cli
+from attestrum_tui.demo import seal_demo
+from tests.support import PROJECT
+
+pytest_plugins = ["tests.support.servers"]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("ATTESTRUM_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"Skipped, which CI forbids: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    """Each test works in an empty folder, and with none of the user's settings."""
+    monkeypatch.chdir(tmp_path)
+    for name in (
+        "NO_COLOR",
+        "SOURCE_DATE_EPOCH",
+        "SIGSTORE_ID_TOKEN",
+        "GITHUB_ACTIONS",
+        "GITLAB_CI",
+    ):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("COSIGN_PASSWORD", "a test password")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not (PROJECT.parent / "shared" / "reference").is_dir():
+        pytest.skip("needs the reference files in ../shared")
+    return PROJECT.parent / "shared"
+
+
+@pytest.fixture
+def snapshot():
+    def compare(name, data):
+        path = PROJECT / "snapshots" / name
+        if os.environ.get("ATTESTRUM_UPDATE_SNAPSHOTS"):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
+        assert data == path.read_bytes(), f"{name} changed. If that is meant, run `make snapshots`."
+
+    return compare
+
+
+class Run(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def attestrum(capsysbinary):
+    """Runs a command in this process, and checks its exit code."""
+
+    def run(*arguments, code=0):
+        capsysbinary.readouterr()
+        actual = cli.run([str(argument) for argument in arguments])
+        out, err = (data.decode(errors="surrogateescape") for data in capsysbinary.readouterr())
+        assert code is None or actual == code, out + err
+        return Run(actual, out, err)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def sealed_demo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    seal_demo(folder)
+    return folder
+
+
+@pytest.fixture
+def demo(sealed_demo):
+    """Puts v1, v2, their corpora, their store and a policy into the working folder."""
+    shutil.copytree(sealed_demo, Path.cwd(), dirs_exist_ok=True)
+    shutil.copy(PROJECT / "assets" / "policy.toml", Path.cwd())
+
+
+@pytest.fixture
+def small_pieces(monkeypatch):
+    """Shrinks every batch, so that a few rows cross all the boundaries that millions do."""
+
+    def shrink(random):
+        for name, sizes in {
+            "manifest.reader.BATCH_ROWS": (1, 2, 3, 7, 50),
+            "merkle.tree.SUBTREE_LEAVES": (1, 2, 8, 64),
+            "query.version.CHUNK_ROWS": (5, 13, 1000),
+            "query.version.NEAR_ROWS": (2, 100),
+            "query.selection.SORTED_AT_ONCE": (4, 1000),
+            "query.cube.MOST_CELLS": (2, 1000, 1000),
+            "sealing.runs.BATCH_ROWS": (2, 5, 64),
+            "sealing.runs.FAN_IN": (2, 3, 24),
+        }.items():
+            monkeypatch.setattr(f"attestrum_engine.{name}", random.choice(sizes))
+
+    return shrink

@@ -1,0 +1,79 @@
+"""Drives the app by keys, and reads what a user would see."""
+
+import re
+import time
+from contextlib import asynccontextmanager
+
+from attestrum_tui.app import AttestrumApp
+from attestrum_tui.jobs import Job
+from attestrum_tui.launch import Launch
+from attestrum_tui.screens.explorer import Explorer
+
+
+class Driver:
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    async def settle(self):
+        """Until no job has run for a few turns, as each may start another."""
+        deadline, quiet = time.monotonic() + 60, 0
+        while quiet < 3:
+            assert time.monotonic() < deadline
+            await self.pilot.pause(0.01)
+            is_loading = any(
+                isinstance(one, Explorer) and not one.is_ready for one in self.app.screen_stack
+            )
+            is_busy = (
+                Job.running
+                or is_loading
+                or any(bar.display for bar in self.app.screen.query("#progress"))
+            )
+            quiet = 0 if is_busy else quiet + 1
+
+    async def press(self, *keys):
+        for key in keys:
+            await self.pilot.press(key)
+            await self.settle()
+
+    async def type(self, text):
+        await self.pilot.press(*text)
+        await self.press("enter")
+
+    async def find(self, text):
+        await self.press("/")
+        await self.type(text)
+
+    async def go_to(self, panel, label=None):
+        """Move to a panel, and down to the row that shows `label`."""
+        for _ in range(12):
+            if self.app.focused.id != panel:
+                await self.press("right")
+        await self.press("g")
+        for _ in range(self.app.focused.count):
+            if label and not re.search(rf"▸(. )?{re.escape(label)}[ █▏▎▍▌▋▊▉░]", self.text):
+                await self.press("down")
+
+    @property
+    def text(self):
+        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    def panel(self, name):
+        """Each line of a list, as its words without the bar."""
+        widget = self.app.screen.query_one(f"#{name}")
+        lines = (
+            "".join(text for text, _ in widget.row(index, 100)) for index in range(widget.count)
+        )
+        return [re.sub("[█▏▎▍▌▋▊▉░]", "", line).split() for line in lines]
+
+    def picture(self):
+        svg = re.sub(r"terminal-\d+", "terminal", self.app.export_screenshot(simplify=True))
+        return re.sub(r"(?s)@font-face \{.*?\}\s*", "", svg).encode()
+
+
+@asynccontextmanager
+async def opened(*manifests, size=(80, 24), wait=True, **options):
+    async with AttestrumApp(Launch(manifests, **options)).run_test(size=size) as pilot:
+        driver = Driver(pilot)
+        if wait:
+            await driver.settle()
+        yield driver
