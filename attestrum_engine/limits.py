@@ -6,7 +6,9 @@ RECORD_BYTES = 256 * MIB
 """One JSON or CSV record, WARC payload or archive member. Whole files stream, at any size."""
 
 NESTING_DEPTH = 100
-"""Levels of a record's content, or of a filter."""
+"""Levels of a record's content, or of a filter's operators."""
+
+FILTER_BRACKETS = 25
 
 MANIFEST_BYTES = 1 << 62
 """The sizes in one manifest, added up, so that 64-bit sums are exact."""

@@ -92,10 +92,15 @@ class Form:
         key: str,
         question: str,
         required: bool = True,
-        applies: bool = True,
+        applies: bool | None = True,
         choices: Sequence[str] = (),
     ) -> None:
-        value = self._value(key, question, choices) if applies else getattr(self.declarations, key)
+        """A question that may yet apply (None) is left off the form, but is in the file to fill in."""
+        value = (
+            getattr(self.declarations, key)
+            if applies is False
+            else self._value(key, question, choices)
+        )
         if value not in (None, ""):
             text = value if isinstance(value, str) else "Yes." if value else "No."
             self._add(Answer(question, "declared", text, required, key=key))
@@ -104,7 +109,7 @@ class Form:
 
     def presence(
         self, key: str, question: str, source_type: str, pdf_as_other: bool = True
-    ) -> bool:
+    ) -> bool | None:
         """Whether any data is of a source type. Returns whether the questions that follow apply."""
         fact = self.facts.presence(source_type, pdf_as_other=pdf_as_other)
         rows, claimed = self.facts.rows_of(source_type), self._value(key, question)
@@ -121,7 +126,7 @@ class Form:
                 claimed is False
             )
             self._add(Answer(question, "open", text, True, fact.method, fact.coverage, key=key))
-        return bool(rows or claimed)
+        return bool(rows) if fact.text is not None else True if claimed else None
 
     def one_of(self, keys: Sequence[str], source_type: str) -> None:
         """Data of this type must fall under one of these, and only such data can."""

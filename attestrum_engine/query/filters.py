@@ -8,10 +8,11 @@ import logging
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC
+from itertools import accumulate
 
 import polars as pl
 import sqlglot
-from sqlglot import exp
+from sqlglot import TokenType, exp
 
 from attestrum_engine import limits
 from attestrum_engine.errors import UsageError, cause, nearest
@@ -64,6 +65,12 @@ def _parse(text: str) -> exp.Expr:
         raise _Refused(f"A filter has at most {limits.FILTER_CHARACTERS:,} characters.")
     try:
         text.encode()
+        marks = [token.token_type for token in sqlglot.tokenize(text, _DIALECT)]
+        depths = accumulate(
+            (mark == TokenType.L_PAREN) - (mark == TokenType.R_PAREN) for mark in marks
+        )
+        if max(depths, default=0) > limits.FILTER_BRACKETS:
+            raise RecursionError
         statements = sqlglot.parse(text, read=_DIALECT)
     except sqlglot.ParseError as error:
         near = error.errors[0].get("highlight") if error.errors else None

@@ -17,7 +17,7 @@ from attestrum_engine.text import FORMULA_START
 
 Writer = Callable[[Iterable[pl.DataFrame], BinaryIO], None]
 
-_TIMES_AS_TEXT = pl.col(pl.Datetime(time_zone="*")).dt.to_string("%Y-%m-%dT%H:%M:%S%.3fZ")
+_TIMES_AS_TEXT = pl.selectors.datetime().dt.to_string("%Y-%m-%dT%H:%M:%S%.3fZ")
 
 
 def write_json_lines(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:

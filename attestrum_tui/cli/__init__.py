@@ -1,6 +1,5 @@
 """The `attestrum` command. Each subcommand imports what it needs only once it runs."""
 
-import io
 import os
 import signal
 import sys
@@ -25,6 +24,12 @@ class Commands(click.Group):
         if not is_ours and (args or not ctx.resilient_parsing):
             args = [exploring.explore.name or "", *args]
         return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:  # click would call it exit 1, which means a failure.
+            return PIPE_CLOSED
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
@@ -92,9 +97,19 @@ def main() -> None:
     os.environ.setdefault(
         "OPENBLAS_NUM_THREADS", "1"
     )  # Its idle threads spin, and we never use it.
-    for stream in sys.stdout, sys.stderr:
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    # UTF-8 and LF everywhere. Buffered too, since a raw stream may write only part of its bytes.
+    sys.stdout, sys.stderr = (
+        open(  # noqa: SIM115
+            descriptor,
+            "w",
+            encoding="utf-8",
+            errors="backslashreplace",
+            newline="\n",
+            closefd=False,
+            buffering=1,
+        )
+        for descriptor in (1, 2)
+    )
     signal.signal(
         signal.SIGTERM, lambda *_: sys.exit(TERMINATED)
     )  # So that drafts are cleared away.

@@ -1,0 +1,114 @@
+"""What a user would run instead, to time beside the product in the same run.
+Needs duckdb, pyarrow and blake3.
+
+usage: baselines.py compose MANIFEST   DuckDB: the four mixes, no Merkle root
+       baselines.py diff OLD NEW       DuckDB: counts, relabels and mixes, no Merkle roots
+       baselines.py root MANIFEST      the Merkle root, one blake3 call per node
+       baselines.py read MANIFEST      pyarrow: decode every column once, then our own root
+       baselines.py merge DIR OUT      DuckDB: read, sort and write the manifests in DIR
+       baselines.py hash CORPUS_DIR    one process: read `text`, BLAKE3 and SHA-256 it, write nothing
+"""
+
+import sys
+from pathlib import Path
+
+LENSES = "modality, source_type, license_spdx, language"
+
+
+def query(sql, *paths):
+    import duckdb
+
+    connection = duckdb.connect()
+    connection.execute("set enable_progress_bar = false")
+    return connection.execute(sql, paths).fetchall()
+
+
+def compose(manifest):
+    return len(
+        query(
+            f"""select {LENSES}, included, count(*), sum(size_bytes)
+                         from read_parquet(?) group by all""",
+            manifest,
+        )
+    )
+
+
+def diff(old, new):
+    labels = f"{LENSES}, source_dataset_id, included"
+    side = f"""(select document_id, count(*) copies, min(hash({labels})) labels
+                from read_parquet(?) group by 1)"""
+    for path in old, new:
+        query(f"select {labels}, count(*), sum(size_bytes) from read_parquet(?) group by all", path)
+    return query(
+        f"""select count(*) filter (a.copies is null), count(*) filter (b.copies is null),
+                            count(*) filter (a.copies <> b.copies),
+                            count(*) filter (a.labels <> b.labels)
+                     from {side} a full join {side} b using (document_id)""",
+        old,
+        new,
+    )[0]
+
+
+def root(manifest):
+    import pyarrow.parquet as pq
+    from blake3 import blake3
+
+    level = b"".join(
+        blake3(b"\0" + leaf).digest()
+        for batch in pq.ParquetFile(manifest).iter_batches(columns=["document_id"])
+        for leaf in batch[0].to_pylist()
+    )
+    while len(level) > 32:
+        paired = len(level) // 64 * 64
+        level = (
+            b"".join([blake3(b"\1" + level[i : i + 64]).digest() for i in range(0, paired, 64)])
+            + level[paired:]
+        )
+    return (level or blake3().digest()).hex()
+
+
+def hash_corpus(folder):
+    from hashlib import sha256
+
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+    from blake3 import blake3
+
+    count = 0
+    for shard in sorted(Path(folder).glob("*.parquet")):
+        for batch in pq.ParquetFile(shard).iter_batches(4096, columns=["text"]):
+            texts = batch[0].cast(pa.binary()).to_pylist()
+            count += len([(blake3(text).digest(), sha256(text).digest()) for text in texts])
+    return count
+
+
+def read(manifest):
+    import pyarrow.parquet as pq
+
+    from attestrum_engine.manifest.ids import from_arrow
+    from attestrum_engine.merkle.tree import MerkleTree
+
+    file = pq.ParquetFile(manifest, pre_buffer=False)
+    tree = MerkleTree(file.metadata.num_rows)
+    for batch in file.iter_batches():
+        tree.add(from_arrow(batch["document_id"]))
+    return tree.root()
+
+
+def merge(folder, out):
+    return query(f"""copy (select * from '{folder}/*.parquet' order by document_id, input_ordinal)
+                     to '{out}' (compression zstd, compression_level 3)""")
+
+
+if __name__ == "__main__":
+    jobs = {
+        "compose": compose,
+        "diff": diff,
+        "root": root,
+        "hash": hash_corpus,
+        "read": read,
+        "merge": merge,
+    }
+    if len(sys.argv) < 3 or sys.argv[1] not in jobs:
+        sys.exit(__doc__)
+    print(jobs[sys.argv[1]](*sys.argv[2:]))
