@@ -73,9 +73,12 @@ class Scan:
         self._distinct = 0
 
     def __iter__(self) -> Iterator[Rows]:
+        return self.rows(read_ahead=True)
+
+    def rows(self, *, read_ahead: bool) -> Iterator[Rows]:
         texts = [name for name in self._encoders if name not in (*CODE_NAMES, "included")]
         batches = self.manifest.batches(self._columns, dictionaries=texts)
-        with closing(ahead(batches)) as stream, self.manifest.decoding():
+        with closing(ahead(batches) if read_ahead else batches) as stream, self.manifest.decoding():
             for batch, firsts in stream:
                 rows = Rows(
                     batch,

@@ -14,6 +14,11 @@ def usable_cores() -> int:
     return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
+def has_spare_cores() -> bool:
+    """A pass keeps two cores busy by its stages alone, and more threads would only contend."""
+    return usable_cores() > 2
+
+
 def ahead(items: Iterable[T], depth: int = 2) -> Generator[T, None, None]:
     """`items`, none of them None, made on another thread up to `depth` steps before their use."""
     source = iter(items)

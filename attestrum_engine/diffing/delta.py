@@ -16,7 +16,7 @@ from attestrum_engine.manifest.names import DIFF_LENSES, MAIN_LABELS
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.progress import Progress, Status, unwatched
-from attestrum_engine.threads import ahead
+from attestrum_engine.threads import ahead, has_spare_cores
 
 EXAMPLES = 16
 
@@ -100,7 +100,10 @@ def compare(
 ) -> Diff:
     """Run two scans, which must share their vocabularies, side by side."""
     totals, rows = _Totals(), old.manifest.rows + new.manifest.rows
-    with closing(ahead(whole_documents(old))) as olds, closing(ahead(whole_documents(new))) as news:
+    olds, news = (
+        ahead(whole_documents(scan.rows(read_ahead=has_spare_cores())), 1) for scan in (old, new)
+    )
+    with closing(olds), closing(news):
         for window in windows(olds, news):
             totals.add(window)
             if on_window:

@@ -44,20 +44,21 @@ class Documents:
 
 
 def whole_documents(batches: Iterable[Rows]) -> Iterator[Documents]:
-    held: Documents | None = None  # The last document so far, whose copies may go on.
+    held: Documents | None = None  # The next batch may hold more copies of its last document.
     for rows in batches:
-        starts = np.flatnonzero(rows.firsts)
-        carried = int(starts[0]) if len(starts) else len(rows.firsts)
-        if held and carried:
-            held = _extended(held, rows, carried)
-        if not len(starts):
-            continue
-        bounds = np.append(starts, len(rows.firsts))
-        documents = Documents(
-            rows.ids.take(starts, 0), np.diff(bounds), rows.sizes.take(starts), bounds, rows.codes
-        )
-        yield from filter(None, [held, documents[:-1]])
-        held = documents[-1:]
+        bounds = np.flatnonzero(np.append(rows.firsts, True))
+        if held and bounds[0]:
+            yield from filter(None, [held[:-1]])
+            held = _extended(held[-1:], rows, int(bounds[0]))
+        if len(starts := bounds[:-1]):
+            yield from filter(None, [held])
+            held = Documents(
+                rows.ids.take(starts, 0),
+                np.diff(bounds),
+                rows.sizes.take(starts),
+                bounds,
+                rows.codes,
+            )
     if held:
         yield held
 

@@ -43,11 +43,8 @@ def windows(olds: Iterator[Documents], news: Iterator[Documents]) -> Iterator[Wi
         old, new = old or next(olds, NOTHING), new or next(news, NOTHING)
         if not old and not new:
             return
-        last = ids.from_bytes(min(side.ids[-1].tobytes() for side in (old, new) if side))
-        old_end, new_end = (
-            int(np.searchsorted(ids.keys(side.ids), ids.keys(last), "right")[0])
-            for side in (old, new)
-        )
+        last = min(side.ids[-1].tobytes() for side in (old, new) if side)
+        old_end, new_end = ids.count_through(old.ids, last), ids.count_through(new.ids, last)
         yield _window(old[:old_end], new[:new_end])
         old, new = old[old_end:], new[new_end:]
 

@@ -198,10 +198,9 @@ class Facts:
     def top_domains(self, is_small_enterprise: bool | None) -> pl.DataFrame:
         named = self._domains.drop_nulls()
         count = min(-(-len(named) // 20), 1000) if is_small_enterprise else -(-len(named) // 10)
-        ranked = (
-            named.lazy().sort("bytes", "registered_domain", descending=[True, False]).head(count)
-        )
-        return ranked.with_row_index("rank", 1).rename({"registered_domain": "domain"}).collect()
+        contenders = named.filter(pl.col("bytes") >= pl.col("bytes").top_k(count).min())
+        ranked = contenders.sort("bytes", "registered_domain", descending=[True, False]).head(count)
+        return ranked.with_row_index("rank", 1).rename({"registered_domain": "domain"})
 
     def domains(self, is_small_enterprise: bool | None) -> Fact:
         top, named = self.top_domains(is_small_enterprise), self._domains.drop_nulls()

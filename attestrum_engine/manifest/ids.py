@@ -3,6 +3,8 @@
 Ids are compared by their first eight bytes, and in full only where those are equal.
 """
 
+from bisect import bisect_right
+
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
@@ -50,6 +52,11 @@ def order(ids: Ids, ties: NDArray[np.uint64]) -> Indices:
     return positions
 
 
+def count_through(ids: Ids, last: bytes) -> int:
+    """How many of the ids are no greater than `last`."""
+    return bisect_right(ids, last, key=np.ndarray.tobytes)
+
+
 def steps(ids: Ids, before: Ids) -> NDArray[np.int8]:
     """1, 0 or -1, as each id is above, equal to or below the one before it.
 
@@ -73,10 +80,11 @@ def match(left: Ids, right: Ids) -> tuple[Indices, Indices]:
     positions = np.argsort(both, kind="stable")  # Two sorted runs, so this is one merge.
     merged = both.take(positions)
     pairs = np.flatnonzero(merged[1:] == merged[:-1])
-    in_left, in_right = positions.take(pairs), positions.take(pairs + 1) - len(left)
-    if np.all(in_left < len(left)) and np.all(in_right >= 0):
-        words = left.view(np.uint64).take(in_left, 0), right.view(np.uint64).take(in_right, 0)
-        if np.array_equal(*words):
+    in_left, in_right = positions.take(pairs), positions[1:].take(pairs) - len(left)
+    if in_left.max(initial=-1) < len(left) and in_right.min(initial=0) >= 0:
+        unlike = left.take(in_left, 0).view(np.uint64)
+        unlike ^= right.take(in_right, 0).view(np.uint64)
+        if not unlike.max(initial=0):
             return in_left, in_right
     found = np.intersect1d(keys(left), keys(right), assume_unique=True, return_indices=True)
     return found[1], found[2]

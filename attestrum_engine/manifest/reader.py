@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,7 @@ from attestrum_engine.errors import (
 from attestrum_engine.files import PathLike, read_small
 from attestrum_engine.manifest import ids, names
 from attestrum_engine.manifest.schema import SCHEMA, SIGNALS, stored_as
+from attestrum_engine.threads import has_spare_cores
 
 BATCH_ROWS = 1 << 17
 ORDER_COLUMNS = ("document_id", "occurrence_index")
@@ -93,13 +94,15 @@ class Manifest:
         *,
         dictionaries: Sequence[str] = (),
         batch_rows: int | None = None,
-    ) -> Iterator[tuple[pa.RecordBatch, ids.Mask]]:
+    ) -> Generator[tuple[pa.RecordBatch, ids.Mask], None, None]:
         """Every row in order, and a mask of the rows that are the first of their document."""
         wanted = {*columns, *ORDER_COLUMNS, *self._unenforced}
         schema = pa.schema([field for field in SCHEMA if field.name in wanted])
         order, start, total_bytes = _Order(self.location), 0, 0.0
         with self.decoding(), self.open(dictionaries) as file:
-            for batch in file.iter_batches(batch_rows or BATCH_ROWS, columns=schema.names):
+            for batch in file.iter_batches(
+                batch_rows or BATCH_ROWS, columns=schema.names, use_threads=has_spare_cores()
+            ):
                 if not batch.num_rows:
                     continue
                 batch = self._checked(batch, start, dictionaries)

@@ -7,6 +7,7 @@ vectors that hold the same word of `LANES` messages. It compiles too quickly to 
 
 import ctypes
 from collections.abc import Sequence
+from functools import cache
 
 import llvmlite.binding as llvm
 import numpy as np
@@ -22,9 +23,11 @@ PERMUTATION = (2, 6, 3, 10, 7, 0, 4, 13, 1, 11, 12, 5, 9, 14, 15, 8)
 COLUMNS = ((0, 4, 8, 12), (1, 5, 9, 13), (2, 6, 10, 14), (3, 7, 11, 15))
 DIAGONALS = ((0, 5, 10, 15), (1, 6, 11, 12), (2, 7, 8, 13), (3, 4, 9, 14))
 ROUNDS = 7
+_ROTATE = f"llvm.fshr.v{LANES}i32"
 CHUNK_START, CHUNK_END, ROOT = 1, 2, 8
 
 
+@cache
 def _constant(value: int) -> ir.Value:
     return ir.Constant(VECTOR, [value] * LANES)
 
@@ -36,7 +39,7 @@ def _compress(
     message = [*block, *[_constant(0)] * (16 - len(block))]
 
     def rotate(word: ir.Value, bits: int) -> ir.Value:
-        return code.or_(code.lshr(word, _constant(bits)), code.shl(word, _constant(32 - bits)))
+        return code.call(code.module.get_global(_ROTATE), [word, word, _constant(bits)])
 
     for _ in range(ROUNDS):
         words = iter(message)
@@ -106,6 +109,7 @@ class Kernel:
 
     def __init__(self, prefix_by_width: dict[int, int]) -> None:
         module = ir.Module()
+        ir.Function(module, ir.FunctionType(VECTOR, [VECTOR] * 3), _ROTATE)
         for width, prefix in prefix_by_width.items():
             _define(module, f"hash{width}", prefix, width // 4)
         llvm.initialize_native_target()

@@ -17,7 +17,7 @@ HashRows = Callable[[Digests], Digests]
 
 PREFIX_BY_WIDTH = {32: 0, 64: 1}  # A leaf is one id, and a node is two digests.
 SUBTREE_LEAVES = 1 << 17
-SUBTREES_IN_FLIGHT = 12
+SUBTREES_IN_FLIGHT = 8
 KERNEL_FROM_LEAVES = 100_000  # Below this, compiling takes longer than hashing one by one.
 
 _compiling = Lock()

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 
 from attestrum_engine.composition import Composition, Scan, vocabularies_for
 from attestrum_engine.diffing.delta import Diff, compare
@@ -29,7 +30,7 @@ from attestrum_engine.query.selection import Order, Selection, select
 from attestrum_engine.query.version import Version
 from attestrum_engine.tally import Weight
 
-FRAME_ROWS = 1 << 18
+FRAME_ROWS = 1 << 16
 
 
 class Relabel(NamedTuple):
@@ -87,6 +88,8 @@ class Audit:
             self.result = scans[0].composition()
         for version, cube in zip(self.versions, cubes, strict=True):
             version.cube = cube.frame(self._vocabularies)
+        for pool in pa.default_memory_pool(), pa.system_memory_pool():
+            pool.release_unused()  # polars has its own allocator, which could not reuse this.
         return self
 
     @property
@@ -203,13 +206,15 @@ class Audit:
         if any(step.condition.columns & {"relabelled", *RELABEL_COLUMNS} for step in scope.steps):
             columns += RELABEL_COLUMNS
         in_utc = pl.col("fetched_at").dt.replace_time_zone("UTC")
-        return self.version(scope).chunks(
-            columns,
-            scope.where,
-            progress,
-            lambda rows: rows.select(columns).with_columns(in_utc),
-            FRAME_ROWS,
-        )
+        version = self.version(scope)
+        for chunk in version.chunks(["row"], scope.where, progress):
+            rows = chunk["row"].to_numpy()
+            for start in range(0, max(1, len(rows)), FRAME_ROWS):
+                yield (
+                    version.take(rows[start : start + FRAME_ROWS], columns)
+                    .drop("row")
+                    .with_columns(in_utc)
+                )
 
     def rows(self, scope: Scope, progress: Progress = unwatched) -> pl.DataFrame:
         return pl.concat(self.frames(scope, progress))

@@ -41,7 +41,7 @@ def weigh(
         else:
             cells = version.cube.lazy().filter(question.test, within.expression)
             answers[number] = Weight(
-                *version.collect([cells.select(pl.col("documents", "bytes").sum())])[0].row(0)
+                *version.collect(cells.select(pl.col("documents", "bytes").sum())).row(0)
             )
     if not streamed:
         return answers

@@ -22,7 +22,7 @@ class CubeBuilder:
             return
         self._parts.append(cells)
         self._cells += len(cells.documents)
-        if self._cells > 2 * MOST_CELLS:
+        if self._cells > 2 * len(self._parts[0].documents) + MOST_CELLS // 8:
             self._compact()
 
     def _compact(self) -> None:

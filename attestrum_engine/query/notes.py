@@ -4,7 +4,7 @@ Most documents have one copy and did not change. Only the others are noted.
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 
 import numpy as np
@@ -103,7 +103,7 @@ class Notes:
             self._rows.append(int(ends[-1]))
             self._offsets.append(len(self._spool))
 
-    def columns(self, start: int, stop: int, names: Collection[str]) -> list[pl.Series]:
+    def columns(self, start: int, stop: int, names: Collection[str]) -> Iterator[pl.Series]:
         """`document` is the number of a document's first row."""
         first, last = (
             bisect_right(self._rows, start) - 1,
@@ -132,7 +132,7 @@ class Notes:
             numbers = spread(name, np.zeros(stop - start, np.uint32), notes["relabel"])
             return numbers if name == "relabel" else self._relabels.frame[name].gather(numbers)
 
-        return list(map(column, names))
+        return map(column, names)
 
     def _changed(self, notes: NDArray[np.void], change: str) -> NDArray[np.bool_]:
         others = notes["other_copies"]

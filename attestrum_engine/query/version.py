@@ -36,14 +36,16 @@ class Version:
 
     def lazy(self, start: int, stop: int, columns: Collection[str]) -> pl.LazyFrame:
         stored = [seen(name) for name in columns if name not in NOTED_COLUMNS]
-        noted = self.notes.columns(start, stop, [name for name in columns if name in NOTED_COLUMNS])
+        noted = list(
+            self.notes.columns(start, stop, [name for name in columns if name in NOTED_COLUMNS])
+        )
         parts = [self._scan.slice(start, stop - start).select(stored)] if stored else []
         return pl.concat([*parts, *[pl.LazyFrame(noted)] * bool(noted)], how="horizontal")
 
-    def collect(self, frames: Sequence[pl.LazyFrame]) -> list[pl.DataFrame]:
+    def collect(self, frame: pl.LazyFrame) -> pl.DataFrame:
         try:
             with self.manifest.decoding(pl.exceptions.ComputeError, pl.exceptions.PanicException):
-                return pl.collect_all(frames, engine="streaming")
+                return frame.collect(engine="streaming")
         except pl.exceptions.PolarsError as error:  # Such as a CAST of text that is no number.
             raise UsageError(
                 f"The filter can't be applied to these rows: {cause(error)}."
@@ -64,25 +66,25 @@ class Version:
             frame = self.lazy(start, stop, sorted({*columns, *where.columns})).filter(
                 where.expression
             )
-            yield from self.collect([reduce(frame) if reduce else frame.select(columns)])
+            yield self.collect(reduce(frame) if reduce else frame.select(columns))
 
     def take(self, rows: Indices, columns: Sequence[str]) -> pl.DataFrame:
         """These rows, in this order, with their number as `row`."""
-        wanted = np.unique(rows)
-        cuts = (np.diff(wanted) > NEAR_ROWS) | (np.diff(wanted // CHUNK_ROWS) > 0)
-        frames = [self.lazy(0, 0, ["row", *columns]).select("row", *columns)]
-        for near in filter(len, np.split(wanted, np.flatnonzero(cuts) + 1)):
-            start, stop = int(near[0]), int(near[-1]) + 1
-            noted = self.notes.columns(
-                start, stop, ["row", *(name for name in columns if name in NOTED_COLUMNS)]
+        wanted, positions = np.unique(rows, return_inverse=True)
+        cuts = (np.diff(wanted) > NEAR_ROWS) | (np.diff(wanted // (4 * NEAR_ROWS)) > 0)
+        parts = [self._near(near, columns) for near in np.split(wanted, np.flatnonzero(cuts) + 1)]
+        return pl.concat(parts)[positions]
+
+    def _near(self, rows: Indices, columns: Sequence[str]) -> pl.DataFrame:
+        start, stop = (int(rows[0]), int(rows[-1]) + 1) if len(rows) else (0, 0)
+        noted = self.notes.columns(start, stop, [name for name in columns if name in NOTED_COLUMNS])
+        stored = self._scan.slice(start, stop - start).with_row_index("row", start)
+        if len(rows) < stop - start:
+            stored = stored.filter(
+                pl.col("row").is_in(pl.Series(rows, dtype=pl.get_index_type()).implode())
             )
-            stored = self._scan.slice(start, stop - start).with_row_index("row", start)
-            frames.append(
-                stored.filter(pl.col("row").is_in(near.tolist()))
-                .with_columns(series.gather(near - start) for series in noted)
-                .select("row", *map(seen, columns))
-            )
-        return pl.concat(self.collect(frames))[np.searchsorted(wanted, rows)]
+        noted_rows = stored.with_columns(series.gather(rows - start) for series in noted)
+        return self.collect(noted_rows.select("row", *map(seen, columns)))
 
     def grouped(
         self, keys: Sequence[pl.Expr], where: Sequence[Condition], progress: Progress
@@ -96,7 +98,7 @@ class Version:
             Condition.all_of(part for part in where if part not in on_labels), progress
         )
         matching = cube.lazy().filter(Condition.all_of(on_labels).expression)
-        return self.collect([matching.group_by(keys).agg(pl.col(WEIGHTS).sum())])[0]
+        return self.collect(matching.group_by(keys).agg(pl.col(WEIGHTS).sum()))
 
     def _cube_of(self, where: Condition, progress: Progress) -> pl.DataFrame:
         cube = self.cube if where == EVERYTHING else self._cubes.get(where)
@@ -118,9 +120,7 @@ class Version:
             )
 
         def summed(parts: list[pl.DataFrame]) -> pl.DataFrame:
-            return (
-                pl.concat(parts).group_by(pl.exclude(WEIGHTS)).sum() if len(parts) > 1 else parts[0]
-            )
+            return self.collect(pl.concat(parts).lazy().group_by(pl.exclude(WEIGHTS)).sum())
 
         self.require_signals(columns, progress)
         parts: list[pl.DataFrame] = []

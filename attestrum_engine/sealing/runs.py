@@ -32,9 +32,14 @@ _DEFAULTS = {
 }
 
 
+def _contiguous(column: pa.ChunkedArray) -> pa.Array:
+    return (
+        column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    )  # It always copies.
+
+
 def ids_of(table: pa.Table) -> ids.Ids:
-    column = table["document_id"]
-    return ids.from_arrow(column.chunk(0) if column.num_chunks == 1 else column.combine_chunks())
+    return ids.from_arrow(_contiguous(table["document_id"]))
 
 
 def joined(tables: Iterable[pa.Table]) -> pa.Table:
@@ -55,17 +60,19 @@ def sparse(batch: pa.RecordBatch) -> pa.Table:
 
 def complete(table: pa.Table) -> pa.Table:
     """A sparse table with every column of the schema."""
+    return pa.table([_column(table, field) for field in SCHEMA], schema=SCHEMA)
 
-    def column(field: pa.Field) -> pa.Array:
-        if field.name == "signals":
-            return pa.StructArray.from_arrays(list(map(column, SIGNALS)), fields=list(SIGNALS))
-        default = pa.scalar(_DEFAULTS.get(field.name), field.type)
-        if field.name not in table.column_names:
-            return pa.repeat(default, len(table))
-        values = table[field.name].combine_chunks()
-        return values.fill_null(default) if default.is_valid and values.null_count else values
 
-    return pa.table(list(map(column, SCHEMA)), schema=SCHEMA)
+def _column(table: pa.Table, field: pa.Field) -> pa.Array:
+    if field.name == "signals":
+        return pa.StructArray.from_arrays(
+            [_column(table, one) for one in SIGNALS], fields=list(SIGNALS)
+        )
+    default = pa.scalar(_DEFAULTS.get(field.name), field.type)
+    if field.name not in table.column_names:
+        return pa.repeat(default, len(table))
+    values = _contiguous(table[field.name])
+    return values.fill_null(default) if default.is_valid and values.null_count else values
 
 
 def write_run(folder: Path, tables: Iterable[pa.Table]) -> Path:

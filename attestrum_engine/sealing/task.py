@@ -87,8 +87,9 @@ class _Worker:
                     if number % sharers != turn:
                         continue
                     start = self._rows
-                    for documents in block.load():
-                        self._add(documents, unit)
+                    with unit.group.files[0].reporting_damage():
+                        for documents in block.load():
+                            self._add(documents, unit)
                     self._outcome.spans.append(
                         Span(unit.number, number, self._task.number, start, self._rows - start)
                     )
@@ -136,20 +137,20 @@ class _Worker:
 
     def _hashed(self, contents: Sequence[Content]) -> tuple[list[bytes], list[bytes], list[int]]:
         digests, checksums, sizes = [], [], []
+        hasher = blake3()  # Resetting one is quicker than making one for each document.
         for content in contents:
-            if type(content) is bytes:
-                digests.append(blake3(content).digest())
-                checksums.append(sha256(content).digest())
-                sizes.append(len(content))
-                continue
-            assert not isinstance(content, bytes)
-            first, second = blake3(), sha256()
-            for piece in self._reporting(content.pieces(PIECE_BYTES)):
-                first.update(piece)
-                second.update(piece)
-            digests.append(first.digest())
-            checksums.append(second.digest())
-            sizes.append(content.size)
+            hasher.reset()
+            if isinstance(content, bytes):
+                hasher.update(content)
+                checksum, size = sha256(content), len(content)
+            else:
+                checksum, size = sha256(), content.size
+                for piece in self._reporting(content.pieces(PIECE_BYTES)):
+                    hasher.update(piece)
+                    checksum.update(piece)
+            digests.append(hasher.digest())
+            checksums.append(checksum.digest())
+            sizes.append(size)
         return digests, checksums, sizes
 
     def _reporting(self, pieces: Iterable[bytes]) -> Iterator[bytes]:

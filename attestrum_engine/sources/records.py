@@ -188,6 +188,7 @@ class ArrowRecords(Records):
         column = self._column(path)
         if column is None:
             return None
+        column.validate(full=True)  # Parquet does not check that its text is UTF-8.
         if pa.types.is_timestamp(column.type):  # Without its zone, a timestamp reads as UTC.
             column = column.view(pa.timestamp(column.type.unit))
         if _is_text(column.type) or pa.types.is_temporal(column.type):

@@ -72,7 +72,6 @@ def blocks(file: SourceFile, options: Options, sharers: int) -> Iterator[Block]:
 
 def _documents(file: SourceFile, block: RecordBlock, options: Options) -> Iterator[Documents]:
     skipped = block.skipped
-    with file.reporting_damage():
-        for records in block.load():
-            yield from from_records(file, records, skipped, options)
-            skipped += len(records)
+    for records in block.load():
+        yield from from_records(file, records, skipped, options)
+        skipped += len(records)

@@ -56,7 +56,6 @@ class _Reader:
         for batch in self._parquet.iter_batches(
             self._batch_rows, groups, self._columns, use_threads=False
         ):
-            batch.validate(full=True)
             fitting = BLOCK_BYTES * batch.num_rows // (batch.nbytes + 1)
             self._batch_rows = max(1, min(fitting, BLOCK_RECORDS, self._batch_rows * 32))
             self._parquet.reader.set_batch_size(self._batch_rows)
