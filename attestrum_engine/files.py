@@ -49,13 +49,14 @@ def replacing(path: Path, inputs: Iterable[Path] = ()) -> Iterator[BinaryIO]:
             with path.open("wb") as stream:
                 yield stream
             return
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f".attestrum-{os.urandom(6).hex()}.tmp")
+        target = path.resolve()  # A link, such as /dev/stdout, must stay a link.
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = target.with_name(f".attestrum-{os.urandom(6).hex()}.tmp")
         try:
             with draft.open("xb") as file:
                 yield file
             sync(draft)
-            draft.replace(path)
+            draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
 

@@ -5,6 +5,7 @@ from pathlib import PurePath
 
 from rich.cells import cell_len, set_cell_size
 from textual.content import Content
+from textual.style import Style
 
 from attestrum_engine.manifest.names import MANIFEST_FILE
 from attestrum_engine.reports.encoding import percent as rounded_percent
@@ -17,6 +18,11 @@ _EIGHTHS = " ▏▎▍▌▋▊▉"
 def safe(text: str, style: str = "") -> Content:
     """Text that is never read as markup, with its control characters made visible."""
     return Content.styled(visible(text if len(text) <= LONGEST else f"{text[:LONGEST]}…"), style)
+
+
+def link(content: Content, action: str) -> Content:
+    """A click on it runs one of the screen's actions."""
+    return content.stylize(Style.from_meta({"@click": f"screen.{action}"}))
 
 
 def fitted(text: str, width: int, *, right: bool = False) -> str:

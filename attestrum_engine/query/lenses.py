@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import pairwise
 from typing import Any, Literal
 
 import polars as pl
@@ -37,16 +38,22 @@ def _column(name: str, title: str) -> Lens:
     return Lens(name, title, pl.col(name))
 
 
-def _size_label(edge: int) -> str:
-    low, high = (
-        byte_size(size).replace(".0", "") for size in (*SIZE_EDGES, 10**18)[edge - 1 : edge + 1]
-    )
-    return f"{low} – {high}" if edge < len(SIZE_EDGES) else f"{low} or more"
+def _sizes() -> Lens:
+    edges, above = pl.lit(pl.Series(SIZE_EDGES)), dict(pairwise(SIZE_EDGES))
 
+    def label(low: int) -> str:
+        text = (
+            f"{byte_size(low)} – {byte_size(above[low])}"
+            if low in above
+            else f"{byte_size(low)} or more"
+        )
+        return text.replace(".0", "")
 
-def _size_sql(edge: int) -> str:
-    upper = f" AND size_bytes < {SIZE_EDGES[edge]}" if edge < len(SIZE_EDGES) else ""
-    return f"size_bytes >= {SIZE_EDGES[edge - 1]}{upper}"
+    def sql(low: int) -> str:
+        return f"size_bytes >= {low}" + (f" AND size_bytes < {above[low]}" if low in above else "")
+
+    key = edges.gather(edges.search_sorted(pl.col("size_bytes"), "right") - 1)
+    return Lens("size_bytes", "Size", key, label, sql, "rising")
 
 
 def _dates(unit: str, width: int) -> Lens:
@@ -88,14 +95,7 @@ LENSES = {
             lambda copies: f"copies = {copies}",
             "falling",
         ),
-        Lens(
-            "size_bytes",
-            "Size",
-            pl.lit(pl.Series(SIZE_EDGES)).search_sorted(pl.col("size_bytes"), "right"),
-            _size_label,
-            _size_sql,
-            "rising",
-        ),
+        _sizes(),
         DATES[0],
         _column("mime_type", "MIME type"),
         _column("exclusion_reason", "Exclusion reason"),

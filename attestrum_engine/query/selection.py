@@ -14,7 +14,7 @@ from attestrum_engine.query.condition import Condition
 from attestrum_engine.query.spool import Spool
 from attestrum_engine.query.version import EVERYTHING, Version
 
-SORTED_AT_ONCE = 1 << 22
+SORTED_AT_ONCE = 1 << 21
 _KEYED = np.dtype([("key", "i8"), ("row", "i8")])
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import pairwise
+from threading import Lock
 
 import numpy as np
 import polars as pl
@@ -31,6 +32,7 @@ class Version:
         self.manifest, self.notes = manifest, notes
         self.cube: pl.DataFrame | None = None
         self._cubes: dict[Condition, pl.DataFrame] = {}
+        self._making_cube = Lock()
         self._signals_recorded: bool | None = None
         self._scan = pl.scan_parquet(manifest.path.absolute(), glob=False, hive_partitioning=False)
 
@@ -101,11 +103,13 @@ class Version:
         return self.collect(matching.group_by(keys).agg(pl.col(WEIGHTS).sum()))
 
     def _cube_of(self, where: Condition, progress: Progress) -> pl.DataFrame:
-        cube = self.cube if where == EVERYTHING else self._cubes.get(where)
-        if cube is None:
-            cube = self._streamed(list(map(pl.col, MAIN_LABELS)), MAIN_LABELS, where, progress)
-            self._cubes = dict([*self._cubes.items(), (where, cube)][-KEPT_CUBES:])
-        return cube
+        if where == EVERYTHING and self.cube is not None:
+            return self.cube
+        with self._making_cube:  # Questions come several at once, and one pass serves them all.
+            if where not in self._cubes:
+                cube = self._streamed(list(map(pl.col, MAIN_LABELS)), MAIN_LABELS, where, progress)
+                self._cubes = dict([*self._cubes.items(), (where, cube)][-KEPT_CUBES:])
+            return self._cubes[where]
 
     def _streamed(
         self,

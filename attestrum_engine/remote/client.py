@@ -178,7 +178,7 @@ class _Reader(io.RawIOBase):
 
     @staticmethod
     def _some(file: IO[bytes], wanted: int) -> bytes:
-        if data := file.read(wanted):
+        if 0 < len(data := file.read(wanted)) <= wanted:
             return data
         raise EOFError
 

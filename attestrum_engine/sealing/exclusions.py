@@ -1,26 +1,18 @@
 """corpus.toml's [[exclude]]: rows that match a filter are sealed, but not trained on or stored."""
 
 from collections.abc import Sequence
-from functools import cache
 
 import polars as pl
 import pyarrow as pa
 
-from attestrum_engine.query.columns import SEALING_COLUMNS, as_filters_see
-from attestrum_engine.query.condition import Condition
-from attestrum_engine.query.filters import parse_filter
+from attestrum_engine.query.columns import as_filters_see
 from attestrum_engine.sealing.runs import complete
 from attestrum_engine.sources.corpus_file import Exclusion
 
 
-@cache
-def condition_of(where: str) -> Condition:
-    return parse_filter(where, SEALING_COLUMNS)
-
-
 def excluded(rows: pa.Table, exclusions: Sequence[Exclusion]) -> tuple[pa.Table, int]:
     """The rows with the first matching reason, and how many no filter matched but one left open."""
-    conditions = [condition_of(exclusion.where) for exclusion in exclusions]
+    conditions = [exclusion.condition() for exclusion in exclusions]
     needed = {"included", "exclusion_reason"}.union(
         *(condition.columns for condition in conditions)
     )

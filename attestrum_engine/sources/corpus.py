@@ -137,9 +137,7 @@ class Corpus:
         parsed = parse_corpus_file(file.read(), file.shown)
         try:
             for exclusion in parsed.exclude:
-                from attestrum_engine.sealing.exclusions import condition_of
-
-                condition_of(exclusion.where)
+                exclusion.condition()
             entries = [self._entry_file(folder, entry) for entry in parsed.entry]
             self.groups.append(Group(entries, self.options, parsed.exclude))
             for source in parsed.source:

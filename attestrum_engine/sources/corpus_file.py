@@ -2,10 +2,15 @@
 
 from datetime import date
 from decimal import Decimal
+from functools import cache
+from typing import TYPE_CHECKING
 
 from attestrum_engine.errors import UsageError
 from attestrum_engine.settings import Settings, convert, parse_toml
 from attestrum_engine.sources.options import Labels, Options
+
+if TYPE_CHECKING:
+    from attestrum_engine.query.condition import Condition
 
 CORPUS_FILE = "corpus.toml"
 
@@ -28,6 +33,17 @@ class Source(Options, frozen=True, kw_only=True):
 class Exclusion(Settings, frozen=True):
     where: str
     reason: str
+
+    def condition(self) -> "Condition":
+        return _parsed(self.where)
+
+
+@cache
+def _parsed(where: str) -> "Condition":
+    from attestrum_engine.query.columns import SEALING_COLUMNS
+    from attestrum_engine.query.filters import parse_filter
+
+    return parse_filter(where, SEALING_COLUMNS)
 
 
 class CorpusFile(Settings, frozen=True):

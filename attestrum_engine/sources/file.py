@@ -53,7 +53,15 @@ class SourceFile(NamedTuple):
     def reporting_damage(self) -> Iterator[None]:
         try:
             yield
-        except (EOFError, zlib.error, LZMAError, pa.ArrowException, OSError, UnicodeError) as error:
+        except (
+            EOFError,
+            zlib.error,
+            LZMAError,
+            pa.ArrowException,
+            OSError,
+            UnicodeError,
+            RecursionError,
+        ) as error:
             kind = "can't be read" if getattr(error, "errno", None) else "is damaged or cut off"
             raise self.fault(f"{kind}: {cause(error)}") from error
 

@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 
 
 def folded(name: str) -> str:
-    return name.strip().casefold()
+    """A spreadsheet's "Fetched At" is the field fetched_at."""
+    return name.strip().casefold().replace(" ", "_").replace("-", "_")
 
 
 def is_binary(kind: pa.DataType) -> bool:
@@ -172,7 +173,10 @@ class ArrowRecords(Records):
 
     def values(self, path: str) -> list[Any] | None:
         column = self._column(path)
-        return None if column is None else list(column.to_pylist(maps_as_pydicts="strict"))
+        try:
+            return None if column is None else list(column.to_pylist(maps_as_pydicts="strict"))
+        except (KeyError, ValueError, OverflowError) as error:  # Such as a map with a key twice.
+            raise pa.ArrowInvalid(f"{path} holds a value that can't be read") from error
 
     def has(self, path: str) -> bool:
         return self._column(path) is not None

@@ -17,11 +17,9 @@ from attestrum_engine.sealing.plan import units_of
 from attestrum_engine.settings import convert
 from attestrum_engine.sources.corpus import RECIPE_VERSION, gather
 from attestrum_engine.sources.options import Options
-from attestrum_engine.text import counted
 from attestrum_engine.threads import ahead
 from attestrum_engine.verifying.checks import NAMED, Check, Named
 
-_KEYS = ["document_id", runs.ORDINAL]
 _POSITION = "input order"
 
 
@@ -89,7 +87,7 @@ class _Comparison:
         self.missing, self.extra = Named("missing from the corpus"), Named("extra in the corpus")
         self.relabelled = Named("labelled differently")
         self.columns = Counter[str]()
-        self.moved = 0
+        self.differs = False
 
     def add(self, then: pa.Table, now: pa.Table) -> None:
         if then.equals(now):
@@ -97,30 +95,44 @@ class _Comparison:
         import polars as pl
 
         def note(named: Named, rows: pl.DataFrame) -> None:
-            first = rows.head(NAMED).select("document_id", "source_url").iter_rows()
+            first = rows.head(NAMED).select("document_id", "url").iter_rows()
             named.add(*(f"{digest.hex()[:12]} ({url})" for digest, url in first), count=len(rows))
 
-        old, new = pl.DataFrame(then), pl.DataFrame(now)
-        note(self.missing, old.join(new, _KEYS, "anti", maintain_order="left"))
-        note(self.extra, new.join(old, _KEYS, "anti", maintain_order="left"))
-        both = old.join(new, _KEYS, suffix=" now", maintain_order="left")
-        unlike = both.select(
-            pl.col(name).ne_missing(pl.col(f"{name} now"))
-            for name in old.columns
-            if name not in _KEYS
+        def ranked(rows: pl.DataFrame, by: list[str]) -> pl.DataFrame:
+            return rows.with_columns(rank=pl.int_range(pl.len()).over(by))
+
+        def without(rows: pl.DataFrame, others: pl.DataFrame, by: list[str]) -> pl.DataFrame:
+            """Each of the others cancels one row that agrees with it."""
+            keys = [*by, "rank"]
+            return ranked(rows, by).join(
+                ranked(others, by), keys, "anti", nulls_equal=True, maintain_order="left"
+            )
+
+        # One missing record renumbers all that follow, which is no change to their labels.
+        unnumbered = pl.col("source_url").str.replace(r"#record=\d+$", "")
+        old, new = (
+            pl.DataFrame(rows).with_columns(url=pl.col("source_url"), source_url=unnumbered)
+            for rows in (then, now)
         )
-        self.moved += int(unlike[_POSITION].sum())
-        unlike = unlike.drop(_POSITION)
-        self.columns.update(unlike.sum().row(0, named=True))
-        note(self.relabelled, both.filter(unlike.select(pl.any_horizontal(pl.all())).to_series()))
+        labels = [name for name in then.column_names if name not in (runs.ORDINAL, _POSITION)]
+        old, new, by_id = without(old, new, labels), without(new, old, labels), ["document_id"]
+        self.differs = True
+        note(self.missing, without(old, new, by_id))
+        note(self.extra, without(new, old, by_id))
+        both = ranked(old, by_id).join(
+            ranked(new, by_id), [*by_id, "rank"], suffix=" now", maintain_order="left"
+        )
+        note(self.relabelled, both)
+        unlike = (pl.col(name).ne_missing(pl.col(f"{name} now")).sum() for name in labels[1:])
+        self.columns.update(both.select(unlike).row(0, named=True))
 
     def checks(self, manifest: Manifest) -> list[Check]:
         content = "; ".join(str(named) for named in (self.missing, self.extra) if named.count)
         labels = None
         if self.relabelled.count:
             labels = f"in {', '.join(+self.columns)}, {self.relabelled}"
-        elif self.moved and not content:
-            labels = f"the corpus has {counted(self.moved, 'document')} in another position"
+        elif self.differs and not content:
+            labels = "the corpus has the same documents in another order"
         return [
             Check.of(
                 manifest.location,

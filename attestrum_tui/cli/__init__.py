@@ -1,8 +1,10 @@
 """The `attestrum` command. Each subcommand imports what it needs only once it runs."""
 
+import gc
 import os
 import signal
 import sys
+import warnings
 
 import click
 from click.shell_completion import CompletionItem
@@ -110,6 +112,7 @@ def main() -> None:
         )
         for descriptor in (1, 2)
     )
+    warnings.simplefilter("ignore")  # The libraries' are for their programmers, not for our users.
     signal.signal(
         signal.SIGTERM, lambda *_: sys.exit(TERMINATED)
     )  # So that drafts are cleared away.
@@ -118,4 +121,5 @@ def main() -> None:
             sys.stdout.flush()
         except OSError:  # Or Python would try again as it exits, and print a traceback.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    gc.freeze()  # Spares a last collection of all that the libraries loaded.
     sys.exit(code)

@@ -77,7 +77,9 @@ def seal(
 @click.argument("manifests", nargs=-1, required=True, type=options.Location())
 @options.together(out, options.force, options.offline)
 def merge(manifests: tuple[str, ...], out: str, force: bool) -> None:
-    """Join sealed shards, as if they had been sealed together in this order.
+    """Join sealed shards into one manifest.
+
+    Rows are numbered as if the shards had been sealed together, in this order.
 
     \b
     Example:

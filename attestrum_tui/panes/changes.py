@@ -20,6 +20,18 @@ def column_title(column: str) -> str:
     return LENSES[column].title.lower() if column in LENSES else column
 
 
+def _differences(before: str, after: str) -> list[str]:
+    """Copies may have many labels. Those that both sides list would crowd out the ones that changed."""
+    sides = before.split(", "), after.split(", ")
+    common = set(sides[0]) & set(sides[1])
+    if len(common) < 2:
+        return [before, after]
+    return [
+        ", ".join([*(label for label in side if label not in common), f"{len(common)} more"])
+        for side in sides
+    ]
+
+
 class Kinds(Panel[dict[str, Weight]]):
     def __init__(self, audit: Audit) -> None:
         super().__init__(audit, "Changes", "kinds")
@@ -66,9 +78,10 @@ class Relabels(Panel[list[Relabel]]):
             self.border_subtitle = f"column: {column_title(self.relabels[self.cursor].column)}"
 
     def row(self, index: int, width: int) -> list[Piece]:
-        column, before, after, weight = self.relabels[index]
+        column, *sides, weight = self.relabels[index]
+        before, after = _differences(str(sides[0]), str(sides[1]))
         total = f" {amount(getattr(weight, self.view.measure), self.view.measure)}"
-        name = fitted(column_title(column), 12) * (width >= 56)
+        name = fitted(column_title(column), 12 if width >= 56 else 9) * (width >= 44)
         room = width - len(total) - len(name) - 3
         first = min(cells(before), max(room // 2, room - cells(after)))
         return [

@@ -105,7 +105,7 @@ class Checks(Vertical):
         """They go on out of sight."""
 
     def take_focus(self) -> None:
-        self.list.focus()
+        self.screen.set_focus(self.list)
 
     def _run(self, kind: str, work: Callable[[Progress], Verdict]) -> None:
         def ended(outcome: Verdict | AttestrumError) -> None:
@@ -134,7 +134,9 @@ class Checks(Vertical):
         self.app.push_screen(Prompt(question, default), answered)
 
     def _update(self) -> None:
-        self.list.set_lines([*self._rule_lines(), *self._action_lines(), *self._check_lines()])
+        self.list.set_lines(
+            [*self._rule_lines(), *self._action_lines(), *self._root_lines(), *self._check_lines()]
+        )
         self.post_message(self.Changed())
 
     def _rule_lines(self) -> list[Line]:
@@ -188,6 +190,19 @@ class Checks(Vertical):
                 for kind, (detail, action) in actions.items()
             ),
         ]
+
+    def _root_lines(self) -> list[Line]:
+        audit, lines = self.session.audit, [Line(None, "Roots", "They cover content, not labels.")]
+        for manifest, composition in zip(audit.manifests, audit.compositions, strict=True):
+            marks = {None: ("– no file", "muted"), composition.root: ("✓ matches", "good")}
+            lines.append(
+                Line(
+                    marks.get(manifest.sealed_root, _MARKS["failed"]),
+                    short_name(manifest.location),
+                    composition.root,
+                )
+            )
+        return lines
 
     def _check_lines(self) -> list[Line]:
         by_file: dict[str, dict[str, Check]] = {}

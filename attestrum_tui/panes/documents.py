@@ -52,7 +52,7 @@ class Documents(Vertical):
             self._scope = None
 
     def take_focus(self) -> None:
-        self.table.focus()
+        self.screen.set_focus(self.table)
 
     def _select(self) -> None:
         scope, order = self._scope, self.order

@@ -15,6 +15,7 @@ from attestrum_engine.text import byte_size
 from attestrum_tui import jobs
 from attestrum_tui.display import safe
 from attestrum_tui.session import Session
+from attestrum_tui.widgets.heading import Heading
 from attestrum_tui.widgets.text_view import TextView
 
 
@@ -33,11 +34,11 @@ class CompareScreen(Screen[None]):
         self.text, self._at = TextView("comparison"), 0
 
     def compose(self) -> ComposeResult:
+        yield Heading(self.session, "Counted as one removed and one added")
         yield Static(
             safe("Matched by URL  ", "bold") + safe(self.document.fields["source_url"]),
             classes="heading",
         )
-        yield Static("Counts and reports have these as one removed and one added.", classes="aside")
         yield self.text
         yield Footer(show_command_palette=False)
 

@@ -7,18 +7,19 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.screen import Screen
-from textual.widgets import Footer, Static
+from textual.widgets import Footer
 
 from attestrum_engine.errors import AttestrumError, VerificationError
 from attestrum_engine.progress import Progress
 from attestrum_engine.query.document import Document, Preview, document_at, preview, same_url
 from attestrum_engine.query.selection import Selection
-from attestrum_engine.text import byte_size, counted
+from attestrum_engine.text import byte_size
 from attestrum_tui import jobs
 from attestrum_tui.display import safe
 from attestrum_tui.screens.compare import CompareScreen
 from attestrum_tui.session import Session
 from attestrum_tui.widgets.fields import Fields
+from attestrum_tui.widgets.heading import Heading
 from attestrum_tui.widgets.text_view import TextView
 
 HEX_BYTES = 512
@@ -43,7 +44,7 @@ class DocumentScreen(Screen[int | str]):
         self.document: Document | None = None
         self.counterparts: list[tuple[str, int]] = []
         self.heading, self.fields, self.text = (
-            Static(classes="heading"),
+            Heading(session),
             Fields(id="fields"),
             TextView("content"),
         )
@@ -125,10 +126,10 @@ class DocumentScreen(Screen[int | str]):
         if self.document and self.counterparts:
             other = "added" if self.document.notes["removed"] else "removed"
             heading += safe(
-                f" · same URL as {counted(len(self.counterparts), f'{other} document')}: d compares",
+                f" · same URL {other}: d compares",
                 "$text-warning",
             )
-        self.heading.update(heading, layout=False)
+        self.heading.title.update(heading, layout=False)
         self.refresh_bindings()
 
     def action_compare(self) -> None:

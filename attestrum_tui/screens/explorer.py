@@ -45,8 +45,13 @@ class Explorer(Screen[None]):
     AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "back", "Back"),
+        # With priority, the box is open before the keys that follow are given to anything.
         Binding(
-            "slash", "search", "Find", tooltip="Find a URL, an id or a file, or filter with SQL"
+            "slash",
+            "search",
+            "Find",
+            tooltip="Find a URL, an id or a file, or filter with SQL",
+            priority=True,
         ),
         Binding("b", "measure", "Bytes", tooltip="Weigh by bytes or by documents"),
         Binding("x", "count", "Count included, all or excluded rows", show=False),

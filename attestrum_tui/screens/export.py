@@ -9,7 +9,6 @@ from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.style import Style
 from textual.widgets import Static
 
 import attestrum_engine as engine
@@ -19,7 +18,7 @@ from attestrum_engine.remote.urls import require_path
 from attestrum_engine.reports.export import write_export
 from attestrum_engine.text import counted
 from attestrum_tui import jobs
-from attestrum_tui.display import safe
+from attestrum_tui.display import link, safe
 from attestrum_tui.session import EXPORT_FOLDER, Session
 from attestrum_tui.widgets.line_input import LineInput
 
@@ -93,10 +92,12 @@ class ExportDialog(ModalScreen[None]):
         self.declarations.display = kind not in ("reports", "rows")
         self.set_focus(self.path)
         lines = [
-            safe(
-                f"{'●' if name == kind else '○'} {choice.title}",
-                "bold" if name == kind else "$text-muted",
-            ).stylize(Style.from_meta({"@click": f"screen.choose('{name}')"}))
+            link(
+                safe(f"● {choice.title}", "bold")
+                if name == kind
+                else safe(f"○ {choice.title}", "$text-muted"),
+                f"choose('{name}')",
+            )
             for name, choice in CHOICES.items()
         ]
         self.choices.update(Content("\n").join(lines))

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
-from textual.style import Style
 from textual.widgets import Static
 
 from attestrum_engine.query.scope import Scope
 from attestrum_engine.tally import Weight
 from attestrum_engine.text import byte_size
-from attestrum_tui.display import bar, cells, fitted, percent, safe, short_name
+from attestrum_tui.display import bar, cells, fitted, link, percent, safe, short_name
 from attestrum_tui.jobs import Job
 from attestrum_tui.session import Session
+from attestrum_tui.widgets.heading import trust
 from attestrum_tui.widgets.panel import View
 
 TABS = ("overview", "documents", "changes", "checks")
@@ -23,24 +23,6 @@ COUNTED = {
     "excluded": "excluded rows only",
 }
 _SHORTEST_CRUMB = 24
-
-
-def _link(content: Content, action: str) -> Content:
-    return content.stylize(Style.from_meta({"@click": f"screen.{action}"}))
-
-
-def trust(session: Session) -> Content:
-    """A bundle that has not been verified never gets a tick."""
-    verdict = session.verdict
-    if session.root_fault or (verdict and verdict.failures):
-        return safe(" ✗ FAILED · see Checks ", "bold reverse $text-error")
-    if verdict and verdict.signers:
-        return safe(f"✓ signed by {' and '.join(verdict.signers)}", "$text-success")
-    signature = "bundle not verified" if session.has_bundle else "unsigned"
-    return safe(
-        f"{'consistent' if verdict else 'unchecked'} · {signature}",
-        "$text-warning" if session.has_bundle else "$text-muted",
-    )
 
 
 class Masthead(Vertical):
@@ -78,7 +60,7 @@ class Masthead(Vertical):
             safe("attestrum  ", "bold $text-primary") + Content(" → ").join(sides)
         )
         self.parts["trust"].update(
-            _link(trust(session), "tab('checks')") if session else "unchecked"
+            link(trust(session), "tab('checks')") if session else "unchecked"
         )
         self.parts["alarm"].display = bool(session and session.root_fault)
         if session and session.root_fault:
@@ -88,7 +70,7 @@ class Masthead(Vertical):
 
     def show_view(self, view: View, tab: str, is_comparison: bool) -> None:
         tabs = [
-            _link(
+            link(
                 safe(
                     f" {number} {name.title()} ",
                     "bold reverse $text-primary" if name == tab else "$text-muted",
@@ -99,12 +81,12 @@ class Masthead(Vertical):
             if is_comparison or name != "changes"
         ]
         self.parts["tabs"].update(Content("").join(tabs), layout=False)
-        counting = _link(safe(COUNTED[view.scope.counted], "$text-accent"), "count") + safe(
+        counting = link(safe(COUNTED[view.scope.counted], "$text-accent"), "count") + safe(
             " · ", "$text-muted"
         )
         weight = "bytes" if view.measure == "bytes" else "docs"
         self.parts["counting"].update(
-            counting + _link(safe(f"by {weight}", "$text-accent"), "measure"), layout=False
+            counting + link(safe(f"by {weight}", "$text-accent"), "measure"), layout=False
         )
         self._crumbs = [
             _top(view.scope, is_comparison),
@@ -124,7 +106,7 @@ class Masthead(Vertical):
                 crumbs.append(safe("…", "$text-muted"))
                 break
             crumbs.append(
-                _link(
+                link(
                     safe(fitted(title, width), "bold" if is_last else "$text-muted"),
                     f"widen({depth})",
                 )

@@ -112,7 +112,7 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
         self._asked = []
 
     def take_focus(self) -> None:
-        self.current.focus(scroll_visible=False)
+        self.screen.set_focus(self.current, scroll_visible=False)
 
     def _fill(self) -> None:
         if self._asked or self._view is None or not self.display:

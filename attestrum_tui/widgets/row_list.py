@@ -1,6 +1,7 @@
 """A list with a cursor that draws only the lines in view, however many there are."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from textwrap import wrap
 from typing import ClassVar
 
@@ -57,15 +58,17 @@ class RowList(ScrollView, can_focus=True):
         self.count, self.notice = count, notice
         self.virtual_size = Size(0, count)
         self.move_to(cursor)
+        self.refresh()
         if cursor >= self.size.height:  # The room to scroll in is known only after the layout.
             self.call_after_refresh(lambda: self.move_to(self.cursor))
 
     def move_to(self, index: int) -> None:
+        self.refresh_line(self.cursor)
         self.cursor = max(0, min(index, self.count - 1))
+        self.refresh_line(self.cursor)
         top = min(max(self.scroll_offset.y, self.cursor - self.size.height + 1), self.cursor)
         if top != self.scroll_offset.y and self.size.height:
             self.scroll_to(y=top, animate=False, immediate=True, force=True)
-        self.refresh()
         self.cursor_moved()
 
     def action_move(self, rows: int) -> None:
@@ -105,6 +108,7 @@ class RowList(ScrollView, can_focus=True):
         elif not self.count:
             lines = wrap(self.notice, max(1, width - 2))[y : y + 1]
             pieces = [(f" {fitted(line, width - 1)}", "muted") for line in lines]
-        return Strip(
-            Segment(text, base + self.tone(tone)) for text, tone in pieces
-        ).adjust_cell_length(width, base)
+        styles = {tone: base + self.tone(tone) for tone in {tone for _, tone in pieces}}
+        runs = groupby(pieces, key=lambda piece: piece[1])
+        segments = [Segment("".join(text for text, _ in run), styles[tone]) for tone, run in runs]
+        return Strip(segments).adjust_cell_length(width, base)

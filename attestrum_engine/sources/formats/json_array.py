@@ -4,6 +4,7 @@ import codecs
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -26,13 +27,14 @@ def json_format(file: SourceFile) -> str | None:
             return "json_array"
         if not start.endswith(b"\n"):
             start += stream.readline(limits.RECORD_BYTES)
-        if not start.startswith(b"{") or not (file.compression or _next_filled(stream)):
-            return None
-    try:
-        json.loads(start.decode(errors="replace"))
-    except (ValueError, RecursionError):
-        return None  # The first line is only the beginning of an object.
-    return "json_lines"
+        following = _next_filled(stream)
+    if not start.startswith(b"{") or not (file.compression or following):
+        return None
+    # A second brace that can't belong to the first object means lines, though the first is broken.
+    is_lines = following.startswith(b"{") and not start.rstrip().endswith((b"[", b":", b","))
+    with suppress(ValueError, RecursionError):
+        is_lines = is_lines or isinstance(json.loads(start.decode(errors="replace")), dict)
+    return "json_lines" if is_lines else None
 
 
 def _next_filled(stream: Stream) -> bytes:

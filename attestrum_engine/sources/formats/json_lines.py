@@ -65,6 +65,10 @@ def _parsed(file: SourceFile, lines: list[bytes], skipped: int) -> list[DictReco
 
 def _one(file: SourceFile, line: bytes, number: int) -> dict[str, Any]:
     """The json module also takes NaN and lone surrogates, which do no harm outside the content."""
+    if number == 1 and line.lstrip().startswith(b"["):
+        raise file.fault(
+            "record 1: starts an array, not an object. A JSON array is read from a .json file"
+        )
     try:
         record = json.loads(line.decode("utf-8-sig"))
     except UnicodeDecodeError:

@@ -1,0 +1,27 @@
+"""How far what is open can be trusted, which the top line of every screen says."""
+
+from textual.containers import Horizontal
+from textual.content import Content
+from textual.widgets import Static
+
+from attestrum_tui.display import safe
+from attestrum_tui.session import Session
+
+
+def trust(session: Session) -> Content:
+    """A bundle that has not been verified never gets a tick."""
+    verdict = session.verdict
+    if session.root_fault or (verdict and verdict.failures):
+        return safe(" ✗ FAILED · see Checks ", "bold reverse $text-error")
+    if verdict and verdict.signers:
+        return safe(f"✓ signed by {' and '.join(verdict.signers)}", "$text-success")
+    state = "consistent" if verdict else "unchecked"
+    if session.has_bundle:
+        return safe(f"{state} · bundle not verified", "$text-warning")
+    return safe(f"{state} · unsigned", "$text-muted")
+
+
+class Heading(Horizontal):
+    def __init__(self, session: Session, title: str = "") -> None:
+        self.title = Static(title, classes="heading")
+        super().__init__(self.title, Static(trust(session), classes="heading trust"))
