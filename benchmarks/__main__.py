@@ -7,7 +7,16 @@ from pathlib import Path
 
 from benchmarks import api, commands, screens
 
-USUAL = (commands.reading, commands.sealing, screens.app, commands.shapes, commands.tiny, api.api)
+USUAL = (
+    commands.reading,
+    commands.sealing,
+    screens.app,
+    commands.shapes,
+    commands.tiny,
+    screens.tiny_app,
+    api.stages,
+    api.api,
+)
 SUITES = {suite.__name__: suite for suite in (*USUAL, commands.huge, screens.huge_app)}
 
 if unknown := set(sys.argv[1:]) - set(SUITES):

@@ -46,6 +46,30 @@ def _calls(
     }
 
 
+def stages() -> None:
+    """Where a seal's time goes, from when its progress callback last hears of each stage."""
+    import attestrum_engine as engine
+
+    documents = 10 * inputs.WIKITEXT_DOCUMENTS
+    print("\n### A seal's stages, in seconds for a million documents\n")
+    print("| | Read, hash, label, store | Merge, root, write |\n|---|---:|---:|")
+    for title, store in ("Without the store", None), ("With it", "work/store"):
+        shutil.rmtree("work", ignore_errors=True)
+        corpus, heard = inputs.text(documents), {}
+        start = time.perf_counter()
+        engine.seal(
+            corpus,
+            "work/sealed",
+            store=store,
+            progress=lambda status, heard=heard: heard.update({status.stage: time.perf_counter()}),
+        )
+        spans = heard["Sealing"] - start, time.perf_counter() - heard["Sealing"]
+        print(
+            f"| {title} | {' | '.join(f'{span * 1e6 / documents:.2f}' for span in spans)} |",
+            flush=True,
+        )
+
+
 def api() -> None:
     small = _calls(*inputs.tiny(), "demo/v1.jsonl", "demo/v1", "demo/.attestrum")
     large = _calls(*inputs.manifests(), inputs.text(), inputs.sealed_text(), "store")

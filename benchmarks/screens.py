@@ -57,8 +57,11 @@ class Terminal:
     def wait_for(self, pattern: str) -> Timing:
         seen = b""
         while not re.search(pattern.encode(), _CONTROL.sub(b"", seen)):
-            if time.perf_counter() - self._since > 300:
-                sys.exit(f"Never saw {pattern}")
+            if time.perf_counter() - self._since > 200:
+                self._process.kill()
+                sys.exit(
+                    f"Never saw {pattern}, only {_CONTROL.sub(b'', seen)[-1500:].decode(errors='replace')}"
+                )
             seen = seen[-30_000:] + self._read(0.05)
         return Timing(time.perf_counter() - self._since)
 
@@ -105,8 +108,7 @@ def _session(old: str, new: str, *, has_targets: bool, megabytes: int) -> None:
         report(job, timing, seconds=seconds if has_targets or seconds == 0.05 else None)
 
     terminal = Terminal(attestrum(f"{old} {new}"))
-    row("Both versions counted", terminal.wait_for("movement in points"))
-    row("Kinds of change and relabels", terminal.press("", "→ MIT", rested=False))
+    row("Both versions counted, and their changes shown", terminal.wait_for("→ MIT"))
     row("Zoom a panel", terminal.press("1z", "CC-BY-NC"))
     terminal.press(RIGHT * 4, "web-2026")
     for lens, pattern in SLOW_LENSES.items():
@@ -120,15 +122,15 @@ def _session(old: str, new: str, *, has_targets: bool, megabytes: int) -> None:
         _median([terminal.press(DOWN, f"row {number} of") for number in range(2, 22)]),
         0.05,
     )
-    row("Jump to the last row", terminal.press("G", r"▸.{14}ffff"))
+    row("Jump to the last row", terminal.press("G", r"▸.{14}ff"))
     row("Read a document", terminal.press("\r", "sha256"))
     terminal.press(ESCAPE, "row ")
     row("Sort by size", terminal.press("s", r"▸.{24}[ \d.]+ [kM]B"))
-    terminal.press("/site12345.example")
+    terminal.press("/site12.example")
     row("Find text in URLs", terminal.press("\r", r"\d of [\d,]+ documents"))
     terminal.press(ESCAPE + "3", "relabelled")
     row("List the removed documents", terminal.press(DOWN + "\r", r"site\d+\.example"))
-    terminal.press(ESCAPE + "2s", "Sorting")
+    terminal.press(ESCAPE + "2s", "fetched ▼")
     report("`q` during a sort; the session's memory", terminal.quit(), megabytes=megabytes)
 
 
@@ -143,12 +145,14 @@ def app() -> None:
         ("VisiData", _first_rows([inputs.rival("vd"), old], r"text/plain")),
         ratio=0.5,
     )
-    report(
-        "First rows, 2,000 in all",
-        _first_rows(attestrum(inputs.tiny()[0]), r"\w\.example"),
-        _imports(),
-        ratio=2,
-    )
+
+    _session(old, new, has_targets=True, megabytes=1000)
+
+
+def tiny_app() -> None:
+    heading("The app, on two versions of 2,000 rows")
+    old, new = inputs.manifests(2000)
+    report("First rows", _first_rows(attestrum(f"{old} {new}")), _imports(), ratio=2)
     _session(old, new, has_targets=True, megabytes=1000)
 
 

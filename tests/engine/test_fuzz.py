@@ -132,7 +132,11 @@ def test_settings_bundles_and_reports(demo, attestrum, name, command):
 
 def test_filters(demo):
     audit, random = engine.audit("v1", "v2"), Random(0)
-    words = "language modality fetched_at size_bytes signals.rsl_permits added signals chunk_refs = < IN NOT AND IS NULL LIKE ~ ( ) , . 'text' '(' '2023-01-01' 0 1e99 + / :: int lower( coalesce( CASE WHEN THEN END BETWEEN interval"
+    words = (
+        "language modality fetched_at size_bytes signals.rsl_permits added signals chunk_refs"
+        " = < IN NOT AND IS NULL LIKE ~ ( ) , . 'text' '(' '2023-01-01' 0 1e99 + / :: int "
+        "lower( coalesce( CASE WHEN THEN END BETWEEN interval"
+    )
     outcomes = set()
     for _ in range(3000):
         where = " ".join(random.choices(words.split(), k=random.choice([3, 3, 3, 5, 7])))

@@ -1,9 +1,12 @@
+import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 
-from tests.support import corpora, tree
+from tests.support import COMMAND, corpora, tree
+from tests.support.servers import HUB_REPOSITORY
 
 SECRET = "?X-Amz-Signature=s3cr3t"
 
@@ -83,6 +86,19 @@ def test_a_shard_on_the_web_seals_without_its_secrets(attestrum, web, name, rang
 def test_a_file_that_changes_on_the_server_is_refused(demo, attestrum, web):
     web.after_sending = lambda: shutil.copy("v2.jsonl", "v1.jsonl")
     assert "changed while" in attestrum("seal", f"{web.url}/v1.jsonl", "--out", "out", code=1).err
+
+
+def test_hf_urls_against_an_imitation_of_the_hub(demo, attestrum, web):
+    corpora.pinned_corpus("data")
+    hub = os.environ | {"HF_ENDPOINT": web.url, "HF_HOME": ".hf", "HF_HUB_DISABLE_TELEMETRY": "1"}
+    for command in (
+        "{}v1 {}v2/manifest.parquet --export {out}/reports",
+        "seal {}data --out {out}/sealed",
+    ):
+        attestrum(*command.format("", "", out="local").split())
+        remote = command.format(*[f"hf://{HUB_REPOSITORY}/"] * 2, out="remote").split()
+        subprocess.run([*COMMAND, *remote], env=hub, check=True, timeout=60)
+    assert tree("remote") == tree("local")
 
 
 def test_a_url_is_no_output(demo, attestrum):

@@ -16,10 +16,29 @@ NO_SIGNALS = dict.fromkeys(SIGNALS.names) | {
     "tdmrep_reservation": 0,
 }
 HOSTILE = [
-    "x[/bold]", "[@click=app.quit]y", "\x1b[31mred\x1b]52;c;AA\x07", "a\u202eb", "日本語のラベル", "a|b\nc", "<script>alert(1)</script>",
-    "![i](https://x.example/i)", "=1+1", "@SUM(A1)", "it's", 'say "$(id)"', "back\\slash", "www.x.example", "me@x.example", "", "\x00",
-    "unspecified", "(unspecified)", " OR ", "*b* _i_ `c` ~~d~~", "&amp;",
-]  # fmt: skip
+    "x[/bold]",
+    "[@click=app.quit]y",
+    "\x1b[31mred\x1b]52;c;AA\x07",
+    "a\u202eb",
+    "日本語のラベル",
+    "a|b\nc",
+    "<script>alert(1)</script>",
+    "![i](https://x.example/i)",
+    "=1+1",
+    "@SUM(A1)",
+    "it's",
+    'say "$(id)"',
+    "back\\slash",
+    "www.x.example",
+    "me@x.example",
+    "",
+    "\x00",
+    "unspecified",
+    "(unspecified)",
+    " OR ",
+    "*b* _i_ `c` ~~d~~",
+    "&amp;",
+]
 
 
 def row(number=0, signals=None, **fields):

@@ -9,10 +9,13 @@ from hashlib import md5
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
+from urllib.parse import unquote
 
 import pytest
 
 from tests.support import TOOLS, tool
+
+HUB_REPOSITORY = "datasets/owner/name"
 
 
 class _Files(BaseHTTPRequestHandler):
@@ -22,8 +25,12 @@ class _Files(BaseHTTPRequestHandler):
         self.do_GET()
 
     def do_GET(self):
-        plan, path = self.server.plan, Path(self.path.partition("?")[0].lstrip("/"))
+        plan, path = self.server.plan, Path(unquote(self.path.partition("?")[0]).lstrip("/"))
         plan.requests.append((self.command, self.path))
+        if path.is_relative_to(f"api/{HUB_REPOSITORY}"):
+            self._answer_as_the_hub()
+            return
+        path = Path(path.as_posix().removeprefix(f"{HUB_REPOSITORY}/resolve/main/"))
         if plan.status or not path.is_file():
             self.send_error(plan.status or 404)
             return
@@ -44,6 +51,30 @@ class _Files(BaseHTTPRequestHandler):
             self.wfile.write(body)
             if len(body) > 1000:
                 plan.after_sending()
+
+    def _answer_as_the_hub(self):
+        """The working folder is its one dataset."""
+        route, _, query = unquote(self.path).partition("?")
+        answer = {"id": "owner/name"}
+        if "/tree/main" in route:
+            folder = Path(route.partition("/tree/main")[2].lstrip("/"))
+            if not folder.is_dir():
+                self.send_error(404)
+                return
+            answer = [
+                {
+                    "type": "file",
+                    "path": path.as_posix(),
+                    "size": path.stat().st_size,
+                    "oid": md5(path.read_bytes()).hexdigest(),
+                }
+                if path.is_file()
+                else {"type": "directory", "path": path.as_posix(), "oid": "0"}
+                for path in folder.glob("**/*" if "recursive=true" in query.lower() else "*")
+            ]
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(json.dumps(answer).encode())
 
     def log_message(self, *_):
         pass

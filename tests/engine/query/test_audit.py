@@ -35,9 +35,8 @@ def bucket_of(row, lens, rows, date_width=4):
             and datetime.fromtimestamp(milliseconds(row) // 1000, UTC).isoformat()[:date_width]
         )
     if lens == "size_bytes":
-        return 1 + sum(
-            row["size_bytes"] >= step * 10**power for power in range(2, 18) for step in (1, 3)
-        )
+        edges = [0, *(step * 10**power for power in range(2, 18) for step in (1, 3))]
+        return max(edge for edge in edges if edge <= row["size_bytes"])
     return naive.label(row, lens)
 
 

@@ -44,7 +44,10 @@ def is_sound():
 
 
 def limited(limit, amount, *arguments):
-    script = f"import resource; resource.setrlimit(resource.{limit}, ({amount}, {amount})); import attestrum_tui.__main__"
+    script = (
+        f"import resource; resource.setrlimit(resource.{limit}, ({amount}, {amount})); import "
+        "attestrum_tui.__main__"
+    )
     return subprocess.run(
         [sys.executable, "-c", script, *arguments], capture_output=True, text=True, timeout=60
     )
@@ -117,7 +120,10 @@ def test_two_seals_share_a_new_store_at_once():
 
 def peak_memory(*arguments):
     """The exit code, messages and most megabytes of a command with one process."""
-    script = "import sys; from attestrum_tui import cli; code = cli.run(sys.argv[1:]); print(open('/proc/self/status').read()); sys.exit(code)"
+    script = (
+        "import sys; from attestrum_tui import cli; code = cli.run(sys.argv[1:]); "
+        "print(open('/proc/self/status').read()); sys.exit(code)"
+    )
     run = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True)
     return run.returncode, run.stderr, int(run.stdout.partition("VmHWM:")[2].split()[0]) // 1024
 

@@ -166,7 +166,7 @@ def test_json_lines_as_people_save_them(sealed, data, name):
         'TEXT;URL\na, b;u\n;\n\n"c;d";v\n',
         'sep=;\ntext;url\na, b;u\n"c;d";v\n',
         'My export,,\n,,\n url , Text ,\nu,"a, b",\nv,c;d,\n,,\n',
-        "url|text\nu|a, b\nv|c;d\n",
+        "Source URL|text\nu|a, b\nv|c;d\n",
         ',text,url\n0,"a, b",u\n1,c;d,v\n',
     ],
 )
@@ -191,6 +191,8 @@ def test_csv_as_people_save_it(sealed, text):
         ("a.jsonl", b'{"messages":' + b"[" * 200 + b"]" * 200 + b"}", "nested more than 100"),
         ("a.jsonl", b'{"messages":' + b"[" * 200_000, "nested too deeply"),
         ("a.json", b'[{"text":"a"}] [{"text":"b"}]', "record 2: found ["),
+        ("a.json", b'{"text":"a\n{"text":"b"}\n', "record 1: is not one JSON object"),
+        ("a.jsonl", b'[\n{"text":"a"}]', "read from a .json file"),
         ("a.csv", b'text,url\na,u\n"b,v\n', "record 2: is broken or cut off"),
         ("a.csv", b"text,url\na, b,u\n", "record 1: is broken or cut off: it has 3 cells"),
         ("a.csv", b"text,text\na,b\n", "more than one column named text"),
@@ -377,7 +379,10 @@ def test_a_tar_cut_anywhere_is_refused(refused, length):
 
 
 def test_warc_payloads(sealed, refused):
-    response = b"HTTP/1.1 200 OK\r\nContent-Type: application/PDF; x=y\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nab\r\n1\r\nc\r\n0\r\n\r\n"
+    response = (
+        b"HTTP/1.1 200 OK\r\nContent-Type: application/PDF; x=y\r\n"
+        b"Transfer-Encoding: chunked\r\n\r\n2\r\nab\r\n1\r\nc\r\n0\r\n\r\n"
+    )
     data = (
         corpora.warc("request", b"GET /")
         + corpora.warc("response", response)

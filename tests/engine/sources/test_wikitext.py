@@ -6,7 +6,8 @@ from blake3 import blake3
 from attestrum_engine.sources.wikitext import detokenise
 from tests.support.corpora import save
 
-TOKENS = """a b 1 22 1a , . ; : : : ! ? % ) ] } ’ n't n’t 's ’s ' ( [ { ‘ $ £ € ¥ " " `` '' @-@ @,@ @.@ -- / (a a) ...""".split()  # noqa: SIM905
+TOKENS = """a b 1 22 1a , . ; : : : ! ? % ) ] } ’ n't n’t 's ’s '
+( [ { ‘ $ £ € ¥ " " `` '' @-@ @,@ @.@ -- / (a a) ...""".split()  # noqa: SIM905
 
 
 def token_by_token(line):

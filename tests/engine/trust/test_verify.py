@@ -26,6 +26,11 @@ def replaced(path, old, new):
     return edit
 
 
+def lines_edited(edit):
+    corpus = Path("v1.jsonl")
+    return lambda: corpus.write_bytes(b"".join(edit(corpus.read_bytes().splitlines(keepends=True))))
+
+
 def a_copy_edited(**fields):
     return rows_edited(
         lambda rows: [row | fields if row["occurrence_index"] == 119 else row for row in rows]
@@ -99,6 +104,24 @@ TAMPERING = {
         f"{FILE} --corpus v1.jsonl",
         {"corpus content"},
         "1 missing from the corpus",
+    ),
+    "a dropped record": (
+        lines_edited(lambda lines: lines[1:]),
+        f"{FILE} --corpus v1.jsonl",
+        {"corpus content"},
+        "1 missing from the corpus",
+    ),
+    "a dropped copy": (
+        lines_edited(lambda lines: [*lines[:-9], *lines[-8:]]),
+        f"{FILE} --corpus v1.jsonl",
+        {"corpus content"},
+        "(https://forum.example/consent/111)",
+    ),
+    "reordered records": (
+        lines_edited(reversed),
+        f"{FILE} --corpus v1.jsonl",
+        {"corpus labels"},
+        "another order",
     ),
     "a damaged pack": (damage_packs, f"{FILE} --store .attestrum", {"store"}, "damaged"),
     "a lost segment": (

@@ -1,0 +1,52 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: demo test lint tools snapshots bench matrix constraints
+
+demo: $(VENV)/has-app
+	$(BIN)/attestrum demo
+
+test: $(VENV)/has-dev
+	$(BIN)/pytest --numprocesses auto -ra
+
+lint: $(VENV)/has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# The programs that some tests compare us with. Without them, those tests skip.
+tools: .tools/installed
+
+snapshots: $(VENV)/has-dev
+	ATTESTRUM_UPDATE_SNAPSHOTS=1 $(BIN)/pytest --numprocesses auto tests/tui tests/test_same_bytes.py
+	$(BIN)/python docs/pictures.py
+
+bench: $(VENV)/has-bench
+	$(BIN)/python -m benchmarks $(SUITES)
+
+matrix:
+	$(PYTHON) tests/matrix.py
+
+constraints:
+	$(PYTHON) -m venv --clear .venv-pins
+	.venv-pins/bin/python -m pip install --quiet --editable '.[dev,bench]'
+	.venv-pins/bin/python -m pip freeze --exclude-editable > constraints.txt
+
+$(VENV)/pyvenv.cfg:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/has-app: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
+	$(INSTALL) .
+	touch $@
+
+$(VENV)/has-%: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
+	$(INSTALL) '.[$*]'
+	touch $@
+
+.tools/installed:
+	micromamba create --yes --quiet --prefix $(CURDIR)/.tools/conda --channel conda-forge cosign=3.0.4 actionlint
+	npm install --silent --no-package-lock --prefix .tools/npm @sigstore/mock@0.12.1
+	touch $@

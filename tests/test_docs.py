@@ -1,0 +1,109 @@
+"""Runs the code in the README and the docs, among the files that it speaks of."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+import attestrum_engine as engine
+from tests.support import PROJECT, corpora, tool
+
+PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text("utf-8"))
+
+
+def pages_with(language):
+    return pytest.mark.parametrize(
+        "page", [page for page in PAGES if blocks(page, language)], ids=lambda page: page.stem
+    )
+
+
+def shell(script, **variables):
+    folders = [
+        Path(sys.executable).parent,
+        *([Path(tool("cosign")).parent] if "cosign " in script else []),
+    ]
+    environment = (
+        os.environ | variables | {"PATH": os.pathsep.join([*map(str, folders), os.environ["PATH"]])}
+    )
+    return subprocess.run(
+        ["bash", "-euo", "pipefail", "-c", script], env=environment, capture_output=True, text=True
+    )
+
+
+@pytest.fixture(autouse=True)
+def files(demo):
+    corpora.example_corpus()
+    for folder, start in ("corpus", 0), ("corpus-next", 10):
+        for number in range(2):
+            corpora.save(
+                f"{folder}/part-{number}.jsonl", corpora.mixed_records(30, start + 30 * number)
+            )
+
+
+@pages_with("sh")
+def test_commands(page):
+    run = shell("\n".join(blocks(page, "sh")))
+    assert run.returncode == 0 and run.stdout, run.stderr
+
+
+@pages_with("python")
+def test_python(page):
+    run = subprocess.run(
+        [sys.executable, "-c", "\n".join(blocks(page, "python"))], capture_output=True, text=True
+    )
+    assert run.returncode == 0 and run.stdout, run.stderr
+
+
+@pages_with("sql")
+def test_filters(page, attestrum):
+    printed = [
+        attestrum("list", "v1", "--where", line).out
+        for line in "".join(blocks(page, "sql")).splitlines()
+    ]
+    assert any(printed)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", path.read_text("utf-8"))
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
+            ]
+
+
+def test_the_api_page_names_only_what_is_exported():
+    named = set(re.findall(r"\bengine\.(\w+)", (PROJECT / "docs/python-api.md").read_text("utf-8")))
+    assert named <= set(engine.__all__) and all(getattr(engine, name) for name in engine.__all__)
+
+
+def test_the_workflows_pass_actionlint_and_the_gate_gates():
+    (text,) = blocks(PROJECT / "docs/policies.md", "yaml")
+    workflows = [corpora.put("gate.yml", text), *PROJECT.glob(".github/workflows/*.yml")]
+    assert subprocess.run([tool("actionlint"), *workflows]).returncode == 0
+
+    steps = {
+        step.get("name"): step.get("run") for step in yaml.safe_load(text)["jobs"]["gate"]["steps"]
+    }
+    shutil.copytree("v1", "released")  # In place of the two steps that need GitHub.
+    codes = [
+        shell(steps[name], GITHUB_STEP_SUMMARY="summary.md").returncode
+        for name in ("Seal", "Gate", "Summarise")
+    ]
+    assert codes == [0, 9, 0]
+    assert re.findall("(?m)^# attestrum (\\w+)", Path("summary.md").read_text("utf-8")) == [
+        "policy",
+        "diff",
+    ]

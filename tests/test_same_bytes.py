@@ -1,0 +1,58 @@
+"""What must never change: the digests of our outputs, and that earlier releases' files open."""
+
+import shutil
+from hashlib import sha256
+from pathlib import Path
+
+import pytest
+from blake3 import blake3
+
+from tests.support import PROJECT, corpora, tree
+
+
+@pytest.mark.parametrize("kernel", ["compiled", "plain"])
+def test_manifests_and_reports_keep_their_digests(demo, attestrum, monkeypatch, snapshot, kernel):
+    monkeypatch.setattr(
+        "attestrum_engine.merkle.tree.KERNEL_FROM_LEAVES", 0 if kernel == "compiled" else 10**9
+    )
+    corpora.pinned_corpus("mixed")
+    corpora.save("large.jsonl", corpora.mixed_records(70_000))  # More than one row group.
+    corpora.example_corpus()
+    shutil.copy(PROJECT / "assets/corpus.toml", ".")
+    attestrum("seal", "mixed", "--out", "out/mixed")
+    attestrum("seal", "large.jsonl", "--out", "out/large", "--workers", 2)
+    attestrum("seal", "corpus.toml", "--out", "out/described")
+    attestrum("merge", "out/mixed", "out/large", "v1", "--out", "out/merged")
+    attestrum("out/merged", "--export", "out/compose")
+    attestrum("v1", "v2", "--export", "out/diff", "--policy", "policy.toml", code=9)
+    attestrum("list", "v1", "v2", "--change", "relabelled", "--out", "out/rows.csv")
+    attestrum("list", "out/described", "--out", "out/rows.jsonl")
+    for template in "eu", "ab2013":
+        attestrum("disclose", "v2", "--template", template, "--out", "out/forms")
+    digests = sorted(f"{name} {sha256(data).hexdigest()}\n" for name, data in tree("out").items())
+    snapshot("digests.txt", "".join(digests).encode())
+
+
+@pytest.mark.parametrize(
+    "release", sorted((PROJECT / "tests/stored").iterdir()), ids=lambda folder: folder.name
+)
+def test_what_a_release_stored_still_opens_whole(attestrum, release):
+    shutil.copytree(release, Path.cwd(), dirs_exist_ok=True)
+    key = "--key", "release.pub"
+    assert (
+        "Signed by"
+        in attestrum("verify", "v2", "--store", "store", "--corpus", "v2.jsonl", *key).out
+    )
+    assert (
+        "Signed by"
+        in attestrum(
+            "verify", "changes", "v1", "v2", "--store", "store", "--policy", "policy.toml", *key
+        ).out
+    )
+    attestrum("verify", "composition", "v1")
+    assert (
+        attestrum(
+            "show", "v1", blake3(b"A page that was dropped.").hexdigest(), "--store", "store"
+        ).out
+        == "A page that was dropped."
+    )
