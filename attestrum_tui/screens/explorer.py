@@ -143,6 +143,8 @@ class Explorer(Screen[None]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if len(self.launch.manifests) < 2 and (action == "version" or parameters == ("changes",)):
             return False
+        if action == "search" and self.is_ready and self.search_bar.display:
+            return False  # The slash is then part of what is typed.
         return True if self.is_ready or action not in _NEED_LOADING else None
 
     def _go(self, scope: Scope, tab: str) -> None:

@@ -66,6 +66,7 @@ async def test_is_this_url_id_or_file_in_the_corpus(picture):
                 for line in user.text.splitlines()
                 if line.startswith(f"▸{row['document_id'].hex()[:8]}")
             ]
+            assert typed in user.text
             assert "no: robots.txt" in line and "excluded rows counted" in user.text
             if typed == "page.txt":
                 picture("job-2-find", user)
