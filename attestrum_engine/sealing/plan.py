@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -30,11 +30,11 @@ class Unit:
     number: int
     group: Group
 
-    @property
+    @cached_property
     def size(self) -> int:
         return sum(file.size for file in self.group.files)
 
-    @property
+    @cached_property
     def cost(self) -> int:
         return sum(
             file.size * (3 if file.compression else 1)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from attestrum_engine.errors import OfflineError, UsageError
+from attestrum_engine.errors import OfflineError, UsageError, writing
 from attestrum_engine.files import PathLike
 from attestrum_engine.manifest.names import MANIFEST_FILE, STORE_FOLDER
 from attestrum_engine.progress import Progress, unwatched
@@ -59,22 +59,24 @@ def seal(
         folder = stack.enter_context(sealed_folder(out, force))
         segment = None if store is None else stack.enter_context(new_segment(Path(store)))
 
+        open_pool = partial(pool_for, sum(unit.cost for unit in units), workers, executor)
         if scheduler:
             from attestrum_engine.sealing.cluster import cluster_pool
 
             samples = [group.files[0].location for group in corpus.groups if group.files]
             shared = [folder.scratch, *([segment.folder] if segment else [])]
-            pool = stack.enter_context(cluster_pool(scheduler, workers, samples, shared))
-        else:
-            pool = stack.enter_context(
-                pool_for(sum(unit.cost for unit in units), workers, executor)
-            )
+            open_pool = partial(cluster_pool, scheduler, workers, samples, shared)
 
-        hashed = hash_units(units, pool, folder.scratch, segment, progress)
+        with open_pool() as pool:  # Closed before the merge, which needs the workers' memory.
+            hashed = hash_units(units, pool, folder.scratch, segment, progress)
         index = partial(_index, segment) if segment else None
         root = folder.write(hashed.streams, hashed.rows, corpus.recipe, progress, index)
         if segment:
-            segment.commit(hashed.packs, pool.executor)
+            if rewrites := segment.keep(hashed.packs):
+                with open_pool() as pool, writing(segment.store):
+                    for rewrite in list(map(pool.executor.submit, rewrites)):
+                        rewrite.result()
+            segment.commit()
         folder.publish()
     return Sealed.of(out, root, corpus, hashed, segment)
 

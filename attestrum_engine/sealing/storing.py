@@ -1,6 +1,5 @@
 """A task's pack: its included documents that neither it nor the store has yet."""
 
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import cast
@@ -13,7 +12,7 @@ from attestrum_engine.errors import writing
 from attestrum_engine.manifest import ids
 from attestrum_engine.sealing.runs import ids_of
 from attestrum_engine.sources.documents import Content
-from attestrum_engine.store.packs import PIECE_BYTES, PackWriter
+from attestrum_engine.store.packs import PIECE_BYTES, PackWriter, draft_path
 from attestrum_engine.store.reading import Store
 
 REMEMBERED_IDS = 1 << 19  # Repeats from further back are found when the runs merge.
@@ -22,7 +21,7 @@ REMEMBERED_IDS = 1 << 19  # Repeats from further back are found when the runs me
 class Storer:
     def __init__(self, store: Path, segment: Path, number: int) -> None:
         self._store, self._number = Store(store), number
-        self._path = segment / f"{os.urandom(8).hex()}.draft"  # A task may be run twice.
+        self._path = draft_path(segment)
         self._pack: PackWriter | None = None
         self._seen: set[bytes] = set()
         self._bytes = 0

@@ -13,11 +13,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from attestrum_engine.files import sync
-
 Places = NDArray[np.uint64]
 
 PACK_SHIFT, BATCH_SHIFT = 44, 16
+DRAFT = ".draft"
 BATCH_BYTES = 1 << 19
 PIECE_BYTES = 1 << 22
 _ROW_OVERHEAD = 16  # Counted toward a batch's size, so that its rows always fit their 16 bits.
@@ -26,6 +25,11 @@ _SCHEMA = pa.schema([pa.field("content", pa.binary(), nullable=False)])
 
 def pack_path(folder: Path, number: int) -> Path:
     return folder / f"{number}.arrow"
+
+
+def draft_path(folder: Path) -> Path:
+    """A new name each time, since a cluster may run a task twice."""
+    return folder / f"{os.urandom(8).hex()}{DRAFT}"
 
 
 def split(place: int) -> tuple[int, int, int]:
@@ -99,7 +103,7 @@ def repack(path: Path, places: Places, sizes: NDArray[np.uint64]) -> None:
         _, batch, row = split(place)
         for number in range(batch, batch + piece_count(size)):
             emptied.setdefault(number, []).append(row)
-    draft = path.with_suffix(f".{os.urandom(4).hex()}")
+    draft = draft_path(path.parent)
     pack, writer = Pack(path), PackWriter(draft, 0)
     for number in range(pack.batches):
         contents = pack.batch(number)
@@ -108,5 +112,4 @@ def repack(path: Path, places: Places, sizes: NDArray[np.uint64]) -> None:
         writer.write(contents)
     writer.close()
     del pack  # Windows does not replace an open file.
-    sync(draft)
     draft.replace(path)

@@ -2,9 +2,9 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,7 @@ from attestrum_engine.errors import UsageError, writing
 from attestrum_engine.files import sync, write_files
 from attestrum_engine.manifest import ids
 from attestrum_engine.manifest.names import STORE_FOLDER, STORE_MARKER
-from attestrum_engine.store.packs import PACK_SHIFT, Places, pack_path, repack
+from attestrum_engine.store.packs import DRAFT, PACK_SHIFT, Places, pack_path, repack
 from attestrum_engine.store.reading import SEGMENTS, VERSION, Store, is_store
 from attestrum_engine.store.segment import ENTRY, IDS_FILE, PLACES_FILE
 from attestrum_engine.workspace import workspace
@@ -47,29 +47,30 @@ class NewSegment:
         for pack in np.unique(packs).tolist():
             self._repeats[pack].append(repeats[packs == pack])
 
-    def commit(self, packs: Sequence[tuple[str | None, int]], executor: Executor) -> None:
-        """`packs` gives the file that each task wrote, if any, and the bytes of content in it."""
+    def keep(self, packs: Sequence[tuple[str | None, int]]) -> list[Callable[[], None]]:
+        """Take the file that each task wrote, if any, with the bytes of content in it.
+
+        Returns the work that will rid packs of their repeats. Run it before `commit`.
+        """
+        rewrites: list[Callable[[], None]] = []
+        with writing(self.store):
+            for number, (name, size) in enumerate(packs):
+                if name is not None:
+                    path = (self.folder / name).rename(pack_path(self.folder, number))
+                    repeats = np.concatenate([np.empty(0, ENTRY), *self._repeats[number]])
+                    if repeats["size"].sum() > size * TOLERATED_WASTE:
+                        rewrites.append(partial(repack, path, repeats["place"], repeats["size"]))
+        return rewrites
+
+    def commit(self) -> None:
         if not self.documents:
             return
         with writing(self.store):
-            keep, rewrites = {IDS_FILE, PLACES_FILE}, []
-            for number, (name, size) in enumerate(packs):
-                if name is None:
-                    continue
-                path = (self.folder / name).rename(pack_path(self.folder, number))
-                keep.add(path.name)
-                repeats = np.concatenate([np.empty(0, ENTRY), *self._repeats[number]])
-                if repeats["size"].sum() > size * TOLERATED_WASTE:
-                    rewrites.append(
-                        executor.submit(repack, path, repeats["place"], repeats["size"])
-                    )
-            for rewrite in rewrites:
-                rewrite.result()
             for path in self.folder.iterdir():
-                if path.name in keep:
-                    sync(path)
-                else:  # From a worker that died, and whose task was done again.
+                if path.suffix == DRAFT:  # From a worker that died, and whose work was done again.
                     path.unlink()
+                else:
+                    sync(path)
             sync(self.folder)
             self.folder.rename(self.store / SEGMENTS / os.urandom(12).hex())
             sync(self.store / SEGMENTS)
