@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from attestrum_engine.composition import Rows
-from attestrum_engine.manifest.ids import Ids, Indices
+from attestrum_engine.manifest.ids import Ids, Indices, ranges
 from attestrum_engine.tally import Amounts
 from attestrum_engine.vocabulary import Codes
 
@@ -37,7 +37,7 @@ class Documents:
         starts = self.bounds[chosen]
         lengths = self.bounds[chosen + 1] - starts
         numbers = np.repeat(np.arange(len(chosen)), lengths)
-        rows = np.arange(len(numbers)) + np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+        rows = ranges(starts, lengths)
         pairs = np.sort(numbers << 32 | self.codes[column][rows])
         distinct: Pairs = pairs[np.diff(pairs, prepend=-1) > 0]
         return distinct

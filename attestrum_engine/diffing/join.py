@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -32,7 +33,7 @@ class Window:
     relabelled: Mapping[str, ids.Indices]
     """For each column, the pairs whose set of labels differs."""
 
-    @property
+    @cached_property
     def relabelled_pairs(self) -> ids.Indices:
         return _distinct(np.concatenate(list(self.relabelled.values())), len(self.in_old))
 

@@ -31,6 +31,12 @@ def to_arrow(ids: Ids) -> pa.Array:
     return pa.Array.from_buffers(DIGEST, len(ids), [None, pa.py_buffer(np.ascontiguousarray(ids))])
 
 
+def ranges(starts: Indices, lengths: Indices) -> Indices:
+    """The positions of many ranges, one range after another."""
+    shifts: Indices = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+    return shifts + np.arange(len(shifts))
+
+
 def heads(ids: Ids) -> NDArray[np.uint64]:
     return ids.view(">u8")[:, 0].astype(np.uint64)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
+from itertools import chain
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,21 +14,21 @@ from attestrum_engine.diffing.delta import Diff, compare
 from attestrum_engine.diffing.documents import whole_documents
 from attestrum_engine.errors import UsageError, nearest
 from attestrum_engine.files import PathLike
-from attestrum_engine.manifest.names import CHANGES, DIFF_LENSES, MAIN_LABELS
+from attestrum_engine.manifest.names import CHANGES, DIFF_LENSES
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.manifest.schema import SCHEMA
 from attestrum_engine.progress import Progress, unwatched
-from attestrum_engine.query.breakdown import Breakdown, weight_of
+from attestrum_engine.query.breakdown import MOST_BUCKETS, Breakdown, weight_of
 from attestrum_engine.query.columns import COMPARISON_COLUMNS, FILTER_COLUMNS, RELABEL_COLUMNS
 from attestrum_engine.query.condition import Condition
 from attestrum_engine.query.counting import Question, weigh
 from attestrum_engine.query.cube import CubeBuilder
 from attestrum_engine.query.lenses import LENSES
-from attestrum_engine.query.notes import Notes, Relabels, note_window
+from attestrum_engine.query.notes import LabelSets, Notes, note_window
 from attestrum_engine.query.scope import Scope
 from attestrum_engine.query.selection import Order, Selection, select
-from attestrum_engine.query.version import Version
+from attestrum_engine.query.version import Version, weighed
 from attestrum_engine.tally import Weight
 
 FRAME_ROWS = 1 << 16
@@ -60,10 +61,10 @@ class Audit:
             COMPARISON_COLUMNS if self.is_comparison else FILTER_COLUMNS
         )
         self._vocabularies = vocabularies_for(DIFF_LENSES)
-        self._relabels = Relabels(self._vocabularies)
+        label_sets = {name: LabelSets(labels) for name, labels in self._vocabularies.items()}
         fates = ("removed", "added")[-len(self.manifests) :]
         self.versions = [
-            Version(one, Notes(fate, self._relabels))
+            Version(one, Notes(fate, label_sets))
             for one, fate in zip(self.manifests, fates, strict=True)
         ]
 
@@ -79,11 +80,11 @@ class Audit:
                 scans[0],
                 scans[1],
                 progress,
-                partial(note_window, notes[0], notes[1], self._relabels),
+                partial(note_window, notes[0], notes[1]),
             )
         else:
             for documents in whole_documents(scans[0]):
-                notes[0].add(documents, documents.copies, np.zeros(len(documents), np.int64))
+                notes[0].add(documents, documents.copies, np.zeros(len(documents), bool))
                 progress(scans[0].status())
             self.result = scans[0].composition()
         for version, cube in zip(self.versions, cubes, strict=True):
@@ -166,34 +167,39 @@ class Audit:
         return {kind: weights[kind] for kind in CHANGES}
 
     def relabels(self, scope: Scope, progress: Progress = unwatched) -> list[Relabel]:
-        """From what to what labels changed, in distinct documents, commonest first."""
+        """From what to what labels changed, in distinct documents: the `MOST_BUCKETS` commonest."""
+        changed = self.result.relabelled_by_column if isinstance(self.result, Diff) else {}
+        pairs = {
+            column: (f"old_{column}", f"new_{column}") for column, count in changed.items() if count
+        }
         where = Condition.all_of([Condition.ours("relabelled"), *scope.conditions])
-        parts, last = [], -1
-        for chunk in self.versions[-1].chunks(
-            ["document", "size_bytes", "relabel"], where, progress
+        version, parts, last = self.versions[-1], [], -1
+        for chunk in version.chunks(
+            ["document", "size_bytes", *chain(*pairs.values())], where, progress
         ):
-            documents = chunk.filter(
+            documents = chunk.lazy().filter(
                 pl.col("document") != pl.col("document").shift(fill_value=last)
             )
             last = chunk["document"][-1] if len(chunk) else last
-            parts.append(
-                documents.group_by("relabel").agg(
-                    documents=pl.len().cast(pl.Int64), bytes=pl.col("size_bytes").sum()
-                )
-            )
-        ways = pl.concat(parts)
-        described = self._relabels.frame[ways["relabel"]].with_columns(
-            ways["documents"], ways["bytes"]
+            for column, (old, new) in pairs.items():
+                keys = [
+                    pl.lit(column).alias("column"),
+                    pl.col(old).alias("before"),
+                    pl.col(new).alias("after"),
+                ]
+                parts.append(version.collect(weighed(documents.drop_nulls(old), keys)))
+        if not parts:
+            return []
+        ranked = (
+            version.summed(parts)
+            .lazy()
+            .sort("documents", *Relabel._fields[:3], descending=[True, False, False, False])
         )
-        found = [
+        rows = ranked.head(MOST_BUCKETS).collect().iter_rows()
+        return [
             Relabel(column, before, after, Weight(*weight))
-            for column in MAIN_LABELS
-            for before, after, *weight in described.group_by(f"old_{column}", f"new_{column}")
-            .agg(pl.col("documents", "bytes").sum())
-            .drop_nulls()
-            .iter_rows()
+            for column, before, after, *weight in rows
         ]
-        return sorted(found, key=lambda relabel: (-relabel.weight.documents, relabel))
 
     def select(
         self, scope: Scope, order: Order | None = None, progress: Progress = unwatched

@@ -1,6 +1,7 @@
 """One manifest as polars frames, a stretch of rows at a time."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 from threading import Lock
 
@@ -25,6 +26,12 @@ EVERYTHING = Condition.all_of([])
 
 class NotRecorded(UsageError):
     """A default value is not consent, so where no signal is set, nothing can be said of them."""
+
+
+def weighed(rows: pl.LazyFrame, keys: Sequence[pl.Expr]) -> pl.LazyFrame:
+    return rows.group_by(keys).agg(
+        documents=pl.len().cast(pl.Int64), bytes=pl.col("size_bytes").sum()
+    )
 
 
 class Version:
@@ -118,21 +125,18 @@ class Version:
         where: Condition,
         progress: Progress,
     ) -> pl.DataFrame:
-        def weigh(rows: pl.LazyFrame) -> pl.LazyFrame:
-            return rows.group_by(keys).agg(
-                documents=pl.len().cast(pl.Int64), bytes=pl.col("size_bytes").sum()
-            )
-
-        def summed(parts: list[pl.DataFrame]) -> pl.DataFrame:
-            return self.collect(pl.concat(parts).lazy().group_by(pl.exclude(WEIGHTS)).sum())
-
         self.require_signals(columns, progress)
         parts: list[pl.DataFrame] = []
-        for part in self.chunks({*columns, "size_bytes"}, where, progress, weigh):
+        for part in self.chunks(
+            {*columns, "size_bytes"}, where, progress, partial(weighed, keys=keys)
+        ):
             parts.append(part)
             if sum(map(len, parts)) > 2 * len(parts[0]) + CHUNK_ROWS:
-                parts = [summed(parts)]
-        return summed(parts)
+                parts = [self.summed(parts)]
+        return self.summed(parts)
+
+    def summed(self, parts: Sequence[pl.DataFrame]) -> pl.DataFrame:
+        return self.collect(pl.concat(parts).lazy().group_by(pl.exclude(WEIGHTS)).sum())
 
     def signals_recorded(self, progress: Progress) -> bool:
         if self._signals_recorded is None:

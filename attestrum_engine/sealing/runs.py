@@ -6,6 +6,7 @@ is a column of its own, since most columns of most corpora are empty and copying
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -18,7 +19,8 @@ from attestrum_engine.manifest.schema import SCHEMA, SIGNALS
 
 ORDINAL = "input_ordinal"
 BATCH_ROWS = 1 << 12
-FAN_IN = 24
+FAN_IN = 32
+MERGES_AT_ONCE = 2  # Each holds FAN_IN files open, and their buffers.
 
 Stream = Callable[[], Iterator[pa.Table]]
 """Opens a sorted sequence of sparse tables, none of them empty."""
@@ -116,17 +118,20 @@ def merged(
 ) -> Iterator[pa.Table]:
     """All rows in order. Beyond `FAN_IN` streams, some are first merged into longer runs."""
 
-    def ticking(tables: Iterator[pa.Table]) -> Iterator[pa.Table]:
-        for table in tables:
-            tick()
-            yield table
+    def into_one(some: Sequence[Stream]) -> Stream:
+        def tables() -> Iterator[pa.Table]:
+            for table in _merged(some):
+                tick()
+                yield table
 
-    queue = list(streams)
-    while len(queue) > FAN_IN:
-        count = min(FAN_IN, len(queue) - FAN_IN + 1)
-        run = write_run(scratch, ticking(_merged(queue[:count])))
-        queue = [*queue[count:], partial(read_run, run)]
-    return _merged(queue)
+        return partial(read_run, write_run(scratch, tables()))
+
+    while len(streams) > FAN_IN:
+        count = min(-(-(len(streams) - FAN_IN) // (FAN_IN - 1)), -(-len(streams) // FAN_IN))
+        groups = [streams[start : start + FAN_IN] for start in range(0, count * FAN_IN, FAN_IN)]
+        with ThreadPoolExecutor(MERGES_AT_ONCE) as threads:
+            streams = [*threads.map(into_one, groups), *streams[count * FAN_IN :]]
+    return _merged(streams)
 
 
 class _Cursor:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from attestrum_engine.progress import Progress
 from attestrum_engine.query.audit import Audit, Relabel
-from attestrum_engine.query.breakdown import Movement, movements
+from attestrum_engine.query.breakdown import MOST_BUCKETS, Movement, movements
 from attestrum_engine.query.lenses import LENSES
 from attestrum_engine.tally import Weight, points_moved
 from attestrum_tui.display import amount, bar, cells, fitted, percent
@@ -71,7 +71,8 @@ class Relabels(Panel[list[Relabel]]):
 
     def present(self, answer: list[Relabel]) -> tuple[int, str, str]:
         self.relabels = answer
-        return len(answer), "from → to", ""
+        is_cut = len(answer) == MOST_BUCKETS
+        return len(answer), f"the first {MOST_BUCKETS:,}" if is_cut else "from → to", ""
 
     def cursor_moved(self) -> None:
         if self.count:
