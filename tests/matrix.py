@@ -1,98 +1,96 @@
-"""`make matrix`: runs test_same_bytes.py on the oldest and newest Python and libraries we allow."""
+"""`make matrix`: test_same_bytes.py on the oldest and newest Python and libraries that we allow."""
 
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
-import tomllib
 from pathlib import Path
 
 PROJECT = Path(__file__).parents[1]
 FOLDER = PROJECT / ".venv-matrix"
 OLDEST_PYTHON = "3.11"
-VERSIONS = (
-    "import sys, polars, pyarrow; print('Python', sys.version.split()[0], 'pyarrow', "
-    "pyarrow.__version__, 'polars', polars.__version__)"
-)
+VERSIONS = """
+import sys, polars, pyarrow
+print("Python", sys.version.split()[0], "pyarrow", pyarrow.__version__, "polars", polars.__version__)
+"""
 
 
 def program(environment, name):
-    return environment / ("Scripts" if os.name == "nt" else "bin") / name
+    return FOLDER / environment / ("Scripts" if os.name == "nt" else "bin") / name
 
 
 def run(*command):
-    return subprocess.run(
-        command, cwd=PROJECT, check=True, stdout=subprocess.PIPE, text=True
-    ).stdout
+    return subprocess.check_output(command, cwd=PROJECT, text=True)
 
 
-def newest_python(uv):
-    """conda-forge's if micromamba is here, or else the newest that is installed."""
-    if shutil.which("micromamba"):
-        if not (FOLDER / "python").exists():
+def pythons():
+    """Newest first: conda-forge's if micromamba is here, or else those that are installed."""
+    if not shutil.which("micromamba"):
+        found = json.loads(
             run(
-                "micromamba",
-                "create",
-                "--yes",
-                "--quiet",
-                "--prefix",
-                FOLDER / "python",
-                "--channel",
-                "conda-forge",
-                "python",
+                program("uv", "uv"), "python", "list", "--only-installed", "--output-format", "json"
             )
-        return FOLDER / "python"
-    found = json.loads(run(uv, "python", "list", "--only-installed", "--output-format", "json"))
-    return max(found, key=lambda one: tuple(one["version_parts"].values()))["path"]
+        )
+        found.sort(key=lambda one: tuple(one["version_parts"].values()), reverse=True)
+        yield from (one["path"] for one in found)
+        return
+    wanted, prefix = "python", FOLDER / "python"
+    while True:
+        shutil.rmtree(prefix, ignore_errors=True)
+        run(
+            "micromamba",
+            "create",
+            "--yes",
+            "--quiet",
+            "--prefix",
+            prefix,
+            "--channel",
+            "conda-forge",
+            wanted,
+        )
+        yield prefix
+        wanted = (
+            "python<"
+            + run(
+                program("python", "python"), "-c", "import sys; print('3.%d' % sys.version_info[1])"
+            ).strip()
+        )
 
 
-def oldest_libraries():
-    needs = tomllib.loads((PROJECT / "pyproject.toml").read_text("utf-8"))["project"][
-        "dependencies"
-    ]
-    return [
-        f"{match[1]}=={match[2]}"
-        for need in needs
-        if (match := re.match(r"(pyarrow|polars)>=([\d.]+)", need))
-    ]
+def has_wheels(python):
+    resolve = (
+        program("uv", "uv"),
+        "pip",
+        "compile",
+        "--only-binary",
+        ":all:",
+        "--python",
+        python,
+        "pyproject.toml",
+    )
+    return subprocess.run(resolve, cwd=PROJECT, capture_output=True).returncode == 0
 
 
-def main():
-    run(sys.executable, "-m", "venv", FOLDER / "uv")
-    run(program(FOLDER / "uv", "python"), "-m", "pip", "install", "--quiet", "uv")
-    uv, failed = program(FOLDER / "uv", "uv"), False
-    for python in OLDEST_PYTHON, newest_python(uv):
-        for libraries in oldest_libraries(), []:
-            environment = FOLDER / "cell"
-            run(uv, "venv", "--quiet", "--clear", "--python", python, environment)
-            run(
-                uv,
-                "pip",
-                "install",
-                "--quiet",
-                "--python",
-                environment,
-                "--editable",
-                ".",
-                "pytest",
-                "pytest-asyncio",
-                *libraries,
-            )
-            interpreter = program(environment, "python")
-            print(run(interpreter, "-c", VERSIONS), end="", flush=True)
-            tests = [
-                interpreter,
-                "-m",
-                "pytest",
-                "--quiet",
-                "tests/test_same_bytes.py",
-                *sys.argv[1:],
-            ]
-            failed |= subprocess.run(tests, cwd=PROJECT).returncode != 0
-    sys.exit(failed)
+def passes(python, resolution):
+    """`lowest-direct` takes the oldest allowed release of each library that has a wheel."""
+    uv, interpreter = program("uv", "uv"), program("cell", "python")
+    run(uv, "venv", "--quiet", "--clear", "--python", python, FOLDER / "cell")
+    install = uv, "pip", "install", "--quiet", "--python", FOLDER / "cell", "--only-binary", ":all:"
+    run(*install, "--resolution", resolution, "--requirements", "pyproject.toml")
+    run(*install, "--no-deps", "--no-binary", "attestrum-tui", "--editable", ".")
+    run(*install, "pytest", "pytest-asyncio")
+    print(run(interpreter, "-c", VERSIONS), end="", flush=True)
+    tests = [interpreter, "-m", "pytest", "--quiet", "tests/test_same_bytes.py", *sys.argv[1:]]
+    return subprocess.run(tests, cwd=PROJECT).returncode == 0
 
 
 if __name__ == "__main__":
-    main()
+    run(sys.executable, "-m", "venv", FOLDER / "uv")
+    run(program("uv", "python"), "-m", "pip", "install", "--quiet", "uv")
+    cells = [
+        (python, resolution)
+        for python in (OLDEST_PYTHON, next(filter(has_wheels, pythons())))
+        for resolution in ("lowest-direct", "highest")
+    ]
+    sys.exit(sum(not passes(*cell) for cell in cells))

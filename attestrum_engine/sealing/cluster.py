@@ -7,12 +7,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import pyarrow
+
 from attestrum_engine.errors import AttestrumError, NetworkError, UsageError, missing_extra
 from attestrum_engine.remote.urls import is_url, shown
 from attestrum_engine.sealing.executors import Pool
 from attestrum_engine.version import VERSION
 
 WAIT_SECONDS = 15
+# Tasks that share a file must cut it into the same blocks, which pyarrow has a say in.
+RELEASES = f"attestrum-tui {VERSION} with pyarrow {pyarrow.__version__}"
 
 
 @contextmanager
@@ -55,7 +59,7 @@ def _require_reach(client: Any, sources: Sequence[str], outputs: Sequence[Path])
     token = f"{os.urandom(8).hex()}.probe"
     for folder in outputs:
         (folder / token).touch()
-    answers = client.run(obstacle, VERSION, sources, outputs, token, on_error="return")
+    answers = client.run(obstacle, RELEASES, sources, outputs, token, on_error="return")
     for folder in outputs:
         (folder / token).unlink()
     for worker, answer in sorted(answers.items()):
@@ -66,12 +70,12 @@ def _require_reach(client: Any, sources: Sequence[str], outputs: Sequence[Path])
 
 
 def obstacle(
-    version: str, sources: Sequence[str], outputs: Sequence[Path], token: str
+    releases: str, sources: Sequence[str], outputs: Sequence[Path], token: str
 ) -> str | None:
     """Runs on each worker, and says what would keep it from sealing."""
     shared = "Use storage that every worker mounts at the same path."
-    if version != VERSION:
-        return f"has attestrum-tui {VERSION}, and this is {version}."
+    if releases != RELEASES:
+        return f"has {RELEASES}, and this machine has {releases}. They must be the same."
     for source in sources:
         if is_url(source):
             from attestrum_engine.remote.client import describe

@@ -55,7 +55,7 @@ def _is_filled(line: bytes) -> bool:
 def _parsed(file: SourceFile, lines: list[bytes], skipped: int) -> list[DictRecords]:
     try:
         return [DictRecords(list(map(_decode, lines)))]
-    except (ValueError, RecursionError):
+    except (msgspec.DecodeError, ValueError, RecursionError):
         return [
             DictRecords(
                 [_one(file, line, number) for number, line in enumerate(lines, skipped + 1)]

@@ -56,7 +56,7 @@ class _Reader:
         for batch in self._parquet.iter_batches(
             self._batch_rows, groups, self._columns, use_threads=False
         ):
-            fitting = BLOCK_BYTES * batch.num_rows // (batch.nbytes + 1)
+            fitting = BLOCK_BYTES * batch.num_rows // (batch.get_total_buffer_size() + 1)
             self._batch_rows = max(1, min(fitting, BLOCK_RECORDS, self._batch_rows * 32))
             self._parquet.reader.set_batch_size(self._batch_rows)
             yield ArrowRecords(batch, self._names)
