@@ -122,6 +122,10 @@ def _session(old: str, new: str, *, has_targets: bool, megabytes: int) -> None:
         _median([terminal.press(DOWN, f"row {number} of") for number in range(2, 22)]),
         0.05,
     )
+    tabs = [
+        terminal.press(key, pattern) for key, pattern in [("1", "Licence"), ("2", "trained on")] * 5
+    ]
+    row("A key that changes tab, median of 10", _median(tabs), 0.05)
     row("Jump to the last row", terminal.press("G", r"▸.{14}ff"))
     row("Read a document", terminal.press("\r", "sha256"))
     terminal.press(ESCAPE, "row ")

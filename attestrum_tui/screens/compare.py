@@ -6,7 +6,7 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from attestrum_engine import limits
 from attestrum_engine.query.document import Document, compared
@@ -16,6 +16,7 @@ from attestrum_tui import jobs
 from attestrum_tui.display import safe
 from attestrum_tui.session import Session
 from attestrum_tui.widgets.heading import Heading
+from attestrum_tui.widgets.key_bar import KeyBar
 from attestrum_tui.widgets.text_view import TextView
 
 
@@ -40,7 +41,7 @@ class CompareScreen(Screen[None]):
             classes="heading",
         )
         yield self.text
-        yield Footer(show_command_palette=False)
+        yield KeyBar()
 
     def on_mount(self) -> None:
         self.action_other(0)

@@ -7,7 +7,6 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.screen import Screen
-from textual.widgets import Footer
 
 from attestrum_engine.errors import AttestrumError, VerificationError
 from attestrum_engine.progress import Progress
@@ -20,6 +19,7 @@ from attestrum_tui.screens.compare import CompareScreen
 from attestrum_tui.session import Session
 from attestrum_tui.widgets.fields import Fields
 from attestrum_tui.widgets.heading import Heading
+from attestrum_tui.widgets.key_bar import KeyBar
 from attestrum_tui.widgets.text_view import TextView
 
 HEX_BYTES = 512
@@ -52,7 +52,7 @@ class DocumentScreen(Screen[int | str]):
     def compose(self) -> ComposeResult:
         yield self.heading
         yield Container(self.fields, self.text, id="document")
-        yield Footer(show_command_palette=False)
+        yield KeyBar()
 
     def on_mount(self) -> None:
         self.fields.border_title = "Labels"

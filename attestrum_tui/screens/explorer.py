@@ -9,7 +9,6 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.message import Message
 from textual.screen import Screen
-from textual.widgets import Footer
 
 from attestrum_engine.errors import AttestrumError
 from attestrum_engine.query.scope import Counted, Scope
@@ -18,6 +17,7 @@ from attestrum_tui.launch import Launch
 from attestrum_tui.panes.documents import Documents
 from attestrum_tui.session import Session
 from attestrum_tui.widgets.document_table import DocumentTable
+from attestrum_tui.widgets.key_bar import KeyBar
 from attestrum_tui.widgets.masthead import Masthead
 from attestrum_tui.widgets.panel import Narrow, View
 
@@ -81,7 +81,7 @@ class Explorer(Screen[None]):
         self._has_begun_loading = False
 
     def compose(self) -> ComposeResult:
-        yield from (self.masthead, self.body, Footer(show_command_palette=False))
+        yield from (self.masthead, self.body, KeyBar())
 
     def on_mount(self) -> None:
         self.masthead.show_session(self.launch.manifests, None)

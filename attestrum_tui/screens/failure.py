@@ -6,10 +6,11 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.screen import Screen
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from attestrum_engine.errors import AttestrumError
 from attestrum_tui.display import safe
+from attestrum_tui.widgets.key_bar import KeyBar
 
 
 class Failure(Screen[None]):
@@ -26,4 +27,4 @@ class Failure(Screen[None]):
                 f"exit code {self.error.exit_code}",
             )
             yield Static(safe(str(self.error)))
-        yield Footer(show_command_palette=False)
+        yield KeyBar()

@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.message import Message
 from textual.screen import Screen
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from attestrum_engine.finding import manifests_under
 from attestrum_engine.manifest.names import MANIFEST_FILE
@@ -16,6 +16,7 @@ from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.text import counted
 from attestrum_tui import jobs
 from attestrum_tui.display import fitted, safe
+from attestrum_tui.widgets.key_bar import KeyBar
 from attestrum_tui.widgets.row_list import Piece, RowList
 
 
@@ -75,7 +76,7 @@ class Picker(Screen[None]):
         yield Static(
             safe("attestrum  ", "bold $text-primary") + "Open a manifest", classes="heading"
         )
-        yield from (self._advice, self.list, Footer(show_command_palette=False))
+        yield from (self._advice, self.list, KeyBar())
 
     def on_mount(self) -> None:
         self.list.border_title = "Under the working folder"
