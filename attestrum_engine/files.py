@@ -11,6 +11,15 @@ from attestrum_engine.errors import InputError, UsageError, reading, writing
 PathLike = str | os.PathLike[str]
 
 
+def discreet(path: Path) -> str:
+    """For the logs of signing and verifying, which are often public, and get no absolute path."""
+    if not path.is_absolute():
+        return str(path)
+    if path.is_relative_to(Path.cwd()):
+        return str(path.relative_to(Path.cwd()))
+    return str(Path("…", *path.parts[1:][-2:]))
+
+
 def read_small(path: PathLike, limit: int) -> bytes:
     with reading(path), open(path, "rb") as file:
         # A first, short read saves reserving `limit` bytes for every little file.

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
+from attestrum_engine.errors import UsageError
 from attestrum_engine.query.condition import Condition, quoted
 from attestrum_engine.query.lenses import DATES, LENSES, Lens
 
@@ -57,9 +58,14 @@ class Scope:
         return self if step in self.steps else replace(self, steps=(*self.steps, step))
 
     def filtered(self, title: str, condition: Condition) -> Self:
-        """A filter that speaks of exclusion decides for itself which rows count."""
+        """A filter that speaks of exclusion, or of a change, decides which rows are looked at."""
         decides = condition.columns & {"included", "exclusion_reason"}
-        scope = self.of_version(old=True) if condition.columns == {"removed"} else self
+        fates = condition.columns & {"added", "removed"}
+        if len(fates) > 1:
+            raise UsageError(
+                "Added rows are in the new version and removed ones in the old. Ask for each apart."
+            )
+        scope = self.of_version(old="removed" in fates) if fates else self
         return (scope.counting("all") if decides else scope).narrowed(Step(title, condition))
 
     def lens(self, name: str) -> Lens:

@@ -12,7 +12,7 @@ from attestrum_engine.manifest.names import BUNDLE_FILE
 from attestrum_engine.sealing.hashing import Hashed
 from attestrum_engine.sources.corpus import Corpus
 from attestrum_engine.sources.formats import ITEM_FORMATS
-from attestrum_engine.sources.walk import Skipped
+from attestrum_engine.sources.walk import EXCLUDED, Skipped
 from attestrum_engine.store.writing import NewSegment
 from attestrum_engine.text import byte_size, counted, visible
 
@@ -45,6 +45,8 @@ class Sealed:
     skipped: Skipped
     held_out: tuple[str, ...]
     """Files that look like a test or validation split, beside a training one."""
+    idle_excludes: tuple[str, ...]
+    """The --exclude patterns, if they left nothing out."""
     content_fields: tuple[str, ...]
     coverage: Mapping[str, int]
     """How many rows have each label."""
@@ -82,6 +84,7 @@ class Sealed:
             whole,
             corpus.skipped,
             tuple(held_out) if any(map(_TRAINING.search, distinct)) else (),
+            () if corpus.skipped.counts[EXCLUDED] else corpus.options.exclude,
             hashed.content_fields,
             {name: hashed.coverage[name] for name in LABELS},
             hashed.labels,
@@ -121,6 +124,11 @@ class Sealed:
             yield (
                 "note",
                 f"{self.undecided:,} stay included because an [[exclude]] filter met a missing label",
+            )
+        if self.idle_excludes:
+            yield (
+                "note",
+                f"--exclude {' '.join(self.idle_excludes)} matched no path within a source folder",
             )
         if self.held_out:
             yield (

@@ -51,6 +51,8 @@ class Corpus:
     groups: list[Group] = field(default_factory=list)
     skipped: Skipped = field(default_factory=Skipped)
     corpus_files: list[dict[str, Any]] = field(default_factory=list)
+    _describing: set[str] = field(default_factory=set)
+    """Where the corpus.toml files are. They are not documents of their own corpus."""
 
     @property
     def files(self) -> list[SourceFile]:
@@ -81,7 +83,7 @@ class Corpus:
             self._add_corpus_file(inner)
             named = {file.location for file in self.files}
             for file in self._listed(source, Options(), Skipped()):
-                if file.location not in named and file.name != CORPUS_FILE:
+                if file.location not in named:
                     self.skipped.add(UNNAMED, file.name)
         else:
             self._add_corpus_file(source)
@@ -114,7 +116,8 @@ class Corpus:
 
     def _listed(self, folder: str, options: Options, skipped: Skipped) -> list[SourceFile]:
         walk = Walk(options, self.outputs, skipped)
-        return remote_files(walk, folder) if urls.is_url(folder) else walk.files(folder)
+        listed = remote_files(walk, folder) if urls.is_url(folder) else walk.files(folder)
+        return [file for file in listed if file.location not in self._describing]
 
     def _files(
         self, location: str, name: str, options: Options, pattern: str = ""
@@ -134,6 +137,7 @@ class Corpus:
         file, folder = self._file(location, CORPUS_FILE), urls.parent(location)
         if file.size > limits.SETTINGS_BYTES:
             raise file.fault(f"is larger than the limit of {limits.SETTINGS_BYTES:,} bytes")
+        self._describing.add(file.location)
         parsed = parse_corpus_file(file.read(), file.shown)
         try:
             for exclusion in parsed.exclude:

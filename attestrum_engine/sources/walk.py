@@ -64,7 +64,7 @@ def local_file(path: str, name: str) -> SourceFile:
         status = os.stat(path)
     if not stat.S_ISREG(status.st_mode):
         raise UsageError(f"{path}: is not a regular file.")
-    return SourceFile(os.path.abspath(path), name, status.st_size, status.st_mtime_ns)
+    return SourceFile(str(Path(path).absolute()), name, status.st_size, status.st_mtime_ns)
 
 
 def name_on_disk(name: str) -> str:
@@ -87,7 +87,7 @@ class Walk:
     def files(self, folder: str) -> list[SourceFile]:
         # Code points sort as UTF-8 does. The location parts names that differ only before NFC.
         return sorted(
-            self._under(os.path.abspath(folder), "", ()),
+            self._under(str(Path(folder).absolute()), "", ()),
             key=lambda file: (file.name, os.fsencode(file.location)),
         )
 

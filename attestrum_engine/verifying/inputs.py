@@ -12,7 +12,7 @@ from blake3 import blake3
 
 from attestrum_engine import limits
 from attestrum_engine.errors import InputError, SchemaError, UsageError, reading
-from attestrum_engine.files import PathLike, file_pieces, read_small
+from attestrum_engine.files import PathLike, discreet, file_pieces, read_small
 from attestrum_engine.manifest.names import BUNDLE_FILE, MANIFEST_FILE, REPORT_FILES
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.progress import Progress
@@ -87,7 +87,10 @@ class Inputs:
         if isinstance(given, Manifest):
             self.manifests.append(File(given.path, given.location, given))
             return
-        path, location = Path(given), urls.shown(given)
+        path, location = (
+            Path(given),
+            urls.shown(given) if urls.is_url(given) else discreet(Path(given)),
+        )
         if urls.is_url(given):
             from attestrum_engine.remote.download import Download
 

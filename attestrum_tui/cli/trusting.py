@@ -2,13 +2,13 @@
 
 import os
 import sys
-from pathlib import Path
 from typing import Any
 
 import click
 
 import attestrum_engine as engine
 from attestrum_engine.errors import IdentityError
+from attestrum_engine.files import discreet
 from attestrum_engine.manifest.names import FORMS
 from attestrum_engine.text import counted, visible
 from attestrum_tui.cli import options
@@ -126,7 +126,7 @@ def sign(
     with progress_bar() as progress:
         method = keyless if key is None else engine.WithKey(key, _password)
         bundle = engine.sign(files, method, expected, progress=progress, **given)
-    click.echo(f"signed: {visible(_from_here(bundle))}")
+    click.echo(f"signed: {visible(discreet(bundle))}")
 
 
 @click.command()
@@ -151,7 +151,7 @@ def keygen(prefix: str) -> None:
 
     key_paths(prefix)
     private, public = (
-        visible(_from_here(path)) for path in engine.keygen(prefix, _password(is_new=True))
+        visible(discreet(path)) for path in engine.keygen(prefix, _password(is_new=True))
     )
     click.echo(f"private key: {private} (keep it secret)\npublic key:  {public}")
 
@@ -172,14 +172,6 @@ def _password(is_new: bool = False) -> str:
             show_default=False,
             err=True,
         )
-    )
-
-
-def _from_here(path: Path) -> str:
-    """Signing logs are often public, so they get no absolute path."""
-    absolute = path.absolute()
-    return (
-        str(absolute.relative_to(Path.cwd())) if absolute.is_relative_to(Path.cwd()) else path.name
     )
 
 

@@ -106,6 +106,16 @@ def test_refusals(matching, where, words):
     assert words in str(refusal.value)
 
 
+def test_a_filter_on_a_change_looks_in_the_version_that_has_its_rows(demo, attestrum):
+    by_filter = attestrum("list", "v1", "v2", "--where", "removed AND language = 'de'").out
+    assert (
+        by_filter
+        == attestrum("list", "v1", "v2", "--change", "removed", "--where", "language = 'de'").out
+        != ""
+    )
+    attestrum("list", "v1", "v2", "--where", "added OR removed", code=2)
+
+
 def test_unrecorded_signals_are_not_an_empty_result(attestrum):
     manifests.write("m.parquet", manifests.in_order([row(1)]))
     assert "not recorded" in attestrum("list", "m.parquet", "--where", "opt_out", code=2).err

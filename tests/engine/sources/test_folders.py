@@ -79,6 +79,17 @@ def test_a_mixed_folder_is_a_question(sealed, refused):
     assert urls(sealed("c", "--exclude", "data/")) == ["README.md", "main.py"]
 
 
+def test_an_exclude_that_matches_nothing_is_pointed_out(sealed):
+    put("c/secret.txt", "a")
+    sealed("c", "--exclude", "c/secret.txt")
+    assert "--exclude c/secret.txt matched no path" in sealed.summary
+
+
+def test_corpus_toml_is_not_one_of_its_own_documents(sealed):
+    save("c/a.jsonl", ONE)
+    assert urls(sealed(put("c/corpus.toml", '[[source]]\npath = "."'))) == ["a.jsonl#record=1"]
+
+
 def test_hidden_files_are_sealed_only_when_named(sealed):
     for name in ".git/a.txt", ".notes/b.txt", "c.txt":
         put(f"c/{name}", name)

@@ -149,6 +149,18 @@ def test_only_what_passes_is_signed(demo, keys, attestrum, monkeypatch):
     assert not Path(BUNDLE).exists()
 
 
+def test_no_absolute_path_is_printed(demo, keys, attestrum, monkeypatch):
+    here = Path.cwd()
+    monkeypatch.chdir("v2")
+    runs = [
+        attestrum("sign", here / "v1", "--key", here / "ours.key", "--root", "0" * 64, code=6),
+        attestrum("sign", here / "v1", "--key", here / "ours.key"),
+        attestrum("verify", here / "v1", code=2),
+        attestrum("verify", here / "v1", "--key", here / "ours.pub", "--json"),
+    ]
+    assert all("v1" in run.out + run.err and str(here) not in run.out + run.err for run in runs)
+
+
 def test_a_private_key_is_private_and_never_overwritten(attestrum):
     attestrum("keygen", "--out", "k")
     assert stat.S_IMODE(Path("k.key").stat().st_mode) == 0o600
