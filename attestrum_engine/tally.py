@@ -84,8 +84,9 @@ class Cells:
         rows = key & ((1 << row_bits) - 1)
         key >>= row_bits
         starts = np.flatnonzero(np.append(True, key[1:] != key[:-1]))
+        examples = rows.take(starts)
         return cls(
-            {name: column[rows[starts]] for name, column in codes.items()},
+            {name: column.take(examples) for name, column in codes.items()},
             np.diff(starts, append=len(rows))
             if documents is None
             else np.add.reduceat(documents[rows], starts),

@@ -7,17 +7,12 @@ from pathlib import Path
 
 from benchmarks import api, commands, screens
 
-USUAL = (
-    commands.reading,
-    commands.sealing,
-    screens.app,
-    commands.shapes,
-    commands.tiny,
-    screens.tiny_app,
-    api.stages,
-    api.api,
-)
-SUITES = {suite.__name__: suite for suite in (*USUAL, commands.huge, screens.huge_app)}
+# Those that run in this process come last, as a child inherits its parent's peak memory.
+ALL = (
+    commands.reading, commands.sealing, screens.app, commands.shapes, commands.tiny,
+    screens.tiny_app, commands.huge, screens.huge_app, api.stages, api.api,
+)  # fmt: skip
+SUITES = {suite.__name__: suite for suite in ALL}
 
 if unknown := set(sys.argv[1:]) - set(SUITES):
     sys.exit(f"No suite is called {min(unknown)}. Choose from {', '.join(SUITES)}.")
@@ -26,5 +21,6 @@ for package in "attestrum_engine", "attestrum_tui":  # As an installer would hav
     compileall.compile_dir(package, quiet=1)
 Path(".bench").mkdir(exist_ok=True)
 os.chdir(".bench")
-for suite in [SUITES[name] for name in sys.argv[1:]] or USUAL:
-    suite()
+for name, suite in SUITES.items():
+    if name in sys.argv[1:] or not (sys.argv[1:] or name.startswith("huge")):
+        suite()

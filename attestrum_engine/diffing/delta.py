@@ -57,14 +57,16 @@ class _Totals:
     def add(self, window: Window) -> None:
         old, new = window.old, window.new
         for change, side, kept in ("added", new, window.in_new), ("removed", old, window.in_old):
-            alone = np.delete(np.arange(len(side)), kept)
+            is_alone = np.ones(len(side), bool)
+            is_alone[kept] = False
+            alone = np.flatnonzero(is_alone)
             self.counts[f"bytes_{change}"] += int(side.sizes[alone].sum())
             self._count(change, side.ids[alone[:EXAMPLES]].tobytes(), len(alone))
         relabelled = window.in_new[window.relabelled_pairs]
         self._count("relabelled", new.ids[relabelled[:EXAMPLES]].tobytes(), len(relabelled))
         self.by_column.update({name: len(pairs) for name, pairs in window.relabelled.items()})
 
-        before, after = old.copies.take(window.in_old), new.copies.take(window.in_new)
+        before, after = window.old_copies, window.new_copies
         shifted = np.flatnonzero(before != after)
         self.counts.update(unchanged=len(before), shifted=len(shifted))
         for pair in shifted[: EXAMPLES - len(self.shifts)]:

@@ -9,6 +9,7 @@ import numpy as np
 from attestrum_engine.diffing.documents import Documents
 from attestrum_engine.manifest import ids
 from attestrum_engine.manifest.names import MAIN_LABELS
+from attestrum_engine.tally import Amounts
 
 NOTHING = Documents(
     ids.from_bytes(b""),
@@ -33,6 +34,10 @@ class Window:
     relabelled: Mapping[str, ids.Indices]
     """For each column, the pairs whose set of labels differs."""
 
+    old_copies: Amounts
+    new_copies: Amounts
+    """Of each pair."""
+
     @cached_property
     def relabelled_pairs(self) -> ids.Indices:
         return _distinct(np.concatenate(list(self.relabelled.values())), len(self.in_old))
@@ -53,7 +58,8 @@ def windows(olds: Iterator[Documents], news: Iterator[Documents]) -> Iterator[Wi
 def _window(old: Documents, new: Documents) -> Window:
     in_old, in_new = ids.match(old.ids, new.ids)
     old_rows, new_rows = old.bounds.take(in_old), new.bounds.take(in_new)
-    copied = np.flatnonzero((old.copies.take(in_old) > 1) | (new.copies.take(in_new) > 1))
+    old_copies, new_copies = old.copies.take(in_old), new.copies.take(in_new)
+    copied = np.flatnonzero(old_copies + new_copies > 2)
     relabelled = {}
     for column in MAIN_LABELS:
         differs = old.codes[column].take(old_rows) != new.codes[column].take(new_rows)
@@ -62,7 +68,7 @@ def _window(old: Documents, new: Documents) -> Window:
             differs[copied] = False
             differs[copied[np.setxor1d(*sets, assume_unique=True) >> 32]] = True
         relabelled[column] = np.flatnonzero(differs)
-    return Window(old, new, in_old, in_new, relabelled)
+    return Window(old, new, in_old, in_new, relabelled, old_copies, new_copies)
 
 
 def _distinct(positions: ids.Indices, length: int) -> ids.Indices:

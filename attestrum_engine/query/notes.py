@@ -123,11 +123,10 @@ def note_window(old: Notes, new: Notes, window: Window) -> None:
         for label, pairs in window.relabelled.items()
         if len(pairs)
     }
-    for notes, (side, members), (other, counterparts) in zip(
-        (old, new), sides, sides[::-1], strict=True
-    ):
+    others = window.new_copies, window.old_copies
+    for notes, (side, members), copies in zip((old, new), sides, others, strict=True):
         other_copies, relabelled = np.zeros(len(side), np.int64), np.zeros(len(side), bool)
-        other_copies[members] = other.copies.take(counterparts)
+        other_copies[members] = copies
         relabelled[members[window.relabelled_pairs]] = True
         firsts = notes.add(side, other_copies, relabelled)
         for label, (before, after) in relabels.items():

@@ -98,7 +98,7 @@ def test_shares_round_halves_up_and_print_as_rust_does():
     assert json_bytes(shares) == b"[1e-6,3e-6,0.00001,0.333333,0.0,1.0]\n"
 
 
-@pytest.mark.parametrize("label", filter(None, manifests.HOSTILE))
+@pytest.mark.parametrize("label", [label for label in manifests.HOSTILE if label])
 def test_a_label_stays_one_cell_of_plain_text(label):
     parser = MarkdownIt("gfm-like", {"linkify": False})
     (cell,) = [
