@@ -30,6 +30,12 @@ class Driver:
             )
             quiet = 0 if is_busy else quiet + 1
 
+    async def wait_for(self, present, absent="\0"):
+        deadline = time.monotonic() + 60
+        while present not in self.text or absent in self.text:
+            assert time.monotonic() < deadline, self.text
+            await self.pilot.pause(0.01)
+
     async def press(self, *keys):
         for key in keys:
             await self.pilot.press(key)

@@ -1,6 +1,7 @@
 """Random keys over hostile labels and content, while slow passes are still running."""
 
 import re
+import threading
 import time
 from random import Random
 
@@ -86,8 +87,10 @@ async def test_markup_and_controls_show_as_themselves(hostile):
         assert "a\\u202eb" in user.text and "\u202e" not in user.text
 
 
-async def test_rows_and_progress_show_before_the_first_pass_ends(hostile):
+async def test_rows_show_before_the_first_pass_ends(hostile, monkeypatch):
+    rows_seen, load = threading.Event(), engine.Audit.load
+    monkeypatch.setattr(engine.Audit, "load", lambda *given: rows_seen.wait(60) and load(*given))
     async with opened("[new]", wait=False) as user:
-        while "x.example" not in user.text:
-            await user.pilot.pause(0.01)
+        await user.wait_for("x.example")
         assert not user.app.screen.is_ready and "while all are counted" in user.text
+        rows_seen.set()

@@ -158,9 +158,9 @@ async def test_the_mouse_and_the_palette():
         await user.settle()
         assert "size ▼" in user.text and "language = de" not in user.text
         await user.press("ctrl+p", *"weigh by")
-        await user.pilot.pause(0.5)
+        await user.wait_for("Weigh by bytes", absent="Key: esc")
         await user.press("enter")
-        assert "by bytes" in user.text
+        await user.wait_for("· by bytes")
 
 
 async def test_no_color_keeps_every_signal(monkeypatch, picture):
