@@ -13,6 +13,7 @@ from attestrum_engine.progress import Progress
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.breakdown import Measure
 from attestrum_engine.query.scope import Scope
+from attestrum_engine.recent import with_newest
 from attestrum_tui import jobs
 from attestrum_tui.display import safe
 from attestrum_tui.widgets.row_list import RowList
@@ -44,6 +45,9 @@ class Panel(RowList, Generic[T]):
     columns = 1
     is_slow = True
 
+    class Placed(Message):
+        """Its place in the grid has changed, so it may have come into sight."""
+
     def __init__(self, audit: Audit, title: str, id: str) -> None:
         super().__init__(id=id)
         self.audit, self.heading = audit, title
@@ -59,6 +63,9 @@ class Panel(RowList, Generic[T]):
         """Take the answer. Returns its number of rows, and a note for above and for below."""
         raise NotImplementedError
 
+    def on_resize(self) -> None:
+        self.post_message(self.Placed())
+
     def reset(self, view: View) -> None:
         if self.count:
             self._cursors[self.view.scope] = self.cursor
@@ -73,7 +80,7 @@ class Panel(RowList, Generic[T]):
         if isinstance(answer, AttestrumError):
             self._set(0, "", "", str(answer))
             return
-        self._answers = dict([*self._answers.items(), (self.view, answer)][-REMEMBERED:])
+        self._answers = with_newest(self._answers, self.view, answer, REMEMBERED)
         self._set(*self.present(answer), "None in this scope.")
 
     def _set(self, count: int, above: str, below: str, notice: str) -> None:
@@ -145,6 +152,9 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
         self.styles.grid_size_columns = columns
         self.styles.grid_rows = str(max(3, height // max(1, min(rows, height // SHORTEST))))
         self.call_after_refresh(self._fill)
+
+    def on_panel_placed(self) -> None:
+        self._fill()
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)

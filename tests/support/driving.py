@@ -28,7 +28,9 @@ class Driver:
                 or is_loading
                 or any(bar.display for bar in self.app.screen.query("#progress"))
             )
-            quiet = 0 if is_busy else quiet + 1
+            # A job that was just asked for has a worker, but is not yet running.
+            is_starting = any(not worker.is_finished for worker in self.app.workers)
+            quiet = 0 if is_busy or is_starting else quiet + 1
 
     async def wait_for(self, present, absent="\0"):
         deadline = time.monotonic() + 60
