@@ -9,6 +9,7 @@ import polars as pl
 from blake3 import blake3
 
 from attestrum_engine.errors import reading
+from attestrum_engine.files import file_pieces
 from attestrum_engine.manifest.names import CODE_NAMES
 from attestrum_engine.progress import Progress, Status
 from attestrum_engine.query.columns import SIGNAL_TYPES
@@ -70,11 +71,13 @@ def _finding(text: str) -> Step:
 
 
 def _file_id(path: Path, progress: Progress) -> str:
-    hasher = blake3()
-    with reading(path), path.open("rb") as file:
-        while piece := file.read(1 << 22):
+    hasher, done = blake3(), 0
+    with reading(path):
+        size = path.stat().st_size
+        for piece in file_pieces(path):
             hasher.update(piece)
-            progress(Status("Hashing", file.tell(), path.stat().st_size, "bytes"))
+            done += len(piece)
+            progress(Status("Hashing", done, size, "bytes"))
     return hasher.hexdigest()
 
 

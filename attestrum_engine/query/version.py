@@ -16,16 +16,13 @@ from attestrum_engine.progress import Progress, Status
 from attestrum_engine.query.columns import SIGNAL_COLUMNS, SIGNALS_SET, seen
 from attestrum_engine.query.condition import Condition
 from attestrum_engine.query.notes import NOTED_COLUMNS, Notes
+from attestrum_engine.recent import with_newest
 
 CHUNK_ROWS = 1 << 21
 NEAR_ROWS = 1 << 17  # Rows closer than this are quicker to read together than to seek apart.
 KEPT_CUBES = 8
 WEIGHTS = ("documents", "bytes")
 EVERYTHING = Condition.all_of([])
-
-
-class NotRecorded(UsageError):
-    """A default value is not consent, so where no signal is set, nothing can be said of them."""
 
 
 def weighed(rows: pl.LazyFrame, keys: Sequence[pl.Expr]) -> pl.LazyFrame:
@@ -115,7 +112,7 @@ class Version:
         with self._making_cube:  # Questions come several at once, and one pass serves them all.
             if where not in self._cubes:
                 cube = self._streamed(list(map(pl.col, MAIN_LABELS)), MAIN_LABELS, where, progress)
-                self._cubes = dict([*self._cubes.items(), (where, cube)][-KEPT_CUBES:])
+                self._cubes = with_newest(self._cubes, where, cube, KEPT_CUBES)
             return self._cubes[where]
 
     def _streamed(
@@ -148,8 +145,9 @@ class Version:
         return self._signals_recorded
 
     def require_signals(self, columns: Collection[str], progress: Progress) -> None:
+        """A default value is not consent, so where no signal is set, nothing can be said of them."""
         if SIGNAL_COLUMNS.intersection(columns) and not self.signals_recorded(progress):
-            raise NotRecorded(
+            raise UsageError(
                 "Opt-out signals were not recorded in this manifest, which is not the same as none."
             )
 

@@ -13,6 +13,7 @@ from attestrum_engine.reports.encoding import (
 from attestrum_engine.tally import Mix, share
 from attestrum_engine.text import markdown
 
+TITLE = "# attestrum compose"
 TOOL = "attestrum-compose"
 VERSION = "0.1.0"  # Of the report's format, not of this program.
 UNSPECIFIED = "unspecified"
@@ -79,7 +80,7 @@ def _lens_json(mix: Mix, lens: str) -> dict[str, object]:
 def _markdown(result: Composition, name: str) -> bytes:
     total = result.included.total
     blocks = [
-        f"# attestrum compose — training-content summary (v{VERSION})",
+        f"{TITLE} — training-content summary (v{VERSION})",
         f"- manifest: {markdown(name)}\n"
         f"- corpus root (BLAKE3 Merkle): `{result.root}`\n"
         f"- documents: {result.rows} {_split(result)}\n"

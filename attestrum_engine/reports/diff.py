@@ -14,6 +14,7 @@ from attestrum_engine.reports.encoding import (
 from attestrum_engine.tally import points_moved, share
 from attestrum_engine.text import markdown
 
+TITLE = "# attestrum diff"
 UNSPECIFIED = "(unspecified)"
 DETAILS_VERSION = "attestrum-diff-details/1"
 
@@ -149,7 +150,7 @@ def _markdown(result: Diff, label: str | None, timestamp: str | None) -> bytes:
         ("unchanged, and shifted to another number of copies", result.shifted, ""),
     ]
     blocks = [
-        "# attestrum diff — corpus changes",
+        f"{TITLE} — corpus changes",
         "\n".join(facts),
         table(("version", "docs", "distinct", "excluded", "bytes"), versions),
         "## Changes",

@@ -39,7 +39,6 @@ def split(place: int) -> tuple[int, int, int]:
 
 class PackWriter:
     def __init__(self, path: Path, number: int) -> None:
-        self._path = path
         self._next_place = number << PACK_SHIFT
         self._file = pa.OSFile(str(path), "wb")
         options = pa.ipc.IpcWriteOptions(compression=pa.Codec("zstd", 1), use_threads=False)

@@ -26,7 +26,7 @@ TOLERATED_WASTE = 0.01
 class NewSegment:
     def __init__(self, store: Path, folder: Path) -> None:
         self.store, self.folder = store, folder
-        self.documents = self.bytes = 0
+        self.documents = 0
         self._last_id = ids.from_bytes(b"")
         self._repeats: defaultdict[int, list[NDArray[np.void]]] = defaultdict(list)
 
@@ -41,7 +41,6 @@ class NewSegment:
                 with (self.folder / name).open("ab") as file:
                     file.write(values.data)
         self.documents += int(firsts.sum())
-        self.bytes += int(sizes[firsts].sum())
         repeats = entries[~firsts]
         packs = repeats["place"] >> PACK_SHIFT
         for pack in np.unique(packs).tolist():

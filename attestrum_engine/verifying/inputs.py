@@ -20,8 +20,8 @@ from attestrum_engine.remote import urls
 from attestrum_engine.reports import compose, diff, policy
 
 _MARKDOWN_TITLES = {
-    "# attestrum compose": "report.md",
-    "# attestrum diff": "report.md",
+    compose.TITLE: "report.md",
+    diff.TITLE: "report.md",
     policy.TITLE: "policy.md",
 }
 _JSON_VERSIONS = {

@@ -11,6 +11,7 @@ from attestrum_engine.errors import InputError, UsageError
 from attestrum_engine.files import PathLike
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.progress import Progress
+from attestrum_engine.reports import diff
 from attestrum_engine.reports.export import compute, report_files
 from attestrum_engine.verifying.checks import Check, first_difference
 from attestrum_engine.verifying.inputs import File
@@ -19,7 +20,7 @@ from attestrum_engine.verifying.inputs import File
 def manifests_needed(reports: Sequence[tuple[str, File]]) -> int | None:
     for name, file in reports:
         if name == "report.md":
-            return 2 if file.data.startswith(b"# attestrum diff") else 1
+            return 2 if file.data.startswith(diff.TITLE.encode()) else 1
         if name in ("report.json", "details.json"):
             return 1 if "corpus" in file.json or "tool" in file.json else 2
     return None

@@ -8,6 +8,7 @@ from textual.binding import Binding, BindingType
 from textual.message import Message
 
 from attestrum_engine.query.selection import Selection
+from attestrum_engine.recent import with_newest
 from attestrum_tui import jobs
 from attestrum_tui.display import fitted, spelt
 from attestrum_tui.widgets.row_list import Piece, RowList
@@ -85,7 +86,7 @@ class DocumentTable(RowList):
         )
 
         def fetched(rows: list[Row]) -> None:
-            self._pages = dict([*self._pages.items(), (page, rows)][-KEPT_PAGES:])
+            self._pages = with_newest(self._pages, page, rows, KEPT_PAGES)
             self._is_fetching = False
             self.refresh()
             self.post_message(self.Filled())
