@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import polars as pl
 
+from attestrum_engine.filters.condition import Condition
 from attestrum_engine.progress import Progress
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.breakdown import weight_of
-from attestrum_engine.query.condition import Condition
 from attestrum_engine.query.counting import Question, weigh
 from attestrum_engine.query.version import WEIGHTS
 from attestrum_engine.tally import Weight

@@ -9,11 +9,11 @@ import polars as pl
 
 from attestrum_engine.composition import Composition
 from attestrum_engine.diffing.delta import Diff
+from attestrum_engine.filters.columns import SIGNAL_COLUMNS
+from attestrum_engine.filters.condition import Condition
 from attestrum_engine.gating.policy import Rule
 from attestrum_engine.progress import Progress, unwatched
 from attestrum_engine.query.audit import Audit
-from attestrum_engine.query.columns import SIGNAL_COLUMNS
-from attestrum_engine.query.condition import Condition
 from attestrum_engine.query.counting import Question, weigh
 from attestrum_engine.query.scope import Scope, Step
 from attestrum_engine.query.version import EVERYTHING, NEAR_ROWS, Version

@@ -5,10 +5,10 @@ from decimal import Decimal
 
 from attestrum_engine.errors import UsageError, nearest
 from attestrum_engine.files import PathLike
+from attestrum_engine.filters.condition import Condition
+from attestrum_engine.filters.parsing import parse_filter
 from attestrum_engine.manifest.names import CHANGES
 from attestrum_engine.query.audit import Audit
-from attestrum_engine.query.condition import Condition
-from attestrum_engine.query.filters import parse_filter
 from attestrum_engine.settings import Settings, convert, read_toml
 
 MEASURES = ("documents", "bytes", "share_of_documents", "share_of_bytes")

@@ -14,14 +14,14 @@ from attestrum_engine.diffing.delta import Diff, compare
 from attestrum_engine.diffing.documents import whole_documents
 from attestrum_engine.errors import UsageError, nearest
 from attestrum_engine.files import PathLike
+from attestrum_engine.filters.columns import COMPARISON_COLUMNS, FILTER_COLUMNS, RELABEL_COLUMNS
+from attestrum_engine.filters.condition import Condition
 from attestrum_engine.manifest.names import CHANGES, DIFF_LENSES
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.manifest.schema import SCHEMA
 from attestrum_engine.progress import Progress, unwatched
 from attestrum_engine.query.breakdown import MOST_BUCKETS, Breakdown, weight_of
-from attestrum_engine.query.columns import COMPARISON_COLUMNS, FILTER_COLUMNS, RELABEL_COLUMNS
-from attestrum_engine.query.condition import Condition
 from attestrum_engine.query.counting import Question, weigh
 from attestrum_engine.query.cube import CubeBuilder
 from attestrum_engine.query.lenses import LENSES
@@ -133,7 +133,7 @@ class Audit:
             raise UsageError(f"{change} is not a kind of change. {nearest(change, CHANGES)}")
         scope = Scope().changed(change) if change else Scope()
         if where is not None:
-            from attestrum_engine.query.filters import parse_filter
+            from attestrum_engine.filters.parsing import parse_filter
 
             scope = scope.filtered(where, parse_filter(where, self.columns))
         return scope.of_version(old=True) if old else scope

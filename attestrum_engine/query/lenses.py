@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import polars as pl
 
-from attestrum_engine.query.condition import quoted
+from attestrum_engine.filters.condition import quoted
 from attestrum_engine.text import byte_size
 
 UNSPECIFIED = "unspecified"

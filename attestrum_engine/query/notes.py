@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from attestrum_engine.diffing.documents import Documents, Pairs
 from attestrum_engine.diffing.join import Window
+from attestrum_engine.filters.columns import RELABEL_COLUMNS
 from attestrum_engine.manifest.ids import Indices, Mask
 from attestrum_engine.manifest.names import CHANGES, MAIN_LABELS
-from attestrum_engine.query.columns import RELABEL_COLUMNS
 from attestrum_engine.query.ledger import Ledger, Stretch
 from attestrum_engine.tally import Amounts
 from attestrum_engine.vocabulary import Codes, Label, Vocabulary

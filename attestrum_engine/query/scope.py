@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 from attestrum_engine.errors import UsageError
-from attestrum_engine.query.condition import Condition, quoted
+from attestrum_engine.filters.condition import Condition, quoted
 from attestrum_engine.query.lenses import DATES, LENSES, Lens
 
 Counted = Literal["all", "included", "excluded"]

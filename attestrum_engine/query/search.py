@@ -10,10 +10,10 @@ from blake3 import blake3
 
 from attestrum_engine.errors import reading
 from attestrum_engine.files import file_pieces
+from attestrum_engine.filters.columns import SIGNAL_TYPES
+from attestrum_engine.filters.condition import Condition, quoted
 from attestrum_engine.manifest.names import CODE_NAMES
 from attestrum_engine.progress import Progress, Status
-from attestrum_engine.query.columns import SIGNAL_TYPES
-from attestrum_engine.query.condition import Condition, quoted
 from attestrum_engine.query.scope import Scope, Step
 
 _LOOKS_LIKE_SQL = re.compile(
@@ -49,7 +49,7 @@ def searched(
     if len(text) > 1 and text[0] == '"' == text[-1]:
         step = _finding(text[1:-1])
     elif is_sql(text, columns) and not os.path.isfile(path):
-        from attestrum_engine.query.filters import parse_filter
+        from attestrum_engine.filters.parsing import parse_filter
 
         return scope.filtered(text, parse_filter(text, columns))
     elif os.path.isfile(path):

@@ -9,12 +9,12 @@ import numpy as np
 import polars as pl
 
 from attestrum_engine.errors import UsageError, cause
+from attestrum_engine.filters.columns import SIGNAL_COLUMNS, SIGNALS_SET, seen
+from attestrum_engine.filters.condition import Condition
 from attestrum_engine.manifest.ids import Indices
 from attestrum_engine.manifest.names import MAIN_LABELS
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.progress import Progress, Status
-from attestrum_engine.query.columns import SIGNAL_COLUMNS, SIGNALS_SET, seen
-from attestrum_engine.query.condition import Condition
 from attestrum_engine.query.notes import NOTED_COLUMNS, Notes
 from attestrum_engine.recent import with_newest
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 import pyarrow as pa
 
-from attestrum_engine.query.columns import as_filters_see
+from attestrum_engine.filters.columns import as_filters_see
 from attestrum_engine.sealing.runs import complete
 from attestrum_engine.sources.corpus_file import Exclusion
 

@@ -10,7 +10,7 @@ from attestrum_engine.settings import Settings, convert, parse_toml
 from attestrum_engine.sources.options import Labels, Options
 
 if TYPE_CHECKING:
-    from attestrum_engine.query.condition import Condition
+    from attestrum_engine.filters.condition import Condition
 
 CORPUS_FILE = "corpus.toml"
 
@@ -40,8 +40,8 @@ class Exclusion(Settings, frozen=True):
 
 @cache
 def _parsed(where: str) -> "Condition":
-    from attestrum_engine.query.columns import SEALING_COLUMNS
-    from attestrum_engine.query.filters import parse_filter
+    from attestrum_engine.filters.columns import SEALING_COLUMNS
+    from attestrum_engine.filters.parsing import parse_filter
 
     return parse_filter(where, SEALING_COLUMNS)
 

@@ -126,7 +126,7 @@ class _Copies:
 def _signal_rows(batch: pa.RecordBatch) -> dict[str, int]:
     import polars as pl
 
-    from attestrum_engine.query.columns import SIGNALS_SET
+    from attestrum_engine.filters.columns import SIGNALS_SET
 
     counts = {name: is_set.sum() for name, is_set in SIGNALS_SET.items()}
     return pl.DataFrame(batch.select(["signals"])).select(**counts).row(0, named=True)

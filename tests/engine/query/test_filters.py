@@ -2,7 +2,7 @@ import pytest
 
 import attestrum_engine as engine
 from attestrum_engine.errors import UsageError
-from attestrum_engine.query.columns import FILTER_COLUMNS
+from attestrum_engine.filters.columns import FILTER_COLUMNS
 from attestrum_engine.query.search import completions, is_sql
 from tests.support import manifests
 from tests.support.manifests import row

@@ -16,10 +16,10 @@ from sqlglot import TokenType, exp
 
 from attestrum_engine import limits
 from attestrum_engine.errors import UsageError, cause, nearest
+from attestrum_engine.filters.columns import FILTER_COLUMNS, SIGNAL_TYPES
+from attestrum_engine.filters.condition import Condition
 from attestrum_engine.labels.times import parse_time
 from attestrum_engine.manifest.names import CODE_NAMES
-from attestrum_engine.query.columns import FILTER_COLUMNS, SIGNAL_TYPES
-from attestrum_engine.query.condition import Condition
 
 _DIALECT = "postgres"
 _EQUALITIES = (exp.EQ, exp.NEQ, exp.NullSafeEQ, exp.NullSafeNEQ, exp.In, exp.Nullif)
