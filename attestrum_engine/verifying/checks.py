@@ -12,8 +12,9 @@ from attestrum_engine.text import counted, visible
 
 NAMED = 5
 
-Outcome = Literal["passed", "failed", "not run"]
-State = Literal["failed", "signed", "authentic", "pinned", "consistent"]
+Outcome = Literal["passed", "failed", "not run", "unsupported"]
+"""The last is for what this release can't judge. It is neither a pass nor a failure."""
+State = Literal["failed", "unsupported", "signed", "authentic", "pinned", "consistent"]
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,13 @@ class Verdict:
         return [check for check in self.checks if check.outcome == "failed"]
 
     @property
+    def unsupported(self) -> list[Check]:
+        return [check for check in self.checks if check.outcome == "unsupported"]
+
+    @property
     def exit_code(self) -> int:
         if not self.failures:
-            return 0
+            return SchemaError.exit_code if self.unsupported else 0
         return SchemaError.exit_code if self.is_unsupported else VerificationError.exit_code
 
     @property
@@ -50,6 +55,8 @@ class Verdict:
         passed = {check.name for check in self.checks if check.outcome == "passed"}
         if self.failures:
             return "failed"
+        if self.unsupported:
+            return "unsupported"
         if self.signers:
             return "signed"
         return (
@@ -63,8 +70,10 @@ class Verdict:
     @property
     def conclusion(self) -> str:
         names = ", ".join(dict.fromkeys(check.name for check in self.failures))
+        unjudged = ", ".join(dict.fromkeys(check.name for check in self.unsupported))
         return {
             "failed": f"FAILED: {counted(len(self.failures), 'check')} did not hold: {names}.",
+            "unsupported": f"NOT VERIFIED: this release can't judge {unjudged}. No other check failed.",
             "signed": f"Signed by {' and '.join(self.signers)}. That covers the content and the labels.",
             "authentic": "Authentic: this is the file with the SHA-256 that you gave, labels included.",
             "pinned": "The content is that of the root that you gave. A root does not cover labels.",
@@ -77,7 +86,7 @@ class Verdict:
             if check.file != file:
                 lines.append(file := check.file)
             outcome = check.outcome.upper() if check.outcome == "failed" else check.outcome
-            lines.append(f"  {outcome:<9}{check.name:<18}{check.detail}")
+            lines.append(f"  {outcome:<8} {check.name:<18}{check.detail}")
         return "\n".join(map(visible, [*lines, self.conclusion]))
 
     def json(self) -> bytes:
@@ -87,9 +96,9 @@ class Verdict:
         return json_bytes(
             {
                 "version": "attestrum-verify/1",
-                "ok": not self.failures,
+                "ok": self.exit_code == 0,
                 "verdict": self.state,
-                "signers": [] if self.failures else list(map(visible, self.signers)),
+                "signers": [] if self.exit_code else list(map(visible, self.signers)),
                 "checks": checks,
             }
         )

@@ -26,6 +26,7 @@ _MARKS = {
     "passed": ("✓ passed", "good"),
     "failed": ("✗ FAILED", "bad"),
     "not run": ("– not run", "muted"),
+    "unsupported": ("? unjudged", "note"),
 }
 
 
