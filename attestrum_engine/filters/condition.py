@@ -1,11 +1,14 @@
 """A condition on one row, as SQL for people and as an expression for polars."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
 import polars as pl
+
+from attestrum_engine.filters.spellings import spellings
 
 
 @dataclass(frozen=True)
@@ -15,7 +18,10 @@ class Condition:
 
     @classmethod
     def ours(cls, sql: str) -> Self:
-        """From SQL that this program wrote. A user's goes through `parse_filter`."""
+        """From plain SQL that this program wrote, with no part of a user's filter in it.
+
+        polars reads it, which is quick to start, but is not the filter language in every corner.
+        """
         return cls(sql, pl.sql_expr(sql))
 
     @classmethod
@@ -27,6 +33,14 @@ class Condition:
         expression = pl.all_horizontal(part.expression for part in parts) if parts else pl.lit(True)
         return cls(" AND ".join(bracketed), expression)
 
+    def negated(self) -> Self:
+        return type(self)(f"NOT ({self.sql})", ~self.expression)
+
+    def null_as(self, answer: bool) -> Self:
+        """This condition, with `answer` for the rows that it leaves undecided."""
+        sql = f"coalesce({self.sql}, {str(answer).lower()})"
+        return type(self)(sql, self.expression.fill_null(answer))
+
     @cached_property
     def columns(self) -> frozenset[str]:
         return frozenset(self.expression.meta.root_names())
@@ -34,3 +48,13 @@ class Condition:
 
 def quoted(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
+
+
+def exactly(column: str, value: str) -> Condition:
+    """The rows whose stored text is `value`. `=` would also find its normalised spelling."""
+    if spellings(column, value) == [value]:
+        sql = f"{column} = {quoted(value)}"
+    else:
+        pattern = re.sub(r"[\\%_]", r"\\\g<0>", value)
+        sql = f"{column} LIKE {quoted(pattern)}"
+    return Condition(sql, pl.col(column) == pl.lit(value))
