@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Self
 import attestrum_engine as engine
 from attestrum_engine.errors import UsageError, VerificationError
 from attestrum_engine.manifest.names import BUNDLE_FILE
+from attestrum_engine.manifest.opening import open_manifest
+from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.progress import Progress
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.remote.urls import shown
 from attestrum_engine.store.reading import NO_STORE, Store, stores_for
-from attestrum_engine.verifying.checks import Verdict
+from attestrum_engine.verifying.checks import Check, Verdict
 from attestrum_tui.launch import Launch
 
 if TYPE_CHECKING:
@@ -24,28 +26,42 @@ EXPORT_FOLDER = "attestrum-report"
 @dataclass
 class Session:
     launch: Launch
-    audit: Audit
+    manifests: list[Manifest]
     rules: "list[Rule]" = field(default_factory=list)
-    is_loaded: bool = False
     root_fault: str | None = None
     gate: "Gate | None" = None
     verdicts: dict[str, Verdict] = field(default_factory=dict)
+    _audit: Audit | None = None
 
     @classmethod
     def open(cls, launch: Launch, progress: Progress) -> Self:
-        old, new, *_ = (*launch.manifests, None)
-        session = cls(launch, Audit(old or "", new, progress))
+        """This reads only the footers and the policy. `load` makes the first pass."""
+        session = cls(launch, [open_manifest(one, progress) for one in launch.manifests])
         if launch.policy is not None:
             from attestrum_engine.gating.policy import read_policy
 
-            session.rules = read_policy(launch.policy, session.audit)
+            session.rules = read_policy(launch.policy, is_comparison=len(launch.manifests) > 1)
         return session
 
-    def load(self, progress: Progress) -> None:
+    def load(self, progress: Progress) -> Audit:
+        old, *newer = self.manifests
+        return Audit(old, newer[0] if newer else None, progress)
+
+    def take(self, audit: Audit) -> None:
+        self._audit = audit
         try:
-            self.audit.load(progress).require_roots()
+            audit.require_roots()
         except VerificationError as error:
             self.root_fault = str(error)
+
+    @property
+    def is_loaded(self) -> bool:
+        return self._audit is not None
+
+    @property
+    def audit(self) -> Audit:
+        assert self._audit, "the first pass has not ended"
+        return self._audit
 
     @property
     def names(self) -> list[str]:
@@ -54,9 +70,7 @@ class Session:
 
     @property
     def has_bundle(self) -> bool:
-        return any(
-            manifest.path.with_name(BUNDLE_FILE).exists() for manifest in self.audit.manifests
-        )
+        return any(manifest.path.with_name(BUNDLE_FILE).exists() for manifest in self.manifests)
 
     @property
     def verdict(self) -> Verdict | None:
@@ -67,7 +81,7 @@ class Session:
     def stores(self) -> list[Store]:
         return [
             store
-            for one in self.audit.manifests[::-1]
+            for one in self.manifests[::-1]
             for store in stores_for(one.path, self.launch.store)
         ]
 
@@ -80,18 +94,23 @@ class Session:
 
     def check_manifests(self, progress: Progress) -> Verdict:
         expected = engine.Expected(signer=self.launch.signer, offline=self.launch.offline)
-        return engine.verify(self.audit.manifests, expected, progress)
+        return engine.verify(self.manifests, expected, progress)
 
     def check_store(self, progress: Progress) -> Verdict:
-        if not (stores := self.stores()):
-            raise UsageError(NO_STORE)
-        return engine.verify(
-            self.audit.manifests, engine.Expected(store=stores[0].folder), progress
-        )
+        """Each version against the store that belongs to it."""
+        checks: list[Check] = []
+        for manifest in self.manifests:
+            stores = stores_for(manifest.path, self.launch.store)
+            if not stores:
+                raise UsageError(f"{manifest.location}: {NO_STORE}")
+            checks += engine.verify(
+                [manifest], engine.Expected(store=stores[0].folder), progress
+            ).checks
+        return Verdict(checks)
 
     def check_corpus(self, corpus: str, progress: Progress) -> Verdict:
         expected = engine.Expected(corpus=[corpus], offline=self.launch.offline)
-        return engine.verify(self.audit.manifests[-1:], expected, progress)
+        return engine.verify(self.manifests[-1:], expected, progress)
 
     def check_export(self, folder: str, progress: Progress) -> Verdict:
         is_signed, is_gated = (Path(folder, name).exists() for name in (BUNDLE_FILE, "policy.json"))
@@ -100,4 +119,4 @@ class Session:
             policy=self.launch.policy if is_gated else None,
             offline=self.launch.offline,
         )
-        return engine.verify([folder, *self.audit.manifests], expected, progress)
+        return engine.verify([folder, *self.manifests], expected, progress)

@@ -20,6 +20,7 @@ from attestrum_engine.disclosure.form import Answer, Form
 from attestrum_engine.errors import UsageError, nearest
 from attestrum_engine.files import PathLike, write_files
 from attestrum_engine.manifest.names import FORMS
+from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.progress import Progress, unwatched
 from attestrum_engine.query.audit import Audit
@@ -45,16 +46,17 @@ def disclose(
     declarations: PathLike | None = None,
     progress: Progress = unwatched,
 ) -> Disclosure:
-    """Write the form `eu` or `ab2013`. Of a loaded audit, the newest version is disclosed."""
+    """Write the form `eu` or `ab2013`. Of an audit, the newest version is disclosed."""
     if template not in FORMS:
         raise UsageError(f"{template} is not a template. {nearest(template, FORMS)}")
     declared = Declarations() if declarations is None else read_declarations(declarations)
-    audit = manifest if isinstance(manifest, Audit) else Audit(manifest, progress=progress)
-    newest = audit.manifests[-1]
+    if isinstance(manifest, Audit):
+        newest = manifest.manifests[-1]
+    else:
+        newest = open_manifest(manifest, progress)
     with ThreadPoolExecutor(1) as thread:
         digest = thread.submit(_sha256, newest)
-        if audit is not manifest:
-            audit.load(progress)
+        audit = manifest if isinstance(manifest, Audit) else Audit(newest, progress=progress)
         form = Form(Facts(audit.require_roots(), progress), declared, str(declarations))
         _render(
             f"{template}.j2",

@@ -1,6 +1,6 @@
 """A manifest's columns as people see them: codes by name, digests in hex, times as times."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import polars as pl
 
@@ -133,6 +133,10 @@ COMPARISON_COLUMNS: dict[str, pl.DataType] = {
 """Those that filters have when there are two versions."""
 
 SIGNAL_COLUMNS = frozenset({"signals", "opt_out"})
+
+
+def filter_columns(*, is_comparison: bool) -> Mapping[str, pl.DataType]:
+    return COMPARISON_COLUMNS if is_comparison else FILTER_COLUMNS
 
 
 def seen(name: str) -> pl.Expr:

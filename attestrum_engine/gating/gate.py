@@ -13,6 +13,7 @@ from attestrum_engine.query.audit import Audit
 def held_to(
     policy: PathLike, manifests: Sequence[Manifest], progress: Progress = unwatched
 ) -> Gate:
-    audit = Audit(manifests[0], manifests[1] if len(manifests) > 1 else None)
-    rules = read_policy(policy, audit)  # A slip in the policy is reported before the long pass.
-    return evaluate(audit.load(progress).require_roots(), rules, progress)
+    # A slip in the policy is reported before the long pass.
+    rules = read_policy(policy, is_comparison=len(manifests) > 1)
+    audit = Audit(manifests[0], manifests[1] if len(manifests) > 1 else None, progress)
+    return evaluate(audit.require_roots(), rules, progress)

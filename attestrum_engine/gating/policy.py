@@ -5,10 +5,10 @@ from decimal import Decimal
 
 from attestrum_engine.errors import UsageError, nearest
 from attestrum_engine.files import PathLike
+from attestrum_engine.filters.columns import filter_columns
 from attestrum_engine.filters.condition import Condition
 from attestrum_engine.filters.parsing import parse_filter
 from attestrum_engine.manifest.names import CHANGES
-from attestrum_engine.query.audit import Audit
 from attestrum_engine.settings import Settings, convert, read_toml
 
 MEASURES = ("documents", "bytes", "share_of_documents", "share_of_bytes")
@@ -53,26 +53,28 @@ class Rule:
         return "max_rise" in self.limits or "max_drop" in self.limits
 
 
-def read_policy(path: PathLike, audit: Audit) -> list[Rule]:
-    """The rules, checked for use on `audit`, which need not have been loaded."""
+def read_policy(path: PathLike, *, is_comparison: bool) -> list[Rule]:
+    """The rules, checked for use on one version or on two."""
     written = convert(read_toml(path), _WrittenPolicy, path, _WrittenRule).rule
     if not written:
         raise UsageError(f"{path}: has no [[rule]], so it would pass anything.")
     rules = []
     for number, one in enumerate(written, 1):
         try:
-            rules.append(_rule(one, number, audit))
+            rules.append(_rule(one, number, is_comparison))
         except UsageError as error:
             raise UsageError(f"{path}: rule {number}: {error}") from None
     return rules
 
 
-def _rule(written: _WrittenRule, number: int, audit: Audit) -> Rule:
+def _rule(written: _WrittenRule, number: int, is_comparison: bool) -> Rule:
     change = written.change and written.change.strip().lower()
     rule = Rule(
         written.name or f"Rule {number}",
         written.where,
-        None if written.where is None else parse_filter(written.where, audit.columns),
+        None
+        if written.where is None
+        else parse_filter(written.where, filter_columns(is_comparison=is_comparison)),
         written.measure.strip().lower(),
         change,
         {key: Decimal(limit) for key in LIMITS if (limit := getattr(written, key)) is not None},
@@ -94,7 +96,7 @@ def _rule(written: _WrittenRule, number: int, audit: Audit) -> Rule:
             )
     if change and rule.limits_movement:
         raise UsageError("a change is already a movement, so it takes min or max.")
-    if (change or rule.limits_movement) and not audit.is_comparison:
+    if (change or rule.limits_movement) and not is_comparison:
         raise UsageError(
             "compares two versions, and one manifest was given. Give the old one first."
         )

@@ -1,20 +1,17 @@
 """One version or two, opened for questions. The app, `list` and notebooks all start here."""
 
-from collections.abc import Iterator, Mapping
-from functools import cached_property, partial
+from collections.abc import Iterator
+from functools import cached_property
 from itertools import chain
 from typing import NamedTuple, Self
 
-import numpy as np
 import polars as pl
-import pyarrow as pa
 
-from attestrum_engine.composition import Composition, Scan, vocabularies_for
-from attestrum_engine.diffing.delta import Diff, compare
-from attestrum_engine.diffing.documents import whole_documents
+from attestrum_engine.composition import Composition
+from attestrum_engine.diffing.delta import Diff
 from attestrum_engine.errors import UsageError, nearest
 from attestrum_engine.files import PathLike
-from attestrum_engine.filters.columns import COMPARISON_COLUMNS, FILTER_COLUMNS, RELABEL_COLUMNS
+from attestrum_engine.filters.columns import RELABEL_COLUMNS, filter_columns
 from attestrum_engine.filters.condition import Condition
 from attestrum_engine.manifest.names import CHANGES, DIFF_LENSES
 from attestrum_engine.manifest.opening import open_manifest
@@ -23,10 +20,9 @@ from attestrum_engine.manifest.schema import SCHEMA
 from attestrum_engine.progress import Progress, unwatched
 from attestrum_engine.query.breakdown import MOST_BUCKETS, Breakdown, weight_of
 from attestrum_engine.query.counting import Question, weigh
-from attestrum_engine.query.cube import CubeBuilder
+from attestrum_engine.query.first_pass import first_pass
 from attestrum_engine.query.lenses import LENSES
-from attestrum_engine.query.notes import LabelSets, Notes, note_window
-from attestrum_engine.query.scope import Scope
+from attestrum_engine.query.scope import Scope, asked_scope
 from attestrum_engine.query.selection import Order, Selection, select
 from attestrum_engine.query.version import Version, weighed
 from attestrum_engine.tally import Weight
@@ -42,10 +38,7 @@ class Relabel(NamedTuple):
 
 
 class Audit:
-    """Making one reads only the footers. `load` makes the first pass, which all else needs."""
-
-    result: Composition | Diff
-    """What the reports are made from."""
+    """Making one makes the first pass, so there is no such thing as an audit that is half done."""
 
     def __init__(
         self,
@@ -57,41 +50,8 @@ class Audit:
             open_manifest(one, progress) for one in (manifest, new) if one is not None
         ]
         self.is_comparison = new is not None
-        self.columns: Mapping[str, pl.DataType] = (
-            COMPARISON_COLUMNS if self.is_comparison else FILTER_COLUMNS
-        )
-        self._vocabularies = vocabularies_for(DIFF_LENSES)
-        label_sets = {name: LabelSets(labels) for name, labels in self._vocabularies.items()}
-        fates = ("removed", "added")[-len(self.manifests) :]
-        self.versions = [
-            Version(one, Notes(fate, label_sets))
-            for one, fate in zip(self.manifests, fates, strict=True)
-        ]
-
-    def load(self, progress: Progress = unwatched) -> Self:
-        cubes = [CubeBuilder() for _ in self.manifests]
-        scans = [
-            Scan(one, self._vocabularies, cube.add)
-            for one, cube in zip(self.manifests, cubes, strict=True)
-        ]
-        notes = [version.notes for version in self.versions]
-        if self.is_comparison:
-            self.result = compare(
-                scans[0],
-                scans[1],
-                progress,
-                partial(note_window, notes[0], notes[1]),
-            )
-        else:
-            for documents in whole_documents(scans[0]):
-                notes[0].add(documents, documents.copies, np.zeros(len(documents), bool))
-                progress(scans[0].status())
-            self.result = scans[0].composition()
-        for version, cube in zip(self.versions, cubes, strict=True):
-            version.cube = cube.frame(self._vocabularies)
-        for pool in pa.default_memory_pool(), pa.system_memory_pool():
-            pool.release_unused()  # polars has its own allocator, which could not reuse this.
-        return self
+        self.columns = filter_columns(is_comparison=self.is_comparison)
+        self.result, self.versions = first_pass(self.manifests, progress)
 
     @property
     def compositions(self) -> list[Composition]:
@@ -127,16 +87,7 @@ class Audit:
         self, where: str | None = None, change: str | None = None, *, old: bool = False
     ) -> Scope:
         """All rows, excluded ones too, that match a filter and a kind of change."""
-        if (change or old) and not self.is_comparison:
-            raise UsageError("Changes need two manifests, the old one first.")
-        if change and change not in CHANGES:
-            raise UsageError(f"{change} is not a kind of change. {nearest(change, CHANGES)}")
-        scope = Scope().changed(change) if change else Scope()
-        if where is not None:
-            from attestrum_engine.filters.parsing import parse_filter
-
-            scope = scope.filtered(where, parse_filter(where, self.columns))
-        return scope.of_version(old=True) if old else scope
+        return asked_scope(where, change, old=old, is_comparison=self.is_comparison)
 
     def version(self, scope: Scope) -> Version:
         return self.versions[0 if scope.old else -1]
@@ -232,4 +183,4 @@ def audit(
     progress: Progress = unwatched,
 ) -> Audit:
     """Open one version, or two with the old one first, and make the first pass."""
-    return Audit(manifest, new, progress).load(progress).require_roots()
+    return Audit(manifest, new, progress).require_roots()

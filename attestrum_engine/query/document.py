@@ -48,9 +48,11 @@ class Preview:
     is_whole: bool
 
 
-def document_at(selection: Selection, position: int, *, is_loaded: bool = True) -> Document:
+def document_at(selection: Selection, position: int) -> Document:
     version = selection.version
-    noted = ["document", "copies", "other_copies", *CHANGES, *RELABEL_COLUMNS] if is_loaded else []
+    noted = (
+        ["document", "copies", "other_copies", *CHANGES, *RELABEL_COLUMNS] if version.notes else []
+    )
     row = selection.window(position, position + 1, [*SCHEMA.names, *noted]).row(0, named=True)
     first, count = row.get("document", 0), min(row.get("copies", 0), COPIES_SHOWN)
     copies = version.take(np.arange(first, first + count * (count > 1)), COPY_COLUMNS)

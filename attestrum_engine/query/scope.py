@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
-from attestrum_engine.errors import UsageError
+from attestrum_engine.errors import UsageError, nearest
+from attestrum_engine.filters.columns import filter_columns
 from attestrum_engine.filters.condition import Condition, quoted
+from attestrum_engine.manifest.names import CHANGES
 from attestrum_engine.query.lenses import DATES, LENSES, Lens
 
 Counted = Literal["all", "included", "excluded"]
@@ -118,6 +120,21 @@ class Scope:
         if where:  # SQL is full of single quotes, so double ones read better where they are safe.
             line += f" --where {shlex.quote(where) if set(where) & set(_SHELL_ACTIVE) else _DOUBLE + where + _DOUBLE}"
         return f"{line} --out {shlex.quote(out)}" if out else line
+
+
+def asked_scope(where: str | None, change: str | None, *, old: bool, is_comparison: bool) -> Scope:
+    """All rows, excluded ones too, that match a filter and a kind of change. This reads no file."""
+    if (change or old) and not is_comparison:
+        raise UsageError("Changes need two manifests, the old one first.")
+    if change and change not in CHANGES:
+        raise UsageError(f"{change} is not a kind of change. {nearest(change, CHANGES)}")
+    scope = Scope().changed(change) if change else Scope()
+    if where is not None:
+        from attestrum_engine.filters.parsing import parse_filter
+
+        condition = parse_filter(where, filter_columns(is_comparison=is_comparison))
+        scope = scope.filtered(where, condition)
+    return scope.of_version(old=True) if old else scope
 
 
 _DOUBLE, _SHELL_ACTIVE = '"', '"$`\\!'

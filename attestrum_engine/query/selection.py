@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from attestrum_engine.filters.condition import Condition
+from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.progress import Progress, Status
 from attestrum_engine.query.spool import Spool
 from attestrum_engine.query.version import EVERYTHING, Version
@@ -39,6 +40,11 @@ class Selection:
         return self.version.take(
             np.arange(start, stop) if self.rows is None else self.rows.read(start, stop), columns
         )
+
+
+def stored_rows(manifest: Manifest) -> Selection:
+    """The file as it is, which needs no first pass."""
+    return Selection(Version(manifest))
 
 
 def select(

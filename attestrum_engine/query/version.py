@@ -32,9 +32,12 @@ def weighed(rows: pl.LazyFrame, keys: Sequence[pl.Expr]) -> pl.LazyFrame:
 
 
 class Version:
-    def __init__(self, manifest: Manifest, notes: Notes) -> None:
-        self.manifest, self.notes = manifest, notes
-        self.cube: pl.DataFrame | None = None
+    """Without the first pass's `notes`, it has only the columns that the file has."""
+
+    def __init__(
+        self, manifest: Manifest, notes: Notes | None = None, cube: pl.DataFrame | None = None
+    ) -> None:
+        self.manifest, self.notes, self.cube = manifest, notes, cube
         self._cubes: dict[Condition, pl.DataFrame] = {}
         self._making_cube = Lock()
         self._signals_recorded: bool | None = None
@@ -42,11 +45,16 @@ class Version:
 
     def lazy(self, start: int, stop: int, columns: Collection[str]) -> pl.LazyFrame:
         stored = [seen(name) for name in columns if name not in NOTED_COLUMNS]
-        noted = list(
-            self.notes.columns(start, stop, [name for name in columns if name in NOTED_COLUMNS])
-        )
+        noted = self._noted(start, stop, columns)
         parts = [self._scan.slice(start, stop - start).select(stored)] if stored else []
         return pl.concat([*parts, *[pl.LazyFrame(noted)] * bool(noted)], how="horizontal")
+
+    def _noted(self, start: int, stop: int, columns: Collection[str]) -> list[pl.Series]:
+        names = [name for name in columns if name in NOTED_COLUMNS]
+        if not names:
+            return []
+        assert self.notes, f"only the first pass knows {names}"
+        return list(self.notes.columns(start, stop, names))
 
     def collect(self, frame: pl.LazyFrame) -> pl.DataFrame:
         try:
@@ -83,7 +91,7 @@ class Version:
 
     def _near(self, rows: Indices, columns: Sequence[str]) -> pl.DataFrame:
         start, stop = (int(rows[0]), int(rows[-1]) + 1) if len(rows) else (0, 0)
-        noted = self.notes.columns(start, stop, [name for name in columns if name in NOTED_COLUMNS])
+        noted = self._noted(start, stop, columns)
         stored = self._scan.slice(start, stop - start).with_row_index("row", start)
         if len(rows) < stop - start:
             stored = stored.filter(

@@ -118,13 +118,13 @@ def list_rows(
       attestrum list v1 v2 --change removed --out removed.csv
     """
     from attestrum_engine.query import saving
+    from attestrum_engine.query.scope import asked_scope
 
     if out is not None:
         saving.writer_for(out)
+    scope = asked_scope(where, change, old=old, is_comparison=new is not None)
     with progress_bar() as progress:
-        audit = engine.Audit(manifest, new, progress)
-        scope = audit.scope(where, change, old=old)
-        audit.load(progress).require_roots()
+        audit = engine.audit(manifest, new, progress)
         rows = None if out is None else saving.save_rows(audit, scope, out, progress)
     if rows is None:
         saving.write_json_lines(audit.frames(scope), sys.stdout.buffer)

@@ -9,11 +9,11 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.widgets import Static
 
-from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.scope import Scope
-from attestrum_engine.query.selection import Order, Selection
+from attestrum_engine.query.selection import Order, stored_rows
 from attestrum_tui import jobs
 from attestrum_tui.display import fitted
+from attestrum_tui.session import Session
 from attestrum_tui.widgets.document_table import DocumentTable
 from attestrum_tui.widgets.panel import View
 from attestrum_tui.widgets.table_columns import columns_for
@@ -27,9 +27,9 @@ class Documents(Vertical):
         Binding("S", "reverse", "Reverse the order", show=False),
     ]
 
-    def __init__(self, audit: Audit) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__(id="documents")
-        self.audit, self.table = audit, DocumentTable()
+        self.session, self.table = session, DocumentTable()
         self.order: Order | None = None
         self._scope: Scope | None = None
         """None until the first pass has ended. Meanwhile the table shows the file as it is."""
@@ -39,7 +39,9 @@ class Documents(Vertical):
         yield from (self._titles, self.table, self._position)
 
     def on_mount(self) -> None:
-        self.table.set_selection(Selection(self.audit.versions[-1]), "This manifest has no rows.")
+        self.table.set_selection(
+            stored_rows(self.session.manifests[-1]), "This manifest has no rows."
+        )
 
     def show(self, view: View) -> None:
         if view.scope != self._scope:
@@ -62,7 +64,7 @@ class Documents(Vertical):
         jobs.start(
             self,
             "select",
-            lambda progress: self.audit.select(scope, order, progress),
+            lambda progress: self.session.audit.select(scope, order, progress),
             lambda selection: self.table.set_selection(selection, self._nothing_in(scope)),
             lambda error: self.table.set_selection(None, str(error)),
         )
@@ -72,7 +74,7 @@ class Documents(Vertical):
         advice += ["x also counts the other rows."] * (scope.counted != "all")
         advice += [
             f"v looks in the {'new' if scope.old else 'old'} version."
-        ] * self.audit.is_comparison
+        ] * self.session.audit.is_comparison
         return " ".join(["No document matches.", *advice])
 
     def on_resize(self) -> None:
@@ -81,7 +83,7 @@ class Documents(Vertical):
             step.change in ("added", "removed") for step in self._scope.steps
         )
         without = ["copies"] * (not is_loaded)
-        if is_alike or not is_loaded or not self.audit.is_comparison:
+        if is_alike or not is_loaded or not self.session.audit.is_comparison:
             without.append("added")
         columns = columns_for(
             (self.size.width or self.app.size.width) - 3, without, self.order and self.order.column

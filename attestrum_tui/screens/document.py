@@ -75,7 +75,7 @@ class DocumentScreen(Screen[int | str]):
         jobs.start(
             self,
             "row",
-            lambda _: document_at(self.selection, position, is_loaded=self.session.is_loaded),
+            lambda _: document_at(self.selection, position),
             self._found,
         )
 

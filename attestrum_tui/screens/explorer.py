@@ -11,6 +11,7 @@ from textual.message import Message
 from textual.screen import Screen
 
 from attestrum_engine.errors import AttestrumError
+from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.scope import Counted, Scope
 from attestrum_tui import jobs
 from attestrum_tui.launch import Launch
@@ -95,7 +96,7 @@ class Explorer(Screen[None]):
     def _opened(self, session: Session) -> None:
         """Rows first: the first pass would only hold them up."""
         self.session = session
-        self.panes["documents"] = documents = Documents(session.audit)
+        self.panes["documents"] = documents = Documents(session)
         self.body.mount(documents)
         self.call_after_refresh(documents.take_focus)
         self.masthead.show_message("The file's first rows, while all are counted")
@@ -111,18 +112,18 @@ class Explorer(Screen[None]):
                 self,
                 "load",
                 self.session.load,
-                lambda _: self.run_worker(self._loaded()),
+                lambda audit: self.run_worker(self._loaded(audit)),
                 self._fail,
             )
 
-    async def _loaded(self) -> None:
+    async def _loaded(self, audit: Audit) -> None:
         from attestrum_tui.panes.changes import Changes
         from attestrum_tui.panes.checks import Checks
         from attestrum_tui.panes.overview import Overview
         from attestrum_tui.widgets.search_bar import SearchBar
 
-        session, audit = self.session, self.session.audit
-        session.is_loaded = True
+        session = self.session
+        session.take(audit)
         added = [
             Overview(audit),
             Checks(session),
