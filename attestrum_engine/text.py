@@ -1,10 +1,12 @@
 """Labels and content are someone else's text. These keep it text wherever it is shown."""
 
+import codecs
 import re
+from collections.abc import Iterable, Iterator
 
-# Controls, separators, surrogates, and the format characters that hide or reorder text.
-# The two joiners are left alone: Persian and emoji need them.
-_HIDDEN = re.compile(
+# Controls, separators, surrogates, and the format characters that hide or reorder text. The list is
+# fixed, since a report's bytes must not depend on the version of Unicode.
+_HIDDEN_IN_REPORTS = re.compile(
     "[\x00-\x1f\x7f-\x9f\xad\u061c\u180e\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f"
     "\ud800-\udfff\ufeff\ufff9-\ufffb\U000e0000-\U000e007f]"
 )
@@ -17,12 +19,40 @@ FORMULA_START = r"^(\s*[=+\-@＝＋－＠]|[\t\r\n])"
 
 def visible(text: str) -> str:
     """`text` on one line, with each hidden character written as its escape."""
-    return _HIDDEN.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+    if text.isascii() and text.isprintable():
+        return text
+    from attestrum_engine.unseen import UNSEEN, is_plain  # Most commands never need its tables.
+
+    return text if is_plain(text) else UNSEEN.sub(lambda match: escape(match[0]), text)
+
+
+def escape(character: str) -> str:
+    """As Python writes it. A byte that is not UTF-8, held as a surrogate, is written as that byte."""
+    if "\udc80" <= character <= "\udcff":
+        return f"\\x{ord(character) - 0xDC00:02x}"
+    return character.encode("unicode_escape").decode()
+
+
+def for_terminal(pieces: Iterable[bytes]) -> Iterator[str]:
+    """Content with its lines and tabs as they are, and all else as `visible` gives it."""
+    held = ""
+    for text in codecs.iterdecode(pieces, "utf-8", "surrogateescape"):
+        # A joiner is judged by its neighbours, so the last word waits for the rest of it.
+        text = held + text
+        cut = max(text.rfind("\n"), text.rfind(" ")) + 1 or len(text)
+        held = text[cut:]
+        yield _visible_lines(text[:cut])
+    yield _visible_lines(held)
+
+
+def _visible_lines(text: str) -> str:
+    return "\n".join("\t".join(map(visible, line.split("\t"))) for line in text.split("\n"))
 
 
 def markdown(text: str) -> str:
     """`text` such that it can't end a table cell, or become emphasis, a link, an image or HTML."""
-    escaped = _MARKUP.sub(r"\\\g<0>", visible(text)).translate(_ENTITIES)
+    shown = _HIDDEN_IN_REPORTS.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+    escaped = _MARKUP.sub(r"\\\g<0>", shown).translate(_ENTITIES)
     # GitHub links mail addresses after it has undone escapes, so only a code span stops that.
     return re.sub("@+", r"`\g<0>`", escaped)
 

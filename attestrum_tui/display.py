@@ -17,7 +17,11 @@ _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 def safe(text: str, style: str = "") -> Content:
     """Text that is never read as markup, with its control characters made visible."""
-    return Content.styled(visible(text if len(text) <= LONGEST else f"{text[:LONGEST]}…"), style)
+    return Content.styled(visible(shortened(text, LONGEST)), style)
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most]}…"
 
 
 def link(content: Content, action: str) -> Content:

@@ -10,6 +10,7 @@ from textual.dom import DOMNode
 from attestrum_engine.errors import AttestrumError, Cancelled
 from attestrum_engine.progress import Progress, Status
 from attestrum_engine.text import visible
+from attestrum_tui.display import shortened
 
 T = TypeVar("T")
 
@@ -62,7 +63,7 @@ def stop(owner: DOMNode, name: str) -> None:
 
 def tell(owner: DOMNode, message: str, *, is_error: bool = False) -> None:
     owner.app.notify(
-        visible(message[:1000]),
+        visible(shortened(message, 1000)),
         severity="error" if is_error else "information",
         markup=False,
         timeout=8 if is_error else 3,
@@ -72,4 +73,4 @@ def tell(owner: DOMNode, message: str, *, is_error: bool = False) -> None:
 def copy(owner: DOMNode, text: str) -> None:
     """What is copied may be pasted into a shell, so it is made harmless as the screen's text is."""
     owner.app.copy_to_clipboard(visible(text))
-    tell(owner, f"Copied {text[:200]}")
+    tell(owner, f"Copied {shortened(text, 200)}")

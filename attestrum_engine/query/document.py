@@ -23,6 +23,7 @@ from attestrum_engine.store.reading import Store, content
 
 COPIES_SHOWN = 100
 COPY_COLUMNS = ("source_url", "source_dataset_id", "license_spdx", "included")
+_INVALID_BYTE = re.compile("[\udc80-\udcff]")
 _POSITION = re.compile(r"#record=\d+$|^wikipedia://.*#p\d+$")
 
 
@@ -43,7 +44,7 @@ class Document:
 @dataclass(frozen=True)
 class Preview:
     text: str | None
-    """None for content that is not UTF-8 text."""
+    """None for content that is not text. A byte that is not UTF-8 is held as a surrogate."""
     head: bytes
     is_whole: bool
 
@@ -70,11 +71,10 @@ def preview(
 ) -> Preview:
     head = next(content(stores, document_id, progress), b"")[:limit]
     is_whole = len(head) >= size
-    try:
-        text = codecs.getincrementaldecoder("utf-8")().decode(head, final=is_whole)
-    except UnicodeDecodeError:
-        return Preview(None, head, is_whole)
-    return Preview(text, head, is_whole)
+    text = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode(head, final=is_whole)
+    invalid = len(_INVALID_BYTE.findall(text))
+    is_binary = invalid > 0 and ("\0" in text or invalid > len(text) / 4)
+    return Preview(None if is_binary else text, head, is_whole)
 
 
 def same_url(audit: Audit, document: Document, progress: Progress) -> list[tuple[str, int]]:

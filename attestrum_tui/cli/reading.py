@@ -1,6 +1,5 @@
 """Commands that only read manifests."""
 
-import codecs
 import sys
 from pathlib import Path
 
@@ -8,7 +7,7 @@ import click
 
 import attestrum_engine as engine
 from attestrum_engine.manifest.names import CHANGES
-from attestrum_engine.text import counted, visible
+from attestrum_engine.text import counted, for_terminal
 from attestrum_tui.cli import options
 from attestrum_tui.cli.terminal import echo_paths, progress_bar, warn
 
@@ -149,6 +148,6 @@ def show(manifest: str, document_id: str, store: str | None) -> None:
     if not sys.stdout.isatty():
         sys.stdout.buffer.writelines(pieces)
         return
-    for text in codecs.iterdecode(pieces, "utf-8", "backslashreplace"):
-        click.echo("\n".join(map(visible, text.expandtabs().split("\n"))), nl=False)
+    for text in for_terminal(pieces):
+        click.echo(text, nl=False)
     click.echo()

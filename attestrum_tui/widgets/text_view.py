@@ -1,18 +1,11 @@
 """A document's text, or two side by side, wrapped off the UI thread and drawn a line at a time."""
 
-import re
 from collections.abc import Sequence
-from itertools import zip_longest
 
-from rich.cells import cell_len, chop_cells
-
-from attestrum_engine.query.text_diff import Line, LinePair
-from attestrum_engine.text import visible
+from attestrum_engine.query.text_diff import LinePair
 from attestrum_tui import jobs
 from attestrum_tui.widgets.row_list import Piece, RowList
-
-_WORDS = re.compile(r"\S+ *| +")
-_SIDES = (("−", "cut"), ("+", "put"))
+from attestrum_tui.widgets.text_rows import rows_of
 
 
 class TextView(RowList):
@@ -32,7 +25,7 @@ class TextView(RowList):
         content, width = self._content, max(12, self.outer_size.width - 4)
         if content is not None and width != self._wrapped_at:
             self._wrapped_at = width
-            jobs.start(self, "wrap", lambda _: _rows(content, width), self._show)
+            jobs.start(self, "wrap", lambda _: rows_of(content, width), self._show)
 
     def _show(self, rows: list[list[Piece]]) -> None:
         self._rows = rows
@@ -60,42 +53,4 @@ class TextView(RowList):
         return self._rows[index]
 
     def value(self, index: int) -> str:
-        return "".join(text for text, _ in self._rows[index]).strip()
-
-
-def _rows(content: str | Sequence[LinePair], width: int) -> list[list[Piece]]:
-    if isinstance(content, str):
-        return [
-            row
-            for line in content.split("\n")
-            for row in _wrapped([(line.removesuffix("\r"), False)], width, "")
-        ]
-    half, rows = (width - 5) // 2, []
-    for pair in content:
-        sides = [
-            [
-                [(mark, tone) if pair.differs else (" ", ""), (" ", ""), *row]
-                for row in _wrapped(line, half, tone)
-            ]
-            if line is not None
-            else []
-            for line, (mark, tone) in zip(pair[:2], _SIDES, strict=True)
-        ]
-        for old, new in zip_longest(*sides, fillvalue=[]):
-            gap = half + 2 - sum(cell_len(text) for text, _ in old)
-            rows.append([*old, (" " * gap + "│", "muted"), *new])
-    return rows
-
-
-def _wrapped(line: Line, width: int, tone: str) -> list[list[Piece]]:
-    rows: list[list[Piece]] = [[]]
-    room = width
-    for text, is_marked in line:
-        for word in _WORDS.findall(visible(text.replace("\t", "    "))):
-            for part in chop_cells(word, width) if cell_len(word) > width else [word]:
-                if cell_len(part) > room:
-                    rows.append([])
-                    room = width
-                rows[-1].append((part, tone * is_marked))
-                room -= cell_len(part)
-    return rows
+        return "".join(text for text, _ in self._rows[index]).strip(" ")
