@@ -17,6 +17,7 @@ from attestrum_engine.disclosure.declarations import (
 )
 from attestrum_engine.disclosure.facts import Facts
 from attestrum_engine.disclosure.form import Answer, Form
+from attestrum_engine.disclosure.names import DECLARATIONS_FILE, DOMAINS_FILE, TITLES, VERSION
 from attestrum_engine.errors import UsageError, nearest
 from attestrum_engine.files import PathLike, write_files
 from attestrum_engine.manifest.names import FORMS
@@ -27,9 +28,6 @@ from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.saving import write_csv
 from attestrum_engine.reports.encoding import json_bytes
 from attestrum_engine.text import markdown, visible
-
-VERSION = "attestrum-disclosure/1"
-DECLARATIONS_FILE = "{}-declarations.toml"
 
 
 @dataclass(frozen=True)
