@@ -52,13 +52,32 @@ def disclose(
         newest = manifest.manifests[-1]
     else:
         newest = open_manifest(manifest, progress)
+    source = manifest if isinstance(manifest, Audit) else newest
+    form, files = fill_in(source, template, declared, str(declarations), progress)
+    blank = DECLARATIONS_FILE.format(template)
+    if declarations is None and not os.path.lexists(Path(out, blank)):
+        files[blank] = _render("declarations.toml.j2", form=form, template=template)
+    read = [*newest.files, *([Path(declarations)] if declarations else [])]
+    return Disclosure(write_files(Path(out), files, read), form.open_answers)
+
+
+def fill_in(
+    manifest: Audit | Manifest,
+    template: str,
+    declared: Declarations,
+    declarations_name: str,
+    progress: Progress,
+) -> tuple[Form, dict[str, bytes]]:
+    """The form, and its files by name."""
+    newest = manifest.manifests[-1] if isinstance(manifest, Audit) else manifest
     with ThreadPoolExecutor(1) as thread:
         digest = thread.submit(_sha256, newest)
         audit = manifest if isinstance(manifest, Audit) else Audit(newest, progress=progress)
-        form = Form(Facts(audit.require_roots(), progress), declared, str(declarations))
+        form = Form(Facts(audit.require_roots(), progress), declared, declarations_name)
         _render(
             f"{template}.j2",
             form=form,
+            title=TITLES[template],
             facts=form.facts,
             TOKEN_BANDS=TOKEN_BANDS,
             HOUR_BANDS=HOUR_BANDS,
@@ -74,12 +93,8 @@ def disclose(
         write_csv(
             [form.facts.top_domains(declared.small_or_medium_enterprise)], domains := io.BytesIO()
         )
-        files["domains.csv"] = domains.getvalue()
-    blank = DECLARATIONS_FILE.format(template)
-    if declarations is None and not os.path.lexists(Path(out, blank)):
-        files[blank] = _render("declarations.toml.j2", form=form, template=template)
-    read = [*newest.files, *([Path(declarations)] if declarations else [])]
-    return Disclosure(write_files(Path(out), files, read), form.open_answers)
+        files[DOMAINS_FILE] = domains.getvalue()
+    return form, files
 
 
 def _sha256(manifest: Manifest) -> str:
