@@ -1,14 +1,39 @@
-"""Outputs that appear whole or not at all, and never replace an input."""
+"""Outputs that appear whole or not at all, and the guard on what they may replace."""
 
+import errno
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+import re
+import shutil
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from blake3 import blake3
+
 from attestrum_engine.errors import InputError, UsageError, reading, writing
+from attestrum_engine.file_kinds import Kind, kind_of
+from attestrum_engine.workspace import workspace
 
 PathLike = str | os.PathLike[str]
+
+ORDINARY = (Kind.REPORT, Kind.OTHER)
+"""What an output may replace when the user has named it."""
+
+# Damage causes these too: a part is gone, or an offset in it is absurd.
+_DAMAGE_ERRORS = (errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.EINVAL, errno.EOVERFLOW)
+_SYSTEM_ERRORS = (
+    errno.EMFILE,
+    errno.ENFILE,
+    errno.EACCES,
+    errno.EPERM,
+    errno.EIO,
+    errno.ENOMEM,
+    errno.EAGAIN,
+    errno.ESTALE,
+    errno.ENOSPC,
+    errno.ETIMEDOUT,
+)
 
 
 def discreet(path: Path) -> str:
@@ -36,6 +61,25 @@ def file_pieces(path: Path) -> Iterator[bytes]:
             yield piece
 
 
+def checksum(path: Path) -> str:
+    hasher = blake3()
+    with path.open("rb", buffering=0) as file:
+        while piece := file.read(1 << 18):
+            hasher.update(piece)
+    return hasher.hexdigest()
+
+
+def raise_if_system_error(name: object, error: BaseException) -> None:
+    """Call this before blaming a file for `error`. The system's failure says nothing of the file."""
+    code = error.errno if isinstance(error, OSError) else None
+    if code is None:  # Arrow, zstd and polars pass some on only as words.
+        code = next((one for one in _SYSTEM_ERRORS if os.strerror(one) in str(error)), None)
+    if isinstance(error, MemoryError) or re.search("not enough memory|bad_alloc", str(error)):
+        code = errno.ENOMEM
+    if code is not None and code not in _DAMAGE_ERRORS:
+        raise InputError(f"{name}: can't be read: {os.strerror(code)}.") from error
+
+
 def sync(path: Path) -> None:
     """Make a file's bytes, or a folder's entries, survive a crash."""
     is_folder = path.is_dir()
@@ -48,36 +92,105 @@ def sync(path: Path) -> None:
         os.close(descriptor)
 
 
-@contextmanager
-def replacing(path: Path, inputs: Iterable[Path] = ()) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` once the block has ended without an error."""
+def require_replaceable(path: Path, inputs: Iterable[Path], kinds: Collection[Kind]) -> None:
+    """The guard of every output: `path` is free, or holds one of `kinds` and is no input."""
     with writing(path):
         if path.exists() and any(item.exists() and path.samefile(item) for item in inputs):
             raise UsageError(f"{path}: is one of the inputs. Write to another place.")
-        if path.exists() and not path.is_file():  # A device or a pipe must stay what it is.
+        kind = kind_of(path)
+    if kind is None or kind in kinds:
+        return
+    if kind is Kind.OTHER:
+        raise UsageError(
+            f"{path}: is there already, and attestrum did not write it. "
+            "Move it, or write to another folder."
+        )
+    raise UsageError(
+        f"{path}: is {kind.value}, which this output never replaces. Write to another place."
+    )
+
+
+@contextmanager
+def claimed(folder: Path, purpose: str) -> Iterator[Path]:
+    """The workspace in which one run, and no other, makes `purpose` for `folder`."""
+    with ExitStack() as stack:
+        with writing(folder):
+            scratch = stack.enter_context(workspace(folder, purpose))
+        yield scratch
+
+
+@contextmanager
+def replacing(
+    path: Path, inputs: Iterable[Path] = (), kinds: Collection[Kind] = ORDINARY
+) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once the block has ended without an error."""
+    inputs = list(inputs)
+    require_replaceable(path, inputs, kinds)
+    with writing(path):
+        if _is_stream(path):
             with path.open("wb") as stream:
                 yield stream
             return
-        target = path.resolve()  # A link, such as /dev/stdout, must stay a link.
-        target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(f".attestrum-{os.urandom(6).hex()}.tmp")
-        try:
+        with _draft_for(path) as (draft, target):
             with draft.open("xb") as file:
                 yield file
             sync(draft)
+            require_replaceable(path, inputs, kinds)  # The writing may have taken long.
+            _keep_mode(target, draft)
             draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
 
 
 def write_files(
-    folder: Path, files: Mapping[str, bytes], inputs: Iterable[Path] = ()
+    folder: Path,
+    files: Mapping[str, bytes],
+    inputs: Iterable[Path] = (),
+    outdated: Iterable[str] = (),
 ) -> list[Path]:
-    """Write them all, and only then put any in place."""
-    protected = list(inputs)
+    """Write them all, and only then put any in place.
+
+    The names are ours, not the user's, so they replace only reports. Any reports with the
+    `outdated` names are removed.
+    """
+    inputs, paths = list(inputs), [folder / name for name in files]
+    for path in paths:
+        require_replaceable(path, inputs, [Kind.REPORT])
     with ExitStack() as stack:
-        for name, data in files.items():
-            file = stack.enter_context(replacing(folder / name, protected))
-            file.write(data)
-            file.flush()
-    return [folder / name for name in files]
+        drafts = []
+        for path, data in zip(paths, files.values(), strict=True):
+            with writing(path):
+                if _is_stream(path):
+                    path.write_bytes(data)
+                    continue
+                draft, target = stack.enter_context(_draft_for(path))
+                draft.write_bytes(data)
+                sync(draft)
+                _keep_mode(target, draft)
+                drafts.append((draft, target))
+        with writing(folder):
+            # The old go first, so that not even a kill leaves old and new side by side.
+            for name in outdated:
+                if name not in files and kind_of(folder / name) is Kind.REPORT:
+                    (folder / name).unlink()
+            for _, target in drafts[1:]:
+                target.unlink(missing_ok=True)
+            for draft, target in drafts:
+                draft.replace(target)
+    return paths
+
+
+def _is_stream(path: Path) -> bool:
+    """A device or a pipe must stay what it is."""
+    return path.exists() and not path.is_file()
+
+
+@contextmanager
+def _draft_for(path: Path) -> Iterator[tuple[Path, Path]]:
+    target = Path(os.path.realpath(path))  # A link, such as /dev/stdout, must stay a link.
+    with workspace(target.parent, target.name) as scratch:
+        yield scratch / "draft", target
+
+
+def _keep_mode(target: Path, draft: Path) -> None:
+    """A file that its owner made private stays so."""
+    with suppress(OSError):  # It is new, or the file system has no modes.
+        shutil.copymode(target, draft)

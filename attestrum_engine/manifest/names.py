@@ -6,6 +6,8 @@ BUNDLE_FILE = "bundle.sigstore.json"
 REPORT_FILES = ("report.json", "report.md", "details.json", "policy.json", "policy.md")
 STORE_FOLDER = ".attestrum"
 STORE_MARKER = "attestrum-store.json"
+SEGMENTS, CATALOG = "segments", "catalog"
+STORE_PARTS = (STORE_MARKER, SEGMENTS, CATALOG, "cas", ".gitignore")
 
 SCHEMA_VERSION = "2"
 VERSION_KEY = "attestrum.manifest.schema_version"

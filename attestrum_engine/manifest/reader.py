@@ -23,7 +23,7 @@ from attestrum_engine.errors import (
     cause,
     reading,
 )
-from attestrum_engine.files import PathLike, read_small
+from attestrum_engine.files import PathLike, raise_if_system_error, read_small
 from attestrum_engine.manifest import ids, names
 from attestrum_engine.manifest.schema import SCHEMA, SIGNALS, stored_as
 from attestrum_engine.threads import has_spare_cores
@@ -84,6 +84,7 @@ class Manifest:
         try:
             yield
         except (pa.ArrowException, OSError, UnicodeError, *also) as error:
+            raise_if_system_error(self.location, error)
             self._require_unchanged()
             raise RowError(f"{self.location}: its rows are damaged: {cause(error)}.") from error
         self._require_unchanged()
@@ -151,6 +152,7 @@ class Manifest:
             with pq.ParquetFile(self.path) as parquet:
                 self.metadata, self._schema = parquet.metadata, parquet.schema_arrow
         except (pa.ArrowException, OSError, UnicodeError) as error:
+            raise_if_system_error(self.location, error)
             message = f"{self.location}: is cut off or damaged: its Parquet footer can't be read."
             raise InputError(f"{message} Copy or download it again.") from error
         self.footer: dict[str, str] = {

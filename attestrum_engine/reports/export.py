@@ -1,13 +1,16 @@
 """An export folder: which files it holds, and replacing an earlier export's."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from attestrum_engine.composition import Composition, compose
 from attestrum_engine.diffing.delta import Diff, diff
-from attestrum_engine.errors import UsageError, writing
-from attestrum_engine.files import PathLike, write_files
+from attestrum_engine.errors import UsageError
+from attestrum_engine.file_kinds import Kind
+from attestrum_engine.files import PathLike, claimed, require_replaceable, write_files
+from attestrum_engine.manifest.names import REPORT_FILES
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.progress import Progress, unwatched
@@ -17,13 +20,6 @@ from attestrum_engine.reports import policy as policy_report
 
 if TYPE_CHECKING:
     from attestrum_engine.gating.evaluate import Gate
-
-# Keys are sorted, so a JSON report ends with its version.
-_OPTIONAL_FILES = {
-    "details.json": (b"{", f'"version":"{diff_report.DETAILS_VERSION}"}}\n'.encode()),
-    "policy.json": (b"{", f'"version":"{policy_report.VERSION}"}}\n'.encode()),
-    "policy.md": (policy_report.TITLE.encode(), b"\n"),
-}
 
 
 class Exported(NamedTuple):
@@ -79,20 +75,16 @@ def write_export(
 ) -> list[Path]:
     """The app and `--export` both end here, which is why their bytes agree."""
     files = report_files(result, gate, label, timestamp)
-    written = write_files(
-        Path(folder), files, [file for manifest in manifests for file in manifest.files]
-    )
-    with writing(folder):
-        for name, (start, end) in _OPTIONAL_FILES.items():
-            path = Path(folder, name)
-            if (
-                name not in files
-                and path.is_file()
-                and (data := path.read_bytes()).startswith(start)
-                and data.endswith(end)
-            ):
-                path.unlink()
-    return written
+    inputs = [file for manifest in manifests for file in manifest.files]
+    return write_files(Path(folder), files, inputs, outdated=REPORT_FILES)
+
+
+def exporting(folder: PathLike | None) -> AbstractContextManager[object]:
+    """Hold this from before the long pass, so that of two runs into one folder one is refused."""
+    if folder is None:
+        return nullcontext()
+    require_replaceable(Path(folder, REPORT_FILES[0]), (), [Kind.REPORT])
+    return claimed(Path(folder), "reports")
 
 
 def export(
@@ -106,5 +98,6 @@ def export(
 ) -> Exported:
     """Write compose's reports for one manifest, or diff's for two, and a policy's if one is given."""
     opened = [open_manifest(manifest, progress) for manifest in manifests]
-    result, gate = compute(opened, policy, progress)
-    return Exported(result, gate, write_export(folder, result, opened, gate, label, timestamp))
+    with exporting(folder):
+        result, gate = compute(opened, policy, progress)
+        return Exported(result, gate, write_export(folder, result, opened, gate, label, timestamp))

@@ -1,5 +1,6 @@
 """merge: sealed shards become the manifest that sealing them together, in order, would give."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -8,8 +9,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from attestrum_engine.errors import RowError, UsageError
-from attestrum_engine.files import PathLike
+from attestrum_engine.errors import RowError, UsageError, reading
+from attestrum_engine.file_kinds import Kind
+from attestrum_engine.files import PathLike, checksum, require_replaceable
 from attestrum_engine.manifest import ids
 from attestrum_engine.manifest.names import MANIFEST_FILE
 from attestrum_engine.manifest.opening import open_manifest
@@ -37,7 +39,8 @@ def merge(
     """Write one sealed folder from many manifests. It has no recipe."""
     out = Path(out)
     shards = [open_manifest(manifest, progress) for manifest in manifests]
-    _refuse_repeats(shards, out / MANIFEST_FILE)
+    _refuse_repeats(shards)
+    require_replaceable(out / MANIFEST_FILE, [shard.path for shard in shards], list(Kind))
     streams, rows = [], 0
     total = sum(shard.rows for shard in shards)
     for shard in shards:
@@ -49,18 +52,25 @@ def merge(
     return Merged(root, rows, len(shards))
 
 
-def _refuse_repeats(shards: Sequence[Manifest], target: Path) -> None:
-    seen: dict[tuple[int, int], Manifest] = {}
+def _refuse_repeats(shards: Sequence[Manifest]) -> None:
+    by_size: defaultdict[int, list[Manifest]] = defaultdict(list)
     for shard in shards:
-        status = shard.path.stat()
-        if (status.st_dev, status.st_ino) in seen:
-            first = seen[status.st_dev, status.st_ino]
-            raise UsageError(
-                f"{shard.location}: is the same file as {first.location}, and would count twice."
-            )
-        seen[status.st_dev, status.st_ino] = shard
-        if target.exists() and target.samefile(shard.path):
-            raise UsageError(f"{target}: is one of the inputs. Choose another --out.")
+        if shard.rows:
+            with reading(shard.location):
+                by_size[shard.path.stat().st_size].append(shard)
+    for alike in by_size.values():
+        if len(alike) == 1:
+            continue
+        seen: dict[str, Manifest] = {}
+        for shard in alike:
+            with reading(shard.location):
+                digest = checksum(shard.path)
+            if first := seen.get(digest):
+                raise UsageError(
+                    f"{shard.location}: is the same file as {first.location}, or a copy of it, "
+                    "and would count twice."
+                )
+            seen[digest] = shard
 
 
 def _rows_of(shard: Manifest, all_rows: int) -> Iterator[pa.Table]:

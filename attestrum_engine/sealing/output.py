@@ -1,19 +1,20 @@
 """The last step of both seal and merge: sorted streams become a sealed folder."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
 
 from attestrum_engine.errors import UsageError, writing
-from attestrum_engine.files import sync
+from attestrum_engine.file_kinds import Kind
+from attestrum_engine.files import ORDINARY, claimed, require_replaceable, sync
 from attestrum_engine.manifest.names import MANIFEST_FILE, ROOT_FILE
 from attestrum_engine.manifest.writer import write_manifest
 from attestrum_engine.progress import Progress, Status
 from attestrum_engine.sealing import runs
-from attestrum_engine.workspace import workspace
 
 
 @dataclass(frozen=True)
@@ -63,27 +64,21 @@ class SealedFolder:
 
 
 def _require_free(out: Path, force: bool) -> None:
-    if out.exists() and not out.is_dir():
-        raise UsageError(f"{out}: is a file, and --out names a folder.")
-    if not force and ((out / MANIFEST_FILE).exists() or (out / ROOT_FILE).exists()):
-        raise UsageError(
-            f"{out}: already holds a seal. Choose another folder, or replace it with --force."
-        )
+    with writing(out):
+        if out.exists() and not out.is_dir():
+            raise UsageError(f"{out}: is a file, and --out names a folder.")
+        if not force and any(os.path.lexists(out / name) for name in (MANIFEST_FILE, ROOT_FILE)):
+            raise UsageError(
+                f"{out}: already holds a seal. Choose another folder, or replace it with --force."
+            )
+    for name, kind in (MANIFEST_FILE, Kind.MANIFEST), (ROOT_FILE, Kind.ROOT):
+        require_replaceable(out / name, (), [kind, *ORDINARY])
 
 
 @contextmanager
 def sealed_folder(out: Path, force: bool) -> Iterator[SealedFolder]:
-    with ExitStack() as stack:
-        with writing(out):
-            _require_free(out, force)
-            for folder in reversed(
-                [folder for folder in (out, *out.parents) if not folder.exists()]
-            ):
-                stack.callback(_remove_if_empty, folder)
-            scratch = stack.enter_context(workspace(out))
+    """No other seal or merge can write into `out` until the block ends."""
+    _require_free(out, force)
+    with claimed(out, MANIFEST_FILE) as scratch:
+        _require_free(out, force)  # Another run may have ended just now.
         yield SealedFolder(out, scratch.absolute(), force)
-
-
-def _remove_if_empty(folder: Path) -> None:
-    with suppress(OSError):
-        folder.rmdir()

@@ -10,9 +10,11 @@ from pathlib import Path
 import pyarrow as pa
 
 from attestrum_engine.errors import OfflineError, UsageError, writing
-from attestrum_engine.files import PathLike
-from attestrum_engine.manifest.names import MANIFEST_FILE, STORE_FOLDER
+from attestrum_engine.file_kinds import Kind
+from attestrum_engine.files import PathLike, require_replaceable
+from attestrum_engine.manifest.names import MANIFEST_FILE, ROOT_FILE, STORE_FOLDER
 from attestrum_engine.progress import Progress, unwatched
+from attestrum_engine.remote.urls import is_url
 from attestrum_engine.sealing.executors import pool_for
 from attestrum_engine.sealing.hashing import hash_units
 from attestrum_engine.sealing.output import sealed_folder
@@ -20,7 +22,7 @@ from attestrum_engine.sealing.plan import units_of
 from attestrum_engine.sealing.runs import ids_of
 from attestrum_engine.sealing.summary import Sealed
 from attestrum_engine.sealing.task import PLACE
-from attestrum_engine.sources.corpus import gather
+from attestrum_engine.sources.corpus import Corpus, gather
 from attestrum_engine.sources.options import Options
 from attestrum_engine.store.writing import NewSegment, new_segment
 
@@ -52,9 +54,7 @@ def seal(
         )
     with ExitStack() as stack:
         corpus = gather(locations(sources), options or Options(), [out], offline=offline)
-        _refuse_own_input(
-            out, [file.location for file in corpus.files if file.name.endswith(MANIFEST_FILE)]
-        )
+        _refuse_own_input(out, corpus)
         units = units_of(corpus.groups)
         folder = stack.enter_context(sealed_folder(out, force))
         segment = None if store is None else stack.enter_context(new_segment(Path(store)))
@@ -87,9 +87,11 @@ def locations(sources: PathLike | Sequence[PathLike]) -> list[str]:
     ]
 
 
-def _refuse_own_input(out: Path, paths: Sequence[str]) -> None:
-    if os.path.realpath(out / MANIFEST_FILE) in map(os.path.realpath, paths):
-        raise UsageError(f"{out / MANIFEST_FILE}: is one of the inputs. Choose another --out.")
+def _refuse_own_input(out: Path, corpus: Corpus) -> None:
+    for path in filter(os.path.exists, (out / MANIFEST_FILE, out / ROOT_FILE)):
+        size = path.stat().st_size  # Spares a look at each of a million files.
+        alike = [file.location for file in corpus.files if file.size == size]
+        require_replaceable(path, [Path(one) for one in alike if not is_url(one)], list(Kind))
 
 
 def _index(segment: NewSegment, rows: pa.Table) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from attestrum_engine.errors import OfflineError, UsageError, VerificationError
+from attestrum_engine.file_kinds import Kind
 from attestrum_engine.files import PathLike, replacing
 from attestrum_engine.manifest.names import BUNDLE_FILE, ROOT_FILE
 from attestrum_engine.progress import Progress, unwatched
@@ -109,7 +110,8 @@ def sign(
     read += [path.with_name(ROOT_FILE) for path in read] + (
         [Path(method.key)] if isinstance(method, WithKey) else []
     )
-    with replacing(target, read) as file:  # Opened first: a published signature must not be lost.
+    # Opened first: a published signature must not be lost.
+    with replacing(target, read, [Kind.BUNDLE, Kind.OTHER]) as file:
         file.write(seal(statement))
     return target
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from attestrum_engine.errors import UsageError, writing
-from attestrum_engine.files import sync, write_files
+from attestrum_engine.files import sync
 from attestrum_engine.manifest import ids
 from attestrum_engine.manifest.names import STORE_FOLDER, STORE_MARKER
 from attestrum_engine.store.packs import DRAFT, PACK_SHIFT, Places, pack_path, repack
@@ -94,6 +94,10 @@ def _create(store: Path) -> None:
         raise UsageError(
             f"{store}: holds other files, and is not a store. Give --store a new folder."
         )
-    files = {STORE_MARKER: b'{"version":%d}\n' % VERSION}
-    write_files(store, files if (store / ".gitignore").exists() else files | {".gitignore": b"*\n"})
+    with workspace(store) as scratch:
+        for name, data in (".gitignore", b"*\n"), (STORE_MARKER, b'{"version":%d}\n' % VERSION):
+            if not (store / name).exists():
+                (scratch / name).write_bytes(data)
+                sync(scratch / name)
+                (scratch / name).replace(store / name)
     sync(store)

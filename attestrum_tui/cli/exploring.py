@@ -101,14 +101,14 @@ def _without_screen(launch: Launch, folder: str | None) -> int:
         )
     if launch.timestamp is not None and len(launch.manifests) == 1:
         warn("attestrum: the report of one manifest has no timestamp, so --timestamp is not used.")
-    with progress_bar() as progress:
+    written = []
+    with export.exporting(folder), progress_bar() as progress:
         manifests = [open_manifest(location, progress) for location in launch.manifests]
         result, gate = export.compute(manifests, launch.policy, progress)
-    written = []
-    if folder is not None:
-        written = export.write_export(
-            folder, result, manifests, gate, launch.label, launch.timestamp
-        )
+        if folder is not None:
+            written = export.write_export(
+                folder, result, manifests, gate, launch.label, launch.timestamp
+            )
     click.echo(export.summary(result, gate))
     echo_paths(written)
     return 0 if gate is None or gate.passed else RULE_BROKEN

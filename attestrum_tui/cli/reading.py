@@ -34,11 +34,12 @@ def compose(manifest: str, out: str, label: str | None) -> None:
     from attestrum_engine.files import write_files
     from attestrum_engine.manifest.opening import open_manifest
     from attestrum_engine.reports import compose as report
+    from attestrum_engine.reports.export import exporting
 
-    with progress_bar() as progress:
+    with exporting(out), progress_bar() as progress:
         opened = open_manifest(manifest, progress)
         result = engine.compose(opened, progress)
-    written = write_files(Path(out), report.files(result, label), opened.files)
+        written = write_files(Path(out), report.files(result, label), opened.files)
     click.echo(report.summary(result))
     echo_paths(written)
 

@@ -39,7 +39,7 @@ def test_a_bad_manifest_gets_its_code_a_message_and_no_output(
 
 @pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command[0])
 def test_a_root_that_contradicts_its_folder_is_refused(command, attestrum):
-    manifests.write("good.parquet", ROWS)
+    manifests.write("good.parquet", ROWS[:1])
     manifests.write_folder("sealed", ROWS, root="0" * 64)
     run = attestrum(*(word.replace("bad.parquet", "sealed") for word in command), code=6)
     assert "merkle.root" in run.err and not run.out and not Path("out").exists()

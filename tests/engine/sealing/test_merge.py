@@ -12,6 +12,8 @@ def test_merging_numbers_rows_as_one_seal_would(seed, small_pieces):
     small_pieces(random := Random(seed))
     rows = [row for version in manifests.random_versions(random) for row in version]
     random.shuffle(rows)
+    # Two shards with the same rows would be refused as copies.
+    rows = [row | {"source_url": f"{number}"} for number, row in enumerate(rows)]
     cuts = [0, *sorted(random.randrange(len(rows) + 1) for _ in range(6)), len(rows)]
     for number in range(7):
         manifests.write_folder(
@@ -46,14 +48,13 @@ def test_merged_shards_equal_one_seal_and_verify_with_its_options(attestrum):
 
 
 def test_a_thousand_inputs():
+    rows = [manifests.row(number % 10, source_url=f"{number}") for number in range(1000)]
     paths = [
-        manifests.write(f"{number}.parquet", manifests.in_order([manifests.row(number % 10)]))
-        for number in range(1000)
+        manifests.write(f"{number}.parquet", manifests.in_order([row]))
+        for number, row in enumerate(rows)
     ]
     engine.merge(paths, "out")
-    assert manifests.read("out") == manifests.in_order(
-        manifests.row(number % 10) for number in range(1000)
-    )
+    assert manifests.read("out") == manifests.in_order(rows)
 
 
 def test_the_same_file_twice_or_as_the_output_is_refused(demo, attestrum):
