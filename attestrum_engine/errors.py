@@ -1,14 +1,21 @@
 """Every failure that a user can act on. The message names the file, the cause and the remedy."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+
+from attestrum_engine.credentials import without_credentials
 
 
 class AttestrumError(Exception):
     """The base of all our errors. `exit_code` is what the command line exits with."""
 
     exit_code = 1
+
+    def __init__(self, message: str = "") -> None:
+        # Any argument can turn out to be a URL, and messages end up in public logs.
+        super().__init__(without_credentials(message))
 
 
 class InputError(AttestrumError):
@@ -70,7 +77,7 @@ class Cancelled(BaseException):
 def cause(error: BaseException) -> str:
     """A library's error in one line, without the path that the caller names anyway."""
     text = getattr(error, "strerror", None) or str(error) or type(error).__name__
-    return str(text).strip().splitlines()[0][:200].rstrip(".")
+    return without_credentials(str(text)).strip().splitlines()[0][:200].rstrip(".")
 
 
 def nearest(word: str, valid: Iterable[str], cutoff: float = 0.5) -> str:
@@ -94,6 +101,9 @@ def reading(name: object) -> Iterator[None]:
     try:
         yield
     except (FileNotFoundError, NotADirectoryError):
+        if re.match(r"[a-z][a-z0-9+]+:/", str(name), re.IGNORECASE):
+            url = re.split("[?#]", without_credentials(str(name)))[0]
+            raise UsageError(f"{url}: only a local file is read here. Download it first.") from None
         raise UsageError(f"{name}: no such file or folder.") from None
     except IsADirectoryError:
         raise UsageError(f"{name}: is a folder, where a file is needed.") from None

@@ -1,6 +1,7 @@
 """inspect: a manifest at a glance."""
 
 from attestrum_engine.composition import compose
+from attestrum_engine.credentials import without_credentials
 from attestrum_engine.manifest.names import (
     MODALITIES,
     PROFILE_KEY,
@@ -30,4 +31,6 @@ def inspection(manifest: Manifest, progress: Progress) -> str:
         "schema": f"{SCHEMA_VERSION}, written as {manifest.footer.get(PROFILE_KEY, 'no named profile')}",
         "recipe": manifest.footer.get(RECIPE_KEY, "none"),
     }
-    return "\n".join(f"{name + ':':<12}{visible(value)}" for name, value in facts.items())
+    return "\n".join(
+        f"{name + ':':<12}{visible(without_credentials(value))}" for name, value in facts.items()
+    )

@@ -23,13 +23,10 @@ def _as_sealed(label: str, value: str) -> str | None:
     if label not in (*_NORMALISED, "source_url") or not value.strip():
         return None
     # Most filters name no label, and need not wait for these to load.
-    import pyarrow as pa
-
-    from attestrum_engine.labels import fields, urls
+    from attestrum_engine.labels import fields, secrets
 
     if label == "source_url":
-        url: str | None = urls.publishable(pa.array([value]))[0].as_py()
-        return url
+        return secrets.publishable(label, value)
     normalise = fields.LABELS[label].normalise
     normal = normalise(value.strip()) if normalise else None
     if isinstance(normal, int):

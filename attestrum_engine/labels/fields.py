@@ -80,3 +80,12 @@ SCRIPT_FIELD = "language_script"
 def fields_read(mapped: dict[str, str]) -> list[str]:
     usual = [field for label in LABELS.values() for field in label.fields]
     return [*usual, *ONLY_BESIDE.values(), SCRIPT_FIELD, *filter(None, mapped.values())]
+
+
+def fields_for(label: Label, mapped: dict[str, str]) -> list[str]:
+    """In order of preference."""
+    return list(filter(None, [mapped[label.name]] if label.name in mapped else label.fields))
+
+
+def label_fields(mapped: dict[str, str]) -> list[str]:
+    return [name for label in LABELS.values() for name in fields_for(label, mapped)]

@@ -1,4 +1,4 @@
-"""URLs that are safe to publish, and the domains that they are registered under."""
+"""The domains that URLs are registered under."""
 
 from functools import cache, lru_cache
 from typing import Any
@@ -6,21 +6,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-_LOCAL_PATH = r"(?i)^(file:|/([^/]|$)|~[/\\]|[a-z]:[/\\]|\\\\)"
-_CREDENTIALS = r"^([^/?#]*//)[^/?#]*@"
 _WEB_HOST = r"(?i)^(?:(?:https?:|ftps?:)?//)(?P<host>[^/?#:\\\s]+)"
-
-
-def without_local_paths(values: pa.Array) -> pa.Array:
-    """Null in place of each absolute path, which would give away where the corpus lay."""
-    local = pc.match_substring_regex(values, _LOCAL_PATH)
-    return pc.if_else(local, None, values) if local.true_count else values
-
-
-def publishable(urls: pa.Array) -> pa.Array:
-    if pc.match_substring(urls, "@").true_count:
-        urls = pc.replace_substring_regex(urls, _CREDENTIALS, r"\1")
-    return without_local_paths(urls)
 
 
 def hosts(urls: pa.Array) -> pa.Array:

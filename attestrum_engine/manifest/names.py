@@ -13,6 +13,7 @@ SCHEMA_VERSION = "2"
 VERSION_KEY = "attestrum.manifest.schema_version"
 PROFILE_KEY = "attestrum.writer.profile"
 RECIPE_KEY = "attestrum.recipe"
+MERGED_KEY = "attestrum.merged.recipe_version"
 
 MODALITIES = ("text", "image", "audio", "video", "pdf", "other")
 SOURCE_TYPES = ("crawl", "public_dataset", "private_licensed", "user", "synthetic", "other")

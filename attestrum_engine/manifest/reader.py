@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -70,6 +71,13 @@ class Manifest:
             return dict(json.loads(self.footer[names.RECIPE_KEY]))
         except (ValueError, TypeError, RecursionError):
             raise InputError(f"{self.location}: the recipe in its footer is damaged.") from None
+
+    @property
+    def recipe_version(self) -> int:
+        """Which rules read the corpus: of merged shards the oldest, and 0 if it is no number."""
+        recipe = self.recipe
+        written = self.footer.get(names.MERGED_KEY, 1) if recipe is None else recipe.get("version")
+        return int(str(written)) if re.fullmatch("[0-9]{1,9}", str(written)) else 0
 
     def require_root(self, root: str) -> None:
         if self.sealed_root not in (None, root):

@@ -76,12 +76,16 @@ def _retried(url: str, action: Callable[[], T]) -> T:
     raise failure
 
 
+def _status(error: BaseException) -> int | None:
+    response = getattr(error, "response", None)
+    return getattr(error, "status", None) or getattr(response, "status_code", None)
+
+
 def _explained(url: str, error: BaseException) -> AttestrumError:
-    if is_web(url) and isinstance(error, FileNotFoundError) and error.__cause__:
-        error = error.__cause__  # fsspec calls every failure to get a file's size "not found".
-    status = getattr(error, "status", None) or getattr(
-        getattr(error, "response", None), "status_code", None
-    )
+    # fsspec calls every failure to get a file's size "not found", and the Hub's client a refusal too.
+    if isinstance(error, FileNotFoundError) and error.__cause__:
+        error = error.__cause__ if is_web(url) or _status(error.__cause__) else error
+    status = _status(error)
     if isinstance(error, FileNotFoundError) or status in (404, 410):
         return Missing(f"{shown(url)}: no such file or folder.")
     if (

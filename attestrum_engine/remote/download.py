@@ -1,7 +1,6 @@
 """Local copies of remote files. Nothing is kept between runs, so no copy can go stale."""
 
 import tempfile
-from contextlib import suppress
 from pathlib import Path
 
 from attestrum_engine.errors import InputError, writing
@@ -29,7 +28,13 @@ class Download:
         name = urls.base_name(url)
         if Path(name).suffix.lower() not in (".parquet", ".json", ".md"):
             heads = (MANIFEST_FILE, *(REPORT_FILES if reports else ()))
-            if [head for head in heads if self._fetch_if_there(url, head)]:
+            try:
+                found = [head for head in heads if self._fetch_if_there(url, head)]
+            except Refused:
+                if not _is_parquet(url):  # A signed URL opens only its own file.
+                    raise
+                found = []
+            if found:
                 self._fetch_siblings(url)
                 return
         entry = describe(url)
@@ -43,11 +48,18 @@ class Download:
             self._fetch_if_there(folder, name)
 
     def _fetch_if_there(self, folder: str, name: str) -> bool:
-        # Without the right to list, S3 refuses a missing file. A signed URL opens only its own.
-        with suppress(Missing, Refused):
-            self._fetch(describe(urls.child(folder, name)), name)
-            return True
-        return False
+        """Only "not found" means that there is none. A refusal could hide a file that disagrees."""
+        try:
+            entry = describe(urls.child(folder, name))
+        except Missing:
+            return False
+        except Refused as error:
+            raise Refused(
+                f"{error} If the file does not exist, or you have a signed URL for each file, "
+                "download the files and name the copies."
+            ) from None
+        self._fetch(entry, name)
+        return True
 
     def _fetch(self, entry: Entry, name: str) -> Path:
         path = Path(self._folder.name, name)
@@ -60,3 +72,14 @@ class Download:
                 f"{urls.shown(entry.url)}: changed while it was being downloaded. Try again."
             )
         return path
+
+
+def _is_parquet(url: str) -> bool:
+    try:
+        entry = describe(url)
+    except (Missing, Refused):
+        return False
+    if entry.is_folder:
+        return False
+    with open_remote(entry) as file:
+        return file.raw.read(4) == b"PAR1"

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from urllib.parse import unquote
 
+from attestrum_engine.credentials import without_credentials
 from attestrum_engine.errors import OfflineError, UsageError
 
 _URL = re.compile(r"[a-z][a-z0-9+]+(://|::)", re.IGNORECASE)
@@ -22,7 +23,7 @@ def shown(location: object) -> str:
     """A path as it is, or a URL without its user, password and query."""
     if not is_url(location):
         return str(location)
-    return re.sub(r"(?<=://)[^/]*@", "", re.split("[?#]", str(location))[0])
+    return re.split("[?#]", without_credentials(str(location)))[0]
 
 
 def base_name(location: str) -> str:
@@ -30,7 +31,7 @@ def base_name(location: str) -> str:
         return os.path.basename(os.path.abspath(location))
     if is_web(location):
         return unquote(shown(location).rstrip("/").rpartition("/")[2])
-    return location.rstrip("/").rpartition("/")[2]
+    return without_credentials(location).rstrip("/").rpartition("/")[2]
 
 
 def parent(location: str) -> str:

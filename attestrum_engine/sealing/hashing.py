@@ -17,6 +17,7 @@ from attestrum_engine.sealing.executors import Pool
 from attestrum_engine.sealing.plan import Unit, tasks_for
 from attestrum_engine.sealing.task import REPORT_SECONDS, Outcome, Task, run_task
 from attestrum_engine.sources.content import several_candidates
+from attestrum_engine.sources.rules import RECIPE_VERSION, Recuts
 from attestrum_engine.store.writing import NewSegment
 
 
@@ -29,14 +30,21 @@ class Hashed:
     labels: LabelCounts
     content_fields: tuple[str, ...]
     packs: Sequence[tuple[str | None, int]]
+    unit_rows: Counter[int]
+    recuts: Recuts
 
 
 def hash_units(
-    units: Sequence[Unit], pool: Pool, scratch: Path, segment: NewSegment | None, progress: Progress
+    units: Sequence[Unit],
+    pool: Pool,
+    scratch: Path,
+    segment: NewSegment | None,
+    progress: Progress,
+    recipe_version: int = RECIPE_VERSION,
 ) -> Hashed:
     store = (segment.store.absolute(), segment.folder) if segment else None
     tasks = [
-        Task(number, shares, scratch, store)
+        Task(number, shares, scratch, store, recipe_version)
         for number, shares in enumerate(tasks_for(units, pool.workers))
     ]
     outcomes = _run(tasks, pool.executor, sum(unit.size for unit in units), progress)
@@ -53,6 +61,9 @@ def hash_units(
         for name, field in unit.group.options.map.items():
             if field and not labels.fed[name, field]:
                 raise UsageError(f"--map {name}={field}: no record has a value in {field}.")
+    unit_rows = Counter[int]()
+    for span in (span for outcome in outcomes for span in outcome.spans):
+        unit_rows[span.unit] += span.rows
     return Hashed(
         streams,
         rows,
@@ -61,6 +72,8 @@ def hash_units(
         labels,
         _content_fields(units, outcomes),
         [outcome.pack for outcome in outcomes],
+        unit_rows,
+        {recut for outcome in outcomes for recut in outcome.recuts},
     )
 
 

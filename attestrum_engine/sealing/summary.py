@@ -12,7 +12,8 @@ from attestrum_engine.manifest.names import BUNDLE_FILE
 from attestrum_engine.sealing.hashing import Hashed
 from attestrum_engine.sources.corpus import Corpus
 from attestrum_engine.sources.formats import ITEM_FORMATS
-from attestrum_engine.sources.walk import EXCLUDED, Skipped
+from attestrum_engine.sources.skipped import Skipped
+from attestrum_engine.sources.walk import EXCLUDED
 from attestrum_engine.store.writing import NewSegment
 from attestrum_engine.text import byte_size, counted, visible
 
@@ -60,6 +61,7 @@ class Sealed:
         cls, out: Path, root: str, corpus: Corpus, hashed: Hashed, segment: NewSegment | None
     ) -> Self:
         files = corpus.files
+        corpus.skipped.add_fields(hashed.labels.other_fields)
         whole = sum(
             not file.format
             for group in corpus.groups
@@ -105,13 +107,12 @@ class Sealed:
             "files",
             f"{records:,} read as records · {self.whole_files:,} sealed whole · {skipped:,} skipped",
         )
-        for reason, count in sorted(self.skipped.counts.items()):
-            yield (
-                "skipped",
-                f"{count:,} {reason}: {self.skipped.examples[reason]}{', …' * (count > 1)}",
-            )
+        for line in self.skipped.file_lines():
+            yield "skipped", line
         if self.content_fields:
             yield "content", ", ".join(self.content_fields)
+        if fields := self.skipped.field_line():
+            yield "unsealed", fields
         for position, line in enumerate(filter(None, map(self._label_line, LABELS))):
             yield "" if position else "labels", line
         if self.excluded:
@@ -125,6 +126,11 @@ class Sealed:
                 "note",
                 f"{self.undecided:,} stay included because an [[exclude]] filter met a missing label",
             )
+        if cleaned := +self.labels.cleaned:
+            labels = ", ".join(
+                f"{name} ({counted(cleaned[name], 'row')})" for name in sorted(cleaned)
+            )
+            yield "note", f"credentials or local paths were left out of {labels}"
         if self.idle_excludes:
             yield (
                 "note",

@@ -17,12 +17,15 @@ import pyarrow as pa
 from blake3 import blake3
 
 from attestrum_engine.errors import writing
-from attestrum_engine.labels.labeller import LabelCounts, label
+from attestrum_engine.labels.labeller import LabelCounts, cleaned, label
+from attestrum_engine.labels.relabelled import Relabelled, marks_in
 from attestrum_engine.manifest import ids
+from attestrum_engine.manifest.schema import SIGNALS
 from attestrum_engine.sealing import runs
 from attestrum_engine.sealing.plan import Share, Unit
 from attestrum_engine.sealing.storing import Storer
 from attestrum_engine.sources.documents import Content, Documents
+from attestrum_engine.sources.rules import Recuts, collecting
 from attestrum_engine.store.packs import PIECE_BYTES
 
 RUN_BYTES = 1 << 24
@@ -37,6 +40,8 @@ class Task:
     scratch: Path
     store: tuple[Path, Path] | None
     """The store, and the folder of the segment that this seal adds to it."""
+    recipe_version: int
+    """Where a rule that is newer than this changes a label, the row gets a mark."""
 
     @property
     def progress_file(self) -> Path:
@@ -64,11 +69,16 @@ class Outcome:
     """Each unit, with the fields that were taken as its content."""
     totals: Counter[str] = field(default_factory=Counter)
     coverage: Counter[str] = field(default_factory=Counter)
+    recuts: Recuts = field(default_factory=set)
     pack: tuple[str | None, int] = (None, 0)
 
 
 def run_task(task: Task) -> Outcome:
-    return _Worker(task).run()
+    recuts: Recuts = set()
+    with collecting(recuts):
+        outcome = _Worker(task).run()
+    outcome.recuts = recuts
+    return outcome
 
 
 class _Worker:
@@ -101,7 +111,7 @@ class _Worker:
         return self._outcome
 
     def _add(self, documents: Documents, unit: Unit) -> None:
-        outcome = self._outcome
+        outcome, relabelled = self._outcome, Relabelled(self._task.recipe_version)
         digests, checksums, sizes = self._hashed(documents.contents)
         rows = pa.table(
             {
@@ -109,7 +119,7 @@ class _Worker:
                 "sha256": ids.to_arrow(ids.from_bytes(b"".join(checksums))),
                 "size_bytes": np.array(sizes, np.uint64),
                 runs.ORDINAL: np.arange(self._rows, self._rows + len(sizes), dtype=np.uint64),
-                **label(documents, unit.group.options, outcome.labels),
+                **label(documents, unit.group.options, outcome.labels, relabelled),
             }
         )
         if unit.group.exclusions:
@@ -117,6 +127,7 @@ class _Worker:
 
             rows, undecided = excluded(rows, unit.group.exclusions)
             outcome.totals["undecided"] += undecided
+            rows = self._after_exclusions(rows, unit, relabelled)
         included = np.ones(len(rows), bool)
         if "included" in rows.column_names:
             included = rows["included"].fill_null(True).to_numpy()
@@ -129,11 +140,25 @@ class _Worker:
         outcome.coverage.update(
             {name: len(rows) - rows[name].null_count for name in rows.column_names}
         )
+        for name, column in relabelled.columns.items():
+            rows = rows.append_column(name, column)
         self._rows += len(rows)
         self._pending.append(rows)
         self._pending_bytes += rows.get_total_buffer_size() + (1 << 13)
         if self._pending_bytes >= RUN_BYTES:
             self._spill()
+
+    def _after_exclusions(self, rows: pa.Table, unit: Unit, relabelled: Relabelled) -> pa.Table:
+        """A reason is a label too. And a rule that changed what a filter reads may change its answer."""
+        read = {name for one in unit.group.exclusions for name in one.condition().columns}
+        for mark in list(marks_in(relabelled.columns)):
+            is_signal = mark.label in SIGNALS.names and read & {"signals", "opt_out"}
+            if mark.label in read or is_signal:
+                for name in "included", "exclusion_reason":
+                    relabelled.note(mark.rule, name, relabelled.columns[mark.rows])
+        name = "exclusion_reason"
+        reasons = cleaned(name, rows[name].combine_chunks(), self._outcome.labels, relabelled)
+        return rows.drop_columns(name).append_column(name, reasons)
 
     def _hashed(self, contents: Sequence[Content]) -> tuple[list[bytes], list[bytes], list[int]]:
         digests, checksums, sizes = [], [], []

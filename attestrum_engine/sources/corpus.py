@@ -7,18 +7,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from attestrum_engine import limits
 from attestrum_engine.errors import UsageError
 from attestrum_engine.remote import urls
 from attestrum_engine.remote.client import Entry as RemoteEntry
-from attestrum_engine.remote.client import describe
-from attestrum_engine.sources.canonical import canonical_json
+from attestrum_engine.remote.client import describe, listing
 from attestrum_engine.sources.corpus_file import (
     CORPUS_FILE,
     Entry,
     Exclusion,
+    Header,
     Source,
     parse_corpus_file,
 )
@@ -27,11 +25,11 @@ from attestrum_engine.sources.file import SourceFile
 from attestrum_engine.sources.formats import classified
 from attestrum_engine.sources.layout import arranged
 from attestrum_engine.sources.options import Options
+from attestrum_engine.sources.recipe import recipe_text, require_publishable_globs
 from attestrum_engine.sources.remote import remote_file, remote_files
-from attestrum_engine.sources.walk import Globs, Skipped, Walk, local_file, name_on_disk
-
-RECIPE_VERSION = 1
-UNNAMED = "not named in corpus.toml"
+from attestrum_engine.sources.rules import Recuts, collecting
+from attestrum_engine.sources.skipped import Skipped
+from attestrum_engine.sources.walk import Globs, Walk, local_file, name_on_disk, unnamed_reason
 
 
 @dataclass(frozen=True)
@@ -48,9 +46,16 @@ class Corpus:
     options: Options
     outputs: Collection[Path]
     offline: bool
+    is_check: bool
+    """Whether the corpus is only compared with a seal, so that no recipe will be written."""
     groups: list[Group] = field(default_factory=list)
     skipped: Skipped = field(default_factory=Skipped)
     corpus_files: list[dict[str, Any]] = field(default_factory=list)
+    entries: list[tuple[Entry, Header]] = field(default_factory=list)
+    recuts: Recuts = field(default_factory=set)
+    _accounted: set[str] = field(default_factory=set)
+    """The files and folders of which all is sealed, or counted as skipped."""
+    _described_folders: list[str] = field(default_factory=list)
     _describing: set[str] = field(default_factory=set)
     """Where the corpus.toml files are. They are not documents of their own corpus."""
 
@@ -60,13 +65,7 @@ class Corpus:
 
     @property
     def recipe(self) -> str:
-        """What shaped the seal, with nothing of where the corpus lay."""
-        recipe = {
-            "version": RECIPE_VERSION,
-            "options": self.options.given(),
-            "corpus_files": self.corpus_files or None,
-        }
-        return canonical_json(msgspec.json.decode(msgspec.json.encode(recipe))).decode()
+        return recipe_text(self.options, self.corpus_files)
 
     def add(self, source: str, *, among_several: bool) -> None:
         is_folder = self._is_folder(source)
@@ -79,14 +78,25 @@ class Corpus:
                 source, name if among_several or not is_folder else "", self.options
             )
             self.groups.append(Group(files, self.options))
-        elif is_folder:
-            self._add_corpus_file(inner)
-            named = {file.location for file in self.files}
-            for file in self._listed(source, Options(), Skipped()):
-                if file.location not in named:
-                    self.skipped.add(UNNAMED, file.name)
         else:
-            self._add_corpus_file(source)
+            self._add_corpus_file(inner if is_folder else source)
+            if is_folder or not urls.is_url(source):  # A web server lists no folders.
+                self._described_folders.append(
+                    _normal(source if is_folder else urls.parent(source))
+                )
+
+    def count_unnamed(self) -> None:
+        """Once all sources are added, count what lies beside a corpus.toml and none of them names."""
+        named = self._accounted | set(map(_normal, self._describing))
+        for folder in self._described_folders:
+            if not urls.is_url(folder):
+                Walk(Options(), self.outputs, self.skipped).count_unnamed(folder, named)
+            else:
+                for name, entry in listing(folder):
+                    above = (entry.url[: slash.start()] for slash in re.finditer("/", entry.url))
+                    if named.isdisjoint([entry.url, *above]):
+                        self.skipped.add(unnamed_reason(name), recorded_name(name))
+            named.add(folder)
 
     def _described(self, url: str) -> RemoteEntry:
         if self.offline:
@@ -125,11 +135,17 @@ class Corpus:
         """The file at `location`, called `name`, or the files under it, called `name`/their path."""
         if not self._is_folder(location):
             file = self._file(location, name)
+            self._accounted.add(_normal(location))
             return [file if options.whole_files else classified(file)]
+        if not self.is_check:
+            require_publishable_globs(options, location)
         listed = self._listed(location, options, Skipped() if pattern else self.skipped)
         if pattern:
             globs = Globs([pattern], match_hidden=False, anchored=True)
             listed = [file for file in listed if globs.match(file.name)]
+            self._accounted.update(_normal(file.location) for file in listed)
+        else:
+            self._accounted.add(_normal(location))
         files = arranged(urls.shown(location), listed, options, self.skipped)
         return [file._replace(name=f"{name}/{file.name}") for file in files] if name else files
 
@@ -143,6 +159,8 @@ class Corpus:
             for exclusion in parsed.exclude:
                 exclusion.condition()
             entries = [self._entry_file(folder, entry) for entry in parsed.entry]
+            self._accounted.update(_normal(file.location) for file in entries)
+            self.entries += [(entry, parsed.corpus) for entry in parsed.entry]
             self.groups.append(Group(entries, self.options, parsed.exclude))
             for source in parsed.source:
                 options = source.over(self.options).checked()
@@ -174,6 +192,10 @@ class Corpus:
         return file._replace(labels=dict(entry.written()))
 
 
+def _normal(location: str) -> str:
+    return location.rstrip("/") if urls.is_url(location) else os.path.abspath(location)
+
+
 def _recorded_path(written: str) -> str:
     """A path in corpus.toml, less anything that says where outside its folder the corpus lay."""
     if urls.is_url(written):
@@ -191,10 +213,13 @@ def gather(
     outputs: Collection[Path] = (),
     *,
     offline: bool = False,
+    is_check: bool = False,
 ) -> Corpus:
-    corpus = Corpus(options.checked(), outputs, offline)
-    for source in sources:
-        corpus.add(source, among_several=len(sources) > 1)
+    corpus = Corpus(options.checked(), outputs, offline, is_check)
+    with collecting(corpus.recuts):
+        for source in sources:
+            corpus.add(source, among_several=len(sources) > 1)
+    corpus.count_unnamed()
     files, named = corpus.files, ", ".join(map(urls.shown, sources))
     if not files:
         reasons = "; ".join(f"{count} {reason}" for reason, count in corpus.skipped.counts.items())

@@ -5,12 +5,13 @@ import re
 from collections.abc import Sequence
 
 from attestrum_engine.errors import UsageError
-from attestrum_engine.labels.fields import fields_read
+from attestrum_engine.labels.fields import ONLY_BESIDE, fields_read, label_fields
 from attestrum_engine.sources.documents import recorded_name
 from attestrum_engine.sources.file import SourceFile
 from attestrum_engine.sources.formats import classified, record_blocks
 from attestrum_engine.sources.options import Options
-from attestrum_engine.sources.walk import Skipped
+from attestrum_engine.sources.records import Records
+from attestrum_engine.sources.skipped import Skipped
 from attestrum_engine.text import counted
 
 CARD = "a dataset's card or metadata"
@@ -29,7 +30,8 @@ def arranged(
     labels: dict[str, dict[str, object]] = {}
     files = []
     for file in listed:
-        found = _labels_in(file, options) if _base(file).lower() in _LABEL_FILES else None
+        is_metadata = _base(file).lower() in _LABEL_FILES
+        found = _labels_in(file, options, skipped) if is_metadata else None
         labels.update(found or {})
         if found and not options.whole_files:
             skipped.add(LABEL_FILE, file.name)
@@ -68,7 +70,15 @@ def _base(file: SourceFile) -> str:
     return file.name.rpartition("/")[2]
 
 
-def _labels_in(file: SourceFile, options: Options) -> dict[str, dict[str, object]] | None:
+def _other_fields(records: Records, options: Options) -> list[str]:
+    alone = {name for name, beside in ONLY_BESIDE.items() if not records.has(beside)}
+    unread = alone.difference(options.map.values())
+    return records.other_fields({"file_name", *label_fields(options.map)} - unread)
+
+
+def _labels_in(
+    file: SourceFile, options: Options, skipped: Skipped
+) -> dict[str, dict[str, object]] | None:
     """Fields by file name, or None if this is a shard that only has the name of a metadata file."""
     folder = posixpath.dirname(file.name)
     labels: dict[str, dict[str, object]] = {}
@@ -83,6 +93,8 @@ def _labels_in(file: SourceFile, options: Options) -> dict[str, dict[str, object
                         return None
                     if names is None or names.null_count:
                         raise file.fault(f"a record after number {block.skipped} has no file_name")
+                    if not options.whole_files:
+                        skipped.add_fields(_other_fields(records, options))
                     texts = {path: records.text(path) for path in fields_read(options.map)}
                     columns = {
                         path: text.to_pylist() for path, text in texts.items() if text is not None

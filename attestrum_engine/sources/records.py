@@ -47,6 +47,25 @@ class Records(ABC):
     def has(self, path: str) -> bool:
         return self.values(path) is not None
 
+    @abstractmethod
+    def _names_within(self, path: str) -> Sequence[str]:
+        """The members of a nested field."""
+
+    def other_fields(self, used: Iterable[str]) -> list[str]:
+        """The fields that are not `used`. Of one that is used in part, they are its other members."""
+        paths = set(map(folded, used))
+        others, pending = [], list(self.names)
+        while pending:
+            name = pending.pop()
+            if folded(name) in paths:
+                continue
+            is_used_in_part = any(path.startswith(f"{folded(name)}.") for path in paths)
+            if is_used_in_part and (members := self._names_within(name)):
+                pending += [f"{name}.{member}" for member in members]
+            else:
+                others.append(name)
+        return others
+
     def binary_fields(self) -> list[str]:
         return []
 
@@ -135,6 +154,10 @@ class DictRecords(Records):
             found = values or found
         return found if found and any(value is not None for value in found) else None
 
+    def _names_within(self, path: str) -> Sequence[str]:
+        nested = (value for value in self.values(path) or () if type(value) is dict)
+        return list(set().union(*nested))
+
     def _within(self, name: str) -> "DictRecords":
         if name not in self._inner:
             nested = (row.get(name) for row in self._rows)
@@ -164,6 +187,10 @@ class ArrowRecords(Records):
 
     def binary_fields(self) -> list[str]:
         return [field.name for field in self._batch.schema if is_binary(field.type)]
+
+    def _names_within(self, path: str) -> Sequence[str]:
+        column = self._column(path)
+        return column.type.names if column is not None and pa.types.is_struct(column.type) else ()
 
     def _column(self, path: str) -> pa.Array | None:
         for name, rest in _routes(path, self._index):

@@ -3,9 +3,7 @@
 import os
 import re
 import stat
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from attestrum_engine.errors import InputError, UsageError, cause, reading
@@ -13,6 +11,7 @@ from attestrum_engine.manifest.names import BUNDLE_FILE, MANIFEST_FILE, ROOT_FIL
 from attestrum_engine.sources.documents import recorded_name
 from attestrum_engine.sources.file import SourceFile
 from attestrum_engine.sources.options import Options
+from attestrum_engine.sources.skipped import Skipped
 
 HIDDEN = "hidden"
 OURS = "our own output or store"
@@ -20,22 +19,10 @@ ATTRIBUTES = "Dolma attributes"
 SPECIAL = "a pipe or a device"
 EXCLUDED = "matched by --exclude"
 NOT_INCLUDED = "not matched by --include"
+UNNAMED = "not named in corpus.toml"
 
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 _SEAL_FILES = (MANIFEST_FILE, ROOT_FILE, BUNDLE_FILE)
-
-
-@dataclass
-class Skipped:
-    """How many files were left out for each reason, with the first of them."""
-
-    counts: Counter[str] = field(default_factory=Counter)
-    examples: dict[str, str] = field(default_factory=dict)
-
-    def add(self, reason: str, name: str, count: int = 1) -> None:
-        if count:
-            self.counts[reason] += count
-            self.examples[reason] = min(name, self.examples.get(reason, name))
 
 
 class Globs:
@@ -105,6 +92,34 @@ class Walk:
             return OURS
         return NOT_INCLUDED if self._options.include and not self._include.match(name) else None
 
+    def count_unnamed(self, folder: str, named: Collection[str]) -> None:
+        """Count what lies under a corpus.toml's folder, other than the `named` files and folders.
+
+        None of it is read, so a broken link or a closed folder is no error here.
+        """
+        pending = [(os.path.abspath(folder), "")]
+        while pending:
+            parent, prefix = pending.pop()
+            if parent in named:
+                continue
+            try:
+                with os.scandir(parent) as listing:
+                    entries = {entry.name: entry for entry in listing}
+            except OSError:
+                self.skipped.add(UNNAMED, prefix or "./")
+                continue
+            for base, entry in entries.items():
+                if entry.path in named:
+                    continue
+                name, is_folder = prefix + name_on_disk(base), entry.is_dir(follow_symlinks=False)
+                if is_folder and os.path.exists(os.path.join(entry.path, STORE_MARKER)):
+                    self.skipped.add(OURS, f"{name}/", _files_under(entry.path))
+                elif is_folder:
+                    pending.append((entry.path, f"{name}/"))
+                else:
+                    reason = self.reason_to_skip(name, entries, is_folder=False)
+                    self.skipped.add(reason or unnamed_reason(name), name)
+
     def _under(self, folder: str, prefix: str, above: tuple[str, ...]) -> Iterator[SourceFile]:
         real = os.path.realpath(folder)
         if real in above:
@@ -119,7 +134,7 @@ class Walk:
             if is_folder and os.path.exists(os.path.join(entry.path, STORE_MARKER)):
                 reason = OURS
             if reason:
-                count = sum(len(files) for _, _, files in os.walk(entry.path)) if is_folder else 1
+                count = _files_under(entry.path) if is_folder else 1
                 self.skipped.add(reason, name + "/" * is_folder, count)
             elif is_folder:
                 yield from self._under(entry.path, f"{name}/", (*above, real))
@@ -127,6 +142,14 @@ class Walk:
                 yield SourceFile(entry.path, name, status.st_size, status.st_mtime_ns)
             else:
                 self.skipped.add(SPECIAL, name)
+
+
+def unnamed_reason(name: str) -> str:
+    return HIDDEN if name.startswith(".") or "/." in name else UNNAMED
+
+
+def _files_under(folder: str) -> int:
+    return sum(len(files) for _, _, files in os.walk(folder))
 
 
 def _status(entry: os.DirEntry[str]) -> os.stat_result:

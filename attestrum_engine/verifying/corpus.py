@@ -1,26 +1,42 @@
 """Whether a corpus gives this manifest: seal it again, keep nothing, and compare the rows."""
 
 import tempfile
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from attestrum_engine.errors import SchemaError, UsageError
+from attestrum_engine.errors import AttestrumError, SchemaError, UsageError
+from attestrum_engine.labels.relabelled import marks_in
 from attestrum_engine.manifest.reader import Manifest
+from attestrum_engine.manifest.schema import DIGEST, SCHEMA
 from attestrum_engine.progress import Progress, Status
 from attestrum_engine.sealing import runs
 from attestrum_engine.sealing.executors import pool_for
-from attestrum_engine.sealing.hashing import hash_units
+from attestrum_engine.sealing.hashing import Hashed, hash_units
 from attestrum_engine.sealing.plan import units_of
 from attestrum_engine.settings import convert
-from attestrum_engine.sources.corpus import RECIPE_VERSION, gather
+from attestrum_engine.sources.corpus import Corpus, gather
 from attestrum_engine.sources.options import Options
+from attestrum_engine.sources.rules import RECIPE_VERSION, Recuts, rule_behind
+from attestrum_engine.sources.skipped import Skipped
 from attestrum_engine.threads import ahead
-from attestrum_engine.verifying.checks import NAMED, Check, Named
+from attestrum_engine.verifying.checks import Check, Named
+from attestrum_engine.verifying.rust import RustLabels
 
-_POSITION = "input order"
+if TYPE_CHECKING:
+    from attestrum_engine.verifying.comparison import Comparison
+    from attestrum_engine.verifying.recut import Untouched
+
+CONTENT, LABELS = "corpus content", "corpus labels"
+SAME_CONTENT = "sealing it again gives the same documents and root"
+SAME_LABELS = "the documents that are in both have the same labels"
+_ADVICE = "Check it with the release that sealed it, or seal it again with this one"
+
+Pair = tuple[pa.Table, pa.Table]
+"""The rows of the manifest and of the corpus, in one range of the sort order."""
 
 
 def check_corpus(
@@ -31,119 +47,169 @@ def check_corpus(
     *,
     offline: bool,
 ) -> list[Check]:
-    corpus = gather(
-        sources, _options_for(manifest, options), [manifest.path.parent], offline=offline
-    )
-    units = units_of(corpus.groups)
-    comparison = _Comparison()
+    options, version = _options_for(manifest, options), manifest.recipe_version
     with tempfile.TemporaryDirectory(prefix="attestrum-") as folder:
-        with pool_for(sum(unit.cost for unit in units), None, None) as pool:
-            hashed = hash_units(units, pool, Path(folder), None, progress)
-
-        def sealed_now() -> Iterator[pa.Table]:
-            merged = runs.merged(
-                hashed.streams, Path(folder), lambda: progress(Status("Sorting", 0, hashed.rows))
+        try:
+            corpus = gather(
+                sources, options, [manifest.path.parent], offline=offline, is_check=True
             )
-            return ahead(_by_occurrence(runs.complete(table)) for table in runs.numbered(merged))
+            units = units_of(corpus.groups)
+            with pool_for(sum(unit.cost for unit in units), None, None) as pool:
+                hashed = hash_units(units, pool, Path(folder), None, progress, version)
+        except AttestrumError as error:
+            rule = rule_behind(error)
+            if rule is None or rule.since <= version:
+                raise
+            detail = f"since it was sealed, {rule.name}: {str(error).rstrip('.')}. {_ADVICE}"
+            return [Check(manifest.location, CONTENT, "unsupported", detail)]
 
-        def sealed_then() -> Iterator[pa.Table]:
-            return ahead(_by_occurrence(pa.table(batch)) for batch, _ in manifest.batches())
+        pairs = _pairs(manifest, corpus, hashed, Path(folder), progress)
+        recuts = {one for one in corpus.recuts | hashed.recuts if one[0].since > version}
+        if recuts:
+            from attestrum_engine.verifying.recut import Untouched, recut_spans
 
-        done = 0
-        for parts in runs.in_step([sealed_then, sealed_now]):
-            empty = next(iter(parts.values()))[:0]
-            comparison.add(parts.get(0, empty), parts.get(1, empty))
-            done += len(parts.get(0, empty))
-            progress(Status("Comparing", done, manifest.rows))
-    return comparison.checks(manifest)
+            spans = recut_spans(units, hashed.unit_rows, {name for _, name in recuts})
+            checks = _with_recuts(
+                manifest.location, pairs, Untouched(spans, manifest.rows, hashed.rows), recuts
+            )
+        else:
+            checks = _checks(manifest.location, _compared(pairs))
+    corpus.skipped.add_fields(hashed.labels.other_fields)
+    return [*checks, *_not_checked(manifest.location, corpus.skipped)]
 
 
 def _options_for(manifest: Manifest, given: Options) -> Options:
     recipe = manifest.recipe
-    if recipe is None:
-        return given
-    if given.given():
+    if recipe is not None and given.given():
         raise UsageError(
             f"{manifest.location}: has its own recipe, so it takes none of seal's options."
         )
-    if recipe.get("version") != RECIPE_VERSION:
+    if not 1 <= manifest.recipe_version <= RECIPE_VERSION:
         raise SchemaError(
             f"{manifest.location}: its recipe is of a version that this release does not read."
         )
+    if recipe is None:
+        return given
     return convert(recipe.get("options"), Options, f"{manifest.location}: its recipe")
+
+
+def _pairs(
+    manifest: Manifest, corpus: Corpus, hashed: Hashed, scratch: Path, progress: Progress
+) -> Iterator[Pair]:
+    may_be_rust = manifest.recipe is None and len(corpus.entries) == len(corpus.files)
+    rust = RustLabels(corpus.entries) if may_be_rust else None
+
+    def with_marks(sparse: pa.Table) -> pa.Table:
+        marks = rust.marks(sparse) if rust else {}
+        for mark in marks_in(sparse.column_names):
+            names = [mark.rows, mark.was] if mark.is_exact else [mark.rows]
+            marks |= {name: sparse[name] for name in names}
+        rows = _by_occurrence(runs.complete(sparse))
+        for name, column in marks.items():
+            rows = rows.append_column(name, column)
+        return rows
+
+    def sealed_now() -> Iterator[pa.Table]:
+        merged = runs.merged(
+            hashed.streams, scratch, lambda: progress(Status("Sorting", 0, hashed.rows))
+        )
+        return ahead(with_marks(table) for table in runs.numbered(merged))
+
+    def sealed_then() -> Iterator[pa.Table]:
+        return ahead(_by_occurrence(pa.table(batch)) for batch, _ in manifest.batches())
+
+    done, empty = 0, _by_occurrence(SCHEMA.empty_table())
+    for parts in runs.in_step([sealed_then, sealed_now]):
+        then, now = parts.get(0, empty), parts.get(1, empty)
+        yield then, now
+        done += len(then)
+        progress(Status("Comparing", done, manifest.rows))
 
 
 def _by_occurrence(table: pa.Table) -> pa.Table:
     """Rows are paired by id and occurrence, so that one missing document does not shift the rest."""
     flat = table.flatten().drop_columns("chunk_refs")
-    renamed = flat.rename_columns({runs.ORDINAL: _POSITION, "occurrence_index": runs.ORDINAL})
-    return pa.table(
-        renamed.columns, names=renamed.column_names
-    )  # Which may be null is beside the point.
+    renamed = flat.rename_columns({runs.ORDINAL: "position", "occurrence_index": runs.ORDINAL})
+    names = [name.removeprefix("signals.") for name in renamed.column_names]
+    return pa.table(renamed.columns, names=names)  # Which may be null is beside the point.
 
 
-class _Comparison:
-    def __init__(self) -> None:
-        self.missing, self.extra = Named("missing from the corpus"), Named("extra in the corpus")
-        self.relabelled = Named("labelled differently")
-        self.columns = Counter[str]()
-        self.differs = False
+def _are_equal(then: pa.Table, now: pa.Table) -> bool:
+    return bool(then.equals(now.select(then.column_names)))
 
-    def add(self, then: pa.Table, now: pa.Table) -> None:
-        if then.equals(now):
-            return
-        import polars as pl
 
-        def note(named: Named, rows: pl.DataFrame) -> None:
-            first = rows.head(NAMED).select("document_id", "url").iter_rows()
-            named.add(*(f"{digest.hex()[:12]} ({url})" for digest, url in first), count=len(rows))
+def _compared(pairs: Iterator[Pair]) -> "Comparison | None":
+    """None if all rows are equal, which is found without loading polars."""
+    comparison = None
+    for then, now in pairs:
+        if not _are_equal(then, now):
+            from attestrum_engine.verifying.comparison import Comparison
 
-        def ranked(rows: pl.DataFrame, by: list[str]) -> pl.DataFrame:
-            return rows.with_columns(rank=pl.int_range(pl.len()).over(by))
+            comparison = comparison or Comparison()
+            comparison.add(then, now)
+    return comparison
 
-        def without(rows: pl.DataFrame, others: pl.DataFrame, by: list[str]) -> pl.DataFrame:
-            """Each of the others cancels one row that agrees with it."""
-            keys = [*by, "rank"]
-            return ranked(rows, by).join(
-                ranked(others, by), keys, "anti", nulls_equal=True, maintain_order="left"
-            )
 
-        # One missing record renumbers all that follow, which is no change to their labels.
-        unnumbered = pl.col("source_url").str.replace(r"#record=\d+$", "")
-        old, new = (
-            pl.DataFrame(rows).with_columns(url=pl.col("source_url"), source_url=unnumbered)
-            for rows in (then, now)
-        )
-        labels = [name for name in then.column_names if name not in (runs.ORDINAL, _POSITION)]
-        old, new, by_id = without(old, new, labels), without(new, old, labels), ["document_id"]
-        self.differs = True
-        note(self.missing, without(old, new, by_id))
-        note(self.extra, without(new, old, by_id))
-        both = ranked(old, by_id).join(
-            ranked(new, by_id), [*by_id, "rank"], suffix=" now", maintain_order="left"
-        )
-        note(self.relabelled, both)
-        unlike = (pl.col(name).ne_missing(pl.col(f"{name} now")).sum() for name in labels[1:])
-        self.columns.update(both.select(unlike).row(0, named=True))
-
-    def checks(self, manifest: Manifest) -> list[Check]:
-        content = "; ".join(str(named) for named in (self.missing, self.extra) if named.count)
-        labels = None
-        if self.relabelled.count:
-            labels = f"in {', '.join(+self.columns)}, {self.relabelled}"
-        elif self.differs and not content:
+def _checks(location: str, comparison: "Comparison | None") -> list[Check]:
+    content = labels = None
+    same_labels = SAME_LABELS
+    if comparison:
+        faults = (comparison.missing, comparison.extra)
+        content = "; ".join(str(named) for named in faults if named.count)
+        if comparison.relabelled.count:
+            labels = f"in {', '.join(+comparison.columns)}, {comparison.relabelled}"
+        elif comparison.differs and not content:
             labels = "the corpus has the same documents in another order"
-        return [
-            Check.of(
-                manifest.location,
-                "corpus content",
-                content,
-                "sealing it again gives the same documents and root",
-            ),
-            Check.of(
-                manifest.location,
-                "corpus labels",
-                labels,
-                "the documents that are in both have the same labels",
-            ),
-        ]
+        for rule in sorted({rule for rule, _ in +comparison.excused}):
+            columns = sorted(label for one, label in +comparison.excused if one == rule)
+            same_labels += f", but for {', '.join(columns)} where {rule.name}"
+    return [
+        Check.of(location, CONTENT, content, SAME_CONTENT),
+        Check.of(location, LABELS, labels, same_labels),
+    ]
+
+
+def _with_recuts(
+    location: str, pairs: Iterator[Pair], untouched: "Untouched", recuts: Recuts
+) -> list[Check]:
+    from attestrum_engine.verifying.comparison import Comparison
+
+    comparison = Comparison()
+    for then, now in _whole_documents(pairs):
+        comparison.add(then, now)
+        untouched.add(then, now)
+    same_documents = not (comparison.missing.count or comparison.extra.count)
+    if not comparison.differs or (same_documents and comparison.relabelled.count):
+        return _checks(location, comparison)
+    if untouched.fault:
+        return [Check(location, CONTENT, "failed", untouched.fault)]
+    reasons = []
+    for rule in sorted({rule for rule, _ in recuts}):
+        files = Named(f"cut differently, since now {rule.name}")
+        for name in sorted(name for one, name in recuts if one == rule):
+            files.add(name)
+        reasons.append(str(files))
+    detail = f"of its files, {'; '.join(reasons)}. The others agree. {_ADVICE}"
+    return [Check(location, CONTENT, "unsupported", detail)]
+
+
+def _whole_documents(pairs: Iterator[Pair]) -> Iterator[Pair]:
+    """The same rows, with the copies of each range's last document held over to the next."""
+    held: Sequence[pa.Table] = ()
+    for pair in pairs:
+        sides = [runs.joined(parts) for parts in zip(held, pair, strict=True)] if held else pair
+        last = pa.scalar(
+            max(side["document_id"][-1].as_py() for side in sides if len(side)), DIGEST
+        )
+        ends = [pc.less(side["document_id"], last).combine_chunks().true_count for side in sides]
+        yield sides[0][: ends[0]], sides[1][: ends[1]]
+        held = [side[end:] for side, end in zip(sides, ends, strict=True)]
+    if held:
+        yield held[0], held[1]
+
+
+def _not_checked(location: str, skipped: Skipped) -> list[Check]:
+    checks = [Check(location, "skipped files", "not run", line) for line in skipped.file_lines()]
+    if fields := skipped.field_line():
+        checks.append(Check(location, "unsealed fields", "not run", fields))
+    return checks

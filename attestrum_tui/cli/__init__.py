@@ -1,6 +1,7 @@
 """The `attestrum` command. Each subcommand imports what it needs only once it runs."""
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -9,6 +10,7 @@ import warnings
 import click
 from click.shell_completion import CompletionItem
 
+from attestrum_engine.credentials import without_credentials
 from attestrum_engine.errors import AttestrumError, cause
 from attestrum_engine.version import VERSION
 from attestrum_tui.cli import exploring, reading, sealing, trusting
@@ -79,7 +81,8 @@ def run(arguments: list[str] | None = None) -> int:
         code = attestrum.main(arguments, "attestrum", standalone_mode=False)
         sys.stdout.flush()
     except click.ClickException as error:
-        error.show()
+        error.show(message := io.StringIO())
+        click.echo(without_credentials(message.getvalue()), err=True, nl=False)
         return error.exit_code
     except AttestrumError as error:
         warn(f"attestrum: {error}")

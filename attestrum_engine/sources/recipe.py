@@ -1,0 +1,50 @@
+"""The recipe in a manifest's footer: what shaped the seal, with nothing of where the corpus lay."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from attestrum_engine.errors import UsageError
+from attestrum_engine.labels.secrets import publishable
+from attestrum_engine.sources.canonical import canonical_json
+from attestrum_engine.sources.options import Options
+from attestrum_engine.sources.rules import RECIPE_VERSION
+
+_FIELD_NAMES = ("content", "map")
+
+
+def recipe_text(options: Options, corpus_files: Sequence[dict[str, Any]]) -> str:
+    recipe = {
+        "version": RECIPE_VERSION,
+        "options": options.given(),
+        "corpus_files": corpus_files or None,
+    }
+    plain = msgspec.json.decode(msgspec.json.encode(recipe))
+    return canonical_json(publishable_recipe(plain)).decode()
+
+
+def publishable_recipe(value: object, key: str = "") -> object:
+    """A label comes out as the rows have it, so the recipe still gives the same rows."""
+    if key in _FIELD_NAMES:
+        return value
+    if isinstance(value, dict):
+        return {name: publishable_recipe(member, name) for name, member in value.items()}
+    if isinstance(value, list):
+        return [publishable_recipe(member, key) for member in value]
+    if isinstance(value, str) and (cleaned := publishable(key, value.strip())) != value.strip():
+        return cleaned
+    return value
+
+
+def require_publishable_globs(options: Options, folder: str) -> None:
+    """A glob must go into the recipe as it is, or the seal could not be checked."""
+    inside = os.path.join(os.path.abspath(folder), "")
+    for option, patterns in ("--include", options.include), ("--exclude", options.exclude):
+        for pattern in patterns:
+            if pattern.startswith(inside) or publishable("glob", pattern) != pattern:
+                raise UsageError(
+                    f"{option}: a glob goes into the manifest, so it can't hold a local path or a "
+                    "credential. Write it from the source folder down, as in private/*.jsonl."
+                )
