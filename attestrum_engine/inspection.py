@@ -1,7 +1,9 @@
 """inspect: a manifest at a glance."""
 
+import json
+
 from attestrum_engine.composition import compose
-from attestrum_engine.credentials import without_credentials
+from attestrum_engine.labels.secrets import publishable_recipe
 from attestrum_engine.manifest.names import (
     MODALITIES,
     PROFILE_KEY,
@@ -29,8 +31,14 @@ def inspection(manifest: Manifest, progress: Progress) -> str:
         )
         or "none",
         "schema": f"{SCHEMA_VERSION}, written as {manifest.footer.get(PROFILE_KEY, 'no named profile')}",
-        "recipe": manifest.footer.get(RECIPE_KEY, "none"),
+        "recipe": _recipe(manifest),
     }
-    return "\n".join(
-        f"{name + ':':<12}{visible(without_credentials(value))}" for name, value in facts.items()
-    )
+    return "\n".join(f"{name + ':':<12}{visible(value)}" for name, value in facts.items())
+
+
+def _recipe(manifest: Manifest) -> str:
+    """An older one may hold a credential or a local path."""
+    recipe = manifest.recipe
+    if recipe is not None and (cleaned := publishable_recipe(recipe)) != recipe:
+        return json.dumps(cleaned, ensure_ascii=False, separators=(",", ":"))
+    return manifest.footer.get(RECIPE_KEY, "none")

@@ -7,6 +7,7 @@ from rich.cells import cell_len, set_cell_size
 from textual.content import Content
 from textual.style import Style
 
+from attestrum_engine.credentials import without_credentials
 from attestrum_engine.manifest.names import MANIFEST_FILE
 from attestrum_engine.reports.encoding import percent as rounded_percent
 from attestrum_engine.text import byte_size, visible
@@ -16,8 +17,10 @@ _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
 def safe(text: str, style: str = "") -> Content:
-    """Text that is never read as markup, with its control characters made visible."""
-    return Content.styled(visible(shortened(text, LONGEST)), style)
+    """Text that is never read as markup, with no credentials, and no hidden characters."""
+    return Content.styled(
+        visible(shortened(without_credentials(text[: 2 * LONGEST]), LONGEST)), style
+    )
 
 
 def shortened(text: str, most: int) -> str:
@@ -33,6 +36,7 @@ def fitted(text: str, width: int, *, right: bool = False) -> str:
     """Harmless text of exactly `width` cells."""
     if width <= 0:
         return ""
+    text = without_credentials(text[: 2 * LONGEST])
     shown = visible(text[: 4 * width + 1])
     cells = cell_len(shown)
     if cells > width or len(text) > 4 * width:

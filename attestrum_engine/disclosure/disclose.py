@@ -3,9 +3,11 @@
 import io
 import os
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from hashlib import file_digest
 from pathlib import Path
+from threading import Event
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -20,6 +22,7 @@ from attestrum_engine.disclosure.form import Answer, Form
 from attestrum_engine.disclosure.names import DECLARATIONS_FILE, VERSION
 from attestrum_engine.errors import UsageError, nearest
 from attestrum_engine.files import PathLike, write_files
+from attestrum_engine.labels.screening import require_no_secrets
 from attestrum_engine.manifest.names import FORMS
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
@@ -70,7 +73,9 @@ def fill_in(
 ) -> tuple[Form, dict[str, bytes]]:
     """The form, and its files by name."""
     newest = manifest.manifests[-1] if isinstance(manifest, Audit) else manifest
-    with ThreadPoolExecutor(1) as thread:
+    with ThreadPoolExecutor(2) as thread, ExitStack() as stack:
+        stack.callback((has_ended := Event()).set)
+        screening = thread.submit(require_no_secrets, newest, lambda: not has_ended.is_set())
         digest = thread.submit(_sha256, newest)
         audit = manifest if isinstance(manifest, Audit) else Audit(newest, progress=progress)
         form = Form(Facts(audit.require_roots(), progress), declared, declarations_name)
@@ -82,6 +87,7 @@ def fill_in(
             TOKEN_BANDS=TOKEN_BANDS,
             HOUR_BANDS=HOUR_BANDS,
         )
+        screening.result()
         identity = {"merkle_root": form.facts.composition.root, "manifest_sha256": digest.result()}
 
     files = {

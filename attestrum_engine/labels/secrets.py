@@ -1,6 +1,7 @@
 """What no label may hold: a credential, or a path that gives away where the corpus lay."""
 
 import re
+from collections.abc import Callable
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -33,18 +34,49 @@ def publishable(label: str, value: str) -> str | None:
     return cleaned
 
 
-def publishable_column(label: str, values: pa.Array) -> pa.Array:
-    """`values` itself, if nothing had to go. Python sees only the distinct values that look suspect."""
+def publishable_recipe(value: object, key: str = "") -> object:
+    """A label comes out as the rows have it, so the recipe still gives the same rows."""
+    if key in ("content", "map"):  # These name fields.
+        return value
+    if isinstance(value, dict):
+        return {name: publishable_recipe(member, name) for name, member in value.items()}
+    if isinstance(value, list):
+        return [publishable_recipe(member, key) for member in value]
+    if isinstance(value, str) and (cleaned := publishable(key, value.strip())) != value.strip():
+        return cleaned
+    return value
+
+
+def displayable(label: str, value: str) -> str:
+    """What to print of a label that was sealed without `publishable`."""
+    if label == "source_url":  # The Rust tool's are paths, and the only names its documents have.
+        return credentials.without_credentials(value)
+    cleaned = publishable(label, value)
+    return LOCAL_PATH if cleaned is None else cleaned
+
+
+def suspect_pattern(label: str) -> str:
+    """Values without a match need no cleaning, but for a `source_url` that is a path."""
     if label == "source_url":
-        candidates, pattern = values, credentials.SUSPECT
-    else:
-        candidates = values.unique()
-        pattern = f"{credentials.SUSPECT}|{_ABSOLUTE}|{_PRIVATE}"
-    is_suspect = pc.match_substring_regex(candidates, pattern)
+        return credentials.SUSPECT
+    return f"{credentials.SUSPECT}|{_ABSOLUTE}|{_PRIVATE}"
+
+
+def changes_to(
+    label: str, values: pa.Array, clean: Callable[[str, str], str | None]
+) -> dict[str, str | None]:
+    """The values that `clean` changes. Python sees only the distinct ones that look suspect."""
+    candidates = values if label == "source_url" else values.unique()
+    is_suspect = pc.match_substring_regex(candidates, suspect_pattern(label))
     if not is_suspect.true_count:
-        return values
+        return {}
     suspects = candidates.filter(is_suspect).unique().to_pylist()
-    changes = {old: new for old in suspects if (new := publishable(label, old)) != old}
+    return {old: new for old in suspects if (new := clean(label, old)) != old}
+
+
+def publishable_column(label: str, values: pa.Array) -> pa.Array:
+    """`values` itself, if nothing had to go."""
+    changes = changes_to(label, values, publishable)
     if not changes:
         return values
     positions = pc.index_in(values, pa.array(changes.keys(), values.type))

@@ -1,6 +1,6 @@
 """The one writer. The file's bytes depend on the rows and the recipe, and on nothing else."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import pyarrow as pa
@@ -34,7 +34,13 @@ OPTIONS = {
 }
 
 
-def write_manifest(path: Path, tables: Iterable[pa.Table], rows: int, recipe: str | None) -> str:
+def write_manifest(
+    path: Path,
+    tables: Iterable[pa.Table],
+    rows: int,
+    recipe: str | None,
+    more_footer: Mapping[str, str] | None = None,
+) -> str:
     """Write about `rows` sorted rows, and return their root.
 
     `tables` is drawn on another thread, so that the encoder, the slowest stage, never waits.
@@ -43,6 +49,7 @@ def write_manifest(path: Path, tables: Iterable[pa.Table], rows: int, recipe: st
     footer = {names.VERSION_KEY: names.SCHEMA_VERSION, names.PROFILE_KEY: PROFILE}
     if recipe is not None:
         footer[names.RECIPE_KEY] = recipe
+    footer |= more_footer or {}
     with pq.ParquetWriter(path, SCHEMA, **OPTIONS) as writer:
         for group in ahead(_row_groups(tables)):
             tree.add(ids.from_arrow(group["document_id"].chunk(0)))

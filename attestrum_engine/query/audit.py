@@ -13,6 +13,7 @@ from attestrum_engine.errors import UsageError, nearest
 from attestrum_engine.files import PathLike
 from attestrum_engine.filters.columns import RELABEL_COLUMNS, filter_columns
 from attestrum_engine.filters.condition import Condition
+from attestrum_engine.labels.screening import may_hold_secrets
 from attestrum_engine.manifest.names import CHANGES, DIFF_LENSES
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
@@ -22,6 +23,7 @@ from attestrum_engine.query.breakdown import MOST_BUCKETS, Breakdown, weight_of
 from attestrum_engine.query.counting import Question, weigh
 from attestrum_engine.query.first_pass import first_pass
 from attestrum_engine.query.lenses import LENSES
+from attestrum_engine.query.masking import masked
 from attestrum_engine.query.scope import Scope, asked_scope
 from attestrum_engine.query.selection import Order, Selection, select
 from attestrum_engine.query.version import Version, weighed
@@ -167,11 +169,9 @@ class Audit:
         for chunk in version.chunks(["row"], scope.where, progress):
             rows = chunk["row"].to_numpy()
             for start in range(0, max(1, len(rows)), FRAME_ROWS):
-                yield (
-                    version.take(rows[start : start + FRAME_ROWS], columns)
-                    .drop("row")
-                    .with_columns(in_utc)
-                )
+                frame = version.take(rows[start : start + FRAME_ROWS], columns)
+                frame = frame.drop("row").with_columns(in_utc)
+                yield masked(frame) if any(map(may_hold_secrets, self.manifests)) else frame
 
     def rows(self, scope: Scope, progress: Progress = unwatched) -> pl.DataFrame:
         return pl.concat(self.frames(scope, progress))

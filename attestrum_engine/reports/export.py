@@ -17,6 +17,7 @@ from attestrum_engine.progress import Progress, unwatched
 from attestrum_engine.reports import compose as compose_report
 from attestrum_engine.reports import diff as diff_report
 from attestrum_engine.reports import policy as policy_report
+from attestrum_engine.reports.masking import masked, masked_gate
 
 if TYPE_CHECKING:
     from attestrum_engine.gating.evaluate import Gate
@@ -48,8 +49,12 @@ def report_files(
     gate: "Gate | None" = None,
     label: str | None = None,
     timestamp: str | None = None,
+    *,
+    as_stored: bool = False,
 ) -> dict[str, bytes]:
-    """compose's report has no place for a timestamp."""
+    """compose's report has no place for a timestamp. `as_stored` prints credentials too."""
+    if not as_stored:
+        result, gate = masked(result), gate and masked_gate(gate)
     files = (
         diff_report.files(result, label, timestamp)
         if isinstance(result, Diff)
@@ -62,7 +67,7 @@ def summary(result: Composition | Diff, gate: "Gate | None" = None) -> str:
     text = (
         diff_report.summary(result) if isinstance(result, Diff) else compose_report.summary(result)
     )
-    return f"{text}\n{policy_report.summary(gate)}" if gate else text
+    return f"{text}\n{policy_report.summary(masked_gate(gate))}" if gate else text
 
 
 def write_export(

@@ -12,14 +12,16 @@ import pyarrow as pa
 from attestrum_engine.errors import RowError, UsageError, reading
 from attestrum_engine.file_kinds import Kind
 from attestrum_engine.files import PathLike, checksum, require_replaceable
+from attestrum_engine.labels.screening import may_hold_secrets, refuse_secrets
 from attestrum_engine.manifest import ids
-from attestrum_engine.manifest.names import MANIFEST_FILE
+from attestrum_engine.manifest.names import MANIFEST_FILE, MERGED_KEY
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.merkle.tree import MerkleTree
 from attestrum_engine.progress import Progress, unwatched
 from attestrum_engine.sealing import runs
 from attestrum_engine.sealing.output import sealed_folder
+from attestrum_engine.sources.rules import RECIPE_VERSION
 
 
 @dataclass(frozen=True)
@@ -46,8 +48,9 @@ def merge(
     for shard in shards:
         streams.append(runs.Renumbered(partial(_rows_of, shard, total), [0], [rows]))
         rows += shard.rows
+    oldest = min((shard.recipe_version for shard in shards), default=RECIPE_VERSION)
     with sealed_folder(out, force) as folder:
-        root = folder.write(streams, rows, None, progress)
+        root = folder.write(streams, rows, None, progress, more_footer={MERGED_KEY: str(oldest)})
         folder.publish()
     return Merged(root, rows, len(shards))
 
@@ -83,6 +86,9 @@ def _rows_of(shard: Manifest, all_rows: int) -> Iterator[pa.Table]:
         last = ordinals[-1:]
         if tree:
             tree.add(ids.from_arrow(batch["document_id"]))
-        yield runs.sparse(batch.drop_columns("occurrence_index"))
+        rows = runs.sparse(batch.drop_columns("occurrence_index"))
+        if may_hold_secrets(shard):
+            refuse_secrets(shard, rows)
+        yield rows
     if tree:
         shard.require_root(tree.root())

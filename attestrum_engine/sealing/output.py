@@ -1,7 +1,7 @@
 """The last step of both seal and merge: sorted streams become a sealed folder."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,6 +32,7 @@ class SealedFolder:
         recipe: str | None,
         progress: Progress,
         on_rows: Callable[[pa.Table], None] | None = None,
+        more_footer: Mapping[str, str] | None = None,
     ) -> str:
         """Merge the streams into a manifest that is not yet in place. Returns its root."""
 
@@ -47,7 +48,7 @@ class SealedFolder:
                 yield runs.complete(table)
 
         with writing(self.out):
-            root = write_manifest(self.scratch / MANIFEST_FILE, tables(), rows, recipe)
+            root = write_manifest(self.scratch / MANIFEST_FILE, tables(), rows, recipe, more_footer)
             (self.scratch / ROOT_FILE).write_bytes(f"{root}\n".encode())
         return root
 

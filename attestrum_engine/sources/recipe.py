@@ -7,12 +7,10 @@ from typing import Any
 import msgspec
 
 from attestrum_engine.errors import UsageError
-from attestrum_engine.labels.secrets import publishable
+from attestrum_engine.labels.secrets import publishable, publishable_recipe
 from attestrum_engine.sources.canonical import canonical_json
 from attestrum_engine.sources.options import Options
 from attestrum_engine.sources.rules import RECIPE_VERSION
-
-_FIELD_NAMES = ("content", "map")
 
 
 def recipe_text(options: Options, corpus_files: Sequence[dict[str, Any]]) -> str:
@@ -23,19 +21,6 @@ def recipe_text(options: Options, corpus_files: Sequence[dict[str, Any]]) -> str
     }
     plain = msgspec.json.decode(msgspec.json.encode(recipe))
     return canonical_json(publishable_recipe(plain)).decode()
-
-
-def publishable_recipe(value: object, key: str = "") -> object:
-    """A label comes out as the rows have it, so the recipe still gives the same rows."""
-    if key in _FIELD_NAMES:
-        return value
-    if isinstance(value, dict):
-        return {name: publishable_recipe(member, name) for name, member in value.items()}
-    if isinstance(value, list):
-        return [publishable_recipe(member, key) for member in value]
-    if isinstance(value, str) and (cleaned := publishable(key, value.strip())) != value.strip():
-        return cleaned
-    return value
 
 
 def require_publishable_globs(options: Options, folder: str) -> None:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from attestrum_engine.credentials import without_credentials
 
-MOST_EXAMPLES = 20
+EXAMPLES = 5
 MOST_FIELDS = 1000
-_EXAMPLES_SHOWN, _FIELDS_SHOWN = 3, 40
+_FIELDS_SHOWN = 40
 
 
 @dataclass
@@ -25,8 +25,10 @@ class Skipped:
             return
         self.counts[reason] += count
         names = self.examples.setdefault(reason, [])
-        if len(names) < MOST_EXAMPLES or name < names[-1]:
-            names[:] = sorted({*names, without_credentials(name)})[:MOST_EXAMPLES]
+        if len(names) <= EXAMPLES or name < names[-1]:
+            names[:] = sorted({*names, without_credentials(name)})[
+                : EXAMPLES + 1
+            ]  # One more, to know of more.
 
     def add_fields(self, names: Iterable[str]) -> None:
         self.fields = sorted({*self.fields, *names})[:MOST_FIELDS]
@@ -34,20 +36,13 @@ class Skipped:
     def file_lines(self) -> list[str]:
         lines = []
         for reason, count in sorted(self.counts.items()):
-            lines.append(f"{count:,} {reason}: {_listed(self.examples[reason], _EXAMPLES_SHOWN)}")
+            lines.append(f"{count:,} {reason}: {_listed(self.examples[reason], EXAMPLES)}")
         return lines
 
     def field_line(self) -> str | None:
         if not self.fields:
             return None
         return f"neither content nor label: {_listed(self.fields, _FIELDS_SHOWN)}"
-
-    def as_json(self) -> dict[str, object]:
-        files = [
-            {"reason": reason, "count": count, "examples": self.examples[reason]}
-            for reason, count in sorted(self.counts.items())
-        ]
-        return {"files": files, "fields": self.fields}
 
 
 def _listed(names: Sequence[str], most: int) -> str:

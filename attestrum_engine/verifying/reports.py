@@ -45,6 +45,9 @@ def check_reports(
     made = cache(partial(report_files, result, gate))
     for name, file in reports:
         expected = made(*_label_and_timestamp(name, file)).get(name)
+        if expected != file.data:  # Release 0.1.0 printed the credentials that a label held.
+            stored = made(*_label_and_timestamp(name, file), as_stored=True).get(name)
+            expected = stored if stored == file.data else expected
         if expected is None and name.startswith("policy"):
             yield Check(
                 file.location, "report", "not run", "it can only be made again with --policy FILE"

@@ -35,11 +35,12 @@ def compose(manifest: str, out: str, label: str | None) -> None:
     from attestrum_engine.manifest.opening import open_manifest
     from attestrum_engine.reports import compose as report
     from attestrum_engine.reports.export import exporting
+    from attestrum_engine.reports.masking import masked
 
     with exporting(out), progress_bar() as progress:
         opened = open_manifest(manifest, progress)
         result = engine.compose(opened, progress)
-        written = write_files(Path(out), report.files(result, label), opened.files)
+        written = write_files(Path(out), report.files(masked(result), label), opened.files)
     click.echo(report.summary(result))
     echo_paths(written)
 
@@ -59,13 +60,14 @@ def diff(old: str, new: str, out: str | None, timestamp: str | None) -> None:
     from attestrum_engine.files import replacing
     from attestrum_engine.manifest.opening import open_manifest
     from attestrum_engine.reports import diff as report
+    from attestrum_engine.reports.masking import masked
 
     with progress_bar() as progress:
         before, after = open_manifest(old, progress), open_manifest(new, progress)
         result = engine.diff(before, after, progress)
     if out is not None:
         with replacing(Path(out), before.files + after.files) as file:
-            file.write(report.report_json(result, timestamp))
+            file.write(report.report_json(masked(result), timestamp))
         warn(f"attestrum diff: wrote {out}")
     click.echo(report.summary(result))
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from rich.cells import chop_cells
 
+from attestrum_engine.credentials import without_credentials
 from attestrum_engine.manifest.names import CHANGES, MAIN_LABELS
 from attestrum_engine.query.document import Document
 from attestrum_engine.text import visible
@@ -32,7 +33,10 @@ class Fields(RowList):
         self._lines: list[tuple[Field, str, str]] = []
 
     def show(self, document: Document | None) -> None:
-        self.fields = list(_fields(document)) if document else []
+        self.fields = [
+            field._replace(value=without_credentials(field.value))
+            for field in (_fields(document) if document else ())
+        ]
         self.on_resize()
 
     def on_resize(self) -> None:

@@ -49,6 +49,21 @@ def test_a_servers_refusal_has_its_exit_code(attestrum, web, status, code):
     assert "s3cr3t" not in attestrum("inspect", f"{web.url}/m.parquet{SECRET}", code=code).err
 
 
+@pytest.mark.parametrize("name", ["merkle.root", "bundle.sigstore.json", "policy.json"])
+@pytest.mark.parametrize(("status", "code"), [(404, 0), (401, 1), (403, 1), (500, 5)])
+def test_only_not_found_means_that_there_is_none(demo, attestrum, web, name, status, code):
+    web.statuses[name] = status
+    assert not code or name in attestrum("verify", f"{web.url}/v1", code=code).err
+    attestrum("inspect", f"{web.url}/v1/manifest.parquet", code=0 if "policy" in name else code)
+
+
+def test_a_signed_url_needs_no_extension(demo, attestrum, web):
+    shutil.copy("v1/manifest.parquet", "latest")
+    web.statuses["manifest.parquet"] = 403
+    attestrum("inspect", f"{web.url}/latest{SECRET}")
+    attestrum("inspect", f"{web.url}/v1{SECRET}", code=1)
+
+
 @pytest.mark.parametrize(
     "command",
     [

@@ -8,10 +8,13 @@ import json
 import lzma
 import tarfile
 import zipfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
+import pytest
 
 COMPRESSORS = {
     ".gz": gzip.compress,
@@ -125,3 +128,19 @@ def example_corpus():
         ],
     )
     save("qa/train.parquet", [{"question": "Why?", "answer": "Because it is long enough."}])
+
+
+@contextmanager
+def as_release_1(recipe_version=1):
+    """Seals in this process keep what release 0.1.0 kept: all but a plain login in `source_url`."""
+
+    def column(label, values):
+        if label != "source_url":
+            return values
+        return pc.replace_substring_regex(values, r"^([^/?#]*//)[^/?#]*@", r"\1")
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("attestrum_engine.labels.secrets.publishable_column", column)
+        patch.setattr("attestrum_engine.sources.recipe.publishable_recipe", lambda recipe: recipe)
+        patch.setattr("attestrum_engine.sources.recipe.RECIPE_VERSION", recipe_version)
+        yield

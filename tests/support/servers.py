@@ -31,8 +31,9 @@ class _Files(BaseHTTPRequestHandler):
             self._answer_as_the_hub()
             return
         path = Path(path.as_posix().removeprefix(f"{HUB_REPOSITORY}/resolve/main/"))
-        if plan.status or not path.is_file():
-            self.send_error(plan.status or 404)
+        status = plan.statuses.get(path.name, plan.status)
+        if status or not path.is_file():
+            self.send_error(status or 404)
             return
         whole = body = path.read_bytes()
         span = plan.ranges and re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", ""))
@@ -88,7 +89,13 @@ def web(monkeypatch):
         server.handle_error = lambda *_: None
         url = f"http://127.0.0.1:{server.server_port}"
         server.plan = SimpleNamespace(
-            url=url, ranges=True, drops=0, status=None, requests=[], after_sending=lambda: None
+            url=url,
+            ranges=True,
+            drops=0,
+            status=None,
+            statuses={},
+            requests=[],
+            after_sending=lambda: None,
         )
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server.plan

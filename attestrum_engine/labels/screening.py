@@ -1,0 +1,49 @@
+"""Manifests of recipe 1, and the Rust tool's, may hold what no label may. None is passed on."""
+
+from collections.abc import Callable
+
+import pyarrow as pa
+
+from attestrum_engine.credentials import without_credentials
+from attestrum_engine.errors import InputError
+from attestrum_engine.labels.secrets import changes_to, displayable
+from attestrum_engine.manifest.names import RECIPE_KEY
+from attestrum_engine.manifest.reader import Manifest
+from attestrum_engine.manifest.schema import SCHEMA, SIGNALS, TEXT, stored_as
+from attestrum_engine.sources.rules import NO_SECRETS
+
+_TEXTS = [field.name for field in SCHEMA if field.type == TEXT]
+_PATHS = [*_TEXTS, *(f"signals.{field.name}" for field in SIGNALS if field.type == TEXT)]
+
+
+def may_hold_secrets(manifest: Manifest) -> bool:
+    return manifest.recipe_version < NO_SECRETS.since
+
+
+def require_no_secrets(manifest: Manifest, is_wanted: Callable[[], bool]) -> None:
+    """Reads the text columns of a manifest that `may_hold_secrets`, while that `is_wanted`."""
+    if not may_hold_secrets(manifest):
+        return
+    recipe = manifest.footer.get(RECIPE_KEY, "")
+    with manifest.decoding(), manifest.open() as file:
+        for batch in file.iter_batches(1 << 16, columns=_PATHS, use_threads=False):
+            refuse_secrets(manifest, pa.table(batch).flatten())
+            if not is_wanted():
+                return
+    if without_credentials(recipe) != recipe:
+        raise _refusal(manifest, "recipe")
+
+
+def refuse_secrets(manifest: Manifest, rows: pa.Table) -> None:
+    for name, column in zip(rows.column_names, rows.columns, strict=True):
+        if column.null_count < len(column) and stored_as(column.type, TEXT):
+            label = name.removeprefix("signals.")
+            if any(changes_to(label, chunk.cast(TEXT), displayable) for chunk in column.chunks):
+                raise _refusal(manifest, label)
+
+
+def _refusal(manifest: Manifest, place: str) -> InputError:
+    return InputError(
+        f"{manifest.location}: its {place} holds a password, a token or a local path. Seal the "
+        "corpus again, which leaves those out, and revoke any credential that was published."
+    )

@@ -1,0 +1,28 @@
+"""Rows as they are listed: without the credentials that an older manifest may hold."""
+
+import polars as pl
+
+from attestrum_engine.filters.spellings import label_of
+from attestrum_engine.labels.secrets import displayable, suspect_pattern
+
+_DIGESTS = ("document_id", "sha256", "chunk_refs")
+
+
+def masked(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.with_columns(_masked(column) for column in rows if column.name not in _DIGESTS)
+
+
+def _masked(column: pl.Series) -> pl.Series:
+    if column.dtype == pl.Struct:
+        return masked(column.struct.unnest()).to_struct(column.name)
+    if column.dtype not in (pl.String, pl.List(pl.String)):
+        return column
+    label = label_of(column.name)
+    texts = column if column.dtype == pl.String else column.explode()
+    suspects = texts.filter(texts.str.contains(suspect_pattern(label))).unique()
+    changes = {old: new for old in suspects if (new := displayable(label, old)) != old}
+    if not changes:
+        return column
+    if column.dtype == pl.String:
+        return column.replace(changes)
+    return column.list.eval(pl.element().replace(changes))

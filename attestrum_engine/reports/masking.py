@@ -1,0 +1,45 @@
+"""Results as reports print them: without the credentials that an older manifest may hold.
+
+The figures stay those of the stored labels, except that labels which now read alike are added up.
+"""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, TypeVar
+
+import pyarrow as pa
+
+from attestrum_engine.composition import Composition
+from attestrum_engine.credentials import without_credentials
+from attestrum_engine.diffing.delta import Diff
+from attestrum_engine.labels.secrets import changes_to, displayable
+from attestrum_engine.tally import Mix, Weight
+
+if TYPE_CHECKING:
+    from attestrum_engine.gating.evaluate import Gate
+
+Result = TypeVar("Result", bound=Composition | Diff)
+
+
+def masked(result: Result) -> Result:
+    if isinstance(result, Diff):
+        return replace(result, old=masked(result.old), new=masked(result.new))
+    return replace(result, included=_masked(result.included), everything=_masked(result.everything))
+
+
+def masked_gate(gate: "Gate") -> "Gate":
+    findings = []
+    for finding in gate.findings:
+        examples = [(digest, url and without_credentials(url)) for digest, url in finding.examples]
+        findings.append(replace(finding, examples=examples))
+    return replace(gate, findings=findings)
+
+
+def _masked(mix: Mix) -> Mix:
+    lenses = dict(mix.lenses)
+    for lens, stored in mix.lenses.items():
+        texts = pa.array([label for label in stored if isinstance(label, str)], pa.string())
+        if changes := changes_to(lens, texts, displayable):
+            lenses[lens] = weights = dict(stored)
+            for old, new in changes.items():
+                weights[new] = weights.pop(old).plus(weights.get(new, Weight()))
+    return Mix(mix.total, lenses)
