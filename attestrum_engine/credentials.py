@@ -41,13 +41,13 @@ SUSPECT = (
 """Text without a match holds no credential. Arrow and polars read it too, a column at a time."""
 _SUSPECT = re.compile(SUSPECT)
 
-_AUTHORITY = re.compile(r"(?i)(?:^//|(?<![a-z\d+])(?P<scheme>[a-z][a-z\d+]{1,30}):(?P<slashes>/+))")
+_AUTHORITY = re.compile(r"(?i)(?:^//|(?<![a-z\d+])(?P<scheme>[a-z][a-z\d+]{1,30}):(?P<slashes>//?))")
 _DATABASE = re.compile(r"postgres|mysql|maria|mssql|mongo|redis|amqp|oracle|snowflake|clickhouse")
 _USER_IS_A_PLACE = ("abfs", "abfss", "wasb", "wasbs", "ssh", "git+ssh")
 _HOST = r"(?:[\w.-]+\.[^\W\d_]{2,}|\d+\.\d+\.\d+\.\d+|localhost|\[[\da-fA-F:]+\])"
 _PLAIN_HOST = re.compile(rf"(?:{_HOST}(?::\d+)?|[\w.-]+:\d+)(?![\w:@-])")
 _BARE_LOGIN = re.compile(
-    r"(?<![^\s\"'(])(?!(?i:mailto|e?-?mail|sips?|xmpp|acct|urn|tag|contact|from|to):)"
+    r"(?<![^\s\"'(])(?!(?i:jdbc|mailto|e?-?mail|sips?|xmpp|acct|urn|tag|contact|from|to):)"
     rf"[\w.-]{{1,64}}:(?!/)[^\s\"]{{1,256}}@(?={_PLAIN_HOST.pattern}|(?!main/)[a-z][\w-]*[/(])"
 )
 _ORACLE_LOGIN = re.compile(r"(?i)(?<=jdbc:oracle:thin:)[^\s@]+(?=@)")
@@ -55,7 +55,7 @@ _PARAMETERS = re.compile(r"[?#&;][^\s\"<>]*")
 _PARAMETER = re.compile(r"(&amp;|[?#&;])([^?#&;]*)")
 _SETTING = re.compile(
     rf"(?i)(?<![^\s;,(])(?P<name>[\w-]{{0,40}}(?:{_PASSWORDS}|{_KEYS}|(?:access|auth|api)[_-]?token)"
-    r" ?= ?)(?:'[^']*'|\"[^\"]*\"|\{[^}]*\}|[^\s;]+)"
+    r" ?= ?)(?:'[^']*'|\"[^\"]*\"|\{[^}]{0,256}\}|[^\s;]+)"
 )
 _JSON_MEMBER = re.compile(r'"(?P<name>[\w-]{1,60})" ?: ?"(?P<value>(?:[^"\\]|\\.)+)"')
 _LONGEST_LOGIN = 2048

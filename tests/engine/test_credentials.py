@@ -206,7 +206,7 @@ def test_an_older_manifests_credentials_are_not_passed_on(attestrum):
     corpora.put("policy.toml", '[[rule]]\nname = "none"\nwhere = "included"\nmax = 0')
     said = [
         attestrum("old", "path", "--export", "out/both").out,
-        attestrum("old", "--export", "out/gated", "--policy", "policy.toml", code=6).out,
+        attestrum("old", "--export", "out/gated", "--policy", "policy.toml", code=9).out,
         attestrum("compose", "--manifest", "old", "--out", "out/one").out,
         attestrum("diff", "old", "path", "--out", "out/diff.json").out,
         attestrum("list", "old", "path", "--change", "relabelled").out,
