@@ -1,6 +1,6 @@
 """What a corpus is made of: one pass that gives the root and the mix of labels."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -75,7 +75,7 @@ class Scan:
     def __iter__(self) -> Iterator[Rows]:
         return self.rows(read_ahead=True)
 
-    def rows(self, *, read_ahead: bool) -> Iterator[Rows]:
+    def rows(self, *, read_ahead: bool) -> Generator[Rows, None, None]:
         texts = [name for name in self._encoders if name not in (*CODE_NAMES, "included")]
         batches = self.manifest.batches(self._columns, dictionaries=texts)
         with closing(ahead(batches) if read_ahead else batches) as stream, self.manifest.decoding():

@@ -41,7 +41,9 @@ SUSPECT = (
 """Text without a match holds no credential. Arrow and polars read it too, a column at a time."""
 _SUSPECT = re.compile(SUSPECT)
 
-_AUTHORITY = re.compile(r"(?i)(?:^//|(?<![a-z\d+])(?P<scheme>[a-z][a-z\d+]{1,30}):(?P<slashes>//?))")
+_AUTHORITY = re.compile(
+    r"(?i)(?:^//|(?<![a-z\d+])(?P<scheme>[a-z][a-z\d+]{1,30}):(?P<slashes>//?))"
+)
 _DATABASE = re.compile(r"postgres|mysql|maria|mssql|mongo|redis|amqp|oracle|snowflake|clickhouse")
 _USER_IS_A_PLACE = ("abfs", "abfss", "wasb", "wasbs", "ssh", "git+ssh")
 _HOST = r"(?:[\w.-]+\.[^\W\d_]{2,}|\d+\.\d+\.\d+\.\d+|localhost|\[[\da-fA-F:]+\])"

@@ -10,6 +10,9 @@ NESTING_DEPTH = 100
 
 FILTER_BRACKETS = 25
 
+LABEL_CHOICES = 10_000_000
+"""One document's old labels times its new ones, in the columns that a filter names."""
+
 MANIFEST_BYTES = 1 << 62
 """The sizes in one manifest, added up, so that 64-bit sums are exact."""
 

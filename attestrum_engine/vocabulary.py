@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from attestrum_engine.manifest.names import CODE_NAMES
-from attestrum_engine.manifest.reader import raw_values, valid_rows
+from attestrum_engine.manifest.arrays import raw_values, valid_rows
+from attestrum_engine.manifest.names import BOOLEAN_LABELS, CODE_NAMES
 
 Codes = NDArray[np.int32]
 Label = str | bool | None
@@ -17,7 +17,7 @@ class Vocabulary:
     """One column's labels. A label's code is its place in `labels`, and 0 is null."""
 
     def __init__(self, column: str) -> None:
-        fixed = (False, True) if column == "included" else CODE_NAMES.get(column, ())
+        fixed = (False, True) if column in BOOLEAN_LABELS else CODE_NAMES.get(column, ())
         self.labels: list[Label] = [None, *fixed]
         self._codes = {label: code for code, label in enumerate(self.labels)}
         self._lock = Lock()

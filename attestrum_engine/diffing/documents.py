@@ -1,11 +1,12 @@
 """Batches of rows regrouped so that no document's copies are split between two of them."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from attestrum_engine.composition import Rows
+from attestrum_engine.diffing.origins import Hashes, Origins, OriginSet, fingerprints
 from attestrum_engine.manifest.ids import Ids, Indices, ranges
 from attestrum_engine.tally import Amounts
 from attestrum_engine.vocabulary import Codes
@@ -23,21 +24,40 @@ class Documents:
     sizes: Amounts
     bounds: Indices
     codes: Mapping[str, Codes]
+    origins: Origins | OriginSet | None = None
+    """None where no comparison needs them."""
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def __getitem__(self, span: slice) -> "Documents":
         start, stop, _ = span.indices(len(self))
-        bounds = self.bounds[start : stop + 1]
-        return Documents(self.ids[span], self.copies[span], self.sizes[span], bounds, self.codes)
+        return replace(
+            self,
+            ids=self.ids[span],
+            copies=self.copies[span],
+            sizes=self.sizes[span],
+            bounds=self.bounds[start : stop + 1],
+        )
+
+    def rows_of(self, chosen: Indices) -> tuple[Indices, Indices]:
+        """The rows of the chosen documents, and for each row its document's place in `chosen`."""
+        starts = self.bounds[chosen]
+        lengths = self.bounds[chosen + 1] - starts
+        return ranges(starts, lengths), np.repeat(np.arange(len(chosen)), lengths)
+
+    def origin_fingerprints(self, chosen: Indices) -> Hashes:
+        """Equal for two documents that have the same set of URLs and of domains."""
+        assert self.origins
+        if isinstance(self.origins, OriginSet):
+            return self.origins.fingerprint()[chosen]
+        rows, numbers = self.rows_of(chosen)
+        positions, hashes = self.origins.hashes(rows)
+        return fingerprints(numbers[positions], hashes, len(chosen))
 
     def label_sets(self, column: str, chosen: Indices) -> Pairs:
         """Each distinct label of each chosen document, which is numbered by its place in `chosen`."""
-        starts = self.bounds[chosen]
-        lengths = self.bounds[chosen + 1] - starts
-        numbers = np.repeat(np.arange(len(chosen)), lengths)
-        rows = ranges(starts, lengths)
+        rows, numbers = self.rows_of(chosen)
         pairs = np.sort(numbers << 32 | self.codes[column][rows])
         distinct: Pairs = pairs[np.diff(pairs, prepend=-1) > 0]
         return distinct
@@ -58,6 +78,7 @@ def whole_documents(batches: Iterable[Rows]) -> Iterator[Documents]:
                 rows.sizes.take(starts),
                 bounds,
                 rows.codes,
+                Origins.of(rows.batch) if "source_url" in rows.batch.column_names else None,
             )
     if held:
         yield held
@@ -72,6 +93,11 @@ def _extended(document: Documents, rows: Rows, count: int) -> Documents:
     }
     longest = max(map(len, sets.values()))
     codes = {name: np.resize(labels, longest) for name, labels in sets.items()}
-    return Documents(
-        document.ids, document.copies + count, document.sizes, np.array([0, longest]), codes
-    )
+    origins = document.origins
+    if isinstance(origins, Origins):
+        first, origins = origins, OriginSet()
+        origins.add(first, np.arange(*document.bounds))
+    if origins:
+        origins.add(Origins.of(rows.batch), np.arange(count))
+    bounds = np.array([0, longest])
+    return Documents(document.ids, document.copies + count, document.sizes, bounds, codes, origins)

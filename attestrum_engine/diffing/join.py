@@ -1,14 +1,15 @@
 """Two streams of documents, walked together a window of ids at a time."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from attestrum_engine.diffing.documents import Documents
+from attestrum_engine.diffing.origins import Origins
 from attestrum_engine.manifest import ids
-from attestrum_engine.manifest.names import MAIN_LABELS
+from attestrum_engine.manifest.names import COMPARED_LABELS
 from attestrum_engine.tally import Amounts
 
 NOTHING = Documents(
@@ -16,7 +17,7 @@ NOTHING = Documents(
     np.empty(0, np.int64),
     np.empty(0, np.int64),
     np.zeros(1, np.int64),
-    {name: np.empty(0, np.int32) for name in MAIN_LABELS},
+    {name: np.empty(0, np.int32) for name in COMPARED_LABELS},
 )
 
 
@@ -34,13 +35,20 @@ class Window:
     relabelled: Mapping[str, ids.Indices]
     """For each column, the pairs whose set of labels differs."""
 
+    moved: ids.Indices
+    """The pairs whose set of URLs or of domains differs."""
+
     old_copies: Amounts
     new_copies: Amounts
     """Of each pair."""
 
     @cached_property
     def relabelled_pairs(self) -> ids.Indices:
-        return _distinct(np.concatenate(list(self.relabelled.values())), len(self.in_old))
+        return self.relabelled_in(COMPARED_LABELS)
+
+    def relabelled_in(self, columns: Sequence[str]) -> ids.Indices:
+        pairs = np.concatenate([self.relabelled[column] for column in columns])
+        return _distinct(pairs, len(self.in_old))
 
 
 def windows(olds: Iterator[Documents], news: Iterator[Documents]) -> Iterator[Window]:
@@ -61,14 +69,34 @@ def _window(old: Documents, new: Documents) -> Window:
     old_copies, new_copies = old.copies.take(in_old), new.copies.take(in_new)
     copied = np.flatnonzero(old_copies + new_copies > 2)
     relabelled = {}
-    for column in MAIN_LABELS:
+    for column in COMPARED_LABELS:
         differs = old.codes[column].take(old_rows) != new.codes[column].take(new_rows)
         if len(copied):
             sets = old.label_sets(column, in_old[copied]), new.label_sets(column, in_new[copied])
             differs[copied] = False
             differs[copied[np.setxor1d(*sets, assume_unique=True) >> 32]] = True
         relabelled[column] = np.flatnonzero(differs)
-    return Window(old, new, in_old, in_new, relabelled, old_copies, new_copies)
+    moved = _moved(old, new, in_old, in_new)
+    return Window(old, new, in_old, in_new, relabelled, moved, old_copies, new_copies)
+
+
+def _moved(old: Documents, new: Documents, in_old: ids.Indices, in_new: ids.Indices) -> ids.Indices:
+    """Row is held against row where that settles it. Only the other pairs need their sets."""
+    is_moved, is_open = np.zeros(len(in_old), bool), np.ones(len(in_old), bool)
+    if isinstance(old.origins, Origins) and isinstance(new.origins, Origins):
+        copies = old.copies.take(in_old)
+        is_open = copies != new.copies.take(in_new)
+        alike = np.flatnonzero(~is_open)
+        (old_rows, numbers), (new_rows, _) = old.rows_of(in_old[alike]), new.rows_of(in_new[alike])
+        is_moved[alike[numbers[old.origins.unlike(old_rows, new.origins, new_rows)]]] = True
+        is_open |= is_moved & (copies > 1)
+    if len(pairs := np.flatnonzero(is_open)):
+        before, after = (
+            old.origin_fingerprints(in_old[pairs]),
+            new.origin_fingerprints(in_new[pairs]),
+        )
+        is_moved[pairs] = before != after
+    return np.flatnonzero(is_moved)
 
 
 def _distinct(positions: ids.Indices, length: int) -> ids.Indices:

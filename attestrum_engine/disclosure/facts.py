@@ -228,20 +228,28 @@ class Facts:
         )
 
     def opt_outs(self) -> Fact:
-        if not self._version.signals_recorded(self._progress):
+        if not self._version.manifest.has_signals(self._progress):
             return Fact(
                 None,
                 "Opt-out signals were not recorded in the manifest, which is not the same as none.",
             )
-        rows = self._grouped("included", where=[Condition.ours("opt_out")])
-        excluded, included = (
-            weight_of(rows.filter(~pl.col("included"))),
-            weight_of(rows.filter("included")),
-        )
-        return Fact(
+        rows = self._version.grouped([pl.col("opt_out"), pl.col("included")], [], self._progress)
+        refused = rows.filter("opt_out")
+        excluded = weight_of(refused.filter(~pl.col("included")))
+        included = weight_of(refused.filter("included"))
+        unchecked = weight_of(rows.filter(pl.col("opt_out").is_null()))
+        answer = (
             f"{counted(included.documents + excluded.documents, 'document')} with an opt-out, "
-            f"of which {included.documents:,} still included.",
-            "All rows with a signal that refuses training. A row with no signal may never have been checked.",
+            f"of which {included.documents:,} still included."
+        )
+        if unchecked.documents:
+            answer += f" No signal was recorded for {counted(unchecked.documents, 'document')}."
+        method = "All rows with a signal that refuses training."
+        if self._version.manifest.recorded is None:
+            method += " A row with no signal may never have been checked."
+        return Fact(
+            answer,
+            method,
             table=Table(
                 ["Opted out", "Documents", "Bytes"],
                 [("excluded", *excluded), ("still included", *included)],
@@ -265,9 +273,7 @@ class Facts:
         )
 
     def copies(self) -> Fact:
-        (distinct,) = weigh(
-            self._version, [Question(pl.col("included"), distinct=True)], self._progress
-        )
+        (distinct,) = weigh(self._version, [Question(_INCLUDED, distinct=True)], self._progress)
         repeats = self._mix.total.documents - distinct.documents
         return Fact(
             f"{counted(repeats, 'included row')} repeating another, byte for byte.",

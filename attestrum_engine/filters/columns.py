@@ -1,10 +1,14 @@
 """A manifest's columns as people see them: codes by name, digests in hex, times as times."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 
 import polars as pl
+import pyarrow as pa
 
-from attestrum_engine.manifest.names import CHANGES, CODE_NAMES, MAIN_LABELS, SECONDS_BELOW
+from attestrum_engine.manifest.names import CHANGES, CODE_NAMES, COMPARED_LABELS, SECONDS_BELOW
+from attestrum_engine.manifest.recorded import Recorded
+from attestrum_engine.manifest.signals import opt_outs
 
 _MILLISECONDS = (-62_135_596_800_000, 253_402_300_799_999)  # The years 1 to 9999.
 
@@ -27,24 +31,6 @@ SIGNAL_TYPES: dict[str, pl.DataType] = {
 def signal(name: str) -> pl.Expr:
     return pl.col("signals").struct.field(name).cast(SIGNAL_TYPES[name])
 
-
-def _refuses(name: str, consent: str) -> pl.Expr:
-    """These signals are free text, so whatever is not plainly consent counts as a refusal."""
-    return ~signal(name).str.contains(f"(?i){consent}").fill_null(True)
-
-
-_YES = r"^\s*(y|yes|true|allow|allowed)\s*$"
-REFUSALS = {
-    "robots.txt": signal("robots_disallow"),
-    "ai.txt": signal("ai_txt_disallow"),
-    "TDMRep": signal("tdmrep_reservation") == 1,
-    "AIPref": _refuses("aipref_usage_pref", rf"{_YES}|\btrain-ai=y\b"),
-    "IPTC": _refuses("iptc_plus_dmi", rf"{_YES}|DMI-(ALLOWED|UNSPECIFIED)$"),
-    "C2PA": _refuses("c2pa_training_mining", _YES),
-    "RSL": _refuses("rsl_permits", r"(^|[\s,])(all|ai-all|ai-train|train-ai)($|[\s,])"),
-    "Liccium": ~signal("liccium_tdmai_allow").fill_null(True),
-    "Cloudflare": _refuses("cloudflare_ai_train", _YES),
-}
 
 SIGNALS_SET = {
     "robotsTxt": signal("robots_disallow") | signal("robots_user_agent").is_not_null(),
@@ -92,9 +78,7 @@ _VIEW: dict[str, pl.Expr] = {
     "document_id": pl.col("document_id").bin.encode("hex"),
     "sha256": pl.col("sha256").bin.encode("hex"),
     "fetched_at": _fetched_at(),
-    "signals": pl.struct(map(signal, SIGNAL_TYPES)),
     "chunk_refs": pl.col("chunk_refs").list.eval(pl.element().bin.encode("hex")),
-    "opt_out": pl.any_horizontal(REFUSALS.values()),
     **{name: _named(name) for name in CODE_NAMES},
     **{name: pl.col(name).cast(pl.String) for name in _TEXTS},
     **{
@@ -124,14 +108,15 @@ SEALING_COLUMNS = {
 }
 """Those that are known before the rows have been sorted."""
 
-RELABEL_COLUMNS = tuple(f"{side}_{label}" for label in MAIN_LABELS for side in ("old", "new"))
+RELABEL_COLUMNS = tuple(f"{side}_{label}" for label in COMPARED_LABELS for side in ("old", "new"))
 COMPARISON_COLUMNS: dict[str, pl.DataType] = {
     **FILTER_COLUMNS,
     **dict.fromkeys(CHANGES, pl.Boolean()),
-    **dict.fromkeys(RELABEL_COLUMNS, pl.String()),
+    **{name: FILTER_COLUMNS[name.partition("_")[2]] for name in RELABEL_COLUMNS},
 }
 """Those that filters have when there are two versions."""
 
+EXCLUSION_COLUMNS = frozenset({"included", "exclusion_reason"})
 SIGNAL_COLUMNS = frozenset({"signals", "opt_out"})
 
 
@@ -139,8 +124,24 @@ def filter_columns(*, is_comparison: bool) -> Mapping[str, pl.DataType]:
     return COMPARISON_COLUMNS if is_comparison else FILTER_COLUMNS
 
 
-def seen(name: str) -> pl.Expr:
-    return _VIEW.get(name, pl.col(name)).alias(name)
+def seen(name: str, recorded: Recorded | None = None) -> pl.Expr:
+    """Without `recorded`, the signals are taken as they stand."""
+    if name not in SIGNAL_COLUMNS:
+        return _VIEW.get(name, pl.col(name)).alias(name)
+    signals = pl.struct(map(signal, SIGNAL_TYPES)).alias("signals")
+    if name == "signals" and recorded is None:
+        return signals
+    rows = pl.struct(signals) if recorded is None else pl.struct(signals, "input_ordinal")
+    view = partial(_signals_view, name, recorded)
+    return rows.map_batches(view, FILTER_COLUMNS[name], is_elementwise=True).alias(name)
+
+
+def _signals_view(name: str, recorded: Recorded | None, rows: pl.Series) -> pl.Series:
+    columns: pa.StructArray = rows.rechunk().to_arrow(compat_level=pl.CompatLevel.newest())
+    signals = columns.field("signals")
+    if recorded is not None:
+        signals = recorded.applied(signals, columns.field("input_ordinal"))
+    return pl.Series(opt_outs(signals) if name == "opt_out" else signals)
 
 
 def as_filters_see(stored: pl.LazyFrame, names: Iterable[str]) -> pl.LazyFrame:

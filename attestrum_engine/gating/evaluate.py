@@ -12,6 +12,7 @@ from attestrum_engine.diffing.delta import Diff
 from attestrum_engine.filters.columns import SIGNAL_COLUMNS
 from attestrum_engine.filters.condition import Condition
 from attestrum_engine.gating.policy import Rule
+from attestrum_engine.gating.reach import may_hold
 from attestrum_engine.progress import Progress, unwatched
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.counting import Question, weigh
@@ -76,16 +77,13 @@ class Finding:
     def scope(self) -> Scope:
         """The rows that count against the rule: those that may match a ceiling, or miss a floor."""
         rule = self.rule
-        scope = Scope().changed(rule.change) if rule.change else Scope(counted="included")
         if rule.condition is None or not self.now.is_recorded:
-            return scope
-        is_floor = (self.broken or list(rule.limits))[0] in ("min", "max_drop")
-        sql = (
-            f"NOT coalesce({rule.condition.sql}, false)"
-            if is_floor
-            else f"coalesce({rule.condition.sql}, true)"
-        )
-        return scope.narrowed(Step(f"against “{rule.name}”", Condition.ours(sql)))
+            return rule.scope
+        if (self.broken or list(rule.limits))[0] in ("min", "max_drop"):
+            against = rule.condition.null_as(False).negated()
+        else:
+            against = may_hold(rule.condition, rule.change)
+        return rule.scope.narrowed(Step(f"against “{rule.name}”", against))
 
 
 @dataclass(frozen=True)
@@ -142,23 +140,25 @@ def _measure(
     for rule in rules:
         condition = rule.condition or EVERYTHING
         recorded.append(
-            not condition.columns & SIGNAL_COLUMNS or version.signals_recorded(progress)
+            condition.columns.isdisjoint(SIGNAL_COLUMNS) or version.manifest.has_signals(progress)
         )
-        test = condition.expression if recorded[-1] else pl.lit(None, pl.Boolean)
-        counted = pl.col(rule.change or "included")
+        tests = [condition, may_hold(condition, rule.change)]
+        if not recorded[-1]:
+            tests = [Condition.ours("false"), EVERYTHING]
         questions += [
-            Question(counted & test.fill_null(unknown), bool(rule.change))
-            for unknown in (False, True)
+            Question(Condition.all_of([*rule.scope.conditions, test]), bool(rule.change))
+            for test in tests
         ]
     if any(rule.change and rule.unit == "bytes" for rule in rules):
-        questions.append(Question(pl.col("document").is_not_null(), distinct=True))
+        questions.append(Question(EVERYTHING, distinct=True))
     answers = weigh(version, questions, progress)
     for number, rule in enumerate(rules):
         low, high = (getattr(weight, rule.unit) for weight in answers[2 * number : 2 * number + 2])
         if rule.change:
             whole = answers[-1].bytes if rule.unit == "bytes" else composition.distinct
         else:
-            whole = getattr(composition.included.total, rule.unit)
+            mix = composition.everything if rule.scope.counted == "all" else composition.included
+            whole = getattr(mix.total, rule.unit)
         yield id(rule), Measured(low, high - low, whole, rule.is_share, recorded[number])
 
 
@@ -168,14 +168,16 @@ def _examples(
     """The first few documents of each scope. The search stops as soon as each has enough."""
     if not scopes:
         return {}
-    firsts = [
-        pl.struct("document", "row").filter(scope.where.expression).implode().alias(str(number))
-        for number, scope in scopes.items()
-    ]
-    columns = {"document", "row"}.union(*(scope.where.columns for scope in scopes.values()))
+    tests = {str(number): scope.where for number, scope in scopes.items()}
+    firsts = [pl.struct("document", "row").filter(name).implode().alias(name) for name in tests]
     rows: dict[int, dict[int, int]] = {number: {} for number in scopes}
     for chunk in version.chunks(
-        columns, EVERYTHING, progress, lambda frame: frame.select(firsts), 2 * NEAR_ROWS
+        ["document", "row"],
+        EVERYTHING,
+        progress,
+        lambda frame: frame.select(firsts),
+        2 * NEAR_ROWS,
+        tests,
     ):
         for number, found in rows.items():
             matching = (

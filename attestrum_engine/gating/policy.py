@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 
 from attestrum_engine.errors import UsageError, nearest
 from attestrum_engine.files import PathLike
 from attestrum_engine.filters.columns import filter_columns
 from attestrum_engine.filters.condition import Condition
 from attestrum_engine.filters.parsing import parse_filter
+from attestrum_engine.gating.reach import asks_about_excluded_rows, require_within_reach
 from attestrum_engine.manifest.names import CHANGES
+from attestrum_engine.query.scope import Scope
 from attestrum_engine.settings import Settings, convert, read_toml
 
 MEASURES = ("documents", "bytes", "share_of_documents", "share_of_bytes")
@@ -47,6 +50,15 @@ class Rule:
     @property
     def unit(self) -> str:
         return self.measure.removeprefix("share_of_")
+
+    @cached_property
+    def scope(self) -> Scope:
+        """The rows among which it counts."""
+        if self.change:
+            return Scope().changed(self.change)
+        if self.condition and asks_about_excluded_rows(self.condition):
+            return Scope()
+        return Scope(counted="included")
 
     @property
     def limits_movement(self) -> bool:
@@ -100,8 +112,6 @@ def _rule(written: _WrittenRule, number: int, is_comparison: bool) -> Rule:
         raise UsageError(
             "compares two versions, and one manifest was given. Give the old one first."
         )
-    if change != "removed" and rule.condition and "removed" in rule.condition.columns:
-        raise UsageError(
-            'looks at the new version, where no row is removed. Use change = "removed".'
-        )
+    if rule.condition:
+        require_within_reach(rule.condition, change)
     return rule

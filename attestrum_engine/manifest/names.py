@@ -15,6 +15,8 @@ PROFILE_KEY = "attestrum.writer.profile"
 RECIPE_KEY = "attestrum.recipe"
 MERGED_KEY = "attestrum.merged.recipe_version"
 
+RECORDED_KEY = "attestrum.signals.recorded"
+
 MODALITIES = ("text", "image", "audio", "video", "pdf", "other")
 SOURCE_TYPES = ("crawl", "public_dataset", "private_licensed", "user", "synthetic", "other")
 CODE_NAMES = {"modality": MODALITIES, "source_type": SOURCE_TYPES}
@@ -22,10 +24,16 @@ CODE_NAMES = {"modality": MODALITIES, "source_type": SOURCE_TYPES}
 COMPOSE_LENSES = ("modality", "source_type", "license_spdx", "language")
 DIFF_LENSES = ("modality", "source_type", "source_dataset_id", "license_spdx", "language")
 MAIN_LABELS = (*DIFF_LENSES, "included")
-"""The labels that the first pass counts, and whose change makes a document relabelled."""
+"""The labels that the first pass counts."""
+COMPARED_LABELS = (*MAIN_LABELS, "opt_out")
+"""The labels whose change makes a document relabelled."""
+BOOLEAN_LABELS = ("included", "opt_out")
 
-CHANGES = ("added", "removed", "relabelled", "shifted")
+CHANGES = ("added", "removed", "relabelled", "shifted", "moved")
 FORMS = ("eu", "ab2013")
+
+POSITION = r"(#record=[0-9]+|^wikipedia://.*#p[0-9]+)$"
+"""Matches a `source_url` that only says where in a file the document stood."""
 
 SECONDS_BELOW = 10**11
 """A `fetched_at` below this is in seconds, as the Rust tool writes it, not in milliseconds."""

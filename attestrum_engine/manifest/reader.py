@@ -5,13 +5,13 @@ import os
 import re
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from numpy.typing import NDArray
 
 from attestrum_engine import limits
 from attestrum_engine.errors import (
@@ -25,11 +25,15 @@ from attestrum_engine.errors import (
     reading,
 )
 from attestrum_engine.files import PathLike, raise_if_system_error, read_small
-from attestrum_engine.manifest import ids, names
+from attestrum_engine.manifest import ids, names, signals
+from attestrum_engine.manifest.arrays import raw_values, valid_rows
+from attestrum_engine.manifest.recorded import Recorded
 from attestrum_engine.manifest.schema import SCHEMA, SIGNALS, stored_as
+from attestrum_engine.progress import Progress, Status, unwatched
 from attestrum_engine.threads import has_spare_cores
 
 BATCH_ROWS = 1 << 17
+FOOTER_BYTES = (1 << 31) - 1
 ORDER_COLUMNS = ("document_id", "occurrence_index")
 
 
@@ -40,6 +44,7 @@ class Manifest:
         self, path: PathLike, *, shown_as: str | None = None, keep_alive: object = None
     ) -> None:
         self._keep_alive = keep_alive  # What owns a downloaded copy.
+        self._has_signals: bool | None = None
         self.path = Path(path)
         if self.path.is_dir():
             self.path /= names.MANIFEST_FILE
@@ -78,6 +83,45 @@ class Manifest:
         recipe = self.recipe
         written = self.footer.get(names.MERGED_KEY, 1) if recipe is None else recipe.get("version")
         return int(str(written)) if re.fullmatch("[0-9]{1,9}", str(written)) else 0
+
+    @cached_property
+    def recorded(self) -> Recorded | None:
+        """Which rows' signals were recorded. Not every writer says."""
+        if names.RECORDED_KEY not in self.footer:
+            return None
+        try:
+            return Recorded.decode(self.footer[names.RECORDED_KEY], self.rows)
+        except ValueError:
+            raise InputError(
+                f"{self.location}: {names.RECORDED_KEY} in its footer is damaged."
+            ) from None
+
+    def with_null_signals(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        """The batch with a null for each signal that was not recorded.
+
+        A manifest that does not say counts as checked throughout, if any of its signals is set.
+        """
+        recorded = self.recorded
+        if recorded is None:
+            recorded = Recorded.uniformly(self.has_signals())
+        applied = recorded.applied(batch["signals"], batch["input_ordinal"])
+        return batch.set_column(batch.schema.get_field_index("signals"), "signals", applied)
+
+    def has_signals(self, progress: Progress = unwatched) -> bool:
+        """A default value is not consent, so without this nothing can be said of opt-outs."""
+        if self._has_signals is None:
+            self._has_signals = bool(self.recorded) or self._any_signal_set(progress)
+        return self._has_signals
+
+    def _any_signal_set(self, progress: Progress) -> bool:
+        done = 0
+        with self.decoding(), self.open() as file:
+            for batch in file.iter_batches(BATCH_ROWS, columns=["signals"]):
+                if signals.any_set(batch["signals"]):
+                    return True
+                done += len(batch)
+                progress(Status("Reading", done, self.rows))
+        return False
 
     def require_root(self, root: str) -> None:
         if self.sealed_root not in (None, root):
@@ -157,7 +201,7 @@ class Manifest:
                     "`attestrum seal` makes one from a corpus."
                 )
         try:
-            with pq.ParquetFile(self.path) as parquet:
+            with pq.ParquetFile(self.path, thrift_string_size_limit=FOOTER_BYTES) as parquet:
                 self.metadata, self._schema = parquet.metadata, parquet.schema_arrow
         except (pa.ArrowException, OSError, UnicodeError) as error:
             raise_if_system_error(self.location, error)
@@ -223,19 +267,6 @@ class Manifest:
                 unknown = raw_values(column, np.uint8) >= len(names.CODE_NAMES[name])
                 refuse(unknown & valid_rows(column), f"an unknown code in {name}")
         return pa.record_batch(columns)
-
-
-def raw_values(column: pa.Array, dtype: type[np.integer]) -> NDArray[Any]:
-    """A column's numbers, with whatever stands in the place of its nulls."""
-    values = np.frombuffer(column.buffers()[1], dtype, column.offset + len(column))
-    return values[column.offset :]
-
-
-def valid_rows(column: pa.Array) -> ids.Mask:
-    if not column.null_count:
-        return np.ones(len(column), bool)
-    bits = np.unpackbits(np.frombuffer(column.buffers()[0], np.uint8), bitorder="little")
-    return bits[column.offset : column.offset + len(column)].view(bool)
 
 
 class _Order:

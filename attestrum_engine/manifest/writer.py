@@ -7,11 +7,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from attestrum_engine.manifest import ids, names
+from attestrum_engine.manifest.reader import FOOTER_BYTES
+from attestrum_engine.manifest.recorded import Recorder
 from attestrum_engine.manifest.schema import SCHEMA
 from attestrum_engine.merkle.tree import MerkleTree
 from attestrum_engine.threads import ahead
 
-PROFILE = "attestrum-tui-zstd3-plain-v1"
+PROFILE = "attestrum-tui-zstd3-plain-v2"
 CREATED_BY = b"attestrum-tui"
 GROUP_ROWS = 1 << 16
 
@@ -29,7 +31,7 @@ OPTIONS = {
     "use_compliant_nested_type": False,
     "write_statistics": False,
     "write_page_index": False,
-    "write_page_checksum": False,
+    "write_page_checksum": True,
     "store_schema": False,
 }
 
@@ -40,20 +42,24 @@ def write_manifest(
     rows: int,
     recipe: str | None,
     more_footer: Mapping[str, str] | None = None,
+    *,
+    knows_recorded: bool = True,
 ) -> str:
-    """Write about `rows` sorted rows, and return their root.
+    """Write `rows` sorted rows, and return their root. A signal that was not recorded is null.
 
     `tables` is drawn on another thread, so that the encoder, the slowest stage, never waits.
     """
-    tree = MerkleTree(rows)
+    tree, recorder = MerkleTree(rows), Recorder(rows)
     footer = {names.VERSION_KEY: names.SCHEMA_VERSION, names.PROFILE_KEY: PROFILE}
     if recipe is not None:
         footer[names.RECIPE_KEY] = recipe
     footer |= more_footer or {}
     with pq.ParquetWriter(path, SCHEMA, **OPTIONS) as writer:
-        for group in ahead(_row_groups(tables)):
+        for group in ahead(_row_groups(map(recorder.stored, tables))):
             tree.add(ids.from_arrow(group["document_id"].chunk(0)))
             writer.write_table(group, GROUP_ROWS)
+        if knows_recorded:
+            footer[names.RECORDED_KEY] = recorder.result().encode()
         writer.add_key_value_metadata(footer)
     _pin_creator(path)
     return tree.root()
@@ -73,7 +79,8 @@ def _row_groups(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
 
 def _pin_creator(path: Path) -> None:
     """Take pyarrow's version out of the footer, where it stands behind its length in one byte."""
-    creator = pq.read_metadata(path).created_by.encode()
+    with pq.ParquetFile(path, thrift_string_size_limit=FOOTER_BYTES) as parquet:
+        creator = parquet.metadata.created_by.encode()
     with path.open("r+b") as file:
         file.seek(-8, 2)
         length = int.from_bytes(file.read(4), "little")

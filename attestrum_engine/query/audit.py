@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import chain
-from typing import NamedTuple, Self
+from typing import Self
 
 import polars as pl
 
@@ -19,24 +18,18 @@ from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.manifest.schema import SCHEMA
 from attestrum_engine.progress import Progress, unwatched
-from attestrum_engine.query.breakdown import MOST_BUCKETS, Breakdown, weight_of
+from attestrum_engine.query.breakdown import Breakdown, weight_of
 from attestrum_engine.query.counting import Question, weigh
 from attestrum_engine.query.first_pass import first_pass
 from attestrum_engine.query.lenses import LENSES
 from attestrum_engine.query.masking import masked
+from attestrum_engine.query.relabels import Relabel, commonest_relabels
 from attestrum_engine.query.scope import Scope, asked_scope
 from attestrum_engine.query.selection import Order, Selection, select
-from attestrum_engine.query.version import Version, weighed
+from attestrum_engine.query.version import Version
 from attestrum_engine.tally import Weight
 
 FRAME_ROWS = 1 << 16
-
-
-class Relabel(NamedTuple):
-    column: str
-    before: str
-    after: str
-    weight: Weight
 
 
 class Audit:
@@ -86,10 +79,15 @@ class Audit:
         }
 
     def scope(
-        self, where: str | None = None, change: str | None = None, *, old: bool = False
+        self,
+        where: str | None = None,
+        change: str | None = None,
+        *,
+        old: bool = False,
+        new: bool = False,
     ) -> Scope:
         """All rows, excluded ones too, that match a filter and a kind of change."""
-        return asked_scope(where, change, old=old, is_comparison=self.is_comparison)
+        return asked_scope(where, change, old=old, new=new, is_comparison=self.is_comparison)
 
     def version(self, scope: Scope) -> Version:
         return self.versions[0 if scope.old else -1]
@@ -111,8 +109,11 @@ class Audit:
     def changes(self, scope: Scope, progress: Progress = unwatched) -> dict[str, Weight]:
         """Distinct documents of each kind of change that have a copy in the scope."""
         weights: dict[str, Weight] = {}
-        for old, kinds in (True, ["removed"]), (False, ["added", "relabelled", "shifted"]):
-            questions = [Question(pl.col(kind), distinct=True) for kind in kinds]
+        for old, kinds in (
+            (True, ["removed"]),
+            (False, [kind for kind in CHANGES if kind != "removed"]),
+        ):
+            questions = [Question(Condition.ours(kind), distinct=True) for kind in kinds]
             answers = weigh(
                 self.version(scope.of_version(old=old)), questions, progress, scope.where
             )
@@ -122,37 +123,10 @@ class Audit:
     def relabels(self, scope: Scope, progress: Progress = unwatched) -> list[Relabel]:
         """From what to what labels changed, in distinct documents: the `MOST_BUCKETS` commonest."""
         changed = self.result.relabelled_by_column if isinstance(self.result, Diff) else {}
-        pairs = {
-            column: (f"old_{column}", f"new_{column}") for column, count in changed.items() if count
-        }
-        where = Condition.all_of([Condition.ours("relabelled"), *scope.conditions])
-        version, parts, last = self.versions[-1], [], -1
-        for chunk in version.chunks(
-            ["document", "size_bytes", *chain(*pairs.values())], where, progress
-        ):
-            documents = chunk.lazy().filter(
-                pl.col("document") != pl.col("document").shift(fill_value=last)
-            )
-            last = chunk["document"][-1] if len(chunk) else last
-            for column, (old, new) in pairs.items():
-                keys = [
-                    pl.lit(column).alias("column"),
-                    pl.col(old).alias("before"),
-                    pl.col(new).alias("after"),
-                ]
-                parts.append(version.collect(weighed(documents.drop_nulls(old), keys)))
-        if not parts:
+        columns = [column for column, count in changed.items() if count]
+        if not columns:
             return []
-        ranked = (
-            version.summed(parts)
-            .lazy()
-            .sort("documents", *Relabel._fields[:3], descending=[True, False, False, False])
-        )
-        rows = ranked.head(MOST_BUCKETS).collect().iter_rows()
-        return [
-            Relabel(column, before, after, Weight(*weight))
-            for column, before, after, *weight in rows
-        ]
+        return commonest_relabels(self.versions[-1], columns, scope.conditions, progress)
 
     def select(
         self, scope: Scope, order: Order | None = None, progress: Progress = unwatched

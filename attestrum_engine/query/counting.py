@@ -13,13 +13,9 @@ from attestrum_engine.tally import Weight
 
 
 class Question(NamedTuple):
-    test: pl.Expr
+    test: Condition
     distinct: bool = False
     """Count a document once if any of its copies passes, and not each row that does."""
-
-    @property
-    def columns(self) -> set[str]:
-        return set(self.test.meta.root_names())
 
 
 def weigh(
@@ -35,11 +31,11 @@ def weigh(
         if (
             version.cube is None
             or question.distinct
-            or not question.columns | within.columns <= set(MAIN_LABELS)
+            or not question.test.columns | within.columns <= set(MAIN_LABELS)
         ):
             streamed[number] = question
         else:
-            cells = version.cube.lazy().filter(question.test, within.expression)
+            cells = version.cube.lazy().filter(question.test.expression, within.expression)
             answers[number] = Weight(
                 *version.collect(cells.select(pl.col("documents", "bytes").sum())).row(0)
             )
@@ -47,22 +43,17 @@ def weigh(
         return answers
 
     def totals(rows: pl.LazyFrame) -> pl.LazyFrame:
-        tested = rows.with_columns(
-            **{f"passes_{number}": question.test for number, question in streamed.items()}
-        )
-        return tested.select(
+        return rows.select(
             _totals(f"passes_{number}", question).alias(str(number))
             for number, question in streamed.items()
         )
 
-    columns = {"size_bytes"}.union(
-        *(
-            question.columns | {"document"} if question.distinct else question.columns
-            for question in streamed.values()
-        )
-    )
+    tests = {f"passes_{number}": question.test for number, question in streamed.items()}
+    columns = {"size_bytes"}
+    if any(question.distinct for question in streamed.values()):
+        columns.add("document")
     last_document: dict[int, int] = {}
-    for chunk in version.chunks(columns, within, progress, totals):
+    for chunk in version.chunks(columns, within, progress, totals, tests=tests):
         for number, found in zip(streamed, chunk.row(0), strict=True):
             answers[number] = answers[number].plus(Weight(found["documents"], found["bytes"]))
             if found.get("first") is not None:

@@ -13,7 +13,7 @@ from attestrum_engine import limits
 from attestrum_engine.errors import InputError
 from attestrum_engine.filters.columns import RELABEL_COLUMNS
 from attestrum_engine.filters.condition import Condition, quoted
-from attestrum_engine.manifest.names import CHANGES
+from attestrum_engine.manifest.names import CHANGES, POSITION
 from attestrum_engine.manifest.schema import SCHEMA
 from attestrum_engine.progress import Progress
 from attestrum_engine.query.audit import Audit
@@ -24,7 +24,6 @@ from attestrum_engine.store.reading import Store, content
 COPIES_SHOWN = 100
 COPY_COLUMNS = ("source_url", "source_dataset_id", "license_spdx", "included")
 _INVALID_BYTE = re.compile("[\udc80-\udcff]")
-_POSITION = re.compile(r"#record=\d+$|^wikipedia://.*#p\d+$")
 
 
 @dataclass(frozen=True)
@@ -83,7 +82,7 @@ def same_url(audit: Audit, document: Document, progress: Progress) -> list[tuple
     A URL that only names a position says nothing about what stood there, so it pairs nothing.
     """
     url, is_removed = document.fields["source_url"], document.notes.get("removed")
-    if not url or _POSITION.search(url) or not (is_removed or document.notes.get("added")):
+    if not url or re.search(POSITION, url) or not (is_removed or document.notes.get("added")):
         return []
     where = Condition.ours(f"{'added' if is_removed else 'removed'} AND source_url = {quoted(url)}")
     other = audit.versions[-1 if is_removed else 0]

@@ -7,30 +7,38 @@ import numpy as np
 import pyarrow as pa
 
 from attestrum_engine.composition import Composition, Scan, vocabularies_for
-from attestrum_engine.diffing.delta import Diff, compare
+from attestrum_engine.diffing.delta import ALSO_COMPARED, Diff, compare
 from attestrum_engine.diffing.documents import whole_documents
 from attestrum_engine.manifest.names import DIFF_LENSES
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.progress import Progress
 from attestrum_engine.query.cube import CubeBuilder
-from attestrum_engine.query.notes import LabelSets, Notes, note_window
+from attestrum_engine.query.label_sets import LabelSets
+from attestrum_engine.query.notes import Notes, note_window
 from attestrum_engine.query.version import Version
+from attestrum_engine.vocabulary import Vocabulary
 
 
 def first_pass(
     manifests: Sequence[Manifest], progress: Progress
 ) -> tuple[Composition | Diff, list[Version]]:
     vocabularies = vocabularies_for(DIFF_LENSES)
-    label_sets = {name: LabelSets(labels) for name, labels in vocabularies.items()}
+    compared = vocabularies | {"opt_out": Vocabulary("opt_out")}
+    label_sets = {name: LabelSets(name, labels) for name, labels in compared.items()}
     notes = [Notes(alone, label_sets) for alone in ("removed", "added")[-len(manifests) :]]
     cubes = [CubeBuilder() for _ in manifests]
-    scans = [Scan(one, vocabularies, cube.add) for one, cube in zip(manifests, cubes, strict=True)]
+    also_read = ALSO_COMPARED if len(manifests) > 1 else ()
+    scans = [
+        Scan(one, vocabularies, cube.add, also_read)
+        for one, cube in zip(manifests, cubes, strict=True)
+    ]
     result: Composition | Diff
     if len(manifests) > 1:
         result = compare(scans[0], scans[1], progress, partial(note_window, notes[0], notes[1]))
     else:
         for documents in whole_documents(scans[0]):
-            notes[0].add(documents, documents.copies, np.zeros(len(documents), bool))
+            unchanged = np.zeros(len(documents), bool)
+            notes[0].add(documents, documents.copies, unchanged, unchanged)
             progress(scans[0].status())
         result = scans[0].composition()
     versions = [

@@ -8,8 +8,9 @@ from typing import Any, Literal
 
 import polars as pl
 
-from attestrum_engine.filters.condition import quoted
+from attestrum_engine.filters.condition import Condition, exactly
 from attestrum_engine.text import byte_size
+from attestrum_engine.vocabulary import Label
 
 UNSPECIFIED = "unspecified"
 SIZE_EDGES = (0, *(step * 10**power for power in range(2, 18) for step in (1, 3)))
@@ -24,14 +25,30 @@ class Lens:
     sql: Callable[[Any], str] | None = None
     """The condition for a key that is not null. By default, that the column equals it."""
     order: Literal["weight", "rising", "falling"] = "weight"
+    blank: str = UNSPECIFIED
 
     def label_of(self, key: object) -> str:
-        return UNSPECIFIED if key is None else self.label(key)
+        return self.blank if key is None else self.label(key)
 
-    def sql_of(self, key: object) -> str:
-        if key is None:
-            return f"{self.name} IS NULL"
-        return self.sql(key) if self.sql else f"{self.name} = {quoted(str(key))}"
+    def condition(self, key: Any) -> Condition:
+        if key is not None and self.sql:
+            return Condition.ours(self.sql(key))
+        return labelled(self.name, key)
+
+
+def labelled(column: str, label: Label) -> Condition:
+    if label is None:
+        return Condition.ours(f"{column} IS NULL")
+    if isinstance(label, bool):
+        return Condition.ours(column if label else f"NOT {column}")
+    return exactly(column, label)
+
+
+def label_text(column: str, label: Label) -> str:
+    """A label of one of the columns that versions are compared by."""
+    if column == "included":
+        return "included" if label else "excluded"
+    return LENSES[column].label_of(label)
 
 
 def _column(name: str, title: str) -> Lens:
@@ -84,8 +101,8 @@ LENSES = {
             "Opt-out",
             pl.col("opt_out"),
             lambda refused: "opted out" if refused else "no opt-out",
-            lambda refused: "opt_out" if refused else "NOT opt_out",
-            "falling",
+            order="falling",
+            blank="not recorded",
         ),
         Lens(
             "copies",

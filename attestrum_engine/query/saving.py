@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 
 from attestrum_engine.errors import UsageError
 from attestrum_engine.files import PathLike, replacing
+from attestrum_engine.filters.columns import RELABEL_COLUMNS
 from attestrum_engine.progress import Progress, unwatched
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.scope import Scope
@@ -29,12 +30,21 @@ def write_json_lines(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
 def write_csv(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
     for number, frame in enumerate(frames):
         flat = frame.unnest(pl.selectors.struct(), separator=".").with_columns(
-            pl.selectors.list().list.join(" "), _TIMES_AS_TEXT
+            pl.selectors.by_name("chunk_refs", require_all=False).list.join(" "),
+            *(_as_json(name) for name in frame.columns if name in RELABEL_COLUMNS),
+            _TIMES_AS_TEXT,
         )
         harmless = flat.with_columns(pl.col(pl.String).str.replace(FORMULA_START, "'$0"))
         file.write(
             harmless.write_csv(include_header=not number, quote_style="non_numeric").encode()
         )
+
+
+def _as_json(name: str) -> pl.Expr:
+    """A label may hold any separator, so a list of labels is written as JSON."""
+    wrapped = pl.struct(labels=name).struct.json_encode()
+    bare = wrapped.str.strip_prefix('{"labels":').str.strip_suffix("}")
+    return pl.when(pl.col(name).is_not_null()).then(bare).alias(name)
 
 
 def write_parquet(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 from attestrum_engine.errors import UsageError, nearest
-from attestrum_engine.filters.columns import filter_columns
+from attestrum_engine.filters.columns import EXCLUSION_COLUMNS, filter_columns
 from attestrum_engine.filters.condition import Condition, quoted
 from attestrum_engine.manifest.names import CHANGES
-from attestrum_engine.query.lenses import DATES, LENSES, Lens
+from attestrum_engine.query.lenses import DATES, LENSES, Lens, label_text, labelled
+from attestrum_engine.vocabulary import Label
 
 Counted = Literal["all", "included", "excluded"]
 
@@ -60,15 +61,19 @@ class Scope:
         return self if step in self.steps else replace(self, steps=(*self.steps, step))
 
     def filtered(self, title: str, condition: Condition) -> Self:
-        """A filter that speaks of exclusion, or of a change, decides which rows are looked at."""
-        decides = condition.columns & {"included", "exclusion_reason"}
-        fates = condition.columns & {"added", "removed"}
-        if len(fates) > 1:
-            raise UsageError(
-                "Added rows are in the new version and removed ones in the old. Ask for each apart."
-            )
-        scope = self.of_version(old="removed" in fates) if fates else self
-        return (scope.counting("all") if decides else scope).narrowed(Step(title, condition))
+        """A filter that speaks of exclusion, or of a change, decides which rows are looked at.
+
+        A kind of change that was chosen before it has already decided on the version.
+        """
+        scope = self.counting("all") if condition.columns & EXCLUSION_COLUMNS else self
+        one_sided = condition.columns & {"added", "removed"}
+        if one_sided and not any(step.change for step in self.steps):
+            if len(one_sided) > 1:
+                raise UsageError(
+                    "Added rows are in the new version and removed ones in the old. Ask for each apart."
+                )
+            scope = scope.of_version(old="removed" in one_sided)
+        return scope.narrowed(Step(title, condition))
 
     def lens(self, name: str) -> Lens:
         if name == "fetched_at":
@@ -85,18 +90,17 @@ class Scope:
             if lens.name not in ("copies", "opt_out")
             else lens.label_of(key)
         )
-        return self.seen_through(lens).narrowed(
-            Step(title, Condition.ours(lens.sql_of(key)), lens.name)
-        )
+        return self.seen_through(lens).narrowed(Step(title, lens.condition(key), lens.name))
 
     def changed(self, change: str) -> Self:
         """Removed documents have rows only in the old version. The others are seen in the new."""
         step = Step(change, Condition.ours(change), change=change)
         return self.of_version(old=change == "removed").narrowed(step)
 
-    def relabelled(self, column: str, before: str, after: str) -> Self:
-        sql = f"old_{column} = {quoted(before)} AND new_{column} = {quoted(after)}"
-        return self.changed("relabelled").narrowed(Step(f"{before} → {after}", Condition.ours(sql)))
+    def relabelled(self, column: str, before: Label, after: Label) -> Self:
+        sides = [labelled(f"old_{column}", before), labelled(f"new_{column}", after)]
+        title = " → ".join(label_text(column, label) for label in (before, after))
+        return self.changed("relabelled").narrowed(Step(title, Condition.all_of(sides)))
 
     def copies_of(self, document_id: str) -> "Scope":
         step = Step(
@@ -115,6 +119,8 @@ class Scope:
             words += ["--change", str(change.change)]
         elif self.old:
             words.append("--old")
+        elif "removed" in self.where.columns:
+            words.append("--new")
         where = replace(self, steps=tuple(step for step in self.steps if step != change)).where.sql
         line = shlex.join(words)
         if where:  # SQL is full of single quotes, so double ones read better where they are safe.
@@ -122,19 +128,26 @@ class Scope:
         return f"{line} --out {shlex.quote(out)}" if out else line
 
 
-def asked_scope(where: str | None, change: str | None, *, old: bool, is_comparison: bool) -> Scope:
+def asked_scope(
+    where: str | None, change: str | None, *, old: bool, new: bool, is_comparison: bool
+) -> Scope:
     """All rows, excluded ones too, that match a filter and a kind of change. This reads no file."""
     if (change or old) and not is_comparison:
         raise UsageError("Changes need two manifests, the old one first.")
+    if old and new:
+        raise UsageError("The rows are those of one version. Ask for the old or the new, not both.")
     if change and change not in CHANGES:
         raise UsageError(f"{change} is not a kind of change. {nearest(change, CHANGES)}")
     scope = Scope().changed(change) if change else Scope()
-    if where is not None:
-        from attestrum_engine.filters.parsing import parse_filter
+    is_chosen = old or new
+    if is_chosen:
+        scope = scope.of_version(old=old)
+    if where is None:
+        return scope
+    from attestrum_engine.filters.parsing import parse_filter
 
-        condition = parse_filter(where, filter_columns(is_comparison=is_comparison))
-        scope = scope.filtered(where, condition)
-    return scope.of_version(old=True) if old else scope
+    condition = parse_filter(where, filter_columns(is_comparison=is_comparison))
+    return scope.narrowed(Step(where, condition)) if is_chosen else scope.filtered(where, condition)
 
 
 _DOUBLE, _SHELL_ACTIVE = '"', '"$`\\!'

@@ -1,6 +1,7 @@
 """One manifest as polars frames, a stretch of rows at a time."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
 from itertools import pairwise
 from threading import Lock
@@ -9,12 +10,13 @@ import numpy as np
 import polars as pl
 
 from attestrum_engine.errors import UsageError, cause
-from attestrum_engine.filters.columns import SIGNAL_COLUMNS, SIGNALS_SET, seen
+from attestrum_engine.filters.columns import RELABEL_COLUMNS, SIGNAL_COLUMNS, seen
 from attestrum_engine.filters.condition import Condition
 from attestrum_engine.manifest.ids import Indices
 from attestrum_engine.manifest.names import MAIN_LABELS
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.progress import Progress, Status
+from attestrum_engine.query.label_sets import as_lists, holds_for_any
 from attestrum_engine.query.notes import NOTED_COLUMNS, Notes
 from attestrum_engine.recent import with_newest
 
@@ -31,6 +33,14 @@ def weighed(rows: pl.LazyFrame, keys: Sequence[pl.Expr]) -> pl.LazyFrame:
     )
 
 
+@contextmanager
+def _applying_filter() -> Iterator[None]:
+    try:
+        yield
+    except pl.exceptions.PolarsError as error:  # Such as a CAST of text that is no number.
+        raise UsageError(f"The filter can't be applied to these rows: {cause(error)}.") from error
+
+
 class Version:
     """Without the first pass's `notes`, it has only the columns that the file has."""
 
@@ -40,14 +50,16 @@ class Version:
         self.manifest, self.notes, self.cube = manifest, notes, cube
         self._cubes: dict[Condition, pl.DataFrame] = {}
         self._making_cube = Lock()
-        self._signals_recorded: bool | None = None
         self._scan = pl.scan_parquet(manifest.path.absolute(), glob=False, hive_partitioning=False)
 
     def lazy(self, start: int, stop: int, columns: Collection[str]) -> pl.LazyFrame:
-        stored = [seen(name) for name in columns if name not in NOTED_COLUMNS]
+        stored = [self._seen(name) for name in columns if name not in NOTED_COLUMNS]
         noted = self._noted(start, stop, columns)
         parts = [self._scan.slice(start, stop - start).select(stored)] if stored else []
         return pl.concat([*parts, *[pl.LazyFrame(noted)] * bool(noted)], how="horizontal")
+
+    def _seen(self, name: str) -> pl.Expr:
+        return seen(name, self.manifest.recorded if name in SIGNAL_COLUMNS else None)
 
     def _noted(self, start: int, stop: int, columns: Collection[str]) -> list[pl.Series]:
         names = [name for name in columns if name in NOTED_COLUMNS]
@@ -57,13 +69,9 @@ class Version:
         return list(self.notes.columns(start, stop, names))
 
     def collect(self, frame: pl.LazyFrame) -> pl.DataFrame:
-        try:
-            with self.manifest.decoding(pl.exceptions.ComputeError, pl.exceptions.PanicException):
-                return frame.collect(engine="streaming")
-        except pl.exceptions.PolarsError as error:  # Such as a CAST of text that is no number.
-            raise UsageError(
-                f"The filter can't be applied to these rows: {cause(error)}."
-            ) from error
+        damage = pl.exceptions.ComputeError, pl.exceptions.PanicException
+        with _applying_filter(), self.manifest.decoding(*damage):
+            return frame.collect(engine="streaming")
 
     def chunks(
         self,
@@ -72,22 +80,44 @@ class Version:
         progress: Progress,
         reduce: Callable[[pl.LazyFrame], pl.LazyFrame] | None = None,
         chunk_rows: int | None = None,
+        tests: Mapping[str, Condition] | None = None,
     ) -> Iterator[pl.DataFrame]:
-        """The matching rows of each stretch, or what `reduce` makes of them. There is at least one."""
-        self.require_signals(where.columns, progress)
+        """The matching rows of each stretch, or what `reduce` makes of them. There is at least one.
+
+        Each of the `tests` adds a column of its name.
+        """
+        tests = tests or {}
+        asked = where.columns.union(*(test.columns for test in tests.values()))
+        self.require_signals(asked, progress)
+        needed = sorted(asked.union(columns))
         for start, stop in self._stretches(chunk_rows or CHUNK_ROWS):
             progress(Status("Reading", start, self.manifest.rows))
-            frame = self.lazy(start, stop, sorted({*columns, *where.columns})).filter(
-                where.expression
-            )
-            yield self.collect(reduce(frame) if reduce else frame.select(columns))
+            frame, matches = self._tested(self.lazy(start, stop, needed), where, "matches")
+            frame = frame.filter(matches)
+            for name, test in tests.items():
+                frame, passes = self._tested(frame, test, name)
+                frame = frame.with_columns(passes.alias(name))
+            yield self.collect(reduce(frame) if reduce else frame.select(*columns, *tests))
+
+    def _tested(
+        self, frame: pl.LazyFrame, condition: Condition, name: str
+    ) -> tuple[pl.LazyFrame, pl.Expr]:
+        """The frame, and an expression that gives the condition's answer for each of its rows."""
+        if condition.columns.isdisjoint(RELABEL_COLUMNS):
+            return frame, condition.expression
+        assert self.notes
+        rows = self.collect(frame)
+        with _applying_filter():
+            answers = holds_for_any(condition, rows, self.notes.label_sets)
+        return rows.with_columns(answers.alias(name)).lazy(), pl.col(name)
 
     def take(self, rows: Indices, columns: Sequence[str]) -> pl.DataFrame:
-        """These rows, in this order, with their number as `row`."""
+        """These rows, in this order, with their number as `row`, and sets of labels as lists."""
         wanted, positions = np.unique(rows, return_inverse=True)
         cuts = (np.diff(wanted) > NEAR_ROWS) | (np.diff(wanted // (4 * NEAR_ROWS)) > 0)
         parts = [self._near(near, columns) for near in np.split(wanted, np.flatnonzero(cuts) + 1)]
-        return pl.concat(parts)[positions]
+        taken = pl.concat(parts)[positions]
+        return as_lists(taken, self.notes.label_sets) if self.notes else taken
 
     def _near(self, rows: Indices, columns: Sequence[str]) -> pl.DataFrame:
         start, stop = (int(rows[0]), int(rows[-1]) + 1) if len(rows) else (0, 0)
@@ -98,7 +128,7 @@ class Version:
                 pl.col("row").is_in(pl.Series(rows, dtype=pl.get_index_type()).implode())
             )
         noted_rows = stored.with_columns(series.gather(rows - start) for series in noted)
-        return self.collect(noted_rows.select("row", *map(seen, columns)))
+        return self.collect(noted_rows.select("row", *map(self._seen, columns)))
 
     def grouped(
         self, keys: Sequence[pl.Expr], where: Sequence[Condition], progress: Progress
@@ -143,18 +173,9 @@ class Version:
     def summed(self, parts: Sequence[pl.DataFrame]) -> pl.DataFrame:
         return self.collect(pl.concat(parts).lazy().group_by(pl.exclude(WEIGHTS)).sum())
 
-    def signals_recorded(self, progress: Progress) -> bool:
-        if self._signals_recorded is None:
-            any_set = pl.any_horizontal(SIGNALS_SET.values()).any()
-            found = self.chunks(
-                ["signals"], EVERYTHING, progress, lambda rows: rows.select(any_set), NEAR_ROWS * 4
-            )
-            self._signals_recorded = any(frame.item() for frame in found)
-        return self._signals_recorded
-
     def require_signals(self, columns: Collection[str], progress: Progress) -> None:
         """A default value is not consent, so where no signal is set, nothing can be said of them."""
-        if SIGNAL_COLUMNS.intersection(columns) and not self.signals_recorded(progress):
+        if SIGNAL_COLUMNS.intersection(columns) and not self.manifest.has_signals(progress):
             raise UsageError(
                 "Opt-out signals were not recorded in this manifest, which is not the same as none."
             )

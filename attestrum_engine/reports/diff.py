@@ -1,8 +1,10 @@
 """diff's report.json, details.json, report.md and summary lines."""
 
+from dataclasses import replace
+
 from attestrum_engine.composition import Composition
 from attestrum_engine.diffing.delta import Diff
-from attestrum_engine.manifest.names import DIFF_LENSES
+from attestrum_engine.manifest.names import DIFF_LENSES, MAIN_LABELS
 from attestrum_engine.reports.encoding import (
     LENS_TITLES,
     json_bytes,
@@ -16,7 +18,8 @@ from attestrum_engine.text import markdown
 
 TITLE = "# attestrum diff"
 UNSPECIFIED = "(unspecified)"
-DETAILS_VERSION = "attestrum-diff-details/1"
+DETAILS_VERSIONS = ("attestrum-diff-details/1", "attestrum-diff-details/2")
+DETAILS_VERSION = DETAILS_VERSIONS[-1]
 
 # The format fixes these strings.
 REPORT_VERSION = "attestrum-diff-report/0.1"
@@ -33,11 +36,21 @@ DEFERRED = (
 )
 
 
-def files(result: Diff, label: str | None = None, timestamp: str | None = None) -> dict[str, bytes]:
+def files(
+    result: Diff, label: str | None = None, timestamp: str | None = None, *, version: int = 2
+) -> dict[str, bytes]:
+    """Version 1, which `verify` still meets, knows neither `opt_out` nor moved documents."""
+    if version == 1:
+        result = replace(
+            result,
+            relabelled=result.relabelled_in_main_labels.documents,
+            relabelled_examples=result.relabelled_in_main_labels.examples,
+            relabelled_by_column={name: result.relabelled_by_column[name] for name in MAIN_LABELS},
+        )
     return {
         "report.json": report_json(result, timestamp),
-        "details.json": _details(result, label),
-        "report.md": _markdown(result, label, timestamp),
+        "details.json": _details(result, label, version),
+        "report.md": _markdown(result, label, timestamp, version),
     }
 
 
@@ -57,6 +70,8 @@ def summary(result: Diff) -> str:
             f"{name} {count}" for name, count in result.relabelled_by_column.items() if count
         )
         lines.append(f"relabelled: {result.relabelled} ({' · '.join(columns)})")
+    if result.moved:
+        lines.append(f"moved: {result.moved} (another set of URLs or domains)")
     return "\n".join(lines)
 
 
@@ -116,16 +131,18 @@ def _side(side: Composition) -> dict[str, object]:
     }
 
 
-def _details(result: Diff, label: str | None) -> bytes:
+def _details(result: Diff, label: str | None, version: int) -> bytes:
+    moved = {"moved": result.moved, "moved_examples": result.moved_examples}
     return json_bytes(
         {
-            "version": DETAILS_VERSION,
+            "version": DETAILS_VERSIONS[version - 1],
             "old_merkle_root": result.old.root,
             "new_merkle_root": result.new.root,
             "multiset_shifts": result.shifted,
             "relabelled": result.relabelled,
             "relabelled_by_column": result.relabelled_by_column,
             "relabelled_examples": result.relabelled_examples,
+            **(moved if version > 1 else {}),
             "bytes_added": result.bytes_added,
             "bytes_removed": result.bytes_removed,
             **({} if label is None else {"label": unicode_only(label, "label")}),
@@ -133,7 +150,7 @@ def _details(result: Diff, label: str | None) -> bytes:
     )
 
 
-def _markdown(result: Diff, label: str | None, timestamp: str | None) -> bytes:
+def _markdown(result: Diff, label: str | None, timestamp: str | None, version: int) -> bytes:
     sides = {"old": result.old, "new": result.new}
     given = {"label": label, "timestamp": timestamp}
     facts = [f"- {name}: {markdown(text)}" for name, text in given.items() if text is not None]
@@ -149,6 +166,8 @@ def _markdown(result: Diff, label: str | None, timestamp: str | None) -> bytes:
         ("unchanged, and relabelled", result.relabelled, ""),
         ("unchanged, and shifted to another number of copies", result.shifted, ""),
     ]
+    if version > 1:
+        changes.append(("unchanged, and moved to other URLs or domains", result.moved, ""))
     blocks = [
         f"{TITLE} — corpus changes",
         "\n".join(facts),

@@ -12,12 +12,14 @@ from attestrum_engine.text import counted, markdown, visible
 if TYPE_CHECKING:
     from attestrum_engine.gating.evaluate import Finding, Gate, Measured
 
-VERSION = "attestrum-policy-report/1"
+VERSIONS = ("attestrum-policy-report/1", "attestrum-policy-report/2")
+"""They have one shape. Some rules have another answer in the second."""
+VERSION = VERSIONS[-1]
 TITLE = "# attestrum policy — "
 
 
-def files(gate: Gate) -> dict[str, bytes]:
-    return {"policy.json": _json(gate), "policy.md": _markdown(gate)}
+def files(gate: Gate, *, version: int = 2) -> dict[str, bytes]:
+    return {"policy.json": _json(gate, VERSIONS[version - 1]), "policy.md": _markdown(gate)}
 
 
 def headline(gate: Gate) -> str:
@@ -96,7 +98,7 @@ def _measured_json(measured: Measured) -> dict[str, object]:
     }
 
 
-def _json(gate: Gate) -> bytes:
+def _json(gate: Gate, version: str) -> bytes:
     rules = [
         {
             "name": finding.rule.name,
@@ -116,7 +118,7 @@ def _json(gate: Gate) -> bytes:
         for finding in gate.findings
     ]
     return json_bytes(
-        {"version": VERSION, "merkle_roots": gate.roots, "passed": gate.passed, "rules": rules}
+        {"version": version, "merkle_roots": gate.roots, "passed": gate.passed, "rules": rules}
     )
 
 

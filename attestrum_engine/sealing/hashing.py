@@ -64,11 +64,17 @@ def hash_units(
     unit_rows = Counter[int]()
     for span in (span for outcome in outcomes for span in outcome.spans):
         unit_rows[span.unit] += span.rows
+
+    coverage = sum((outcome.coverage for outcome in outcomes), Counter[str]())
+    if exclusions := {one for unit in units for one in unit.group.exclusions}:
+        from attestrum_engine.sealing.exclusions import require_signals
+
+        require_signals(sorted(exclusions, key=lambda one: one.where), coverage)
     return Hashed(
         streams,
         rows,
         sum((outcome.totals for outcome in outcomes), Counter()),
-        sum((outcome.coverage for outcome in outcomes), Counter()),
+        coverage,
         labels,
         _content_fields(units, outcomes),
         [outcome.pack for outcome in outcomes],

@@ -50,9 +50,23 @@ def merge(
         rows += shard.rows
     oldest = min((shard.recipe_version for shard in shards), default=RECIPE_VERSION)
     with sealed_folder(out, force) as folder:
-        root = folder.write(streams, rows, None, progress, more_footer={MERGED_KEY: str(oldest)})
+        root = folder.write(
+            streams,
+            rows,
+            None,
+            progress,
+            more_footer={MERGED_KEY: str(oldest)},
+            knows_recorded=_knows_recorded(shards),
+        )
         folder.publish()
     return Merged(root, rows, len(shards))
+
+
+def _knows_recorded(shards: Sequence[Manifest]) -> bool:
+    """Of shards that don't say whose signals were recorded, we may know that some have none."""
+    if any(shard.recorded is not None for shard in shards):
+        return True
+    return len({shard.has_signals() for shard in shards}) > 1
 
 
 def _refuse_repeats(shards: Sequence[Manifest]) -> None:
@@ -86,7 +100,7 @@ def _rows_of(shard: Manifest, all_rows: int) -> Iterator[pa.Table]:
         last = ordinals[-1:]
         if tree:
             tree.add(ids.from_arrow(batch["document_id"]))
-        rows = runs.sparse(batch.drop_columns("occurrence_index"))
+        rows = runs.sparse(shard.with_null_signals(batch).drop_columns("occurrence_index"))
         if may_hold_secrets(shard):
             refuse_secrets(shard, rows)
         yield rows

@@ -33,6 +33,8 @@ class SealedFolder:
         progress: Progress,
         on_rows: Callable[[pa.Table], None] | None = None,
         more_footer: Mapping[str, str] | None = None,
+        *,
+        knows_recorded: bool = True,
     ) -> str:
         """Merge the streams into a manifest that is not yet in place. Returns its root."""
 
@@ -48,7 +50,14 @@ class SealedFolder:
                 yield runs.complete(table)
 
         with writing(self.out):
-            root = write_manifest(self.scratch / MANIFEST_FILE, tables(), rows, recipe, more_footer)
+            root = write_manifest(
+                self.scratch / MANIFEST_FILE,
+                tables(),
+                rows,
+                recipe,
+                more_footer,
+                knows_recorded=knows_recorded,
+            )
             (self.scratch / ROOT_FILE).write_bytes(f"{root}\n".encode())
         return root
 

@@ -15,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 
 from attestrum_engine.manifest import ids
+from attestrum_engine.manifest.arrays import contiguous
 from attestrum_engine.manifest.schema import SCHEMA, SIGNALS
 
 ORDINAL = "input_ordinal"
@@ -25,23 +26,11 @@ MERGES_AT_ONCE = 2  # Each holds FAN_IN files open, and their buffers.
 Stream = Callable[[], Iterator[pa.Table]]
 """Opens a sorted sequence of sparse tables, none of them empty."""
 
-_DEFAULTS = {
-    "included": True,
-    "robots_disallow": False,
-    "ai_txt_disallow": False,
-    "tdmrep_reservation": 0,
-    "occurrence_index": 0,
-}
-
-
-def _contiguous(column: pa.ChunkedArray) -> pa.Array:
-    return (
-        column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-    )  # It always copies.
+_DEFAULTS = {"included": True, "occurrence_index": 0}
 
 
 def ids_of(table: pa.Table) -> ids.Ids:
-    return ids.from_arrow(_contiguous(table["document_id"]))
+    return ids.from_arrow(contiguous(table["document_id"]))
 
 
 def joined(tables: Iterable[pa.Table]) -> pa.Table:
@@ -61,19 +50,17 @@ def sparse(batch: pa.RecordBatch) -> pa.Table:
 
 
 def complete(table: pa.Table) -> pa.Table:
-    """A sparse table with every column of the schema."""
-    return pa.table([_column(table, field) for field in SCHEMA], schema=SCHEMA)
+    """A sparse table with every column of the schema. A signal that was not recorded is null."""
+    return pa.table([_column(table, field) for field in SCHEMA], SCHEMA.names)
 
 
 def _column(table: pa.Table, field: pa.Field) -> pa.Array:
     if field.name == "signals":
-        return pa.StructArray.from_arrays(
-            [_column(table, one) for one in SIGNALS], fields=list(SIGNALS)
-        )
+        return pa.StructArray.from_arrays([_column(table, one) for one in SIGNALS], SIGNALS.names)
     default = pa.scalar(_DEFAULTS.get(field.name), field.type)
     if field.name not in table.column_names:
         return pa.repeat(default, len(table))
-    values = _contiguous(table[field.name])
+    values = contiguous(table[field.name])
     return values.fill_null(default) if default.is_valid and values.null_count else values
 
 

@@ -125,7 +125,7 @@ class _Worker:
         if unit.group.exclusions:
             from attestrum_engine.sealing.exclusions import excluded
 
-            rows, undecided = excluded(rows, unit.group.exclusions)
+            rows, undecided = excluded(rows, unit.group.exclusions, unit.group.files[0].shown)
             outcome.totals["undecided"] += undecided
             rows = self._after_exclusions(rows, unit, relabelled)
         included = np.ones(len(rows), bool)

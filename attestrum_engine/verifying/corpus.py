@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from attestrum_engine.errors import AttestrumError, SchemaError, UsageError
 from attestrum_engine.labels.relabelled import marks_in
 from attestrum_engine.manifest.reader import Manifest
+from attestrum_engine.manifest.recorded import with_stand_ins
 from attestrum_engine.manifest.schema import DIGEST, SCHEMA
 from attestrum_engine.progress import Progress, Status
 from attestrum_engine.sealing import runs
@@ -104,7 +105,8 @@ def _pairs(
         for mark in marks_in(sparse.column_names):
             names = [mark.rows, mark.was] if mark.is_exact else [mark.rows]
             marks |= {name: sparse[name] for name in names}
-        rows = _by_occurrence(runs.complete(sparse))
+        rows = runs.complete(sparse)
+        rows = _by_occurrence(with_stand_ins(rows) if manifest.recorded is None else rows)
         for name, column in marks.items():
             rows = rows.append_column(name, column)
         return rows
@@ -116,7 +118,10 @@ def _pairs(
         return ahead(with_marks(table) for table in runs.numbered(merged))
 
     def sealed_then() -> Iterator[pa.Table]:
-        return ahead(_by_occurrence(pa.table(batch)) for batch, _ in manifest.batches())
+        batches = (batch for batch, _ in manifest.batches())
+        if manifest.recorded is not None:
+            batches = (manifest.with_null_signals(batch) for batch in batches)
+        return ahead(_by_occurrence(pa.table(batch)) for batch in batches)
 
     done, empty = 0, _by_occurrence(SCHEMA.empty_table())
     for parts in runs.in_step([sealed_then, sealed_now]):

@@ -92,7 +92,7 @@ def inspect(manifest: str) -> None:
 
 @click.command("list")
 @click.argument("manifest", type=options.Location())
-@click.argument("new", required=False, type=options.Location())
+@click.argument("newer", metavar="[NEW]", required=False, type=options.Location())
 @click.option("--where", metavar="SQL", help="Only the rows that meet this condition.")
 @click.option(
     "--change",
@@ -100,16 +100,18 @@ def inspect(manifest: str) -> None:
     help="Only the rows of documents with this change.",
 )
 @click.option("--old", is_flag=True, help="Of two versions, list the old one's rows.")
+@click.option("--new", is_flag=True, help="List the new one's, even if the filter names removed.")
 @click.option(
     "--out", type=options.Output(), metavar="FILE", help="Write a .csv, .jsonl or .parquet file."
 )
 @options.offline
 def list_rows(
     manifest: str,
-    new: str | None,
+    newer: str | None,
     where: str | None,
     change: str | None,
     old: bool,
+    new: bool,
     out: str | None,
 ) -> None:
     """Print rows as JSON Lines, excluded ones too.
@@ -124,9 +126,9 @@ def list_rows(
 
     if out is not None:
         saving.writer_for(out)
-    scope = asked_scope(where, change, old=old, is_comparison=new is not None)
+    scope = asked_scope(where, change, old=old, new=new, is_comparison=newer is not None)
     with progress_bar() as progress:
-        audit = engine.audit(manifest, new, progress)
+        audit = engine.audit(manifest, newer, progress)
         rows = None if out is None else saving.save_rows(audit, scope, out, progress)
     if rows is None:
         saving.write_json_lines(audit.frames(scope), sys.stdout.buffer)

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from attestrum_engine.progress import Progress
-from attestrum_engine.query.audit import Audit, Relabel
+from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.breakdown import MOST_BUCKETS, Movement, movements
-from attestrum_engine.query.lenses import LENSES
+from attestrum_engine.query.lenses import LENSES, label_text
+from attestrum_engine.query.relabels import Relabel
 from attestrum_engine.tally import Weight, points_moved
 from attestrum_tui.display import amount, bar, cells, fitted, percent
 from attestrum_tui.widgets.panel import Narrow, Panel, PanelGrid, View
@@ -14,22 +15,17 @@ from attestrum_tui.widgets.row_list import Piece
 from attestrum_tui.widgets.table_columns import MARKS
 
 COMPARED = ("source_type", "license_spdx", "language", "source_dataset_id", "modality")
+MEANINGS = {
+    "added": "only in the new version",
+    "removed": "only in the old version",
+    "relabelled": "another label or opt-out",
+    "shifted": "another number of copies",
+    "moved": "another URL or domain",
+}
 
 
 def column_title(column: str) -> str:
     return LENSES[column].title.lower() if column in LENSES else column
-
-
-def _differences(before: str, after: str) -> list[str]:
-    """Copies may have many labels. Those that both sides list would crowd out the ones that changed."""
-    sides = before.split(", "), after.split(", ")
-    common = set(sides[0]) & set(sides[1])
-    if len(common) < 2:
-        return [before, after]
-    return [
-        ", ".join([*(label for label in side if label not in common), f"{len(common)} more"])
-        for side in sides
-    ]
 
 
 class Kinds(Panel[dict[str, Weight]]):
@@ -42,7 +38,11 @@ class Kinds(Panel[dict[str, Weight]]):
 
     def present(self, answer: dict[str, Weight]) -> tuple[int, str, str]:
         self.kinds = [(kind, getattr(weight, self.view.measure)) for kind, weight in answer.items()]
-        return len(self.kinds), "distinct documents", "shifted: another number of copies"
+        return len(self.kinds), "distinct documents", ""
+
+    def cursor_moved(self) -> None:
+        if self.count:
+            self.border_subtitle = MEANINGS[self.kinds[self.cursor][0]]
 
     def row(self, index: int, width: int) -> list[Piece]:
         (kind, weight), largest = self.kinds[index], max(weight for _, weight in self.kinds)
@@ -80,7 +80,7 @@ class Relabels(Panel[list[Relabel]]):
 
     def row(self, index: int, width: int) -> list[Piece]:
         column, *sides, weight = self.relabels[index]
-        before, after = _differences(str(sides[0]), str(sides[1]))
+        before, after = (label_text(column, label) for label in sides)
         total = f" {amount(getattr(weight, self.view.measure), self.view.measure)}"
         name = fitted(column_title(column), 12 if width >= 56 else 9) * (width >= 44)
         room = width - len(total) - len(name) - 3
@@ -100,7 +100,8 @@ class Relabels(Panel[list[Relabel]]):
         )
 
     def value(self, index: int) -> str:
-        return " → ".join(self.relabels[index][1:3])
+        column, before, after, _ = self.relabels[index]
+        return f"{label_text(column, before)} → {label_text(column, after)}"
 
 
 class Moved(NamedTuple):

@@ -14,7 +14,7 @@ from attestrum_tui.display import amount, bar, cells, fitted, percent
 from attestrum_tui.widgets.panel import Narrow, Panel, View
 from attestrum_tui.widgets.row_list import Piece
 
-ALWAYS_KNOWN = ("modality", "copies", "size_bytes", "opt_out")
+ALWAYS_KNOWN = ("modality", "copies", "size_bytes")
 
 
 class Split(NamedTuple):
@@ -41,11 +41,10 @@ class BarPanel(Panel[Split]):
         self._amount_width = max(len(amount(self._largest, measure)), 8 * (measure == "bytes"))
         self._label_width = max((cells(bucket.label) for bucket in answer.buckets[:100]), default=0)
 
-        above = (
-            ""
-            if self.lens in ALWAYS_KNOWN or not total
-            else f"{percent(total - blank, total)} labelled"
-        )
+        above = ""
+        if total and self.lens not in ALWAYS_KNOWN:
+            known = "recorded" if self.lens == "opt_out" else "labelled"
+            above = f"{percent(total - blank, total)} {known}"
         shown = len(answer.buckets)
         below = [
             f"first {shown:,} of {answer.values:,}"

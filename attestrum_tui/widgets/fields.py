@@ -6,8 +6,9 @@ from typing import NamedTuple
 from rich.cells import chop_cells
 
 from attestrum_engine.credentials import without_credentials
-from attestrum_engine.manifest.names import CHANGES, MAIN_LABELS
+from attestrum_engine.manifest.names import CHANGES, COMPARED_LABELS
 from attestrum_engine.query.document import Document
+from attestrum_engine.query.lenses import label_text
 from attestrum_engine.text import visible
 from attestrum_tui.display import fitted, spelt
 from attestrum_tui.widgets.row_list import Piece, RowList
@@ -63,9 +64,13 @@ def _fields(document: Document) -> Iterator[Field]:
     row, notes = document.fields, document.notes
     if changes := [kind for kind in CHANGES if notes.get(kind)]:
         yield Field("change", ", ".join(changes), "note")
-    for label in MAIN_LABELS:
+    for label in COMPARED_LABELS:
         if notes.get(f"old_{label}") is not None:
-            yield Field(f"  {label}", f"{notes[f'old_{label}']} → {notes[f'new_{label}']}", "note")
+            old, new = (
+                ", ".join(label_text(label, one) for one in notes[f"{side}_{label}"])
+                for side in ("old", "new")
+            )
+            yield Field(f"  {label}", f"{old} → {new}", "note")
     if notes.get("shifted"):
         yield Field(
             "  copies",

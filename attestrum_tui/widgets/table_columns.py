@@ -15,6 +15,7 @@ MARKS = {
     "removed": ("−", "bad"),
     "relabelled": ("≠", "note"),
     "shifted": ("×", "bar"),
+    "moved": ("→", "note"),
 }
 NARROWEST_SOURCE = 30
 
@@ -34,9 +35,9 @@ class Column:
 
 
 def _change(row: Row) -> str:
-    if row["shifted"]:
-        return f"{'≠' * row['relabelled']}× {row['other_copies']:,} in other"
-    return next((f"{MARKS[kind][0]} {kind}" for kind in CHANGES if row[kind]), "")
+    """The mark of each kind of change, and the name of the first."""
+    kinds = [kind for kind in CHANGES if row[kind]]
+    return f"{''.join(MARKS[kind][0] for kind in kinds)} {kinds[0]}" if kinds else ""
 
 
 def _trained(row: Row) -> str:
@@ -48,10 +49,10 @@ COLUMNS = (
     Column(
         "added",
         "change",
-        13,
+        14,
         _change,
         lambda row: next((MARKS[kind][1] for kind in CHANGES if row[kind]), ""),
-        (*CHANGES, "other_copies"),
+        CHANGES,
     ),
     Column("document_id", "id", 8, lambda row: row["document_id"][:8], lambda row: "muted"),
     Column("size_bytes", "size", 8, lambda row: byte_size(row["size_bytes"]), right=True),

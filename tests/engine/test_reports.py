@@ -77,6 +77,10 @@ def test_compose_and_diff_equal_the_naive_ones(seed, attestrum, small_pieces):
     assert details["relabelled_by_column"] == {
         name: len(naive.relabelled_in(name, old, new)) for name in naive.LABELS
     }
+    assert (details["moved"], details["moved_examples"]) == (
+        len(changes["moved"]),
+        changes["moved"][:16],
+    )
     assert f"multiset-shifts {len(changes['shifted'])}\n" in printed
     assert (f"\nrelabelled: {len(changes['relabelled'])}" in printed) == bool(changes["relabelled"])
     for name, shares in delta["composition_shift"]["language"].items():

@@ -103,6 +103,18 @@ def _labels(random):
         "license_spdx": random.choice([None, "MIT", "CC0-1.0", random.choice(HOSTILE)]),
         "language": random.choice([None, "en", "de", random.choice(HOSTILE)]),
         "included": random.random() < 0.8,
+        "signals": {"robots_disallow": random.random() < 0.2},
+        "registered_domain": random.choice(
+            [None, "a.example", "b.example", random.choice(HOSTILE)]
+        ),
+        "source_url": random.choice(
+            [
+                None,
+                f"https://a.example/{random.randrange(3)}",
+                f"s.jsonl#record={random.randrange(9)}",
+                random.choice(HOSTILE),
+            ]
+        ),
     }
 
 
@@ -120,22 +132,15 @@ def random_versions(random):
     for digest in sorted(ids):
         common = _labels(random) | {
             "size_bytes": random.choice([0, 1, 99, 100, 3000, 2**40 + 1, random.randrange(10**6)]),
-            "registered_domain": random.choice(
-                [None, "a.example", "b.example", random.choice(HOSTILE)]
-            ),
-            "source_url": random.choice(
-                [None, f"https://a.example/{digest.hex()[-6:]}", random.choice(HOSTILE)]
-            ),
             "fetched_at": random.choice(
                 [None, 0, 1_700_000_000, 1_600_000_000_000 + random.randrange(10**11)]
             ),
-            "exclusion_reason": random.choice([None, "robots"]),
-            "signals": {"robots_disallow": random.random() < 0.2},
+            "exclusion_reason": random.choice([None, "robots", random.choice(HOSTILE)]),
         }
         for rows in versions:
             for _ in range(random.choice([0, 1, 1, 1, 2, 3, 12])):
                 changed = dict(
-                    random.sample(sorted(_labels(random).items()), random.choice([0, 0, 0, 1]))
+                    random.sample(list(_labels(random).items()), random.choice([0, 0, 0, 1, 2]))
                 )
                 rows.append(row(digest, **common | changed))
     return [

@@ -7,7 +7,15 @@ from blake3 import blake3
 
 MODALITIES = ["text", "image", "audio", "video", "pdf", "other"]
 SOURCE_TYPES = ["crawl", "public_dataset", "private_licensed", "user", "synthetic", "other"]
-LABELS = ["modality", "source_type", "source_dataset_id", "license_spdx", "language", "included"]
+LABELS = [
+    "modality",
+    "source_type",
+    "source_dataset_id",
+    "license_spdx",
+    "language",
+    "included",
+    "opt_out",
+]
 
 
 def root(ids):
@@ -33,6 +41,8 @@ def share(part, whole):
 
 
 def label(row, column):
+    if column == "opt_out":  # The random manifests set no other signal.
+        return row["signals"]["robots_disallow"]
     names = {"modality": MODALITIES, "source_type": SOURCE_TYPES}.get(column)
     return names[row[column]] if names and row[column] is not None else row[column]
 
@@ -90,8 +100,16 @@ def relabelled_in(column, old, new):
     return sorted(
         key
         for key in before.keys() & after.keys()
-        if {row[column] for row in before[key]} != {row[column] for row in after[key]}
+        if {label(row, column) for row in before[key]} != {label(row, column) for row in after[key]}
     )
+
+
+def origins(copies):
+    urls = {row["source_url"] for row in copies} - {None}
+    positions = {
+        url for url in urls if url.rpartition("#record=")[2].isdigit() and "#record=" in url
+    }
+    return urls - positions, {row["registered_domain"] for row in copies} - {None}
 
 
 def changes(old, new):
@@ -102,6 +120,11 @@ def changes(old, new):
         "relabelled": sorted({key for column in LABELS for key in relabelled_in(column, old, new)}),
         "shifted": sorted(
             key for key in before.keys() & after.keys() if len(before[key]) != len(after[key])
+        ),
+        "moved": sorted(
+            key
+            for key in before.keys() & after.keys()
+            if origins(before[key]) != origins(after[key])
         ),
     }
 

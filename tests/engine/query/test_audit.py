@@ -1,7 +1,6 @@
 import csv
 import json
 import shlex
-from collections import Counter
 from datetime import UTC, datetime
 from pathlib import Path
 from random import Random
@@ -52,13 +51,15 @@ def test_any_drill_down_equals_the_naive_one(seed, small_pieces, attestrum):
     change = random.choice([None, *changes])
     scope, every = audit.scope(change=change), old if change == "removed" else new
     rows = [row for row in every if not change or row["document_id"].hex() in changes[change]]
-    lenses = [name for name in LENSES if name != "exclusion_reason"]
+    lenses = list(LENSES)
     if not any(row["signals"]["robots_disallow"] for row in every):
         lenses.remove("opt_out")
 
     widths = [4, 7, 10, 10]
     for lens in random.choices(lenses, k=3):
         width = widths.pop(0) if lens == "fetched_at" else 0
+        if lens == "exclusion_reason":  # Only excluded rows are split by it.
+            rows = [row for row in rows if not row["included"]]
         expected = naive.grouped(
             rows, lambda row, lens=lens, width=width: bucket_of(row, lens, every, width)
         )
@@ -72,6 +73,8 @@ def test_any_drill_down_equals_the_naive_one(seed, small_pieces, attestrum):
         if rows:
             key = bucket_of(random.choice(rows), lens, every, width)
             scope, rows = scope.in_bucket(scope.lens(lens), buckets[key].key), expected[key]
+        else:
+            scope = scope.seen_through(scope.lens(lens))
         assert audit.total(scope) == (len(rows), naive.size(rows))
 
     for order in None, Order("size_bytes"), Order("copies"), Order("fetched_at", False):
@@ -100,23 +103,26 @@ def test_changes_and_relabels_within_a_scope(seed, small_pieces):
         firsts = [side[key][0] for key in keys if any(row["included"] for row in side[key])]
         assert audit.changes(scope)[kind] == (len(firsts), naive.size(firsts))
 
-    def spelt(copies, column):
-        labels = {naive.label(row, column) for row in copies}
-        return ", ".join(
-            sorted(
-                "(unspecified)" if one is None else json.dumps(one) if column == "included" else one
-                for one in labels
-            )
-        )
-
-    expected = Counter(
-        (column, spelt(before[key], column), spelt(after[key], column))
+    sets = [
+        (column, *({naive.label(row, column) for row in side[key]} for side in (before, after)))
         for column in naive.LABELS
         for key in naive.relabelled_in(column, old, new)
-    )
+    ]
+    pairs = {
+        (column, was, now)
+        for column, had, has in sets
+        for was in had - has or had
+        for now in has - had or has
+    }
+    expected = {
+        (column, was, now): sum(
+            name == column and was in had and now in has for name, had, has in sets
+        )
+        for column, was, now in pairs
+    }
     relabels = audit.relabels(audit.scope())
     assert {relabel[:3]: relabel.weight.documents for relabel in relabels} == expected
-    for relabel in relabels[:3]:
+    for relabel in random.sample(relabels, min(4, len(relabels))):
         assert (
             audit.rows(audit.scope().relabelled(*relabel[:3]))["document_id"].n_unique()
             == relabel.weight.documents

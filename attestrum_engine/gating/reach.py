@@ -1,0 +1,73 @@
+"""Which rows a rule looks at, and which of them its condition leaves undecided."""
+
+import sqlglot
+from sqlglot import exp
+
+from attestrum_engine.errors import UsageError
+from attestrum_engine.filters.columns import EXCLUSION_COLUMNS, RELABEL_COLUMNS
+from attestrum_engine.filters.condition import Condition
+from attestrum_engine.manifest.names import CHANGES, COMPARED_LABELS
+
+_ONLY_INCLUDED = frozenset({"included", "included = TRUE", "included IS TRUE"})
+
+
+def asks_about_excluded_rows(condition: Condition) -> bool:
+    """Among the included rows alone, such a condition might never hold."""
+    if condition.columns.isdisjoint(EXCLUSION_COLUMNS):
+        return False
+    return not any(term.sql("postgres") in _ONLY_INCLUDED for term in _terms(condition))
+
+
+def require_within_reach(condition: Condition, change: str | None) -> None:
+    """Refuse a condition on what the rule's documents can't have, since it could never break."""
+    if change in ("added", "removed"):
+        absent = {*CHANGES, *RELABEL_COLUMNS} - {change}
+    else:
+        absent = {"removed", "added"} if change else {"removed"}
+    for term in _terms(condition):
+        named = sorted(absent.intersection(column.name for column in term.find_all(exp.Column)))
+        if not named or (change and term.sql("postgres") == f"NOT {named[0]}"):
+            continue
+        if change is None:
+            raise UsageError(
+                'looks at the new version, where no row is removed. Use change = "removed".'
+            )
+        if named[0] in CHANGES:
+            raise UsageError(f"counts {change} documents, and none of those is {named[0]}.")
+        label = named[0].partition("_")[2]
+        raise UsageError(
+            f"counts {change} documents, and only relabelled ones have {named[0]}. Use {label}."
+        )
+
+
+def may_hold(condition: Condition, change: str | None) -> Condition:
+    """True also for the undecided rows: those where the condition is null for want of a label.
+
+    Nothing is wanting where an included row has no reason for exclusion, or where a document was
+    relabelled in another column than the one that the condition asks about.
+    """
+    inapplicable, known, others = [], [], set(condition.columns)
+    if "exclusion_reason" in others:
+        others.remove("exclusion_reason")
+        inapplicable.append("included")
+        known.append("(included OR exclusion_reason IS NOT NULL)")
+    for label in COMPARED_LABELS if change == "relabelled" else ():
+        old, new = f"old_{label}", f"new_{label}"
+        if others & {old, new}:
+            others -= {old, new}
+            inapplicable.append(f"{old} IS NULL")
+            known.append(f"({old} IS NULL) = ({new} IS NULL)")
+    if not inapplicable or "signals" in others:
+        return condition.null_as(True)
+    known += [f"{name} IS NOT NULL" for name in sorted(others)]
+    undecided = Condition.ours(f"NOT (({' OR '.join(inapplicable)}) AND {' AND '.join(known)})")
+    return Condition(
+        f"coalesce({condition.sql}, {undecided.sql})",
+        condition.expression.fill_null(undecided.expression),
+    )
+
+
+def _terms(condition: Condition) -> list[exp.Expr]:
+    """The parts that AND joins."""
+    tree = sqlglot.parse_one(condition.sql, read="postgres").unnest()
+    return list(tree.flatten()) if isinstance(tree, exp.And) else [tree]

@@ -1,0 +1,91 @@
+"""From which label to which the documents went."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice, product
+from typing import NamedTuple
+
+import polars as pl
+
+from attestrum_engine.filters.condition import Condition
+from attestrum_engine.progress import Progress
+from attestrum_engine.query.breakdown import MOST_BUCKETS
+from attestrum_engine.query.label_sets import LabelSets
+from attestrum_engine.query.version import Version, weighed
+from attestrum_engine.tally import Weight
+from attestrum_engine.vocabulary import Label
+
+
+class Relabel(NamedTuple):
+    """The distinct documents that had a copy labelled `before`, and have one labelled `after`."""
+
+    column: str
+    before: Label
+    after: Label
+    weight: Weight
+
+
+def commonest_relabels(
+    version: Version, columns: Sequence[str], where: Sequence[Condition], progress: Progress
+) -> list[Relabel]:
+    assert version.notes
+    found = [
+        relabel
+        for column, sets in _weights_of_sets(version, columns, where, progress).items()
+        for relabel in _relabels(column, sets, version.notes.label_sets[column])
+    ]
+    found.sort(key=lambda one: (-one.weight.documents, one.column, str(one.before), str(one.after)))
+    return found[:MOST_BUCKETS]
+
+
+def _weights_of_sets(
+    version: Version, columns: Sequence[str], where: Sequence[Condition], progress: Progress
+) -> dict[str, pl.DataFrame]:
+    """For each column, the documents that went from each set of labels to each other one."""
+    sides = {column: (f"old_{column}", f"new_{column}") for column in columns}
+    read = ["document", "size_bytes", *(name for names in sides.values() for name in names)]
+    parts: dict[str, list[pl.DataFrame]] = {column: [] for column in columns}
+    last = -1
+    for chunk in version.chunks(
+        read, Condition.all_of([Condition.ours("relabelled"), *where]), progress
+    ):
+        documents = chunk.filter(pl.col("document") != pl.col("document").shift(fill_value=last))
+        last = chunk["document"][-1] if len(chunk) else last
+        for column, (old, new) in sides.items():
+            changed = documents.lazy().filter(pl.col(old) != 0)
+            keys = [pl.col(old).alias("before"), pl.col(new).alias("after")]
+            parts[column].append(version.collect(weighed(changed, keys)))
+    return {column: version.summed(frames) for column, frames in parts.items()}
+
+
+def _relabels(column: str, weights: pl.DataFrame, label_sets: LabelSets) -> Iterator[Relabel]:
+    moves = list(
+        zip(
+            label_sets.lists.gather(weights["before"]).to_list(),
+            label_sets.lists.gather(weights["after"]).to_list(),
+            weights["documents"],
+            weights["bytes"],
+            strict=True,
+        )
+    )
+    successors: Mapping[Label, set[Label]] = defaultdict(set)
+    for old, new, *_ in moves:
+        for before, after in _changed_pairs(old, new):
+            successors[before].add(after)
+    documents, sizes = Counter[tuple[Label, Label]](), Counter[tuple[Label, Label]]()
+    for old, new, count, size in moves:
+        now = set(new)
+        for before in old:
+            for after in successors[before] & now:
+                documents[before, after] += count
+                sizes[before, after] += size
+    for pair, count in documents.items():
+        yield Relabel(column, *pair, Weight(count, sizes[pair]))
+
+
+def _changed_pairs(old: list[Label], new: list[Label]) -> Iterator[tuple[Label, Label]]:
+    """A label that both sets have is named only where no other was lost, or gained."""
+    common = set(old) & set(new)
+    lost = [label for label in old if label not in common]
+    gained = [label for label in new if label not in common]
+    return islice(product(lost or old, gained or new), MOST_BUCKETS)
