@@ -46,7 +46,8 @@ $(VENV)/has-%: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
 	$(INSTALL) '.[$*]'
 	touch $@
 
-.tools/installed:
-	micromamba create --yes --quiet --prefix $(CURDIR)/.tools/conda --channel conda-forge cosign=3.0.4 actionlint
+.tools/installed: Makefile
+	micromamba create --yes --quiet --prefix $(CURDIR)/.tools/conda --channel conda-forge \
+		cosign=3.0.4 actionlint postgresql=18
 	npm install --silent --no-package-lock --prefix .tools/npm @sigstore/mock@0.12.1
 	touch $@

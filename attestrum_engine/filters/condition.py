@@ -10,6 +10,8 @@ import polars as pl
 
 from attestrum_engine.filters.spellings import spellings
 
+_OR = re.compile(r"(?<![a-z_])or(?![a-z_])", re.IGNORECASE)
+
 
 @dataclass(frozen=True)
 class Condition:
@@ -28,7 +30,8 @@ class Condition:
     def all_of(cls, conditions: Iterable["Condition"]) -> Self:
         parts = list(conditions)
         bracketed = (
-            f"({part.sql})" if " OR " in part.sql and len(parts) > 1 else part.sql for part in parts
+            f"({part.sql})" if _OR.search(part.sql) and len(parts) > 1 else part.sql
+            for part in parts
         )
         expression = pl.all_horizontal(part.expression for part in parts) if parts else pl.lit(True)
         return cls(" AND ".join(bracketed), expression)

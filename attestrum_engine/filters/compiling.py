@@ -1,0 +1,267 @@
+"""From a filter's syntax tree to a polars expression that means what PostgreSQL would.
+
+polars computes every branch for every row. So what can fail is given null in place of the rows
+that an earlier WHEN, AND, OR or coalesce has already decided.
+"""
+
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+import polars as pl
+from sqlglot import exp
+
+from attestrum_engine.filters import arithmetic, casts, comparing, names, patterns, texts, times
+from attestrum_engine.filters.comparing import negated
+from attestrum_engine.filters.values import Bindings, Kind, Refused, Value, constant, derived
+
+_FUNCTIONS: dict[type[exp.Expr], Callable[..., Value]] = {
+    exp.Paren: lambda value: value,
+    exp.Not: lambda value: negated(casts.expect(value, Kind.BOOLEAN, "NOT")),
+    exp.EQ: comparing.equal,
+    exp.NEQ: lambda left, right: negated(comparing.equal(left, right)),
+    exp.NullSafeEQ: comparing.not_distinct,
+    exp.NullSafeNEQ: lambda left, right: negated(comparing.not_distinct(left, right)),
+    exp.LT: partial(comparing.ordered, operator.lt),
+    exp.LTE: partial(comparing.ordered, operator.le),
+    exp.GT: partial(comparing.ordered, operator.gt),
+    exp.GTE: partial(comparing.ordered, operator.ge),
+    exp.Add: arithmetic.add,
+    exp.Sub: arithmetic.subtract,
+    exp.Mul: arithmetic.multiply,
+    exp.Div: arithmetic.divide,
+    exp.Neg: arithmetic.negate,
+    exp.Pos: arithmetic.positive,
+    exp.Abs: arithmetic.absolute,
+    exp.DPipe: texts.join,
+    exp.Lower: texts.lower,
+    exp.Upper: texts.upper,
+    exp.Length: texts.length,
+    exp.Left: texts.left,
+    exp.Right: texts.right,
+    exp.RegexpLike: patterns.regex,
+    exp.RegexpILike: partial(patterns.regex, any_case=True),
+    exp.StartsWith: patterns.starts_with,
+    exp.EndsWith: patterns.ends_with,
+}
+"""Those that need nothing but their one or two operands."""
+
+_PATTERNS = (exp.Like, exp.ILike, exp.RegexpLike, exp.RegexpILike)
+_CAN_FAIL = (
+    *(exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod, exp.Neg, exp.Abs),
+    *(exp.Cast, exp.Substring, exp.SplitPart, *_PATTERNS),
+)
+
+
+def compiled(tree: exp.Expr, columns: Mapping[str, pl.DataType]) -> pl.Expr:
+    bindings = Bindings()
+    value = _Compiler(columns, bindings, None).value(tree)
+    if value.kind != Kind.BOOLEAN:
+        raise Refused("That is a value, not a condition. Compare it, as in language = 'de'.")
+    return bindings.around(value.expr)
+
+
+def _can_fail(node: exp.Expr) -> bool:
+    """Whether this very step can, on some row. One on constants fails before any row is read."""
+    if isinstance(node, _PATTERNS):
+        return bool(node.expression.find(exp.Column))
+    return isinstance(node, _CAN_FAIL) and bool(node.find(exp.Column))
+
+
+def _any_can_fail(nodes: Sequence[exp.Expr]) -> bool:
+    return any(_can_fail(inner) for node in nodes for inner in node.find_all(*_CAN_FAIL))
+
+
+class _Compiler:
+    def __init__(
+        self, columns: Mapping[str, pl.DataType], bindings: Bindings, needed: pl.Expr | None
+    ) -> None:
+        self.columns, self.bindings = columns, bindings
+        self.needed = needed
+        """The rows whose answer is still open, or None for all."""
+
+    def value(self, node: exp.Expr) -> Value:
+        if function := _FUNCTIONS.get(type(node)):
+            keys = [key for key in ("this", "expression") if node.args.get(key)]
+            return function(*self._operands(node, *keys))
+        match node:
+            case exp.Column():
+                return names.column(node, self.columns)
+            case exp.Literal():
+                return names.literal(node)
+            case exp.Boolean():
+                return constant(Kind.BOOLEAN, node.this)
+            case exp.Null():
+                return constant(Kind.UNKNOWN, None)
+            case exp.Interval() if node.this and node.this.is_string:
+                return times.read_interval(f"{node.name} {node.text('unit')}".strip())
+            case exp.And() | exp.Or():
+                return self._connected(node)
+            case exp.Case():
+                return self._case(node.this, node.args["ifs"], node.args.get("default"))
+            case exp.If():
+                return self._case(None, [node], node.args.get("false"))
+            case exp.Coalesce():
+                return self._coalesce([node.this, *node.expressions])
+            case exp.Nullif():
+                return self._nullif(*self._operands(node, "this", "expression"))
+            case exp.Is():
+                return self._is(node)
+            case exp.In() if node.expressions:
+                options = list(map(self.value, node.expressions))
+                return comparing.among(self.value(node.this), options, self.bindings)
+            case exp.Between():
+                return self._between(node)
+            case exp.Like() | exp.ILike():
+                return self._like(node, "\\")
+            case exp.Escape(this=exp.Like() | exp.ILike()) if node.expression.is_string:
+                return self._like(node.this, node.expression.name)
+        return self._call(node)
+
+    def _call(self, node: exp.Expr) -> Value:
+        match node:
+            case exp.Cast():
+                return names.cast_to(self._operands(node, "this")[0], node.to)
+            case exp.Extract():
+                field = times.extract(node.name.lower(), self.value(node.expression))
+                return casts.cast(field, Kind.DOUBLE) if node.args.get("date_part") else field
+            case exp.Mod():
+                left, right = self._operands(node, "this", "expression")
+                return arithmetic.remainder(left, right, self.bindings)
+            case exp.Trim():
+                characters = self.value(node.expression or exp.Literal.string(" "))
+                return texts.trim(
+                    self.value(node.this), characters, node.text("position") or "BOTH"
+                )
+            case exp.Substring():
+                text, start = self._operands(node, "this", "start")
+                count = self._operands(node, "length")[0] if node.args.get("length") else None
+                return texts.substring(text, start, count, self.bindings)
+            case exp.StrPosition():
+                text, part = self._operands(node, "this", "substr")
+                return texts.strpos(text, part, self.bindings)
+            case exp.SplitPart():
+                text, mark, number = self._operands(node, "this", "delimiter", "part_index")
+                return texts.split_part(text, mark, number, self.bindings)
+            case exp.Replace():
+                return texts.replaced(*self._operands(node, "this", "expression", "replacement"))
+        raise Refused(f"{node.sql('postgres')[:40]} is broken or unfinished.")
+
+    def _operands(self, node: exp.Expr, *keys: str) -> list[Value]:
+        if not all(node.args.get(key) for key in keys):
+            raise Refused(f"{node.key} lacks an argument.")
+        values = [self.value(node.args[key]) for key in keys]
+        if self.needed is None or not _can_fail(node):
+            return values
+        return [
+            value
+            if value.is_constant
+            else replace(value, expr=pl.when(self.needed).then(value.expr))
+            for value in values
+        ]
+
+    def _where(self, is_open: pl.Expr, source: Value, later: Sequence[exp.Expr]) -> "_Compiler":
+        """The compiler for `later`, which matters only in the rows that `source` leaves open."""
+        if source.is_constant or not _any_can_fail(later):
+            return self
+        needed = is_open if self.needed is None else self.needed & is_open
+        bound = self.bindings.bind(Value(Kind.BOOLEAN, needed))
+        return _Compiler(self.columns, self.bindings, bound.expr)
+
+    def _shared_with(self, value: Value, later: Sequence[exp.Expr]) -> Value:
+        return self.bindings.bind(value) if _any_can_fail(later) else value
+
+    def _connected(self, node: exp.And | exp.Or) -> Value:
+        word, later = node.key.upper(), [node.expression]
+        left = self._shared_with(casts.expect(self.value(node.this), Kind.BOOLEAN, word), later)
+        rest = self._where(left.expr.ne_missing(word == "OR"), left, later)
+        right = casts.expect(rest.value(node.expression), Kind.BOOLEAN, word)
+        both = left.expr | right.expr if word == "OR" else left.expr & right.expr
+        return derived(Kind.BOOLEAN, both, left, right)
+
+    def _case(
+        self, subject: exp.Expr | None, branches: Sequence[exp.Expr], default: exp.Expr | None
+    ) -> Value:
+        compared = self.bindings.bind(self.value(subject)) if subject else None
+        parts = [*branches, default or exp.Null()]
+        last_to_fail = max((n for n, part in enumerate(parts) if _any_can_fail([part])), default=-1)
+        rest, tests, results = self, [], []
+        for number, branch in enumerate(branches):
+            test = rest.value(branch.this)
+            test = comparing.equal(compared, test) if compared else test
+            test = casts.expect(test, Kind.BOOLEAN, "WHEN")
+            if number <= last_to_fail:
+                test = self.bindings.bind(test)
+            then = branch.args["true"]
+            tests.append(test)
+            results.append(rest._where(test.expr.eq_missing(True), test, [then]).value(then))
+            if number < last_to_fail:
+                rest = rest._where(test.expr.ne_missing(True), test, [parts[last_to_fail]])
+        results = _alike([*results, rest.value(parts[-1])])
+        chosen = results[-1].expr
+        for test, result in reversed(list(zip(tests, results, strict=False))):
+            chosen = pl.when(test.expr).then(result.expr).otherwise(chosen)
+        return _one_of(results, chosen, tests)
+
+    def _coalesce(self, nodes: Sequence[exp.Expr]) -> Value:
+        rest, options = self, []
+        for number, node in enumerate(nodes, 1):
+            option = self._shared_with(rest.value(node), nodes[number:])
+            rest = rest._where(option.expr.is_null(), option, nodes[number:])
+            options.append(option)
+        options = _alike(options)
+        return _one_of(options, pl.coalesce(option.expr for option in options), [])
+
+    def _nullif(self, value: Value, unwanted: Value) -> Value:
+        kind = casts.operator_kind(value, unwanted, "compare")
+        value = self.bindings.bind(value if value.kind == Kind.REAL else casts.cast(value, kind))
+        test = comparing.equal(value, unwanted)
+        return _one_of([value], pl.when(test.expr.ne_missing(True)).then(value.expr), [test])
+
+    def _is(self, node: exp.Is) -> Value:
+        value = self.value(node.this)
+        if isinstance(node.expression, exp.Null):
+            test = value.expr.is_null()
+        elif isinstance(node.expression, exp.Boolean):
+            test = casts.expect(value, Kind.BOOLEAN, "IS").expr.eq_missing(node.expression.this)
+        else:
+            raise Refused("IS takes NULL, TRUE, FALSE or DISTINCT FROM. To compare, use =.")
+        return derived(Kind.BOOLEAN, ~test if node.args.get("negate") else test, value)
+
+    def _between(self, node: exp.Between) -> Value:
+        value, low, high = self._operands(node, "this", "low", "high")
+        if not isinstance(node.this, exp.Column):
+            value = self.bindings.bind(value)
+
+        def within(low: Value, high: Value) -> pl.Expr:
+            above = comparing.ordered(operator.ge, value, low)
+            return above.expr & comparing.ordered(operator.le, value, high).expr
+
+        if not node.args.get("symmetric"):
+            return derived(Kind.BOOLEAN, within(low, high), value, low, high)
+        low, high = self.bindings.bind(low), self.bindings.bind(high)
+        return derived(Kind.BOOLEAN, within(low, high) | within(high, low), value, low, high)
+
+    def _like(self, node: exp.Expr, escape: str) -> Value:
+        text, pattern = self._operands(node, "this", "expression")
+        match = patterns.like(text, pattern, escape, any_case=isinstance(node, exp.ILike))
+        return negated(match) if node.args.get("negate") else match
+
+
+def _alike(options: Sequence[Value]) -> list[Value]:
+    return casts.all_as(casts.common_kind(options, "mix"), options)
+
+
+def _one_of(options: Sequence[Value], chosen: pl.Expr, tests: Sequence[Value]) -> Value:
+    """A value that is one of `options`, or null. It is a label if any of them is."""
+    first = options[0]
+    if len({option.months for option in options}) > 1:
+        raise Refused("A filter can't choose among intervals of months or years.")
+    result = derived(first.kind, chosen, *options, *tests, scale=first.scale)
+    labels = frozenset().union(*(option.labels for option in options))
+    choices = None
+    if labels and all(option.is_constant or option.choices for option in options):
+        choices = frozenset().union(*(option.choices or [option.constant] for option in options))
+        choices -= {None}
+    return replace(result, months=first.months, labels=labels, choices=choices)

@@ -1,0 +1,131 @@
+"""A part of a filter: its SQL type, and the polars expression that computes it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from enum import Enum
+from typing import Any
+
+import polars as pl
+from polars.exceptions import InvalidOperationError
+
+
+class Refused(Exception):
+    """The filter, or a value that it meets, has no meaning. The text says why."""
+
+
+class Kind(Enum):
+    """The SQL types, as messages name them."""
+
+    UNKNOWN = "text in quotes"  # Or NULL. Either takes the type of what it stands beside.
+    BOOLEAN = "a condition"
+    TEXT = "text"
+    WHOLE = "a whole number"
+    NUMERIC = "a decimal number"
+    REAL = "a single-precision number"
+    DOUBLE = "a floating-point number"
+    DATE = "a date"
+    TIMESTAMP = "a time"
+    TIME_OF_DAY = "a time of day"
+    INTERVAL = "an interval"
+    NESTED = "a list or a group of fields"
+
+
+NUMBERS = (Kind.WHOLE, Kind.NUMERIC, Kind.REAL, Kind.DOUBLE)
+"""Each converts to the later ones without a CAST."""
+FLOATS = (Kind.REAL, Kind.DOUBLE)
+MOMENTS = (Kind.DATE, Kind.TIMESTAMP)
+
+STORED: dict[Kind, pl.DataType] = {
+    **dict.fromkeys((Kind.UNKNOWN, Kind.TEXT), pl.String()),
+    **dict.fromkeys(FLOATS, pl.Float64()),
+    **dict.fromkeys((Kind.WHOLE, *MOMENTS, Kind.TIME_OF_DAY, Kind.INTERVAL), pl.Int64()),
+    Kind.BOOLEAN: pl.Boolean(),
+    Kind.NUMERIC: pl.Int128(),
+}
+"""Times and intervals are microseconds. A decimal number is its digits, without the point."""
+
+
+@dataclass(frozen=True, eq=False)
+class Value:
+    kind: Kind
+    expr: pl.Expr
+    is_constant: bool = False
+    constant: Any = None
+    scale: int = 0
+    """How many digits of a decimal number follow its point."""
+    months: int = 0
+    """The part of an interval that has no fixed length."""
+    labels: frozenset[str] = frozenset()
+    """The columns whose text this passes on."""
+    choices: frozenset[str] | None = None
+    """Every text that this can be, where it comes from a column of codes."""
+
+
+def constant(kind: Kind, value: object, *, scale: int = 0, months: int = 0) -> Value:
+    return Value(kind, pl.lit(value, STORED[kind]), True, value, scale, months)
+
+
+def derived(kind: Kind, expr: pl.Expr, *operands: Value, scale: int = 0) -> Value:
+    """The result of an operation. One on constants is worked out now, so its faults show at once."""
+    if all(operand.is_constant for operand in operands):
+        return constant(kind, pl.select(expr).item(), scale=scale)
+    return Value(kind, expr, scale=scale)
+
+
+def per_batch(kind: Kind, function: Callable[..., pl.Series], *operands: Value) -> Value:
+    """An operation on whole series, which may raise `Refused`."""
+
+    def apply(rows: pl.Series) -> pl.Series:
+        try:
+            return function(*rows.struct.unnest())
+        except Refused as fault:  # Callers know polars's errors as those of a filter.
+            raise InvalidOperationError(str(fault)) from None
+
+    together = pl.struct(operand.expr.alias(str(n)) for n, operand in enumerate(operands))
+    return derived(kind, together.map_batches(apply, STORED[kind], is_elementwise=True), *operands)
+
+
+def per_row(kind: Kind, function: Callable[..., object], *operands: Value) -> Value:
+    """An operation that polars lacks, done in Python. It is null where an operand is."""
+
+    def answer(row: tuple[object, ...]) -> object:
+        return None if None in row else function(*row)
+
+    def apply(*columns: pl.Series) -> pl.Series:
+        rows = list(zip(*(column.to_list() for column in columns), strict=True))
+        answers = {row: answer(row) for row in dict.fromkeys(rows)}
+        return pl.Series([answers[row] for row in rows], dtype=STORED[kind])
+
+    if all(operand.is_constant for operand in operands):
+        return constant(kind, answer(tuple(operand.constant for operand in operands)))
+    return per_batch(kind, apply, *operands)
+
+
+class Bindings:
+    """Computes once each value that is used twice, or nesting would double the work at each level.
+
+    The values are the fields of a struct, so that the whole filter is still one expression.
+    """
+
+    MOST = 300
+
+    def __init__(self) -> None:
+        self._bound: list[pl.Expr] = []
+
+    def bind(self, value: Value) -> Value:
+        if value.is_constant or value.expr.meta.is_column():
+            return value
+        if len(self._bound) == self.MOST:
+            raise Refused("The condition has too many steps. For a long list, use IN.")
+        name = f"step {len(self._bound)}"
+        self._bound.append(value.expr.alias(name))
+        return replace(value, expr=pl.field(name))
+
+    def around(self, result: pl.Expr) -> pl.Expr:
+        """`result`, with all that it needs."""
+        if not self._bound:
+            return result
+        steps = pl.struct(self._bound[0])
+        for step in [*self._bound[1:], result.alias("result")]:
+            steps = steps.struct.with_fields(step)
+        return steps.struct.field("result")
