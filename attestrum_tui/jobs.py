@@ -57,6 +57,20 @@ def start(
     owner.run_worker(run, name, group=name, exclusive=True)  # type: ignore[arg-type]
 
 
+def after(
+    owner: DOMNode, name: str, awaited: asyncio.Future[T], then: Callable[[T], object]
+) -> None:
+    """Call `then` with the result, unless the job of this name is stopped or replaced first."""
+
+    async def wait() -> None:
+        then(await asyncio.shield(awaited))
+
+    if awaited.done():
+        then(awaited.result())
+    else:
+        owner.run_worker(wait, name, group=name, exclusive=True)  # type: ignore[arg-type]
+
+
 def stop(owner: DOMNode, name: str) -> None:
     owner.workers.cancel_group(owner, name)
 

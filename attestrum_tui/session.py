@@ -11,7 +11,6 @@ from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.progress import Progress
 from attestrum_engine.query.audit import Audit
-from attestrum_engine.remote.urls import shown
 from attestrum_engine.store.reading import NO_STORE, Store, stores_for
 from attestrum_engine.verifying.checks import Check, Verdict
 from attestrum_tui.launch import Launch
@@ -62,11 +61,6 @@ class Session:
     def audit(self) -> Audit:
         assert self._audit, "the first pass has not ended"
         return self._audit
-
-    @property
-    def names(self) -> list[str]:
-        """The manifests as a command would name them."""
-        return list(map(shown, self.launch.manifests))
 
     @property
     def has_bundle(self) -> bool:

@@ -62,8 +62,7 @@ class Audit:
 
     @property
     def whole(self) -> Scope:
-        """The rows that the reports count: the included ones of one version, or all of two."""
-        return Scope(counted="all" if self.is_comparison else "included")
+        return Scope.whole(is_comparison=self.is_comparison)
 
     @cached_property
     def labels(self) -> dict[str, list[str]]:

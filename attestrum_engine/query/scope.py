@@ -32,6 +32,11 @@ class Scope:
     old: bool = False
     """Whether the rows are those of the older of two versions."""
 
+    @classmethod
+    def whole(cls, *, is_comparison: bool) -> Self:
+        """The rows that the reports count: the included ones of one version, or all of two."""
+        return cls(counted="all" if is_comparison else "included")
+
     @property
     def conditions(self) -> list[Condition]:
         return [

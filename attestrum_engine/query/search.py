@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
@@ -14,12 +15,11 @@ from attestrum_engine.filters.columns import SIGNAL_TYPES
 from attestrum_engine.filters.condition import Condition, quoted
 from attestrum_engine.manifest.names import CODE_NAMES
 from attestrum_engine.progress import Progress, Status
+from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.scope import Scope, Step
+from attestrum_engine.query.search_patterns import containing, placed_in, tails
+from attestrum_engine.query.search_syntax import is_sql
 
-_LOOKS_LIKE_SQL = re.compile(
-    r"(not\s|[\s(])*\w+(\.\w+)?(\(|\s*(=|!=|<|>|!?~)|\s+([-+*/%|]|(not|is|in|i?like|between|and|or)\b))",
-    re.IGNORECASE,
-)
 _KEYWORDS = (
     "AND",
     "OR",
@@ -34,40 +34,89 @@ _KEYWORDS = (
 )
 
 
-def is_sql(text: str, columns: Mapping[str, pl.DataType]) -> bool:
-    text = text.strip()
-    word = re.sub(r"^not\s+", "", text.lower()).removeprefix("signals.")
-    return bool(_LOOKS_LIKE_SQL.match(text)) or {**columns, **SIGNAL_TYPES}.get(word) == pl.Boolean
+_FILE_NAME = re.compile(r"(?s).*[/\\].*\.\w+")
+_NO_SHARD_NAME = "A record that has a URL of its own does not keep the name of its shard."
 
 
-def searched(
-    scope: Scope, typed: str, columns: Mapping[str, pl.DataType], progress: Progress
-) -> Scope:
-    """A search finds excluded rows too, since "is it in the corpus?" is asked of them all."""
-    text = typed.strip()
-    path = os.path.expanduser(text.strip("'"))
-    if len(text) > 1 and text[0] == '"' == text[-1]:
-        step = _finding(text[1:-1])
-    elif is_sql(text, columns) and not os.path.isfile(path):
+@dataclass(frozen=True)
+class Find(Step):
+    """A search that is not SQL. It says where it looked, since an empty result is no proof."""
+
+    searched: str = ""
+    """One short line."""
+    advice: str = ""
+    """For when nothing is found."""
+
+
+def last_find(scope: Scope) -> Find | None:
+    return next((step for step in reversed(scope.steps) if isinstance(step, Find)), None)
+
+
+def searched(audit: Audit, scope: Scope, typed: str, progress: Progress) -> tuple[Scope, bool]:
+    """The narrower scope, and whether `typed` was SQL.
+
+    Any other search finds excluded rows too, since "is it in the corpus?" is asked of them all.
+    """
+    text = typed.strip().encode(errors="replace").decode()
+    path = os.path.expanduser(text.strip("'").removeprefix("file://"))
+    is_file = False
+    if len(text) > 2 and text[0] == '"' == text[-1] and '"' not in text[1:-1]:
+        path = text[1:-1]
+        step = _by_text(path)
+    elif is_file := os.path.isfile(path):
+        step = _by_bytes(path, progress)
+    elif is_sql(text, audit.columns):
         from attestrum_engine.filters.parsing import parse_filter
 
-        return scope.filtered(text, parse_filter(text, columns))
-    elif os.path.isfile(path):
-        sql = f"document_id = '{_file_id(Path(path), progress)}'"
-        step = Step(f"same bytes as {os.path.basename(path)}", Condition.ours(sql))
+        return scope.filtered(text, parse_filter(text, audit.columns)), True
     else:
-        step = _finding(text)
-    return scope.counting("all").narrowed(step)
+        step = _by_text(text)
+    scope = scope.counting("all")
+
+    def finds_rows(step: Step) -> bool:
+        return audit.total(scope.narrowed(step), progress).documents > 0
+
+    # A place is relative to the folder that was sealed, which the manifest does not name.
+    is_path = is_file or os.path.isdir(path) or _FILE_NAME.fullmatch(path)
+    names = tails(path) if is_path and not re.match("(?i)https?:|www[.]", path) else []
+    if names and not finds_rows(step):
+        if finds_rows(_by_place(names, is_file)):
+            step = next(filter(finds_rows, (_by_place([name], is_file) for name in names)))
+        else:
+            step = replace(step, advice=f"{step.advice} {_NO_SHARD_NAME}")
+    return scope.narrowed(step), False
 
 
-def _finding(text: str) -> Step:
-    needle = text.encode(errors="replace").decode().lower()
-    sql = f"strpos(lower(source_url), {quoted(needle)}) > 0"
-    if re.fullmatch("[0-9a-f]{4,64}", needle):
-        sql += f" OR starts_with(document_id, '{needle}')" + f" OR sha256 = '{needle}'" * (
-            len(needle) == 64
-        )
-    return Step(f"find “{text}”", Condition.ours(sql))
+def _by_text(text: str) -> Find:
+    sql, digits = containing(text), text.lower()
+    if re.fullmatch("[0-9a-f]{4,64}", digits):
+        sql += f" OR starts_with(document_id, '{digits}')"
+        if len(digits) == 64:
+            sql += f" OR sha256 = '{digits}'"
+    return Find(
+        f"URL or id has “{text}”",
+        Condition.ours(sql),
+        searched="Searched URLs, paths and ids, not content.",
+        advice="Other labels need SQL, such as source_dataset_id ILIKE '%wiki%'.",
+    )
+
+
+def _by_bytes(path: str, progress: Progress) -> Find:
+    return Find(
+        f"same bytes as {os.path.basename(path)}",
+        Condition.ours(f"document_id = '{_file_id(Path(path), progress)}'"),
+        searched="Searched for the file's exact bytes, not for parts of it.",
+        advice="No rows come from a shard or an archive of its name either.",
+    )
+
+
+def _by_place(names: list[str], is_file: bool) -> Find:
+    """A whole file of the same name and other bytes is another document, so it is no match."""
+    return Find(
+        f"sealed from {names[0]}",
+        Condition.ours(placed_in(names, or_itself=not is_file)),
+        searched="Matched by name alone. Its bytes were not compared.",
+    )
 
 
 def _file_id(path: Path, progress: Progress) -> str:

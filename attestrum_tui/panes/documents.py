@@ -7,9 +7,11 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
+from textual.message import Message
 from textual.widgets import Static
 
 from attestrum_engine.query.scope import Scope
+from attestrum_engine.query.search import last_find
 from attestrum_engine.query.selection import Order, stored_rows
 from attestrum_tui import jobs
 from attestrum_tui.display import fitted
@@ -26,6 +28,9 @@ class Documents(Vertical):
         Binding("s", "sort", "Sort", tooltip="Sort by size, date, copies or id"),
         Binding("S", "reverse", "Reverse the order", show=False),
     ]
+
+    class SortWaits(Message):
+        """An order was chosen during the first count."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(id="documents")
@@ -70,12 +75,17 @@ class Documents(Vertical):
         )
 
     def _nothing_in(self, scope: Scope) -> str:
-        advice = ["Esc goes back."]
-        advice += ["x also counts the other rows."] * (scope.counted != "all")
-        advice += [
-            f"v looks in the {'new' if scope.old else 'old'} version."
-        ] * self.session.audit.is_comparison
-        return " ".join(["No document matches.", *advice])
+        sentences = ["No document matches."]
+        if find := last_find(scope):
+            sentences = ["Nothing was found.", find.searched, find.advice]
+            if len(scope.steps) > 1:
+                sentences.append("Rows outside the other steps above were not searched.")
+        sentences.append("Esc goes back.")
+        if scope.counted != "all":
+            sentences.append("x also counts the other rows.")
+        if self.session.audit.is_comparison:
+            sentences.append(f"v looks in the {'new' if scope.old else 'old'} version.")
+        return " ".join(filter(None, sentences))
 
     def on_resize(self) -> None:
         is_loaded = self._scope is not None
@@ -85,28 +95,31 @@ class Documents(Vertical):
         without = ["copies"] * (not is_loaded)
         if is_alike or not is_loaded or not self.session.audit.is_comparison:
             without.append("added")
+        order = self.order if is_loaded else None
         columns = columns_for(
-            (self.size.width or self.app.size.width) - 3, without, self.order and self.order.column
+            (self.size.width or self.app.size.width) - 3, without, order and order.column
         )
         self.table.set_columns(columns)
-        arrows: dict[str, str] = (
-            {self.order.column: " ▼" if self.order.descending else " ▲"} if self.order else {}
-        )
+        arrows: dict[str, str] = {order.column: " ▼" if order.descending else " ▲"} if order else {}
         titles = (
             fitted(column.title + arrows.get(column.name, ""), column.width, right=column.right)
             for column in columns
         )
         self._titles.update(Content(" " + " ".join(titles)), layout=False)
+        self.on_document_table_moved()
 
     def on_document_table_moved(self) -> None:
         table = self.table
-        self._position.update(
-            f"row {table.cursor + 1:,} of {table.count:,} " * bool(table.count), layout=False
-        )
+        line = f"row {table.cursor + 1:,} of {table.count:,} " if table.count else ""
+        if line and self._scope and (find := last_find(self._scope)):
+            line = fitted(f" {find.searched}", self.size.width - len(line)) + line
+        self._position.update(Content(line), layout=False)
 
     def sort_by(self, order: Order | None) -> None:
-        if self._scope is not None:
-            self.order = order
+        self.order = order
+        if self._scope is None:
+            self.post_message(self.SortWaits())
+        else:
             self._select()
 
     def action_sort(self) -> None:
@@ -116,6 +129,8 @@ class Documents(Vertical):
     def action_reverse(self) -> None:
         if self.order:
             self.sort_by(self.order._replace(descending=not self.order.descending))
+        else:
+            jobs.tell(self, "There is no order to reverse. s sorts.")
 
     def on_click(self, event: events.Click) -> None:
         column = self.table.column_at(event.x) if event.widget is self._titles else None

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import ClassVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
@@ -23,6 +24,7 @@ from attestrum_tui.widgets.key_bar import KeyBar
 from attestrum_tui.widgets.text_view import TextView
 
 HEX_BYTES = 512
+UNCOUNTED = "Copies and changes come from the count. When it has ended, open this row again."
 
 
 class DocumentScreen(Screen[int | str]):
@@ -63,6 +65,10 @@ class DocumentScreen(Screen[int | str]):
             return bool(self.document and self.document.notes.get("copies", 0) > 1)
         return bool(self.counterparts) if action == "compare" else True
 
+    def on_key(self, event: events.Key) -> None:
+        if event.key in ("c", "d") and self.document and not self.document.notes:
+            jobs.tell(self, UNCOUNTED)
+
     def action_step(self, by: int) -> None:
         self.position = position = max(0, min(self.position + by, len(self.selection) - 1))
         self.document, self.counterparts = None, []
@@ -94,9 +100,8 @@ class DocumentScreen(Screen[int | str]):
             self._update_heading()
 
         jobs.start(self, "content", read, self._read, partial(self._unread, document))
-        jobs.start(
-            self, "pair", lambda progress: same_url(self.session.audit, document, progress), paired
-        )
+        if document.notes:
+            jobs.start(self, "pair", partial(same_url, self.session.audit, document), paired)
 
     def _read(self, found: Preview) -> None:
         self.text.border_title = safe("Content · ") + safe("✓ matches its id", "$text-success")

@@ -1,9 +1,11 @@
 """The main screen. It owns the one scope that every tab shows, and the way back from it."""
 
+import asyncio
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar, Protocol, cast
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
@@ -19,7 +21,7 @@ from attestrum_tui.panes.documents import Documents
 from attestrum_tui.session import Session
 from attestrum_tui.widgets.document_table import DocumentTable
 from attestrum_tui.widgets.key_bar import KeyBar
-from attestrum_tui.widgets.masthead import Masthead
+from attestrum_tui.widgets.masthead import COUNTED, Masthead
 from attestrum_tui.widgets.panel import Narrow, View
 
 if TYPE_CHECKING:
@@ -31,7 +33,6 @@ _NEXT_COUNTED: dict[Counted, Counted] = {
     "all": "excluded",
     "excluded": "included",
 }
-_NEED_LOADING = ("back", "search", "measure", "count", "version", "export", "widen")
 
 
 class Pane(Protocol):
@@ -70,16 +71,27 @@ class Explorer(Screen[None]):
             self.error = error
 
     session: Session
-    search_bar: "SearchBar"
 
     def __init__(self, launch: Launch) -> None:
         super().__init__()
         self.launch, self.masthead, self.body = launch, Masthead(), Container(id="body")
-        self.view, self.tab = View(Scope()), "changes" if len(launch.manifests) > 1 else "overview"
+        self.is_comparison = len(launch.manifests) > 1
+        self.view = View(Scope.whole(is_comparison=self.is_comparison))
+        """Keys change it during the first count too, and it is shown when that ends."""
+        self.tab = "changes" if self.is_comparison else "overview"
+        self.search_bar: SearchBar | None = None
+        self.counted: asyncio.Future[Session] = asyncio.get_running_loop().create_future()
         self.panes: dict[str, Pane] = {}
-        self.is_ready = False
         self._history: list[tuple[Scope, str]] = []
         self._has_begun_loading = False
+
+    @property
+    def is_ready(self) -> bool:
+        return self.counted.done()
+
+    @property
+    def _is_typing(self) -> bool:
+        return self.search_bar is not None and self.search_bar.display
 
     def compose(self) -> ComposeResult:
         yield from (self.masthead, self.body, KeyBar())
@@ -98,7 +110,7 @@ class Explorer(Screen[None]):
         self.session = session
         self.panes["documents"] = documents = Documents(session)
         self.body.mount(documents)
-        self.call_after_refresh(documents.take_focus)
+        self.call_after_refresh(self._focus)
         self.masthead.show_message("The file's first rows, while all are counted")
         self.set_timer(FIRST_LOOK_SECONDS, self._load)
 
@@ -120,7 +132,6 @@ class Explorer(Screen[None]):
         from attestrum_tui.panes.changes import Changes
         from attestrum_tui.panes.checks import Checks
         from attestrum_tui.panes.overview import Overview
-        from attestrum_tui.widgets.search_bar import SearchBar
 
         session = self.session
         session.take(audit)
@@ -131,27 +142,39 @@ class Explorer(Screen[None]):
         ]
         for pane in added:
             pane.display = False
-        self.search_bar = SearchBar(audit)
-        await self.body.mount(*added, self.search_bar)
+        await self.body.mount(*added)
         self.panes |= {str(pane.id): cast(Pane, pane) for pane in added}
-        self.is_ready = True
+        self.counted.set_result(session)
         self.on_checks_changed()
-        self._go(audit.whole, self.tab)
+        self._count_scope()
+        self._show()
 
     def on_checks_changed(self) -> None:
         self.masthead.show_session(self.launch.manifests, self.session)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        if len(self.launch.manifests) < 2 and (action == "version" or parameters == ("changes",)):
+        if not self.is_comparison and (action == "version" or parameters == ("changes",)):
             return False
-        if action == "search" and self.is_ready and self.search_bar.display:
-            return False  # The slash is then part of what is typed.
-        return True if self.is_ready or action not in _NEED_LOADING else None
+        return not (action == "search" and self._is_typing)  # A slash is then part of the text.
+
+    def on_key(self, event: events.Key) -> None:
+        is_unused = event.key not in self.active_bindings and not self._is_typing
+        if is_unused and not self.is_ready:
+            jobs.tell(self, f"The key {event.key} has nothing to act on until the count ends.")
+
+    def _promise(self, what: str) -> None:
+        if not self.is_ready:
+            jobs.tell(self, f"After the count: {what}.")
 
     def _go(self, scope: Scope, tab: str) -> None:
         self.view, self.tab = replace(self.view, scope=scope), tab
+        self._close_search()
         self._show()
-        audit = self.session.audit
+        if self.is_ready:
+            self._count_scope()
+
+    def _count_scope(self) -> None:
+        audit, scope = self.session.audit, self.view.scope
         self.masthead.show_message("Counting…")
         jobs.start(
             self,
@@ -162,17 +185,25 @@ class Explorer(Screen[None]):
         )
 
     def _show(self) -> None:
-        self.masthead.show_view(self.view, self.tab, len(self.launch.manifests) > 1)
-        if not self.is_ready:
+        if not self.is_ready:  # The rows on screen are still all those of the newest file.
+            self.masthead.show_view(replace(self.view, scope=Scope()), self.tab, self.is_comparison)
             return
-        if self.search_bar.display:
-            self.search_bar.action_close()
+        self.masthead.show_view(self.view, self.tab, self.is_comparison)
         for name, pane in self.panes.items():
             pane.display = name == self.tab
             if not pane.display:
                 pane.hide()
         self.panes[self.tab].show(self.view)
-        self.panes[self.tab].take_focus()
+        self._focus()
+
+    def _focus(self) -> None:
+        pane = self.panes.get(self.tab if self.is_ready else "documents")
+        if pane and not self._is_typing:
+            pane.take_focus()
+
+    def _close_search(self) -> None:
+        if self.search_bar and self._is_typing:
+            self.search_bar.action_close()
 
     def on_narrow(self, message: Narrow) -> None:
         tab = "documents" if message.to_documents or self.tab == "checks" else self.tab
@@ -189,31 +220,45 @@ class Explorer(Screen[None]):
 
     def action_tab(self, tab: str) -> None:
         self.tab = tab
+        self._close_search()
         self._show()
+        self._promise(f"the {tab.title()} tab")
+
+    def on_documents_sort_waits(self) -> None:
+        self.tab = "documents"
+        self._show()
+        self._promise("the rows are sorted")
 
     def action_measure(self) -> None:
         self.view = replace(
             self.view, measure="documents" if self.view.measure == "bytes" else "bytes"
         )
         self._show()
+        self._promise(f"figures by {self.view.measure}")
 
     def action_count(self) -> None:
         self._go(self.view.scope.counting(_NEXT_COUNTED[self.view.scope.counted]), self.tab)
+        self._promise(COUNTED[self.view.scope.counted])
 
     def action_version(self) -> None:
         self._go(self.view.scope.of_version(old=not self.view.scope.old), self.tab)
+        self._promise("the old version" if self.view.scope.old else "the new version")
 
-    def action_search(self) -> None:
+    async def action_search(self) -> None:
+        from attestrum_tui.widgets.search_bar import SearchBar
+
+        if self.search_bar is None:
+            self.search_bar = SearchBar(self.counted)
+            await self.body.mount(self.search_bar)
         self.search_bar.open(self.view.scope)
 
     def on_search_bar_closed(self) -> None:
-        if not self.search_bar.display:
-            self.panes[self.tab].take_focus()
+        self._focus()
 
     def action_export(self) -> None:
         from attestrum_tui.screens.export import ExportDialog
 
-        self.app.push_screen(ExportDialog(self.session, self.view.scope))
+        self.app.push_screen(ExportDialog(self.launch, self.view.scope, self.counted))
 
     def on_document_table_opened(self, message: DocumentTable.Opened) -> None:
         from attestrum_tui.screens.document import DocumentScreen
@@ -221,7 +266,7 @@ class Explorer(Screen[None]):
         table = self.query_one(DocumentTable)
 
         def closed(outcome: int | str | None) -> None:
-            if isinstance(outcome, str) and self.is_ready:
+            if isinstance(outcome, str):
                 self._history.append((self.view.scope, self.tab))
                 self._go(self.view.scope.copies_of(outcome), "overview")
             elif isinstance(outcome, int) and table.selection is message.selection:

@@ -1,6 +1,8 @@
 """The export dialog: the reports, the scope's rows, or a disclosure."""
 
+import asyncio
 import os
+from functools import partial
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
@@ -12,13 +14,15 @@ from textual.screen import ModalScreen
 from textual.widgets import Static
 
 import attestrum_engine as engine
+from attestrum_engine.errors import AttestrumError
 from attestrum_engine.progress import Progress
 from attestrum_engine.query.scope import Scope
-from attestrum_engine.remote.urls import require_path
+from attestrum_engine.remote.urls import require_path, shown
 from attestrum_engine.reports.export import write_export
 from attestrum_engine.text import counted
 from attestrum_tui import jobs
 from attestrum_tui.display import link, safe
+from attestrum_tui.launch import Launch
 from attestrum_tui.session import EXPORT_FOLDER, Session
 from attestrum_tui.widgets.line_input import LineInput
 
@@ -51,9 +55,10 @@ class ExportDialog(ModalScreen[None]):
         Binding("ctrl+y", "copy", "Copy the command"),
     ]
 
-    def __init__(self, session: Session, scope: Scope) -> None:
+    def __init__(self, launch: Launch, scope: Scope, session: asyncio.Future[Session]) -> None:
+        """`session` comes when the first count ends. The dialog can be filled in before."""
         super().__init__()
-        self.session, self.scope, self.kind = session, scope, "reports"
+        self.launch, self.scope, self.session, self.kind = launch, scope, session, "reports"
         self.path, self.declarations = (
             LineInput(EXPORT_FOLDER),
             LineInput(placeholder="Declarations file, if you have one"),
@@ -111,9 +116,12 @@ class ExportDialog(ModalScreen[None]):
 
     @property
     def command(self) -> str:
-        return self.scope.command(self.session.names, self.path.value.strip())
+        return self.scope.command(list(map(shown, self.launch.manifests)), self.path.value.strip())
 
     def on_input_changed(self) -> None:
+        if not self.session.done():  # What was waiting is no longer what the dialog shows.
+            jobs.stop(self, "export")
+            self.outcome.update("")
         note = safe(CHOICES[self.kind].note)
         self.note.update(
             note + "\nThe same rows again:\n" + safe(self.command, "$text-accent")
@@ -145,26 +153,21 @@ class ExportDialog(ModalScreen[None]):
                 jobs.tell(self, message)
                 self.dismiss()
 
-        self.outcome.update(safe("Writing…", "$text-muted"))
-        jobs.start(
-            self,
-            "export",
-            lambda progress: self._write(
-                kind, path, os.path.expanduser(declarations) or None, progress
-            ),
-            done,
-            lambda error: self.outcome.update(
-                safe(f"✗ Nothing was written. {error}", "$text-error")
-            ),
-        )
+        def failed(error: AttestrumError) -> None:
+            self.outcome.update(safe(f"✗ Nothing was written. {error}", "$text-error"))
+
+        def write(_: Session) -> None:
+            self.outcome.update(safe("Writing…", "$text-muted"))
+            work = partial(self._write, kind, path, os.path.expanduser(declarations) or None)
+            jobs.start(self, "export", work, done, failed)
+
+        self.outcome.update(safe("It is written when the count ends. Esc cancels.", "$text-muted"))
+        jobs.after(self, "export", self.session, write)
 
     def _write(self, kind: str, path: str, declarations: str | None, progress: Progress) -> str:
         require_path(path)
-        session, launch, audit = (
-            self.session,
-            self.session.launch,
-            self.session.audit.require_roots(),
-        )
+        session, launch = self.session.result(), self.launch
+        audit = session.audit.require_roots()
         files: list[Path]
         if kind == "rows":
             return f"Wrote {counted(engine.save_rows(audit, self.scope, path, progress), 'row')} to {path}"

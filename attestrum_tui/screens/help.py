@@ -23,7 +23,7 @@ SECTIONS = {
     },
     "How do I find": {
         "A subset": "Enter on each bucket in turn. The line on top gives its size.",
-        "A document": "/ and its URL, the start of its id, or the file's path.",
+        "A document": "/ and its URL, the start of its id, or its path. Not its words.",
         "Opt-outs": "In Overview, Enter on “opted out”, with included rows only.",
         "Duplicates": "Enter on the top row of Copies, then look at Domain.",
         "Removals": "3, Enter on “removed”. 1 splits them; Enter and n read them.",
@@ -35,7 +35,7 @@ SECTIONS = {
         "Examples": "language = 'de' AND license_spdx IS NULL",
         "": "fetched_at > '2023-01-01' AND size_bytes < 200",
         " ": "opt_out AND included    copies > 10",
-        "Plain text": 'Put it in double quotes if it looks like SQL: "page=2"',
+        "Plain text": 'Put it in double quotes if it looks like SQL: "a > b"',
     },
     "What a root proves": {"": "Content only. A signature or a SHA-256 covers the labels."},
 }

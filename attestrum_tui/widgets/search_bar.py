@@ -1,5 +1,6 @@
 """The line that `/` opens. Completions and errors appear under it."""
 
+import asyncio
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -8,16 +9,20 @@ from textual.containers import Vertical
 from textual.message import Message
 from textual.widgets import Input, Static
 
+from attestrum_engine.errors import AttestrumError, UsageError
+from attestrum_engine.filters.columns import FILTER_COLUMNS
 from attestrum_engine.progress import Progress
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.scope import Scope
-from attestrum_engine.query.search import completions, is_sql, searched
+from attestrum_engine.query.search import completions, searched
 from attestrum_tui import jobs
 from attestrum_tui.display import safe
+from attestrum_tui.session import Session
 from attestrum_tui.widgets.line_input import LineInput
 from attestrum_tui.widgets.panel import Narrow
 
 HINT = "Part of a URL, the start of an id, a file's path, or SQL: language = 'de'"
+AS_TEXT = "To find it as text, put it in double quotes."
 
 
 class SearchBar(Vertical):
@@ -29,9 +34,9 @@ class SearchBar(Vertical):
     class Closed(Message):
         pass
 
-    def __init__(self, audit: Audit) -> None:
+    def __init__(self, counted: asyncio.Future[Session]) -> None:
         super().__init__()
-        self.audit, self._scope = audit, audit.whole
+        self.counted, self._scope = counted, Scope()
         self.input, self.hint = LineInput(placeholder="Find or filter"), Static(HINT, id="hint")
 
     def compose(self) -> ComposeResult:
@@ -46,15 +51,20 @@ class SearchBar(Vertical):
         self.display = False
         self.post_message(self.Closed())
 
+    def _completions(self) -> list[str]:
+        if not self.counted.done():
+            return completions(self.input.value, FILTER_COLUMNS, {})
+        audit = self.counted.result().audit
+        return completions(self.input.value, audit.columns, audit.labels)
+
     def on_input_changed(self, event: Input.Changed) -> None:
-        found = completions(event.value, self.audit.columns, self.audit.labels)
+        jobs.stop(self, "search")  # It was for other text.
         start = max(event.value.rfind(mark) for mark in " ('") + 1
-        words = "  ".join(text[start:] for text in found[:12])
+        words = "  ".join(text[start:] for text in self._completions()[:12])
         self.hint.update(safe(f"tab: {words}" if words else HINT, "$text-muted"))
 
     def action_complete(self) -> None:
-        found = completions(self.input.value, self.audit.columns, self.audit.labels)
-        if found:
+        if found := self._completions():
             self.input.value = found[0]
             self.input.action_end()
 
@@ -62,24 +72,29 @@ class SearchBar(Vertical):
         if not event.value.strip():
             self.action_close()
             return
+        self.hint.update(safe("The search starts when the count ends.", "$text-muted"))
+        jobs.after(
+            self, "search", self.counted, lambda session: self._search(session.audit, event.value)
+        )
+
+    def _search(self, audit: Audit, typed: str) -> None:
         before = self._scope
 
-        def search(progress: Progress) -> Scope:
-            scope = searched(before, event.value, self.audit.columns, progress)
-            self.audit.total(scope, progress)  # So that any error comes while the text is at hand.
-            return scope
+        def search(progress: Progress) -> tuple[Scope, bool]:
+            scope, is_filter = searched(audit, before, typed, progress)
+            audit.total(scope, progress)  # So that any error comes while the text is at hand.
+            return scope, is_filter
 
-        def found(scope: Scope) -> None:
+        def found(result: tuple[Scope, bool]) -> None:
+            scope, is_filter = result
             self.action_close()
-            self.post_message(
-                Narrow(scope, to_documents=not is_sql(event.value, self.audit.columns))
-            )
+            self.post_message(Narrow(scope, to_documents=not is_filter))
+
+        def failed(error: AttestrumError) -> None:
+            message = safe(f"✗ {error}", "$text-error")
+            if isinstance(error, UsageError):
+                message += safe(f" {AS_TEXT}", "$text-muted")
+            self.hint.update(message)
 
         self.hint.update(safe("Searching…", "$text-muted"))
-        jobs.start(
-            self,
-            "search",
-            search,
-            found,
-            lambda error: self.hint.update(safe(f"✗ {error}", "$text-error")),
-        )
+        jobs.start(self, "search", search, found, failed)

@@ -79,8 +79,10 @@ class Driver:
 
 
 @asynccontextmanager
-async def opened(*manifests, size=(80, 24), wait=True, **options):
-    async with AttestrumApp(Launch(manifests, **options)).run_test(size=size) as pilot:
+async def opened(*manifests, size=(80, 24), wait=True, toasts=False, **options):
+    async with AttestrumApp(Launch(manifests, **options)).run_test(
+        size=size, notifications=toasts
+    ) as pilot:
         driver = Driver(pilot)
         if wait:
             await driver.settle()

@@ -72,7 +72,7 @@ async def test_is_this_url_id_or_file_in_the_corpus(picture):
                 picture("job-2-find", user)
             await user.press("escape")
         await user.find("other.txt")
-        assert "No document matches" in user.text
+        assert "Nothing was found. Searched for the file's exact bytes" in user.text
 
 
 async def test_which_opted_out_documents_are_included_anyway(picture):

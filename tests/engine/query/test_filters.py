@@ -3,7 +3,8 @@ import pytest
 import attestrum_engine as engine
 from attestrum_engine.errors import UsageError
 from attestrum_engine.filters.columns import FILTER_COLUMNS
-from attestrum_engine.query.search import completions, is_sql
+from attestrum_engine.query.search import completions
+from attestrum_engine.query.search_syntax import is_sql
 from tests.support import manifests
 from tests.support.manifests import row
 

@@ -1,0 +1,83 @@
+"""Conditions on `source_url` that find a URL or a path, however it was spelt when it was sealed."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from contextlib import suppress
+from urllib.parse import quote, unquote
+
+import pyarrow as pa
+
+from attestrum_engine.filters.condition import quoted
+from attestrum_engine.labels.urls import publishable
+
+_URL = re.compile(
+    r"(?P<start>(?:[a-z][a-z0-9+.-]*:)?//(?:www\.)?|www\.|(?=[\w-]+(?:\.[\w-]+)+(?::\d+)?/))"
+    r"(?P<host>[^/?#]+)(?P<path>[^?#]*)(?P<query>\?[^#]*)?(?P<fragment>#.*)?",
+    re.IGNORECASE,
+)
+_HOST_START = r"(^|//)(www\.)?"
+
+
+def containing(text: str) -> str:
+    """SQL for the rows whose URL or place has `text` in it, in any letter case.
+
+    A URL also matches with another scheme, with or without `www.`, a last slash or its fragment,
+    and as a seal would have stored it.
+    """
+    sealed = publishable(pa.array([text]))[0].as_py() or text
+    patterns = []
+    for spelling in dict.fromkeys([text, sealed]):
+        url = _URL.fullmatch(spelling)
+        patterns.append(_url_pattern(url) if url else _any_of(_encodings(spelling)))
+    return f"source_url ~* {quoted('|'.join(patterns))}"
+
+
+def _url_pattern(url: re.Match[str]) -> str:
+    start = _HOST_START if url["start"] else ""
+    pattern = start + _any_of(_hosts(url["host"])) + _any_of(_encodings(url["path"].rstrip("/")))
+    if url["query"]:
+        pattern += "/?" + _any_of(_encodings(url["query"]))
+    if url["fragment"]:
+        return f"{pattern}/?({_any_of(_encodings(url['fragment']))}|$)"
+    if url["path"].endswith("/") and not url["query"]:
+        return f"{pattern}([/?#]|$)"
+    return pattern
+
+
+def _hosts(host: str) -> list[str]:
+    spellings = [host]
+    with suppress(UnicodeError):
+        in_ascii = host.lower().encode("idna")
+        spellings += [in_ascii.decode(), in_ascii.decode("idna")]
+    return spellings
+
+
+def _encodings(text: str) -> list[str]:
+    plain = unicodedata.normalize("NFC", unquote(text))
+    encoded = [quote(one, safe="/?#[]@!$&'()*+,;=:%") for one in (plain, plain.lower())]
+    return [text, plain, *encoded]
+
+
+def _any_of(texts: Iterable[str]) -> str:
+    distinct = {text.lower(): _literal(text) for text in texts}
+    pattern = "|".join(distinct.values())
+    return f"({pattern})" if len(distinct) > 1 else pattern
+
+
+def _literal(text: str) -> str:
+    """`re.escape` also escapes what PostgreSQL and polars would read differently."""
+    return re.sub(r"[\\.^$*+?()\[\]{}|]", r"\\\g<0>", text)
+
+
+def tails(path: str) -> list[str]:
+    """The names that a seal may have given this path, longest first, by the folder it was given."""
+    parts = re.split(r"[/\\]", unicodedata.normalize("NFC", path))
+    names = [part for part in parts if part not in ("", ".", "..")]
+    return ["/".join(names[start:]) for start in range(len(names))]
+
+
+def placed_in(names: Iterable[str], *, or_itself: bool) -> str:
+    """SQL for the rows whose place lies in a shard, an archive or a folder of one of these names."""
+    pattern = f"^({'|'.join(map(_literal, names))}){'([/#]|$)' if or_itself else '[/#]'}"
+    return f"source_url ~ {quoted(pattern)}"

@@ -1,0 +1,63 @@
+"""Whether what was typed is meant as SQL. It need not be valid: a slip must get its error."""
+
+import re
+from collections.abc import Collection, Mapping
+from difflib import get_close_matches
+
+import polars as pl
+
+from attestrum_engine.filters.columns import SIGNAL_TYPES
+
+_TEXT = re.compile(r"(?<!\w)'[^']*'?")  # Not the apostrophe of “don't”.
+_WORD = re.compile(r"[a-z_]\w*")
+_SIGN = r"(?:[<>=]|!=|!?~)"
+_TEST = (
+    r"\s+(?:is\s+(?:not\s+)?(?:nul+|distinct\s+from)\b"
+    r"|(?:not\s+)?(?:in\s*\(\s*['\d]|i?like\s*'|between\s+['\d]))"
+)
+_OPERATOR = re.compile(
+    rf"[\w)\"']\s*{_SIGN}|{_TEST}|\sis\s+(?:not\s+)?(?:true|false|none)\b|[a-z]\(|\bcase\s+when\s"
+)
+# Whatever the word, as in `year > 2020` and `lang = de`. But `page=2` is part of a URL.
+_OPENS_WITH_A_TEST = re.compile(
+    rf"(?:not\s|[\s(])*[\w.]+(?:\s*[<>]|\s*{_SIGN}+\s*'|\s+{_SIGN}+(?:\s|$)|{_TEST})"
+)
+_PART_OF_A_URL = re.compile(r"[^\s<>']*(?:[?#&]|/(?!\d+=))[^\s<>']*|\w+://\S*")
+_CONNECTIVES = re.compile(r"\b(?:and|or|not)\b|[()]")
+
+
+def is_sql(typed: str, columns: Mapping[str, pl.DataType]) -> bool:
+    text = typed.strip().lower()
+    if _PART_OF_A_URL.fullmatch(text):
+        return False
+    text = _TEXT.sub("'", text).replace("signals.", "")
+    types = {**columns, **SIGNAL_TYPES}
+    words = _WORD.findall(text)
+    if _OPENS_WITH_A_TEST.match(text):
+        return True
+    if _OPERATOR.search(text) and any(_is_nearly(word, types) for word in words):
+        return True
+    if words and words[0] in types and _goes_on_as_sql(text, words[0]):
+        return True
+    return _is_logic(text, [name for name, kind in types.items() if kind == pl.Boolean])
+
+
+def _goes_on_as_sql(text: str, column: str) -> bool:
+    """`language liek 'de'` and `size_bytes 200` do. “language is a virus” does not."""
+    rest = text.removeprefix(column)
+    if not rest.startswith(" "):
+        return False
+    return "_" in column or " '" in rest
+
+
+def _is_logic(text: str, booleans: Collection[str]) -> bool:
+    """Single words joined by AND, OR and NOT, one of which is a column that is true or false."""
+    if re.fullmatch(r"\w+", text):
+        return text in booleans
+    terms = [term.strip() for term in _CONNECTIVES.split(text)]
+    is_prose = not all(re.fullmatch(r"\w*", term) for term in terms)
+    return not is_prose and any(_is_nearly(term, booleans) for term in terms)
+
+
+def _is_nearly(word: str, names: Collection[str]) -> bool:
+    return bool(get_close_matches(word, names, 1, cutoff=0.85))

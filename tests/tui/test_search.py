@@ -1,0 +1,153 @@
+"""`/` finds what is there, says where it looked, and offers a command that gives the same rows."""
+
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+
+import attestrum_engine as engine
+from attestrum_engine.filters.columns import COMPARISON_COLUMNS
+from attestrum_engine.progress import unwatched
+from attestrum_engine.query.search import searched
+from attestrum_engine.query.search_syntax import is_sql
+from tests.support import corpora
+from tests.support.driving import opened
+
+PAGE, FOLDER, OTHER, VIDEO, UMLAUT, ODD = URLS = [
+    "https://www.a.example/Page",
+    "http://b.example/docs/",
+    "https://banana.example/page",
+    "https://b.example/watch?v=1",
+    "https://xn--bcher-kva.example/%C3%BCber%20uns",
+    "https://c.example/it's_(a+b)$[1]\\d",
+]
+SHARD = ["train/a.jsonl#record=1", "train/a.jsonl#record=2"]
+
+
+@pytest.fixture
+def sealed():
+    corpora.save("corpus/web.jsonl", [{"text": f"war and peace {url}", "url": url} for url in URLS])
+    corpora.save("corpus/train/a.jsonl", [{"text": "one"}, {"text": "two"}])
+    corpora.save("corpus/a.jsonl", [{"text": "three"}])
+    engine.seal("corpus", "v1")
+
+
+def test_what_is_found_and_the_command_that_finds_it_again(sealed, attestrum):
+    audit = engine.audit("v1")
+    for typed, expected in {
+        "http://a.example/page": [PAGE],
+        "HTTPS://WWW.A.EXAMPLE/PAGE/": [PAGE],
+        "www.a.example/page#top": [PAGE],
+        "https://bob:secret@a.example/page": [PAGE],
+        "a.example/page": [PAGE, OTHER],
+        "https://www.b.example/docs": [FOLDER],
+        "b.example/docs/": [FOLDER],
+        "https://b.example/doc/": [],
+        "http://www.b.example/watch/?v=1": [VIDEO],
+        "https://b.example/watch?v=2": [],
+        "v=1": [VIDEO],
+        "https://bücher.example/Über uns": [UMLAUT],
+        ODD: [ODD],
+        '"(a+b)$"': [ODD],
+        "war and peace": [],
+        "corpus/train/a.jsonl": SHARD,
+        str(Path("corpus/train/a.jsonl").absolute()): SHARD,
+        "/since/moved/train/a.jsonl": SHARD,
+        "./corpus/train/": SHARD,
+        "train/a.jsonl#record=2": SHARD[1:],
+        "corpus/a.jsonl": ["a.jsonl#record=1"],
+        "https://d.example/a.jsonl": [],
+        "corpus/web.jsonl": [],
+    }.items():
+        scope, _ = searched(audit, audit.whole, typed, unwatched)
+        found = [url for frame in audit.frames(scope) for url in frame["source_url"]]
+        assert sorted(found) == sorted(expected), typed
+        listed = attestrum(*shlex.split(scope.command(["v1"]))[1:]).out.splitlines()
+        assert [json.loads(line)["source_url"] for line in listed] == found, typed
+
+
+def test_a_file_of_the_same_name_and_other_bytes_is_not_found():
+    corpora.put("corpus/page.txt", "sealed")
+    audit = engine.audit(engine.seal("corpus", "v1") and "v1")
+    corpora.put("corpus/page.txt", "edited since")
+    scope, _ = searched(audit, audit.whole, "corpus/page.txt", unwatched)
+    assert audit.total(scope).documents == 0
+
+
+async def test_the_screen_says_what_was_searched(sealed):
+    async with opened("v1") as user:
+        for typed, words in {
+            "war and peace": "Nothing was found. Searched URLs, paths and ids, not content.",
+            "banana": "Searched URLs, paths and ids, not content. row 1 of 1",
+            "corpus/a.jsonl": "Matched by name alone.",
+            "corpus/web.jsonl": "does not keep the name of its shard",
+            "size > 3": "To find it as text, put it in double quotes.",
+        }.items():
+            await user.find(typed)
+            assert words in " ".join(user.text.split())
+            await user.press("escape")
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "war and peace",
+        "to be or not to be",
+        "love in the time of cholera",
+        "language is a virus",
+        "language and culture",
+        "copies of the book",
+        "not included in the price",
+        "added in 2020",
+        "it's like I don't know",
+        "nothing is true",
+        "between 1914 and 1918",
+        "Python_(programming_language)",
+        "rock - paper - scissors",
+        "page=2",
+        "?language=de",
+        "language=de/part-0.parquet",
+        "https://a.example/?q='x'&language=de",
+        "source_url",
+    ],
+)
+def test_plain_text(typed):
+    assert not is_sql(typed, COMPARISON_COLUMNS)
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "lang = de",
+        "language=de",
+        "langauge='de'",
+        "language == 'de",
+        "language 'de'",
+        "language liek 'd%'",
+        "language is nul",
+        "licence IS NULL",
+        "licence in ('MIT')",
+        "size>100",
+        "size_bytes 100",
+        "size_bytes/2=50",
+        "size_bytes/copies>2",
+        "100 < size_bytes",
+        "'de' = language",
+        "\"language\" = 'de'",
+        "source_url~'a/b'",
+        "starts_with(source_url, 'https://')",
+        "starts_with(source_url,'https://')",
+        "coalesce(opt_out, true)",
+        "opt_out is true",
+        "CASE WHEN opt_out THEN included ELSE false END",
+        "WHERE language = 'de'",
+        "opt_out and inclded",
+        "not inclded",
+        "included and",
+        "(added)",
+        "NOT signals.robots_disallow",
+    ],
+)
+def test_sql_and_slips_in_it(typed):
+    assert is_sql(typed, COMPARISON_COLUMNS)
