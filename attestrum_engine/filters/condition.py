@@ -9,6 +9,7 @@ from typing import Self
 import polars as pl
 
 from attestrum_engine.filters.spellings import spellings
+from attestrum_engine.text import visible
 
 _OR = re.compile(r"(?<![a-z_])or(?![a-z_])", re.IGNORECASE)
 
@@ -53,9 +54,25 @@ def quoted(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
+def literal_pattern(text: str) -> str:
+    """A regular expression for just `text`, that can be shown and copied without changing it."""
+    pattern = ""
+    for character in text:
+        if character in "\\.^$*+?()[]{}|":
+            pattern += f"\\{character}"
+        elif visible(f"a{character}") == f"a{character}":
+            pattern += character
+        else:
+            code = ord(character)
+            pattern += f"\\u{code:04x}" if code <= 0xFFFF else f"\\U{code:08x}"
+    return pattern
+
+
 def exactly(column: str, value: str) -> Condition:
     """The rows whose stored text is `value`. `=` would also find its normalised spelling."""
-    if spellings(column, value) == [value]:
+    if visible(value) != value:
+        sql = f"{column} ~ {quoted(f'^{literal_pattern(value)}$')}"
+    elif spellings(column, value) == [value]:
         sql = f"{column} = {quoted(value)}"
     else:
         pattern = re.sub(r"[\\%_]", r"\\\g<0>", value)

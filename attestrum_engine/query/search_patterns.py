@@ -6,16 +6,15 @@ from collections.abc import Iterable
 from contextlib import suppress
 from urllib.parse import quote, unquote
 
-import pyarrow as pa
-
-from attestrum_engine.filters.condition import quoted
-from attestrum_engine.labels.urls import publishable
+from attestrum_engine.credentials import without_credentials
+from attestrum_engine.filters.condition import literal_pattern, quoted
 
 _URL = re.compile(
     r"(?P<start>(?:[a-z][a-z0-9+.-]*:)?//(?:www\.)?|www\.|(?=[\w-]+(?:\.[\w-]+)+(?::\d+)?/))"
     r"(?P<host>[^/?#]+)(?P<path>[^?#]*)(?P<query>\?[^#]*)?(?P<fragment>#.*)?",
     re.IGNORECASE,
 )
+_ESCAPE = re.compile(r"\\(?:[tnr]|x[0-9a-f]{2}|u(?!d[89a-f])[0-9a-f]{4}|U000[0-9a-f]{5})")
 _HOST_START = r"(^|//)(www\.)?"
 
 
@@ -25,12 +24,16 @@ def containing(text: str) -> str:
     A URL also matches with another scheme, with or without `www.`, a last slash or its fragment,
     and as a seal would have stored it.
     """
-    sealed = publishable(pa.array([text]))[0].as_py() or text
     patterns = []
-    for spelling in dict.fromkeys([text, sealed]):
+    for spelling in dict.fromkeys([text, without_credentials(text), _unescaped(text)]):
         url = _URL.fullmatch(spelling)
         patterns.append(_url_pattern(url) if url else _any_of(_encodings(spelling)))
     return f"source_url ~* {quoted('|'.join(patterns))}"
+
+
+def _unescaped(text: str) -> str:
+    """The text that the screen would show, and `y` copy, as this."""
+    return _ESCAPE.sub(lambda match: match[0].encode().decode("unicode_escape"), text)
 
 
 def _url_pattern(url: re.Match[str]) -> str:
@@ -60,14 +63,9 @@ def _encodings(text: str) -> list[str]:
 
 
 def _any_of(texts: Iterable[str]) -> str:
-    distinct = {text.lower(): _literal(text) for text in texts}
+    distinct = {text.lower(): literal_pattern(text) for text in texts}
     pattern = "|".join(distinct.values())
     return f"({pattern})" if len(distinct) > 1 else pattern
-
-
-def _literal(text: str) -> str:
-    """`re.escape` also escapes what PostgreSQL and polars would read differently."""
-    return re.sub(r"[\\.^$*+?()\[\]{}|]", r"\\\g<0>", text)
 
 
 def tails(path: str) -> list[str]:
@@ -79,5 +77,5 @@ def tails(path: str) -> list[str]:
 
 def placed_in(names: Iterable[str], *, or_itself: bool) -> str:
     """SQL for the rows whose place lies in a shard, an archive or a folder of one of these names."""
-    pattern = f"^({'|'.join(map(_literal, names))}){'([/#]|$)' if or_itself else '[/#]'}"
+    pattern = f"^({'|'.join(map(literal_pattern, names))}){'([/#]|$)' if or_itself else '[/#]'}"
     return f"source_url ~ {quoted(pattern)}"

@@ -11,16 +11,18 @@ from attestrum_engine.filters.columns import COMPARISON_COLUMNS
 from attestrum_engine.progress import unwatched
 from attestrum_engine.query.search import searched
 from attestrum_engine.query.search_syntax import is_sql
+from attestrum_engine.text import visible
 from tests.support import corpora
 from tests.support.driving import opened
 
-PAGE, FOLDER, OTHER, VIDEO, UMLAUT, ODD = URLS = [
+PAGE, FOLDER, OTHER, VIDEO, UMLAUT, ODD, HIDDEN = URLS = [
     "https://www.a.example/Page",
     "http://b.example/docs/",
     "https://banana.example/page",
     "https://b.example/watch?v=1",
     "https://xn--bcher-kva.example/%C3%BCber%20uns",
     "https://c.example/it's_(a+b)$[1]\\d",
+    "https://c.example/a\u200bb\x1bc",
 ]
 SHARD = ["train/a.jsonl#record=1", "train/a.jsonl#record=2"]
 
@@ -50,6 +52,7 @@ def test_what_is_found_and_the_command_that_finds_it_again(sealed, attestrum):
         "https://bücher.example/Über uns": [UMLAUT],
         ODD: [ODD],
         '"(a+b)$"': [ODD],
+        r"https://c.example/a\u200bb\x1bc": [HIDDEN],
         "war and peace": [],
         "corpus/train/a.jsonl": SHARD,
         str(Path("corpus/train/a.jsonl").absolute()): SHARD,
@@ -63,7 +66,7 @@ def test_what_is_found_and_the_command_that_finds_it_again(sealed, attestrum):
         scope, _ = searched(audit, audit.whole, typed, unwatched)
         found = [url for frame in audit.frames(scope) for url in frame["source_url"]]
         assert sorted(found) == sorted(expected), typed
-        listed = attestrum(*shlex.split(scope.command(["v1"]))[1:]).out.splitlines()
+        listed = attestrum(*shlex.split(visible(scope.command(["v1"])))[1:]).out.splitlines()
         assert [json.loads(line)["source_url"] for line in listed] == found, typed
 
 
@@ -73,6 +76,18 @@ def test_a_file_of_the_same_name_and_other_bytes_is_not_found():
     corpora.put("corpus/page.txt", "edited since")
     scope, _ = searched(audit, audit.whole, "corpus/page.txt", unwatched)
     assert audit.total(scope).documents == 0
+
+
+async def test_the_copied_command_finds_a_label_that_is_shown_with_escapes(attestrum):
+    sources = ["a\u202e.\x1bb", "a\u202e.\x1bb", r"a\u202e.\x1bb"]
+    records = [{"text": str(number), "source": source} for number, source in enumerate(sources)]
+    engine.seal(corpora.save("a.jsonl", records), "v1")
+    async with opened("v1") as user:
+        await user.go_to("source_dataset_id")
+        await user.press("enter", "e", "down", "ctrl+y")
+        command = user.app.clipboard
+    listed = attestrum(*shlex.split(command)[1:-2]).out.splitlines()
+    assert [json.loads(line)["source_dataset_id"] for line in listed] == sources[:2]
 
 
 async def test_the_screen_says_what_was_searched(sealed):
