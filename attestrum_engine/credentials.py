@@ -34,12 +34,13 @@ _MARKED = (
 )
 _TOKEN = re.compile(rf"(?<![\w-])(?:{'|'.join(start + rest for start, rest in _MARKED)})")
 
-SUSPECT = (
-    rf"@|%40|{'|'.join(start for start, _ in _MARKED)}"
+_HINTS = (
+    rf"%40|{'|'.join(start for start, _ in _MARKED)}"
     rf"|(?i:(?:{_PASSWORDS}|{_SIGNED}|{_AMBIGUOUS}|key[_-]?id|sig|pass|pw)_*(?: ?=|%3d|%25|\x22 ?:))"
 )
+SUSPECT = rf"(?:^/|:/?)/[^/?#]*@|:(?:/?[^/\n][^\n]*)?@|{_HINTS}"
 """Text without a match holds no credential. Arrow and polars read it too, a column at a time."""
-_SUSPECT = re.compile(SUSPECT)
+_SUSPECT = re.compile(f"@|{_HINTS}")  # Python backtracks, so it gets the simpler test.
 
 _AUTHORITY = re.compile(
     r"(?i)(?:^//|(?<![a-z\d+])(?P<scheme>[a-z][a-z\d+]{1,30}):(?P<slashes>//?))"

@@ -5,13 +5,17 @@ from pathlib import Path
 
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
 
+from attestrum_engine import compose, seal
 from attestrum_engine.credentials import SUSPECT, without_credentials
 from attestrum_engine.labels.secrets import publishable, publishable_column
 from attestrum_engine.manifest.schema import SCHEMA, SIGNALS
+from attestrum_engine.reports.compose import files
 from tests.support import corpora, manifests
+from tests.support.driving import opened
 
 CLEANED = {
     "postgresql://bob:s3cr3t@db/x": "postgresql://db/x",
@@ -105,6 +109,17 @@ def test_no_password_survives_whatever_it_is_made_of():
         cleaned = without_credentials(f"{scheme}://bob:Z{password}Z@{host}{tail}")
         if not any(part[:1].isdigit() for part in password.split(":")[1:]):  # As if host:port.
             assert cleaned == f"{scheme}://{host}{tail}", password
+
+
+def test_the_check_of_a_column_misses_nothing_and_cleaning_twice_changes_nothing():
+    chance = random.Random(12)
+    words = 'https:// pg:// // bob : : @ @ / ? # & ; = token pwd a.example 80 %3D %40 " .'
+    pieces = [*words.split(), " "]
+    texts = ["".join(chance.choices(pieces, k=chance.randint(1, 9))) for _ in range(20_000)]
+    cleaned = list(map(without_credentials, texts))
+    changed = [text for text, clean in zip(texts, cleaned, strict=True) if text != clean]
+    assert len(changed) > 500 and pc.match_substring_regex(changed, SUSPECT).false_count == 0
+    assert list(map(without_credentials, cleaned)) == cleaned
 
 
 @pytest.mark.parametrize(
@@ -222,10 +237,18 @@ def test_an_older_manifests_credentials_are_not_passed_on(attestrum):
     attestrum("verify", "out/both", "old", "path")
 
 
-def test_a_report_that_release_1_printed_them_in_still_verifies(attestrum):
-    from attestrum_engine import compose
-    from attestrum_engine.reports.compose import files
+@pytest.mark.parametrize("size", [(80, 24), (140, 40)])
+async def test_the_app_shows_none_of_an_older_manifests_credentials(size):
+    records = [{"text": "a"} | dict.fromkeys(("url", "source", "license"), SECRET)]
+    with corpora.as_release_1():
+        seal(corpora.save("a.jsonl", records), "old")
+    async with opened("old", size=size) as driver:
+        for keys in (), ("2",), ("enter",):
+            await driver.press(*keys)
+            assert "a.example/p" in driver.text and "bob" not in driver.text
 
+
+def test_a_report_that_release_1_printed_them_in_still_verifies(attestrum):
     with corpora.as_release_1():
         attestrum(
             "seal", corpora.save("a.jsonl", [{"text": "a", "license": SECRET}]), "--out", "old"
