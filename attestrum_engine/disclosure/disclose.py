@@ -19,7 +19,7 @@ from attestrum_engine.disclosure.declarations import (
 )
 from attestrum_engine.disclosure.facts import Facts
 from attestrum_engine.disclosure.form import Answer, Form
-from attestrum_engine.disclosure.names import DECLARATIONS_FILE, VERSION
+from attestrum_engine.disclosure.names import DECLARATIONS_FILE, DOMAINS_FILE, TITLES, VERSION
 from attestrum_engine.errors import UsageError, nearest
 from attestrum_engine.files import PathLike, write_files
 from attestrum_engine.labels.screening import require_no_secrets

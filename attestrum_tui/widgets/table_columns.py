@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from attestrum_engine.credentials import without_credentials
 from attestrum_engine.manifest.names import CHANGES
 from attestrum_engine.text import byte_size
 from attestrum_tui.display import spelt
@@ -75,7 +76,7 @@ COLUMNS = (
         "source_url",
         "source",
         NARROWEST_SOURCE,
-        lambda row: spelt(row["source_url"]).removeprefix("https://"),
+        lambda row: without_credentials(spelt(row["source_url"])).removeprefix("https://"),
     ),
 )
 _BY_IMPORTANCE = (
