@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from attestrum_engine.files import PathLike
+from attestrum_engine.manifest import reader
 from attestrum_engine.manifest.ids import Ids, Mask, from_arrow
 from attestrum_engine.manifest.names import CODE_NAMES, COMPOSE_LENSES
 from attestrum_engine.manifest.opening import open_manifest
@@ -64,6 +65,8 @@ class Scan:
         also_read: Sequence[str] = (),
     ) -> None:
         self._columns = ["size_bytes", *vocabularies, *also_read]
+        # URLs weigh as much as all the other columns together.
+        self._batch_rows = max(1, reader.BATCH_ROWS // 2) if "source_url" in also_read else None
         self.manifest = manifest
         self.rows_read = 0
         self._encoders = {name: Encoder(vocabulary) for name, vocabulary in vocabularies.items()}
@@ -77,7 +80,9 @@ class Scan:
 
     def rows(self, *, read_ahead: bool) -> Generator[Rows, None, None]:
         texts = [name for name in self._encoders if name not in (*CODE_NAMES, "included")]
-        batches = self.manifest.batches(self._columns, dictionaries=texts)
+        batches = self.manifest.batches(
+            self._columns, dictionaries=texts, batch_rows=self._batch_rows
+        )
         with closing(ahead(batches) if read_ahead else batches) as stream, self.manifest.decoding():
             for batch, firsts in stream:
                 rows = Rows(

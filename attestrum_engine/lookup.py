@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from contextlib import closing
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +14,9 @@ from attestrum_engine.files import PathLike
 from attestrum_engine.manifest import ids
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import BATCH_ROWS, Manifest
-from attestrum_engine.store.reading import content, stores_for
+from attestrum_engine.store.reading import NO_STORE, Store, content, stores_for
+
+SAMPLE = 1000
 
 
 def show(
@@ -31,6 +34,20 @@ def show(
         return content(stores, document_id)
     except InputError as error:
         raise InputError(f"{document_id}: {error}") from None
+
+
+def own_store(manifest: Manifest, named: PathLike | None = None) -> Store:
+    """Of the stores in reach, the nearest that holds the most of a sample of its documents."""
+    stores = stores_for(manifest.path, named)
+    if not stores:
+        raise UsageError(f"{manifest.location}: {NO_STORE}")
+    sample: list[str] = []
+    with closing(manifest.batches(["included"])) as batches:
+        for batch, _ in batches:
+            included = batch["document_id"].filter(batch["included"])
+            if sample := [one.hex() for one in included[:SAMPLE].to_pylist()]:
+                break
+    return max(stores, key=lambda store: sum(map(store.holds, sample)))
 
 
 def _resolve(manifest: Manifest, prefix: str) -> tuple[str, bool]:

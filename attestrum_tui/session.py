@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import attestrum_engine as engine
-from attestrum_engine.errors import UsageError, VerificationError
+from attestrum_engine.errors import VerificationError
+from attestrum_engine.lookup import own_store
 from attestrum_engine.manifest.names import BUNDLE_FILE
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.progress import Progress
 from attestrum_engine.query.audit import Audit
-from attestrum_engine.store.reading import NO_STORE, Store, stores_for
+from attestrum_engine.store.reading import Store, stores_for
 from attestrum_engine.verifying.checks import Check, Verdict
 from attestrum_tui.launch import Launch
 
@@ -94,12 +95,8 @@ class Session:
         """Each version against the store that belongs to it."""
         checks: list[Check] = []
         for manifest in self.manifests:
-            stores = stores_for(manifest.path, self.launch.store)
-            if not stores:
-                raise UsageError(f"{manifest.location}: {NO_STORE}")
-            checks += engine.verify(
-                [manifest], engine.Expected(store=stores[0].folder), progress
-            ).checks
+            expected = engine.Expected(store=own_store(manifest, self.launch.store).folder)
+            checks += engine.verify([manifest], expected, progress).checks
         return Verdict(checks)
 
     def check_corpus(self, corpus: str, progress: Progress) -> Verdict:

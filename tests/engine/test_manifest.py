@@ -91,3 +91,13 @@ def test_a_callback_can_cancel(demo):
     with pytest.raises(engine.Cancelled):
         engine.export(["v1", "v2"], "out", progress=cancel)
     assert not Path("out").exists()
+
+
+def test_a_flipped_bit_in_any_page_is_noticed(demo, attestrum):
+    path = Path("v1/manifest.parquet")
+    sound, group = path.read_bytes(), pq.read_metadata(path).row_group(0)
+    for column in map(group.column, range(group.num_columns)):
+        damaged = bytearray(sound)
+        damaged[column.data_page_offset + column.total_compressed_size - 1] ^= 1
+        path.write_bytes(damaged)
+        assert "damaged" in attestrum("verify", "v1", code=6).out, column.path_in_schema
