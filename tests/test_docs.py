@@ -1,12 +1,16 @@
 """Runs the code in the README and the docs, among the files that it speaks of."""
 
+import json
 import os
 import re
 import shutil
 import subprocess
 import sys
+from datetime import datetime
 from pathlib import Path
+from types import SimpleNamespace
 
+import pyarrow.parquet as pq
 import pytest
 import yaml
 
@@ -63,13 +67,47 @@ def test_python(page):
     assert run.returncode == 0 and run.stdout, run.stderr
 
 
+def milliseconds(time):
+    return datetime.fromisoformat(time).timestamp() * 1000
+
+
+MEANINGS = {
+    "license_spdx ILIKE '%-NC%' AND source_type = 'crawl' AND fetched_at > '2023-01-01'": lambda row: (
+        "-nc" in (row.license_spdx or "").lower()
+        and row.source_type == 0
+        and (row.fetched_at or 0) > milliseconds("2023-01-01T00:00Z")
+    ),
+    # The demo has no other kind of refusal.
+    "opt_out AND included": lambda row: row.signals["robots_disallow"] and row.included,
+    "coalesce(language, 'none') NOT IN ('en', 'de')": lambda row: row.language not in ("en", "de"),
+    "document_id LIKE '3f%' OR signals.tdmrep_reservation = 1": lambda row: (
+        row.document_id[0] == 0x3F or row.signals["tdmrep_reservation"] == 1
+    ),
+    "size_bytes BETWEEN 2 * 1024 AND 4 * 1024 * 1024 * 1024": lambda row: (
+        2048 <= row.size_bytes <= 2**32
+    ),
+    "registered_domain = 'www.recipes.example' AND language = 'French'": lambda row: (
+        (row.registered_domain, row.language) == ("recipes.example", "fr")
+    ),
+    "source_url ~ '/lichen/[0-9]{2}$' AND fetched_at + INTERVAL '6 months' < '2025-01-01 00:00+02:00'": lambda row: (
+        row.source_url.split("/")[-2:] in [["lichen", f"{n:02}"] for n in range(100)]
+        and 0 < (row.fetched_at or 0) < milliseconds("2024-06-30T22:00Z")
+    ),
+    r"split_part(source_url, '/', 5) ~ '^\d+$' AND split_part(source_url, '/', 5)::int < 10": lambda row: (
+        row.source_url.split("/")[4:5] in [[str(n)] for n in range(10)]
+    ),
+}
+"""What each filter of the docs says, in Python. A new filter there needs its meaning here."""
+
+
 @pages_with("sql")
 def test_filters(page, attestrum):
-    printed = [
-        attestrum("list", "v1", "--where", line).out
-        for line in "".join(blocks(page, "sql")).splitlines()
-    ]
-    assert any(printed)
+    rows = [SimpleNamespace(**row) for row in pq.read_table("v1/manifest.parquet").to_pylist()]
+    for where in "".join(blocks(page, "sql")).splitlines():
+        listed = attestrum("list", "v1", "--where", where).out.splitlines()
+        found = {json.loads(line)["input_ordinal"] for line in listed}
+        assert found == {row.input_ordinal for row in rows if MEANINGS[where](row)}, where
+        assert 0 < len(found) < len(rows), where
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

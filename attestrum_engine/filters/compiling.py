@@ -161,9 +161,9 @@ class _Compiler:
             for value in values
         ]
 
-    def _where(self, is_open: pl.Expr, source: Value, later: Sequence[exp.Expr]) -> "_Compiler":
-        """The compiler for `later`, which matters only in the rows that `source` leaves open."""
-        if source.is_constant or not _any_can_fail(later):
+    def _where(self, is_open: pl.Expr, later: Sequence[exp.Expr]) -> "_Compiler":
+        """The compiler for `later`, which matters only in the rows that are still open."""
+        if not _any_can_fail(later):
             return self
         needed = is_open if self.needed is None else self.needed & is_open
         bound = self.bindings.bind(Value(Kind.BOOLEAN, needed))
@@ -175,7 +175,7 @@ class _Compiler:
     def _connected(self, node: exp.And | exp.Or) -> Value:
         word, later = node.key.upper(), [node.expression]
         left = self._shared_with(casts.expect(self.value(node.this), Kind.BOOLEAN, word), later)
-        rest = self._where(left.expr.ne_missing(word == "OR"), left, later)
+        rest = self._where(left.expr.ne_missing(word == "OR"), later)
         right = casts.expect(rest.value(node.expression), Kind.BOOLEAN, word)
         both = left.expr | right.expr if word == "OR" else left.expr & right.expr
         return derived(Kind.BOOLEAN, both, left, right)
@@ -195,9 +195,9 @@ class _Compiler:
                 test = self.bindings.bind(test)
             then = branch.args["true"]
             tests.append(test)
-            results.append(rest._where(test.expr.eq_missing(True), test, [then]).value(then))
+            results.append(rest._where(test.expr.eq_missing(True), [then]).value(then))
             if number < last_to_fail:
-                rest = rest._where(test.expr.ne_missing(True), test, [parts[last_to_fail]])
+                rest = rest._where(test.expr.ne_missing(True), [parts[last_to_fail]])
         results = _alike([*results, rest.value(parts[-1])])
         chosen = results[-1].expr
         for test, result in reversed(list(zip(tests, results, strict=False))):
@@ -208,7 +208,7 @@ class _Compiler:
         rest, options = self, []
         for number, node in enumerate(nodes, 1):
             option = self._shared_with(rest.value(node), nodes[number:])
-            rest = rest._where(option.expr.is_null(), option, nodes[number:])
+            rest = rest._where(option.expr.is_null(), nodes[number:])
             options.append(option)
         options = _alike(options)
         return _one_of(options, pl.coalesce(option.expr for option in options), [])

@@ -65,7 +65,8 @@ def literal(node: exp.Literal) -> Value:
         return numbers.decimal_constant(number)
     except Refused:
         # Such as 1e100: too long to calculate with exactly, but a fair bound.
-        is_bound = isinstance(node.parent, exp.Predicate) and not node.parent.find(exp.Cast)
+        around = node.parent.parent if isinstance(node.parent, exp.Neg) else node.parent
+        is_bound = isinstance(around, exp.Predicate)
         if not is_bound or Decimal(repr(float(number))) != number:
             raise
         return constant(Kind.DOUBLE, float(number))

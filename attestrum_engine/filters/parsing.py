@@ -50,6 +50,7 @@ _ALLOWED: dict[type[exp.Expr], tuple[str, ...]] = {
 """Each kind of node, and the places in it that may hold another."""
 
 _USUAL_LABEL = 100  # Characters, when judging how long a text may grow.
+_LONGEST_TEXT = 1_000_000
 
 logging.getLogger("sqlglot").addHandler(logging.NullHandler())  # Or it prints its warnings.
 
@@ -124,7 +125,7 @@ def _longest_text(node: exp.Expr) -> int:
         return _USUAL_LABEL if isinstance(node, exp.Column) else sum(lengths)
     old = len(node.expression.name) if node.expression.is_string else 1
     longest = lengths[0] * max(1, lengths[-1] // max(1, old))
-    if longest > limits.FILTER_CHARACTERS:
+    if longest > _LONGEST_TEXT:
         raise Refused("Those calls of replace could make a text too long.")
     return longest
 

@@ -102,30 +102,35 @@ def per_row(kind: Kind, function: Callable[..., object], *operands: Value) -> Va
 
 
 class Bindings:
-    """Computes once each value that is used twice, or nesting would double the work at each level.
+    """Computes once each value that is used twice, or nesting would double the work at each level."""
 
-    The values are the fields of a struct, so that the whole filter is still one expression.
-    """
-
-    MOST = 300
+    MOST = 1000
 
     def __init__(self) -> None:
-        self._bound: list[pl.Expr] = []
+        self._steps: dict[str, pl.Expr] = {}
 
     def bind(self, value: Value) -> Value:
         if value.is_constant or value.expr.meta.is_column():
             return value
-        if len(self._bound) == self.MOST:
+        if len(self._steps) == self.MOST:
             raise Refused("The condition has too many steps. For a long list, use IN.")
-        name = f"step {len(self._bound)}"
-        self._bound.append(value.expr.alias(name))
-        return replace(value, expr=pl.field(name))
+        name = f"step {len(self._steps)}"
+        self._steps[name] = value.expr
+        return replace(value, expr=pl.col(name))
 
-    def around(self, result: pl.Expr) -> pl.Expr:
-        """`result`, with all that it needs."""
-        if not self._bound:
-            return result
-        steps = pl.struct(self._bound[0])
-        for step in [*self._bound[1:], result.alias("result")]:
-            steps = steps.struct.with_fields(step)
-        return steps.struct.field("result")
+    def around(self, condition: pl.Expr) -> pl.Expr:
+        """The condition and its steps as one expression, over a manifest's own columns."""
+        steps = self._steps
+        if not steps:
+            return condition
+
+        # Not with `struct.with_fields`, which takes seconds to plan a hundred steps.
+        def apply(rows: pl.Series) -> pl.Series:
+            frame = rows.struct.unnest()
+            for name, step in steps.items():
+                frame = frame.with_columns(step.alias(name))
+            return frame.with_columns(answer=condition)["answer"]
+
+        read = {name for part in (*steps.values(), condition) for name in part.meta.root_names()}
+        columns = pl.struct(sorted(read - steps.keys()))
+        return columns.map_batches(apply, pl.Boolean, is_elementwise=True)

@@ -32,9 +32,12 @@ COLUMNS = {
 }
 OUR_LIMITS = re.compile(
     "more than 38 digits|digits after the point|before the year 1|division by zero"
-    "|end with its escape"
+    "|end with its escape|calls of replace"
 )
 """What docs/filters.md says is refused, though PostgreSQL may answer."""
+
+MAY_SKIP = re.compile(r"IN \(\(|BETWEEN|\((true|false)\)|NULL[, ]")
+"""Where PostgreSQL may never compute an operand that fails: SQL promises no order there."""
 
 ANSWERS = f"""
 CREATE FUNCTION ends_with(text, text) RETURNS bool RETURN starts_with(reverse($1), reverse($2));
@@ -111,8 +114,8 @@ def check(test, ask):
         ours = rows.with_columns(answer=condition.expression).collect()["answer"].to_list()
         kept = rows.filter(condition.expression).collect(engine="streaming")["index"].to_list()
     except pl.exceptions.InvalidOperationError as error:
-        if OUR_LIMITS.search(str(error)) or re.search(r"\b(true|false)\)|NULL", test.ours):
-            reject()  # PostgreSQL's planner drops what a constant makes needless.
+        if OUR_LIMITS.search(str(error)) or MAY_SKIP.search(test.ours):
+            reject()
         raise
     assert ours == expected
     assert kept == [number for number, answer in enumerate(expected) if answer]
