@@ -104,9 +104,9 @@ class Session:
         return engine.verify(self.manifests[-1:], expected, progress)
 
     def check_export(self, folder: str, progress: Progress) -> Verdict:
-        is_signed, is_gated = (Path(folder, name).exists() for name in (BUNDLE_FILE, "policy.json"))
+        is_gated = Path(folder, "policy.json").exists()
         expected = engine.Expected(
-            signer=self.launch.signer if is_signed else None,
+            signer=self.launch.signer,
             policy=self.launch.policy if is_gated else None,
             offline=self.launch.offline,
         )

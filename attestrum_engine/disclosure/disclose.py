@@ -19,11 +19,11 @@ from attestrum_engine.disclosure.declarations import (
 )
 from attestrum_engine.disclosure.facts import Facts
 from attestrum_engine.disclosure.form import Answer, Form
-from attestrum_engine.disclosure.names import DECLARATIONS_FILE, DOMAINS_FILE, TITLES, VERSION
+from attestrum_engine.disclosure.names import TITLES, VERSION
 from attestrum_engine.errors import UsageError, nearest
 from attestrum_engine.files import PathLike, write_files
 from attestrum_engine.labels.screening import require_no_secrets
-from attestrum_engine.manifest.names import FORMS
+from attestrum_engine.manifest.names import DECLARATIONS_FILES, DOMAINS_FILE, FORMS
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.progress import Progress, unwatched
@@ -57,7 +57,7 @@ def disclose(
         newest = open_manifest(manifest, progress)
     source = manifest if isinstance(manifest, Audit) else newest
     form, files = fill_in(source, template, declared, str(declarations), progress)
-    blank = DECLARATIONS_FILE.format(template)
+    blank = DECLARATIONS_FILES[template]
     if declarations is None and not os.path.lexists(Path(out, blank)):
         files[blank] = _render("declarations.toml.j2", form=form, template=template)
     read = [*newest.files, *([Path(declarations)] if declarations else [])]

@@ -31,6 +31,14 @@ BOOLEAN_LABELS = ("included", "opt_out")
 
 CHANGES = ("added", "removed", "relabelled", "shifted", "moved")
 FORMS = ("eu", "ab2013")
+DOMAINS_FILE = "domains.csv"
+FORM_FILES = {
+    "eu": ("eu.json", "eu.md", "eu.html", DOMAINS_FILE),
+    "ab2013": ("ab2013.json", "ab2013.md", "ab2013.html"),
+}
+TEMPLATE_OF = {name: template for template, names in FORM_FILES.items() for name in names}
+DECLARATIONS_FILES = {template: f"{template}-declarations.toml" for template in FORMS}
+DISCLOSURE_FILES = (*TEMPLATE_OF, *DECLARATIONS_FILES.values())
 
 POSITION = r"(#record=[0-9]+|^wikipedia://.*#p[0-9]+)$"
 """Matches a `source_url` that only says where in a file the document stood."""

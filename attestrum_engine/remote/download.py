@@ -4,7 +4,13 @@ import tempfile
 from pathlib import Path
 
 from attestrum_engine.errors import InputError, writing
-from attestrum_engine.manifest.names import BUNDLE_FILE, MANIFEST_FILE, REPORT_FILES, ROOT_FILE
+from attestrum_engine.manifest.names import (
+    BUNDLE_FILE,
+    DISCLOSURE_FILES,
+    MANIFEST_FILE,
+    REPORT_FILES,
+    ROOT_FILE,
+)
 from attestrum_engine.progress import Progress, Status
 from attestrum_engine.remote import urls
 from attestrum_engine.remote.client import (
@@ -27,7 +33,7 @@ class Download:
         self.url = url
         name = urls.base_name(url)
         if Path(name).suffix.lower() not in (".parquet", ".json", ".md"):
-            heads = (MANIFEST_FILE, *(REPORT_FILES if reports else ()))
+            heads = (MANIFEST_FILE, *((*REPORT_FILES, *DISCLOSURE_FILES) if reports else ()))
             try:
                 found = [head for head in heads if self._fetch_if_there(url, head)]
             except Refused:

@@ -1,6 +1,6 @@
 """Bundles signed with a local key. The sigstore package does not handle these."""
 
-from base64 import b64decode, b64encode
+from base64 import b64encode
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from attestrum_engine.errors import VerificationError
 from attestrum_engine.files import PathLike
 from attestrum_engine.reports.encoding import json_bytes
 from attestrum_engine.signing.keys import fingerprint, public_key
-from attestrum_engine.signing.signer import BUNDLE_TYPE, Envelope
+from attestrum_engine.signing.signer import BUNDLE_TYPE, Envelope, from_base64
 from attestrum_engine.signing.statements import PAYLOAD_TYPE
 
 
@@ -51,12 +51,12 @@ def verify_with_key(bundle: dict[str, Any], path: PathLike) -> Envelope:
         (signature,) = envelope["signatures"]
         payload_type, payload = (
             envelope["payloadType"],
-            b64decode(envelope["payload"], validate=True),
+            from_base64(envelope["payload"]),
         )
         if not bundle["mediaType"].startswith("application/vnd.dev.sigstore.bundle"):
             raise ValueError(bundle["mediaType"])
         key.verify(
-            b64decode(signature["sig"], validate=True),
+            from_base64(signature["sig"]),
             _signed_bytes(payload_type, payload),
             ec.ECDSA(SHA256()),
         )

@@ -1,18 +1,22 @@
-"""sign: a statement about a manifest or an export, made only once verify's checks have passed."""
+"""sign: a statement about a manifest, or files made from one, made only once verify's checks have passed."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from attestrum_engine.errors import OfflineError, UsageError, VerificationError
+from attestrum_engine.errors import OfflineError, SchemaError, UsageError, VerificationError
 from attestrum_engine.file_kinds import Kind
 from attestrum_engine.files import PathLike, replacing
-from attestrum_engine.manifest.names import BUNDLE_FILE, ROOT_FILE
+from attestrum_engine.manifest.names import BUNDLE_FILE, DECLARATIONS_FILES, ROOT_FILE
 from attestrum_engine.progress import Progress, unwatched
 from attestrum_engine.remote.urls import is_url, require_local
 from attestrum_engine.signing import statements
-from attestrum_engine.verifying.inputs import Inputs, gather
+from attestrum_engine.verifying.checks import Verdict
+from attestrum_engine.verifying.file import File, is_saved_rows
+from attestrum_engine.verifying.inputs import Inputs, files_in, gather
+from attestrum_engine.verifying.policies import POLICY_FILES
 from attestrum_engine.verifying.verify import Expected, Verification
 
 LAST_EPOCH = 253_402_300_799
@@ -35,8 +39,8 @@ class WithKey:
 
 @dataclass(frozen=True)
 class Keyless:
-    consent: Callable[[str | None], bool]
-    """Asked last, with the identity if it is known, since the log keeps what it is given for good."""
+    consent: Callable[[str], bool]
+    """Asked last, with the name that would be published, since the log keeps it for good."""
     token_file: PathLike | None = None
     trust_config: PathLike | None = None
     browser: bool = False
@@ -49,16 +53,7 @@ class Keyless:
         from attestrum_engine.signing.keyless import KeylessSigner
 
         signer = KeylessSigner(self.token_file, self.trust_config, browser=self.browser)
-
-        def seal(statement: bytes) -> bytes:
-            if not self.consent(signer.identity):
-                raise UsageError(
-                    "Nothing was signed. Keyless signing publishes the signer and the statement "
-                    "for good; --yes agrees to that."
-                )
-            return signer.sign(statement)
-
-        return seal
+        return lambda statement: signer.sign(statement, self.consent)
 
 
 def sign(
@@ -72,8 +67,12 @@ def sign(
     takedown_contact: str | None = None,
     dataset_homepage: str | None = None,
     progress: Progress = unwatched,
+    on_verdict: Callable[[Verdict], object] = lambda _: None,
 ) -> Path:
-    """Sign one manifest, or an export folder followed by its manifests. Returns the bundle's path."""
+    """Sign one manifest, or files followed by their manifests. Returns the bundle's path.
+
+    `on_verdict` is given what the checks found, before anything is signed.
+    """
     expected = replace(expected or Expected(), signer=None)
     if expected.offline:
         require_local(files)
@@ -81,32 +80,32 @@ def sign(
         raise UsageError(
             "The source date epoch is in seconds since 1970, and before the year 10000."
         )
-    inputs = gather(files, progress)
-    inputs.bundles.clear()
+    given = gather(files, progress)
+    inputs = _to_sign(given, is_alone=len(files) == 1)
     target = _target(files, inputs, out, force)
+    for kind, report in inputs.reports:
+        if kind in POLICY_FILES and expected.policy is None:
+            raise UsageError(
+                f"{report.location}: is signed only once it has been checked. Pass --policy FILE."
+            )
     seal = method.prepare(expected.offline)
 
     verification = Verification(inputs, expected, progress, for_signing=True)
-    for check in verification.run().checks:
-        if check.outcome == "failed":
-            raise VerificationError(
-                f"{check.file}: nothing was signed, as the {check.name} check failed: {check.detail}"
-            )
-        if check.outcome == "not run" and check.name == "report":
-            raise UsageError(
-                f"{check.file}: is signed only once it has been checked. Pass --policy FILE."
-            )
+    verdict = verification.run()
+    _require_passed(verdict)
+    unsigned = replace(inputs, bundles=(*given.bundles, File(target, target.name)))
+    on_verdict(replace(verdict, not_covered=list(unsigned.strays())))
     facts = [
         statements.Facts.of(verification.examined[file], file.digests) for file in inputs.manifests
     ]
-    if inputs.reports:
-        reports = {name: file.digests for name, file in inputs.reports}
-        statement = statements.export_statement(reports, facts, source_date_epoch)
+    if inputs.derived:
+        subjects = {file.path.name: file.digests for file in inputs.derived}
+        statement = statements.export_statement(subjects, facts, source_date_epoch)
     else:
         optional = {"takedownContact": takedown_contact, "datasetHomepage": dataset_homepage}
         statement = statements.corpus_statement(facts[0], source_date_epoch, optional)
 
-    read = [file.path for file in (*inputs.manifests, *dict(inputs.reports).values())]
+    read = [file.path for file in (*inputs.manifests, *inputs.derived)]
     read += [path.with_name(ROOT_FILE) for path in read] + (
         [Path(method.key)] if isinstance(method, WithKey) else []
     )
@@ -116,17 +115,61 @@ def sign(
     return target
 
 
+def _to_sign(given: Inputs, *, is_alone: bool) -> Inputs:
+    """Of a folder, all that we wrote. A sealed folder stands for its manifest, if that makes sense."""
+    sealed = {file.place.parent for file in given.manifests}
+    folders = {os.path.realpath(folder.path): folder for folder in given.folders}
+    in_sealed = [
+        report
+        for report in given.reports
+        if report.file.place.parent in sealed and str(report.file.place.parent) in folders
+    ]
+    also = [
+        file
+        for path, folder in folders.items()
+        if Path(path) not in sealed
+        for file in files_in(folder)
+        if file.path.name in DECLARATIONS_FILES.values() or is_saved_rows(file)
+    ]
+    inputs = Inputs.joined([replace(given, bundles=()), Inputs(attachments=tuple(also))])
+    has_others = len(inputs.derived) > len(in_sealed)
+    if is_alone or has_others:
+        inputs = replace(
+            inputs, reports=tuple(one for one in inputs.reports if one not in in_sealed)
+        )
+
+    if not inputs.derived and len(inputs.manifests) != 1:
+        raise UsageError("sign takes one manifest, or files or a folder and then their manifests.")
+    names = Counter(file.path.name for file in inputs.derived)
+    for name, count in names.items():
+        if name != name.encode(errors="replace").decode():
+            raise UsageError(f"{name}: its name is not valid UTF-8. Rename it.")
+        if count > 1:
+            raise UsageError(f"{name}: {count} of the files have that name. Sign them apart.")
+    return inputs
+
+
 def _target(files: Sequence[PathLike], inputs: Inputs, out: PathLike | None, force: bool) -> Path:
-    if len(files) == 1 and inputs.manifests:
-        inputs.reports.clear()  # Reports that lie in a sealed folder are not what was meant.
-    if not inputs.reports and len(inputs.manifests) != 1:
-        raise UsageError("sign takes one manifest, or an export folder and then its manifests.")
     if out is None and is_url(files[0]):
         raise UsageError("A bundle can't be written beside a URL. Name a file with --out.")
-    first = inputs.reports[0][1] if inputs.reports else inputs.manifests[0]
-    target = first.path.with_name(BUNDLE_FILE) if out is None else Path(out)
+    first = [*inputs.derived, *inputs.manifests][0]
+    if out is not None:
+        target = Path(out)
+    elif inputs.attachments and not inputs.reports:
+        target = first.own_bundle().path
+    else:
+        target = first.path.with_name(BUNDLE_FILE)
     if os.path.lexists(target) and not force:
         raise UsageError(
             f"{target.name}: already exists. Replace it with --force, or name another with --out."
         )
     return target
+
+
+def _require_passed(verdict: Verdict) -> None:
+    for check in verdict.failures:
+        raise VerificationError(
+            f"{check.file}: nothing was signed, as the {check.name} check failed: {check.detail}"
+        )
+    for check in verdict.unsupported:
+        raise SchemaError(f"{check.file}: nothing was signed: {check.detail}")

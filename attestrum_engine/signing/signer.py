@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from base64 import b64decode
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -55,6 +56,11 @@ class Envelope(NamedTuple):
     payload: bytes
     signer: str
     is_logged: bool
+
+
+def from_base64(text: str) -> bytes:
+    """DSSE allows the standard alphabet and the URL-safe one, and protobuf's JSON no padding."""
+    return b64decode(text + "=" * (-len(text) % 4), altchars="-_", validate=True)
 
 
 def open_envelope(bundle: dict[str, Any], signer: Signer, *, offline: bool) -> Envelope:

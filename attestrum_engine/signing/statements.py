@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, Self
 
 from attestrum_engine.composition import Composition
 from attestrum_engine.manifest.names import SCHEMA_VERSION
-from attestrum_engine.verifying.manifest import Examined
+from attestrum_engine.verifying.manifest import RUST_TDMREP, Examined
 from attestrum_engine.version import VERSION
 
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
@@ -35,6 +35,12 @@ class Facts:
             examined.signal_rows,
         )
 
+    def as_rust_counts(self) -> Self:
+        if RUST_TDMREP not in self.signal_rows:  # It has no rows.
+            return self
+        rows = {**self.signal_rows, "tdmRep": self.signal_rows[RUST_TDMREP]}
+        return replace(self, signal_rows=rows)
+
 
 def corpus_claims(facts: Facts) -> dict[str, Any]:
     rows = facts.composition.rows
@@ -48,7 +54,9 @@ def corpus_claims(facts: Facts) -> dict[str, Any]:
         "merkleRoot": facts.composition.root,
         "merkleAlgorithm": MERKLE_ALGORITHM,
         "signalCoverage": {
-            name: count * 1_000_000 // rows for name, count in facts.signal_rows.items()
+            name: count * 1_000_000 // rows
+            for name, count in facts.signal_rows.items()
+            if name != RUST_TDMREP
         },
         "licenseInventory": [
             {

@@ -1,144 +1,169 @@
 """A bundle's checks, in this order: signature, subjects, predicate type, and last its claims."""
 
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 
-from attestrum_engine.errors import UsageError, VerificationError
-from attestrum_engine.manifest.names import BUNDLE_FILE, MANIFEST_FILE, REPORT_FILES
+from attestrum_engine.errors import VerificationError
+from attestrum_engine.manifest.names import BUNDLE_FILE, MANIFEST_FILE
 from attestrum_engine.signing import statements
 from attestrum_engine.signing.signer import Signer, open_envelope
 from attestrum_engine.verifying.checks import Check, first_difference
-from attestrum_engine.verifying.inputs import File, Inputs
+from attestrum_engine.verifying.file import File, name_by_content
+from attestrum_engine.verifying.inputs import Inputs
 from attestrum_engine.verifying.manifest import Examined
 
 
-@dataclass
+class Subjects(NamedTuple):
+    fault: str | None
+    files: Sequence[File] = ()
+    found: Inputs = Inputs()
+    """Those of the files that were not given, and lie beside the bundle."""
+
+
+@dataclass(frozen=True)
 class Bundle:
     file: File
-    checks: list[Check] = field(default_factory=list)
+    checks: Sequence[Check]
     signed_by: str = ""
-    statement: dict[str, Any] = field(default_factory=dict)
-    manifests: list[File] = field(default_factory=list)
-    """Those whose bytes it vouches for."""
+    statement: Mapping[str, Any] = field(default_factory=dict)
+    subjects: Subjects = field(default_factory=lambda: Subjects(None))
     is_foreign: bool = False
 
     @property
     def is_sound(self) -> bool:
         return all(check.outcome != "failed" for check in self.checks)
 
-    def _holds(self, name: str, fault: str | None, otherwise: str) -> bool:
-        self.checks.append(Check.of(self.file.location, name, fault, otherwise))
-        return not fault
+    @property
+    def is_export(self) -> bool:
+        return self.statement.get("predicateType") == statements.EXPORT_TYPE
 
-    def authenticate(self, signer: Signer, inputs: Inputs, *, offline: bool) -> None:
-        """Nothing here parses a manifest."""
-        location = self.file.location
+    def manifests(self, given: Sequence[File]) -> Sequence[File]:
+        """Those whose bytes it vouches for, once its claims have been checked."""
+        if not self.is_export:
+            return self.subjects.files
         try:
-            envelope = open_envelope(self.file.json, signer, offline=offline)
-        except VerificationError as error:
-            self._holds(getattr(error, "check", "signature"), str(error), "")
-            return
-        self.signed_by = envelope.signer
-        self._holds("signature", None, "it is valid for the statement")
-        self._holds("signer", None, envelope.signer)
-        if envelope.is_logged:
-            self._holds("log entry", None, "the transparency log holds this signature")
-        else:
-            self.checks.append(
-                Check(location, "log entry", "not run", "a signature by a local key needs none")
-            )
+            claimed = [dict(one["digestSet"]) for one in self.statement["predicate"]["manifests"]]
+        except (KeyError, TypeError, ValueError):
+            return given
+        named = [next((file for file in given if _has(file, one)), None) for one in claimed]
+        # Unless each is there, its claims are held against all that were given, and so fail.
+        return [file for file in named if file] if named and all(named) else given
 
-        self.statement, fault = statements.parse(envelope.payload_type, envelope.payload)
-        if not self._holds("payload type", fault, "an in-toto statement"):
-            return
-        kind = self.statement.get("predicateType")
-        if kind == statements.EXPORT_TYPE:
-            self.manifests = list(inputs.manifests)
-            is_subject = self._holds(
-                "subject", self._unsigned_report(inputs), "the reports have the signed digests"
-            )
-        else:
-            is_subject = self._find_subject(inputs)
-        if is_subject:
-            self.is_foreign = kind not in (statements.CORPUS_TYPE, statements.EXPORT_TYPE)
-            self._holds(
-                "predicate type", f"{kind} is not one that we know" * self.is_foreign, str(kind)
-            )
-        if self.is_sound and not self.manifests:
-            raise UsageError(
-                f"{location}: is checked against the manifest that it names. Give that too."
-            )
+    def check_claims(self, given: Sequence[File], examined: Mapping[File, Examined]) -> Check:
+        manifests = self.manifests(given)
+        if not manifests or not all(file in examined for file in manifests):
+            return Check.of(self.file.location, "predicate", "its subject is not a manifest", "")
+        if any(examined[file].composition is None for file in manifests):
+            return Check(self.file.location, "predicate", "not run", "the rows can't be read")
+        facts = [statements.Facts.of(examined[file], file.digests) for file in manifests]
+        fault = next(filter(None, self._false_claims(facts)), None)
+        return Check.of(
+            self.file.location,
+            "predicate",
+            fault and f"the signed {fault}",
+            "what was signed is true of the rows",
+        )
 
-    def _find_subject(self, inputs: Inputs) -> bool:
-        beside = self.file.beside(MANIFEST_FILE)
-        if not inputs.manifests and beside.path.exists():
-            inputs.manifests.append(beside)
-        if not inputs.manifests:
-            self.checks.append(
-                Check(self.file.location, "subject", "not run", "no file was given to compare")
-            )
-            return True
-        own = [
+    def _false_claims(self, manifests: Sequence[statements.Facts]) -> Iterator[str | None]:
+        def difference(truth: dict[str, Any]) -> str | None:
+            return first_difference(_comparable(self.statement.get("predicate"), truth), truth)
+
+        if self.is_export:
+            yield difference(statements.export_claims(manifests))
+            return
+        for facts in manifests:
+            if difference(statements.corpus_claims(facts.as_rust_counts())):
+                yield difference(statements.corpus_claims(facts))
+
+
+def authenticate(file: File, signer: Signer, inputs: Inputs, *, offline: bool) -> Bundle:
+    """All but the claims. Nothing here reads a manifest's rows."""
+
+    def check(name: str, fault: str | None, otherwise: str = "") -> Check:
+        return Check.of(file.location, name, fault, otherwise)
+
+    # 1. The signer that was named signed the envelope.
+    try:
+        envelope = open_envelope(file.json, signer, offline=offline)
+    except VerificationError as error:
+        return Bundle(file, [check(getattr(error, "check", "signature"), str(error))])
+    checks = [
+        check("signature", None, "it is valid for the statement"),
+        check("signer", None, envelope.signer),
+        check("log entry", None, "the transparency log holds this signature")
+        if envelope.is_logged
+        else Check(file.location, "log entry", "not run", "a signature by a local key needs none"),
+    ]
+
+    # 2. The envelope holds a statement.
+    statement, fault = statements.parse(envelope.payload_type, envelope.payload)
+    checks.append(check("payload type", fault, "an in-toto statement"))
+    if fault:
+        return Bundle(file, checks)
+
+    # 3. The statement is about these very files.
+    kind = statement.get("predicateType")
+    find = _exported_files if kind == statements.EXPORT_TYPE else _signed_manifests
+    subjects = find(file, statement["subject"], inputs)
+    if subjects.fault:
+        return Bundle(file, [*checks, check("subject", subjects.fault)])
+    if subjects.files:
+        names = ", ".join(subject.location for subject in subjects.files)
+        checks.append(check("subject", None, f"the signed digests are those of {names}"))
+    else:
+        checks.append(Check(file.location, "subject", "not run", "no file was given to compare"))
+
+    # 4. We know what it claims of them.
+    is_foreign = kind not in (statements.CORPUS_TYPE, statements.EXPORT_TYPE)
+    fault = f"{kind} is not one that we know" if is_foreign else None
+    checks.append(check("predicate type", fault, str(kind)))
+    return Bundle(file, checks, envelope.signer, statement, subjects, is_foreign)
+
+
+def _signed_manifests(bundle: File, subjects: Sequence[dict[str, Any]], inputs: Inputs) -> Subjects:
+    """A sealed folder's bundle is held to that folder's manifest, if that was given or none was."""
+    beside, found = bundle.beside(MANIFEST_FILE), Inputs()
+    candidates = inputs.manifests or inputs.attachments
+    own = tuple(file for file in candidates if file.place == beside.place)
+    if own and bundle.path.name == BUNDLE_FILE:
+        candidates = own
+    elif not inputs.manifests and beside.path.exists():
+        candidates, found = (beside,), Inputs(manifests=(beside,))
+    signed = [file for file in candidates if any(_has(file, one["digest"]) for one in subjects)]
+    if candidates and not signed:
+        return Subjects(f"{candidates[0].location} is not the file that was signed")
+    return Subjects(None, signed, found)
+
+
+def _exported_files(bundle: File, subjects: Sequence[dict[str, Any]], inputs: Inputs) -> Subjects:
+    """Each signed file must be at hand. It may have been renamed, but not to another's name."""
+    signed = [(PurePosixPath(str(one.get("name"))).name, one["digest"]) for one in subjects]
+    names = {name for name, _ in signed}
+    files, found = [], []
+    for name, digest in signed:
+        given = [
             file
-            for file in inputs.manifests
-            if beside.path.exists() and file.path.samefile(beside.path)
+            for file in inputs.derived
+            if (file.path.name == name or file.path.name not in names) and _has(file, digest)
         ]
-        candidates = own if own and self.file.path.name == BUNDLE_FILE else inputs.manifests
-        subjects = self.statement["subject"]
-        self.manifests = [
-            file
-            for file in candidates
-            if any(_has(file, subject["digest"]) for subject in subjects)
-        ]
-        fault = (
-            None if self.manifests else f"{candidates[0].location} is not the file that was signed"
-        )
-        return self._holds(
-            "subject",
-            fault,
-            f"{', '.join(file.location for file in self.manifests)} has the signed digests",
-        )
-
-    def _unsigned_report(self, inputs: Inputs) -> str | None:
-        signed = {
-            PurePosixPath(str(subject.get("name"))).name: subject["digest"]
-            for subject in self.statement["subject"]
-        }
-        for name in signed.keys() - dict(inputs.reports).keys():
-            if name not in REPORT_FILES or not self.file.beside(name).path.is_file():
-                return f"{name} was signed, and is not there"
-            inputs.reports.append((name, self.file.beside(name)))
-        inputs.reports.sort(key=lambda report: REPORT_FILES.index(report[0]))
-        for name, file in inputs.reports:
-            if name not in signed or not _has(file, signed[name]):
-                return f"{file.location} is not a file that was signed"
-        return None
-
-    def check_claims(self, examined: Callable[[File], Examined]) -> None:
-        if any(examined(file).composition is None for file in self.manifests):
-            self.checks.append(
-                Check(self.file.location, "predicate", "not run", "the rows can't be read")
-            )
-            return
-        fault = next(filter(None, self._false_claims(examined)), None)
-        self._holds(
-            "predicate", fault and f"the signed {fault}", "what was signed is true of the rows"
-        )
-
-    def _false_claims(self, examined: Callable[[File], Examined]) -> Iterator[str | None]:
-        predicate = self.statement.get("predicate")
-        facts = [statements.Facts.of(examined(file), file.digests) for file in self.manifests]
-        if self.statement["predicateType"] == statements.EXPORT_TYPE:
-            truths = [statements.export_claims(facts)]
-        else:
-            truths = list(map(statements.corpus_claims, facts))
-        for truth in truths:
-            yield first_difference(_comparable(predicate, truth), truth)
+        files += given
+        if given:
+            continue
+        if not name or not os.path.isfile(bundle.path.parent / name):
+            return Subjects(f"{name} was signed, and is not there")
+        beside = bundle.beside(name)
+        if not _has(beside, digest):
+            return Subjects(f"{beside.location} is not the file that was signed")
+        kind = name_by_content(beside)
+        files.append(beside)
+        found.append(Inputs.of(beside, None if kind in (MANIFEST_FILE, BUNDLE_FILE) else kind))
+    return Subjects(None, files, Inputs.joined(found))
 
 
-def _has(file: File, signed: dict[str, str]) -> bool:
+def _has(file: File, signed: Mapping[str, str]) -> bool:
     known = signed.keys() & file.digests.keys()
     return bool(known) and all(str(signed[name]).lower() == file.digests[name] for name in known)
 
@@ -151,5 +176,6 @@ def _comparable(claimed: object, truth: object) -> object:
         return claimed
     known = {key: _comparable(claimed[key], truth[key]) for key in truth if key in claimed}
     if isinstance(coverage := known.get("signalCoverage"), dict):
-        known["signalCoverage"] = dict.fromkeys(truth["signalCoverage"], 0) | coverage
+        stated = {name: rate for name, rate in coverage.items() if rate is not None}
+        known["signalCoverage"] = dict.fromkeys(truth["signalCoverage"], 0) | stated
     return known

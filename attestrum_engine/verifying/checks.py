@@ -10,11 +10,17 @@ from attestrum_engine.errors import SchemaError, VerificationError
 from attestrum_engine.reports.encoding import json_bytes
 from attestrum_engine.text import counted, visible
 
+VERDICT_VERSION = "attestrum-verify/1"
 NAMED = 5
+LISTED = 50
+"""How many files that are not covered the text names. The JSON has them all."""
 
 Outcome = Literal["passed", "failed", "not run", "unsupported"]
 """The last is for what this release can't judge. It is neither a pass nor a failure."""
-State = Literal["failed", "unsupported", "signed", "authentic", "pinned", "consistent"]
+Anchor = Literal["signed", "authentic", "pinned", "consistent"]
+"""What ties the files to something outside them: a signer, a SHA-256, a root, or nothing."""
+State = Literal["failed", "unsupported"] | Anchor
+Basis = Literal["recomputed", "signed", "unchecked"]
 
 
 @dataclass(frozen=True)
@@ -30,11 +36,37 @@ class Check:
 
 
 @dataclass(frozen=True)
+class PolicyResult:
+    """How the corpus fared under its policy. A true report of broken rules still verifies."""
+
+    rules: int
+    broken: int
+    broken_rules: Sequence[str]
+    """Their names. policy.md alone gives none."""
+    basis: Basis
+
+    def __str__(self) -> str:
+        rules = counted(self.rules, "rule")
+        text = f"{self.broken:,} of {rules} broken" if self.broken else f"{rules}, none broken"
+        basis = {
+            "recomputed": "measured again",
+            "signed": "as signed",
+            "unchecked": "as its report claims, which was NOT checked: pass --policy FILE",
+        }[self.basis]
+        return f"Policy: {text} ({basis})."
+
+
+@dataclass(frozen=True)
 class Verdict:
     checks: Sequence[Check]
     signers: Sequence[str] = ()
-    """Who signed the manifests. It is empty unless every one of them is covered."""
-    is_unsupported: bool = False
+    anchor: Anchor = "consistent"
+    """It holds only if no check failed; see `state`."""
+    policy: PolicyResult | None = None
+    not_covered: Sequence[str] = ()
+    """The other files in the folders that were given."""
+    is_foreign: bool = False
+    """Whether all that failed is a sound bundle with a predicate that we do not know."""
 
     @property
     def failures(self) -> list[Check]:
@@ -48,30 +80,19 @@ class Verdict:
     def exit_code(self) -> int:
         if not self.failures:
             return SchemaError.exit_code if self.unsupported else 0
-        return SchemaError.exit_code if self.is_unsupported else VerificationError.exit_code
+        return SchemaError.exit_code if self.is_foreign else VerificationError.exit_code
 
     @property
     def state(self) -> State:
-        passed = {check.name for check in self.checks if check.outcome == "passed"}
         if self.failures:
             return "failed"
-        if self.unsupported:
-            return "unsupported"
-        if self.signers:
-            return "signed"
-        return (
-            "authentic"
-            if "--sha256" in passed
-            else "pinned"
-            if "--root" in passed
-            else "consistent"
-        )
+        return "unsupported" if self.unsupported else self.anchor
 
     @property
     def conclusion(self) -> str:
         names = ", ".join(dict.fromkeys(check.name for check in self.failures))
         unjudged = ", ".join(dict.fromkeys(check.name for check in self.unsupported))
-        return {
+        claim = {
             "failed": f"FAILED: {counted(len(self.failures), 'check')} did not hold: {names}.",
             "unsupported": f"NOT VERIFIED: this release can't judge {unjudged}. No other check failed.",
             "signed": f"Signed by {' and '.join(self.signers)}. That covers the content and the labels.",
@@ -79,27 +100,50 @@ class Verdict:
             "pinned": "The content is that of the root that you gave. A root does not cover labels.",
             "consistent": "Consistent, which says nothing of who made it. For that, pass --root, --sha256 or a signer.",
         }[self.state]
+        return " ".join([claim, *self.caveats])
+
+    @property
+    def caveats(self) -> list[str]:
+        """What a reader must not miss, even where every check passed."""
+        caveats = [] if self.policy is None else [str(self.policy)]
+        if self.not_covered:
+            others = Named("", len(self.not_covered), list(self.not_covered[:NAMED]))
+            caveats.append(f"Not covered: {others.listed}.")
+        return caveats
 
     def text(self) -> str:
-        lines, file = [], None
+        by_file: dict[str, list[str]] = {}
         for check in self.checks:
-            if check.file != file:
-                lines.append(file := check.file)
             outcome = check.outcome.upper() if check.outcome == "failed" else check.outcome
-            lines.append(f"  {outcome:<8} {check.name:<18}{check.detail}")
+            by_file.setdefault(check.file, []).append(
+                f"  {outcome:<8} {check.name:<17} {check.detail}"
+            )
+        if self.policy and self.policy.broken_rules:
+            by_file["Broken rules"] = [f"  {name}" for name in self.policy.broken_rules]
+        if len(self.not_covered) > NAMED:  # The conclusion has room for only a few.
+            by_file["Not covered"] = [f"  {name}" for name in self.not_covered[:LISTED]]
+        if len(self.not_covered) > LISTED:
+            more = len(self.not_covered) - LISTED
+            by_file["Not covered"].append(f"  and {more:,} more, which --json names")
+        lines = [line for heading, body in by_file.items() for line in (heading, *body)]
         return "\n".join(map(visible, [*lines, self.conclusion]))
 
     def json(self) -> bytes:
         checks = [
             {key: visible(text) for key, text in asdict(check).items()} for check in self.checks
         ]
+        policy = self.policy and asdict(self.policy) | {
+            "broken_rules": list(map(visible, self.policy.broken_rules))
+        }
         return json_bytes(
             {
-                "version": "attestrum-verify/1",
+                "version": VERDICT_VERSION,
                 "ok": self.exit_code == 0,
                 "verdict": self.state,
                 "signers": [] if self.exit_code else list(map(visible, self.signers)),
                 "checks": checks,
+                "policy": policy,
+                "not_covered": list(map(visible, self.not_covered)),
             }
         )
 
@@ -137,5 +181,9 @@ class Named:
         self.count += count
         self.names += names[: NAMED - len(self.names)]
 
+    @property
+    def listed(self) -> str:
+        return ", ".join([*self.names, "…"] if self.count > len(self.names) else self.names)
+
     def __str__(self) -> str:
-        return f"{self.count:,} {self.fault}: {', '.join(self.names)}{', …' * (self.count > len(self.names))}"
+        return f"{self.count:,} {self.fault}: {self.listed}"

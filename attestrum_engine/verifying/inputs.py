@@ -1,150 +1,169 @@
-"""The files given to verify, told apart by their content."""
+"""The files given to verify, sorted by kind, and what else lies in their folders."""
 
-import json
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from hashlib import sha256
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple, Self
 
-from blake3 import blake3
-
-from attestrum_engine import limits
-from attestrum_engine.errors import InputError, SchemaError, UsageError, reading
-from attestrum_engine.files import PathLike, discreet, file_pieces, read_small
-from attestrum_engine.manifest.names import BUNDLE_FILE, MANIFEST_FILE, REPORT_FILES
+from attestrum_engine.errors import AttestrumError, UsageError, reading
+from attestrum_engine.files import PathLike, discreet
+from attestrum_engine.manifest.names import (
+    BUNDLE_FILE,
+    FORM_FILES,
+    MANIFEST_FILE,
+    REPORT_FILES,
+    ROOT_FILE,
+)
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.progress import Progress
 from attestrum_engine.remote import urls
-from attestrum_engine.reports import compose, diff, policy
+from attestrum_engine.verifying.file import File, name_by_content
 
-_MARKDOWN_TITLES = {
-    compose.TITLE: "report.md",
-    diff.TITLE: "report.md",
-    policy.TITLE: "policy.md",
-}
-_JSON_VERSIONS = {
-    compose.VERSION: "report.json",
-    diff.REPORT_VERSION: "report.json",
-    diff.DETAILS_VERSION: "details.json",
-    policy.VERSION: "policy.json",
-}
+NAMED_IN_A_SUBFOLDER = 20
+"""A subfolder with more files, such as a store, is named as a whole."""
 
 
-@dataclass(eq=False)
-class File:
-    path: Path
-    location: str
-    opened: Manifest | None = None
+class Report(NamedTuple):
+    """A file that can be made again from manifests: one of an export's, or of a disclosure's."""
 
-    @cached_property
-    def data(self) -> bytes:
-        return read_small(self.path, limits.REPORT_BYTES)
-
-    @cached_property
-    def json(self) -> dict[str, Any]:
-        try:
-            value = json.loads(self.data)
-        except (ValueError, RecursionError):
-            raise InputError(
-                f"{self.location}: is cut off or damaged: it is not valid JSON."
-            ) from None
-        return value if isinstance(value, dict) else {}
-
-    @cached_property
-    def digests(self) -> dict[str, str]:
-        """A report is hashed as it was read, so that what is signed is what was checked."""
-        first, second = blake3(), sha256()
-        with reading(self.location):
-            for piece in [self.data] if "data" in vars(self) else file_pieces(self.path):
-                first.update(piece)
-                second.update(piece)
-        return {"blake3": first.hexdigest(), "sha256": second.hexdigest()}
-
-    def manifest(self) -> Manifest:
-        self.opened = self.opened or Manifest(self.path, shown_as=self.location)
-        return self.opened
-
-    def beside(self, name: str) -> "File":
-        folder = self.location.removesuffix(self.path.name)
-        return File(
-            self.path.with_name(name),
-            folder + name if folder != self.location else urls.child(folder, name),
-        )
+    kind: str
+    """The name that we give such a file."""
+    file: File
 
 
-@dataclass
+@dataclass(frozen=True)
 class Inputs:
-    manifests: list[File] = field(default_factory=list)
-    """With anything that is neither a report nor a bundle, which a bundle may have signed."""
-    reports: list[tuple[str, File]] = field(default_factory=list)
-    """Each under the name that an export gives such a file."""
-    bundles: list[File] = field(default_factory=list)
-    downloads: list[object] = field(default_factory=list)
+    manifests: tuple[File, ...] = ()
+    reports: tuple[Report, ...] = ()
+    attachments: tuple[File, ...] = ()
+    """Saved rows, and any other file that only a signature can vouch for."""
+    bundles: tuple[File, ...] = ()
+    folders: tuple[File, ...] = ()
+    downloads: tuple[object, ...] = field(default=(), repr=False)
+    """They own the local copies of remote files."""
 
-    def add(self, given: Manifest | PathLike, progress: Progress) -> None:
-        if isinstance(given, Manifest):
-            self.manifests.append(File(given.path, given.location, given))
-            return
-        path, location = (
-            Path(given),
-            urls.shown(given) if urls.is_url(given) else discreet(Path(given)),
+    @classmethod
+    def of(cls, file: File, kind: str | None) -> Self:
+        if kind is None:
+            return cls(attachments=(file,))
+        if kind == MANIFEST_FILE:
+            return cls(manifests=(file,))
+        if kind == BUNDLE_FILE:
+            return cls(bundles=(file,))
+        return cls(reports=(Report(kind, file),))
+
+    @classmethod
+    def joined(cls, parts: Iterable["Inputs"]) -> Self:
+        """A file that was given twice counts once, but a manifest may be compared with itself."""
+        parts = list(parts)
+        return cls(
+            tuple(file for part in parts for file in part.manifests),
+            tuple({one.file.place: one for part in parts for one in part.reports}.values()),
+            tuple({file.place: file for part in parts for file in part.attachments}.values()),
+            tuple({file.place: file for part in parts for file in part.bundles}.values()),
+            tuple({file.place: file for part in parts for file in part.folders}.values()),
+            tuple(download for part in parts for download in part.downloads),
         )
-        if urls.is_url(given):
-            from attestrum_engine.remote.download import Download
 
-            download = Download(str(given), progress, reports=True)
-            self.downloads.append(download)
-            path = download.path
-        if not path.is_dir():
-            self._add_file(File(path, location))
-            return
-        files = {
-            name: File(path / name, urls.child(location, name))
-            for name in (MANIFEST_FILE, *REPORT_FILES, BUNDLE_FILE)
-        }
-        present = {name: file for name, file in files.items() if file.path.exists()}
-        if not present:
-            raise UsageError(f"{location}: holds no {MANIFEST_FILE}, report or bundle.")
-        self.manifests += [file for name, file in present.items() if name == MANIFEST_FILE]
-        self.reports += [(name, file) for name, file in present.items() if name in REPORT_FILES]
-        for file in filter(None, [present.get(BUNDLE_FILE)]):
-            self.add_bundle(file)
+    @property
+    def derived(self) -> list[File]:
+        """Every file that is neither a manifest nor a bundle."""
+        return [*(report.file for report in self.reports), *self.attachments]
 
-    def add_bundle(self, file: File) -> None:
-        if not any(file.path.samefile(known.path) for known in self.bundles):
-            self.bundles.append(file)
-
-    def _add_file(self, file: File) -> None:
-        with reading(file.location), file.path.open("rb") as stream:
-            start = stream.read(256).decode("utf-8-sig", "replace").lstrip()
-        titled = [name for title, name in _MARKDOWN_TITLES.items() if start.startswith(title)]
-        if titled:
-            self.reports.append((titled[0], file))
-        elif not start.startswith("{") or file.path.suffix.lower() == ".jsonl":
-            self.manifests.append(file)
-        elif file.json.keys() & {"mediaType", "dsseEnvelope", "verificationMaterial"}:
-            self.add_bundle(file)
-        else:
-            self.reports.append((_report_name(file), file))
-
-
-def _report_name(file: File) -> str:
-    version = str(file.json.get("report_version", file.json.get("version")))
-    if version in _JSON_VERSIONS:
-        return _JSON_VERSIONS[version]
-    if "attestrum" in version + str(file.json.get("tool")):
-        raise SchemaError(
-            f"{file.location}: is a report of version {version}, which this release does not read."
-        )
-    raise InputError(
-        f"{file.location}: is JSON, but neither one of our reports nor a Sigstore bundle."
-    )
+    def strays(self) -> Iterator[str]:
+        """What lies in the given folders and is none of these files, so that no check covers it."""
+        files = [*self.manifests, *self.derived, *self.bundles]
+        known = {file.place for file in files} | _root_files(self.manifests)
+        for folder in self.folders:
+            if urls.is_url(folder.location):
+                yield f"any other file in {folder.location}, which was not listed"
+            else:
+                with reading(folder.location):
+                    yield from _strays(Path(os.path.realpath(folder.path)), folder.location, known)
 
 
 def gather(given: Sequence[Manifest | PathLike], progress: Progress) -> Inputs:
-    inputs = Inputs()
-    for one in given:
-        inputs.add(one, progress)
-    return inputs
+    if not given:
+        raise UsageError("Name a manifest, a report, a bundle or a folder of them.")
+    inputs = Inputs.joined(_read(one, progress) for one in given)
+    roots = _root_files(inputs.manifests)  # Each is checked with its manifest.
+    attachments = tuple(file for file in inputs.attachments if file.place not in roots)
+    return replace(inputs, attachments=attachments)
+
+
+def files_in(folder: File) -> list[File]:
+    with reading(folder.location):
+        names = sorted(os.listdir(folder.path))
+    return [_child(folder, name) for name in names if (folder.path / name).is_file()]
+
+
+def _read(given: Manifest | PathLike, progress: Progress) -> Inputs:
+    if isinstance(given, Manifest):
+        return Inputs(manifests=(File(given.path, given.location, given),))
+    if not urls.is_url(given):
+        return _read_local(File(Path(given), discreet(Path(given))))
+    from attestrum_engine.remote.download import Download
+
+    download = Download(str(given), progress, reports=True)
+    return replace(_read_local(File(download.path, urls.shown(given))), downloads=(download,))
+
+
+def _read_local(given: File) -> Inputs:
+    if not given.path.is_dir():
+        return Inputs.of(given, name_by_content(given))
+    # In a folder these go by name, so that no edit can make one pass for someone else's file.
+    names = [MANIFEST_FILE, *REPORT_FILES, BUNDLE_FILE]
+    for form in FORM_FILES.values():
+        if any(_is_what_its_name_says(_child(given, name)) for name in form):
+            names += form
+    ours = [Inputs.of(_child(given, name), name) for name in names if (given.path / name).exists()]
+    if not ours:
+        raise UsageError(
+            f"{given.location}: holds no {MANIFEST_FILE}, report, disclosure or bundle."
+        )
+    return Inputs.joined([*ours, Inputs(folders=(given,))])
+
+
+def _child(folder: File, name: str) -> File:
+    return File(folder.path / name, urls.child(folder.location, name))
+
+
+def _is_what_its_name_says(file: File) -> bool:
+    with suppress(AttestrumError):
+        return file.path.is_file() and name_by_content(file) == file.path.name
+    return False
+
+
+def _root_files(manifests: Iterable[File]) -> set[Path]:
+    roots = (file.beside(ROOT_FILE) for file in manifests if file.path.name == MANIFEST_FILE)
+    return {root.place for root in roots if root.path.is_file()}
+
+
+def _strays(folder: Path, location: str, known: set[Path]) -> Iterator[str]:
+    for path in sorted(folder.iterdir()):
+        shown = os.path.join(location, path.name)
+        if path in known:
+            continue
+        if path.is_symlink() or not path.is_dir():
+            yield shown
+        elif any(place.is_relative_to(path) for place in known):
+            yield from _strays(path, shown, known)
+        else:
+            yield from _contents(path, shown)
+
+
+def _contents(folder: Path, location: str) -> list[str]:
+    """A subfolder's files, or its own name if it has many, has none, or can't be listed."""
+    errors: list[OSError] = []
+    paths = (
+        Path(parent, name)
+        for parent, folders, files in os.walk(folder, onerror=errors.append)
+        for name in [*files, *(name for name in folders if Path(parent, name).is_symlink())]
+    )
+    first = list(islice(paths, NAMED_IN_A_SUBFOLDER + 1))
+    if errors or not first or len(first) > NAMED_IN_A_SUBFOLDER:
+        return [location + os.sep]
+    return sorted(os.path.join(location, path.relative_to(folder)) for path in first)

@@ -19,6 +19,9 @@ from attestrum_engine.progress import Progress, Status
 from attestrum_engine.text import counted
 from attestrum_engine.verifying.checks import Check
 
+RUST_TDMREP = "tdmRep, as the Rust tool counts it"
+"""It counts a row that says "not reserved", and we do not."""
+
 _ROW_CHECKS = {
     "columns": "every column decodes",
     "order": "rows are sorted",
@@ -126,7 +129,8 @@ class _Copies:
 def _signal_rows(batch: pa.RecordBatch) -> dict[str, int]:
     import polars as pl
 
-    from attestrum_engine.filters.columns import SIGNALS_SET
+    from attestrum_engine.filters.columns import SIGNALS_SET, signal
 
     counts = {name: is_set.sum() for name, is_set in SIGNALS_SET.items()}
+    counts[RUST_TDMREP] = (SIGNALS_SET["tdmRep"] | (signal("tdmrep_reservation") != 0)).sum()
     return pl.DataFrame(batch.select(["signals"])).select(**counts).row(0, named=True)

@@ -1,95 +1,84 @@
-"""Reports are checked by making them again, with their own label and timestamp."""
+"""An export's reports are checked by making them again, with their own label and timestamp."""
 
-import json
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from functools import cache, partial
-from itertools import zip_longest
-from typing import Any
 
-from attestrum_engine.errors import InputError, UsageError
+from attestrum_engine.diffing.delta import Diff
+from attestrum_engine.errors import UsageError
 from attestrum_engine.files import PathLike
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.progress import Progress
 from attestrum_engine.reports import diff
 from attestrum_engine.reports.export import compute, report_files
-from attestrum_engine.verifying.checks import Check, first_difference
-from attestrum_engine.verifying.inputs import File
+from attestrum_engine.verifying.checks import PolicyResult
+from attestrum_engine.verifying.file import File
+from attestrum_engine.verifying.inputs import Report
+from attestrum_engine.verifying.policies import POLICY_FILES, check_policy_report, result_of
+from attestrum_engine.verifying.remaking import Remade, companion, compared, fields_of
+
+# Which JSON report states each text that a file holds. Markdown has them only in escaped form.
+_DIFF_TEXTS = {
+    "report.json": {"timestamp": "report.json"},
+    "details.json": {"label": "details.json"},
+    "report.md": {"label": "details.json", "timestamp": "report.json"},
+}
 
 
-def manifests_needed(reports: Sequence[tuple[str, File]]) -> int | None:
-    for name, file in reports:
-        if name == "report.md":
-            return 2 if file.data.startswith(diff.TITLE.encode()) else 1
-        if name in ("report.json", "details.json"):
-            return 1 if "corpus" in file.json or "tool" in file.json else 2
-    return None
-
-
-def require_manifests(reports: Sequence[tuple[str, File]], given: int) -> None:
-    needed = manifests_needed(reports)
+def require_manifests(reports: Sequence[Report], given: int) -> None:
+    needed = _manifests_needed(reports)
     if reports and given not in ([needed] if needed else [1, 2]):
         which = "its two manifests, the old one first" if needed == 2 else "its manifest"
         raise UsageError(
-            f"{reports[0][1].location}: a report is checked against {which}. Give that after it."
+            f"{reports[0].file.location}: a report is checked against {which}. Give that after it."
         )
 
 
 def check_reports(
-    reports: Sequence[tuple[str, File]],
+    reports: Sequence[Report],
     manifests: Sequence[Manifest],
     policy: PathLike | None,
     progress: Progress,
-) -> Iterator[Check]:
+) -> tuple[list[Remade], PolicyResult | None]:
+    """With a policy, also how the manifests fare under it."""
     result, gate = compute(manifests, policy, progress)
-    made = cache(partial(report_files, result, gate))
-    for name, file in reports:
-        expected = made(*_label_and_timestamp(name, file)).get(name)
-        if expected != file.data:  # Release 0.1.0 printed the credentials that a label held.
-            stored = made(*_label_and_timestamp(name, file), as_stored=True).get(name)
-            expected = stored if stored == file.data else expected
-        if expected is None and name.startswith("policy"):
-            yield Check(
-                file.location, "report", "not run", "it can only be made again with --policy FILE"
-            )
+    made = cache(partial(report_files, result, None))
+    remade = []
+    for report in reports:
+        if report.kind in POLICY_FILES:
+            remade.append(check_policy_report(report, result, gate))
+            continue
+        if isinstance(result, Diff):
+            stated = _diff_texts(report, reports)
         else:
-            fault = (
-                "these manifests give no such file"
-                if expected is None
-                else _difference(name, file, expected)
-            )
-            yield Check.of(file.location, "report", fault, "the manifests give these very bytes")
+            stated = _compose_texts(report, reports, result.name)
+        texts = {name: text.encode(errors="replace").decode() for name, (text, _) in stated.items()}
+        expected = made(texts.get("label"), texts.get("timestamp")).get(report.kind)
+        remade.append(compared(report, expected, {name: at for name, (_, at) in stated.items()}))
+    return remade, None if gate is None else result_of(gate)
 
 
-def _label_and_timestamp(name: str, file: File) -> tuple[str | None, str | None]:
-    """report.md has them only in escaped form, so they are taken from the JSON beside it."""
-    fields: dict[str, Any] = {}
-    for source in (
-        [file] if name.endswith(".json") else map(file.beside, ("report.json", "details.json"))
-    ):
-        with suppress(InputError, UsageError):
-            fields |= source.json
-    corpus = fields.get("corpus")
-    label = corpus.get("manifest") if isinstance(corpus, dict) else fields.get("label")
-    label, timestamp = (
-        text.encode(errors="replace").decode() if isinstance(text, str) else None
-        for text in (label, fields.get("timestamp"))
-    )
-    return label, timestamp
+def _manifests_needed(reports: Sequence[Report]) -> int | None:
+    for kind, file in reports:
+        if kind == "report.md":
+            return 2 if file.data.startswith(diff.TITLE.encode()) else 1
+        if kind in ("report.json", "details.json"):
+            return 1 if "corpus" in file.json or "tool" in file.json else 2
+    return None
 
 
-def _difference(name: str, file: File, expected: bytes) -> str | None:
-    if file.data == expected:
-        return None
-    if file.data.replace(b"\r\n", b"\n") == expected:
-        return "its line ends were changed to CRLF"
-    if name.endswith(".json"):
-        return (
-            first_difference(file.json, json.loads(expected))
-            or "it has the right values in another layout"
-        )
-    lines = zip_longest(file.data.split(b"\n"), expected.split(b"\n"))
-    number, line = next(
-        (number, right) for number, (found, right) in enumerate(lines, 1) if found != right
-    )
-    return f"line {number} should be {line.decode()[:200] if line else 'empty'}"
+def _diff_texts(report: Report, reports: Sequence[Report]) -> dict[str, tuple[str, File]]:
+    stated = {}
+    for name, kind in _DIFF_TEXTS[report.kind].items():
+        source = companion(report, kind, reports)
+        if isinstance(text := fields_of(source).get(name), str):
+            stated[name] = text, source
+    return stated
+
+
+def _compose_texts(
+    report: Report, reports: Sequence[Report], default: str
+) -> dict[str, tuple[str, File]]:
+    source = companion(report, "report.json", reports)
+    corpus = fields_of(source).get("corpus")
+    label = corpus.get("manifest") if isinstance(corpus, dict) else None
+    return {"label": (label, source)} if isinstance(label, str) and label != default else {}

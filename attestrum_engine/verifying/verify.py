@@ -5,17 +5,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from attestrum_engine.errors import UsageError
+from attestrum_engine.errors import InputError, UsageError
 from attestrum_engine.files import PathLike
-from attestrum_engine.manifest.names import BUNDLE_FILE
+from attestrum_engine.manifest.names import BUNDLE_FILE, REPORT_FILES, TEMPLATE_OF
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.progress import Progress, unwatched
 from attestrum_engine.remote.urls import require_local
 from attestrum_engine.signing.signer import Signer, no_signer_given
 from attestrum_engine.verifying.bundle import Bundle
-from attestrum_engine.verifying.checks import Check, Verdict
-from attestrum_engine.verifying.inputs import File, Inputs, gather
+from attestrum_engine.verifying.checks import Anchor, Check, PolicyResult, Verdict
+from attestrum_engine.verifying.coverage import authenticated, coverage_checks, signed_places
+from attestrum_engine.verifying.file import File
+from attestrum_engine.verifying.inputs import Inputs, Report, gather
 from attestrum_engine.verifying.manifest import Examined, examine
+from attestrum_engine.verifying.policies import POLICY_FILES, stated_result
+from attestrum_engine.verifying.remaking import Remade
 from attestrum_engine.verifying.reports import check_reports, require_manifests
 
 if TYPE_CHECKING:
@@ -47,81 +51,120 @@ def verify(
     expected = expected or Expected()
     if expected.offline:
         require_local(files)
-    return Verification(gather(files, progress), expected, progress).run()
+    inputs = gather(files, progress)
+    if expected.signer is None:
+        if inputs.bundles:
+            raise no_signer_given(inputs.bundles[0].location, inputs.bundles[0].json)
+        return Verification(inputs, expected, progress).run()
+    bundles, inputs = authenticated(inputs, expected.signer, offline=expected.offline)
+    if all(bundle.is_sound for bundle in bundles):
+        return Verification(inputs, expected, progress, bundles).run()
+    skipped = [
+        Check(file.location, "manifest", "not run", "a bundle failed first")
+        for file in inputs.manifests
+    ]
+    return Verdict(
+        [*(check for bundle in bundles for check in bundle.checks), *skipped],
+        is_foreign=all(bundle.is_sound or bundle.is_foreign for bundle in bundles),
+    )
 
 
-@dataclass
+@dataclass(frozen=True)
 class Verification:
     inputs: Inputs
     expected: Expected
     progress: Progress
+    bundles: Sequence[Bundle] = ()
+    """Each has been authenticated. Its claims are still to be checked."""
     for_signing: bool = False
     examined: dict[File, Examined] = field(default_factory=dict)
 
     def run(self) -> Verdict:
-        bundles = self._authenticated()
-        if not all(bundle.is_sound for bundle in bundles):
-            failed = [bundle for bundle in bundles if not bundle.is_sound]
-            skipped = [
-                Check(file.location, "manifest", "not run", "a bundle failed first")
-                for file in self.inputs.manifests
-            ]
-            checks = [check for bundle in bundles for check in bundle.checks]
-            return Verdict(
-                [*checks, *skipped], is_unsupported=all(bundle.is_foreign for bundle in failed)
-            )
-
-        files = self.inputs.manifests
-        manifests = [file.manifest() for file in files]
+        inputs, expected = self.inputs, self.expected
+        self._require_fitting_files()
         self._require_fitting_options()
-        roots, sha256s = (
-            self._pins("--root", self.expected.roots),
-            self._pins("--sha256", self.expected.sha256s),
-        )
-        signed = {file for bundle in bundles for file in bundle.manifests}
-        checks = []
-        for file, root, sha256 in zip(files, roots, sha256s, strict=True):
-            checks += self._manifest_checks(file, root, sha256, is_signed=file in signed)
+        roots = self._pins("--root", expected.roots)
+        sha256s = self._pins("--sha256", expected.sha256s)
+        signed = signed_places(self.bundles, inputs)
 
-        is_sound = not Verdict(checks).failures
-        if self.inputs.reports and is_sound:
-            checks += check_reports(
-                self.inputs.reports, manifests, self.expected.policy, self.progress
-            )
-        elif self.inputs.reports:
+        # 1. Each manifest is sound, and is the one that was expected.
+        checks = []
+        for file, root, sha256 in zip(inputs.manifests, roots, sha256s, strict=True):
+            checks += self._manifest_checks(file, root, sha256, is_signed=file.place in signed)
+
+        # 2. The manifests give each report.
+        policy = None
+        if Verdict(checks).failures:
             checks += [
                 Check(file.location, "report", "not run", "a manifest failed first")
-                for _, file in self.inputs.reports
+                for _, file in inputs.reports
             ]
-        for bundle in bundles:
-            bundle.check_claims(self.examined.__getitem__)
-            checks += bundle.checks
-        return Verdict(checks, list(dict.fromkeys(bundle.signed_by for bundle in bundles)))
+        else:
+            remade, policy = self._remake_reports()
+            checks += [one.check for one in remade]
+            policy = policy or stated_result(inputs.reports, signed)
 
-    def _authenticated(self) -> list[Bundle]:
-        signer = self.expected.signer
-        if signer is None:
-            if self.inputs.bundles:
-                raise no_signer_given(self.inputs.bundles[0].location, self.inputs.bundles[0].json)
-            return []
-        if not self.inputs.bundles:
-            for file in [*self.inputs.manifests, *(file for _, file in self.inputs.reports)]:
-                if file.beside(BUNDLE_FILE).path.exists():
-                    self.inputs.add_bundle(file.beside(BUNDLE_FILE))
-        bundles = list(map(Bundle, self.inputs.bundles))
-        for bundle in bundles:
-            bundle.authenticate(signer, self.inputs, offline=self.expected.offline)
-        return bundles
+            # 3. The signer vouches for every byte of them.
+            if expected.signer:
+                checks += coverage_checks(inputs, remade, signed, expected.policy)
+
+        # 4. What was signed is true.
+        for bundle in self.bundles:
+            checks += [*bundle.checks, bundle.check_claims(inputs.manifests, self.examined)]
+        signers = list(dict.fromkeys(bundle.signed_by for bundle in self.bundles))
+        return Verdict(checks, signers, self._anchor(), policy, list(inputs.strays()))
+
+    def _anchor(self) -> Anchor:
+        if self.expected.signer:
+            return "signed"
+        if self.expected.sha256s:
+            return "authentic"
+        return "pinned" if self.expected.roots else "consistent"
+
+    @property
+    def _exported(self) -> list[Report]:
+        return [report for report in self.inputs.reports if report.kind in REPORT_FILES]
+
+    def _remake_reports(self) -> tuple[list[Remade], PolicyResult | None]:
+        remade: list[Remade] = []
+        policy = None
+        if self._exported:
+            manifests = [file.manifest() for file in self.inputs.manifests]
+            remade, policy = check_reports(
+                self._exported, manifests, self.expected.policy, self.progress
+            )
+        if forms := [report for report in self.inputs.reports if report.kind in TEMPLATE_OF]:
+            from attestrum_engine.verifying.disclosures import check_disclosures
+
+            remade += check_disclosures(forms, self.inputs.manifests, self.progress)
+        return remade, policy
+
+    def _require_fitting_files(self) -> None:
+        inputs = self.inputs
+        for file in inputs.manifests:
+            file.manifest()
+        require_manifests(self._exported, len(inputs.manifests))
+        if not inputs.manifests and (inputs.reports or inputs.bundles):
+            first = [*inputs.bundles, *inputs.derived][0]
+            raise UsageError(
+                f"{first.location}: is checked against the manifest that it names. Give that too."
+            )
+        if not inputs.manifests:
+            inputs.attachments[
+                0
+            ].manifest()  # It was meant as one, and the reader says why it is not.
+        if inputs.attachments and not (self.expected.signer or self.for_signing):
+            raise InputError(
+                f"{inputs.attachments[0].location}: is not a manifest, report, disclosure or bundle. "
+                "Saved rows and other files can only be checked against a signature: name a signer."
+            )
 
     def _require_fitting_options(self) -> None:
-        require_manifests(self.inputs.reports, len(self.inputs.manifests))
         if self.expected.corpus and len(self.inputs.manifests) > 1:
             raise UsageError("--corpus is checked against one manifest. Verify each on its own.")
         if self.expected.options and self.expected.options.given() and not self.expected.corpus:
             raise UsageError("seal's options say how to read --corpus, which was not given.")
-        if self.expected.policy and not any(
-            name.startswith("policy") for name, _ in self.inputs.reports
-        ):
+        if self.expected.policy and not any(kind in POLICY_FILES for kind, _ in self._exported):
             raise UsageError("--policy is for checking policy.json. Give that file, or its folder.")
 
     def _pins(self, option: str, given: Sequence[str]) -> Sequence[str | None]:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,7 +12,10 @@ from attestrum_engine.files import discreet
 from attestrum_engine.manifest.names import FORMS
 from attestrum_engine.text import counted, visible
 from attestrum_tui.cli import options
-from attestrum_tui.cli.terminal import echo_paths, progress_bar
+from attestrum_tui.cli.terminal import echo_paths, progress_bar, warn
+
+if TYPE_CHECKING:
+    from attestrum_engine.verifying.checks import Verdict
 
 
 @click.command()
@@ -29,7 +32,7 @@ from attestrum_tui.cli.terminal import echo_paths, progress_bar
 @click.option("--json", "as_json", is_flag=True, help="Print the checks for a program.")
 @options.recipe
 def verify(files: tuple[str, ...], manifest: str | None, as_json: bool, **given: Any) -> int:
-    """Check manifests, reports and bundles, and say what that proves.
+    """Check manifests, reports, forms and bundles, and say what that proves.
 
     The options from --content on are seal's, for a manifest that has no recipe.
 
@@ -55,7 +58,11 @@ def verify(files: tuple[str, ...], manifest: str | None, as_json: bool, **given:
 
 @click.command()
 @click.argument(
-    "files", nargs=-1, required=True, type=options.Location(), metavar="[EXPORT_DIR] MANIFEST [NEW]"
+    "files",
+    nargs=-1,
+    required=True,
+    type=options.Location(),
+    metavar="[FILE|DIR]... MANIFEST [NEW]",
 )
 @click.option(
     "--key",
@@ -67,7 +74,7 @@ def verify(files: tuple[str, ...], manifest: str | None, as_json: bool, **given:
     "--out",
     type=options.Output(),
     metavar="FILE",
-    help="The bundle.  [default: bundle.sigstore.json beside what is signed]",
+    help="The bundle.  [default: bundle.sigstore.json beside what is signed; for saved rows, NAME.sigstore.json]",
 )
 @options.together(options.force, options.pins, options.policy)
 @click.option(
@@ -107,25 +114,33 @@ def sign(
     trust_config: str | None,
     **given: Any,
 ) -> None:
-    """Sign a manifest or an export, once verify's checks have passed.
+    """Sign a manifest, or files made from one, once verify's checks have passed.
 
     \b
     Examples:
       attestrum sign v1 --key release.key
       attestrum sign out v1 v2 --key release.key
+      attestrum sign rows.csv v1 --key release.key
       attestrum sign v1 --yes
     """
 
-    def consent(identity: str | None) -> bool:
-        who = visible(identity or "your identity")
-        question = f"This puts {who} and the statement in a public log, for good. Go on?"
+    def consent(identity: str) -> bool:
+        question = (
+            f"This puts {visible(identity)} and the statement in a public log, for good. Go on?"
+        )
         return yes or (sys.stdin.isatty() and click.confirm(question, err=True))
+
+    def show_caveats(verdict: "Verdict") -> None:
+        for caveat in verdict.caveats:
+            warn(f"attestrum sign: {caveat}")
 
     keyless = engine.Keyless(consent, oidc_token_file, trust_config, browser=sys.stdin.isatty())
     expected = engine.Expected(roots, sha256s, policy=policy, offline=options.is_offline())
     with progress_bar() as progress:
         method = keyless if key is None else engine.WithKey(key, _password)
-        bundle = engine.sign(files, method, expected, progress=progress, **given)
+        bundle = engine.sign(
+            files, method, expected, progress=progress, on_verdict=show_caveats, **given
+        )
     click.echo(f"signed: {visible(discreet(bundle))}")
 
 

@@ -13,7 +13,7 @@ from textual.widgets import Static
 from attestrum_engine.errors import AttestrumError
 from attestrum_engine.progress import Progress
 from attestrum_engine.reports import policy as policy_report
-from attestrum_engine.verifying.checks import Check, Verdict
+from attestrum_engine.verifying.checks import Check, PolicyResult, Verdict
 from attestrum_tui import jobs
 from attestrum_tui.display import fitted, safe, short_name
 from attestrum_tui.screens.prompt import Prompt
@@ -28,6 +28,9 @@ _MARKS = {
     "not run": ("– not run", "muted"),
     "unsupported": ("? unjudged", "note"),
 }
+_BROKEN, _HOLDS = ("✗ BROKEN", "bad"), ("✓ holds", "good")
+_GRAVITY = ("not run", "passed", "unsupported", "failed")
+"""Of two runs of one check, the graver outcome shows."""
 
 
 class Line(NamedTuple):
@@ -111,6 +114,7 @@ class Checks(Vertical):
     def _run(self, kind: str, work: Callable[[Progress], Verdict]) -> None:
         def ended(outcome: Verdict | AttestrumError) -> None:
             self._under_way.discard(kind)
+            self.session.verdicts.pop(kind, None)  # An earlier run must not stand for this one.
             if isinstance(outcome, Verdict):
                 self.session.verdicts[kind] = outcome
             elif kind == "manifests":  # Such as a bundle that can't be read.
@@ -136,7 +140,13 @@ class Checks(Vertical):
 
     def _update(self) -> None:
         self.list.set_lines(
-            [*self._rule_lines(), *self._action_lines(), *self._root_lines(), *self._check_lines()]
+            [
+                *self._rule_lines(),
+                *self._action_lines(),
+                *self._verdict_lines(),
+                *self._root_lines(),
+                *self._check_lines(),
+            ]
         )
         self.post_message(self.Changed())
 
@@ -148,7 +158,7 @@ class Checks(Vertical):
             Line(None, "Policy", policy_report.headline(gate)),
             *(
                 Line(
-                    ("✗ BROKEN", "bad") if finding.broken else ("✓ holds", "good"),
+                    _BROKEN if finding.broken else _HOLDS,
                     finding.rule.name,
                     f"{policy_report.value(finding)}; {policy_report.limits(finding)}",
                     lambda scope=finding.scope: self.post_message(Narrow(scope, to_documents=True)),  # type: ignore[misc]
@@ -173,7 +183,7 @@ class Checks(Vertical):
                 partial(self._ask, "corpus", "Where is the corpus?", "", session.check_corpus),
             ),
             "export": (
-                "Make an export's reports again, and compare.",
+                "Make an export or a disclosure again, and compare.",
                 partial(
                     self._ask, "export", "Which export folder?", EXPORT_FOLDER, session.check_export
                 ),
@@ -210,14 +220,31 @@ class Checks(Vertical):
         for verdict in self.session.verdicts.values():
             for check in verdict.checks:
                 known = by_file.setdefault(check.file, {})
-                if check.name not in known or check.outcome == "failed":
-                    known[check.name] = check
+                runs = known.get(check.name, check), check
+                known[check.name] = max(runs, key=lambda run: _GRAVITY.index(run.outcome))
         lines = []
         for file, checks in by_file.items():
             lines.append(Line(None, short_name(file)))
             lines += [
                 Line(_MARKS[check.outcome], check.name, check.detail) for check in checks.values()
             ]
-        if self.session.verdict:
-            lines.append(Line(None, "Verdict", self.session.verdict.conclusion))
         return lines
+
+    def _verdict_lines(self) -> list[Line]:
+        """One for each run, so that none speaks for what another checked."""
+        verdicts = self.session.verdicts
+        lines = [Line(None, "Verdicts")] if verdicts else []
+        for kind, verdict in verdicts.items():
+            outcome = verdict.state if verdict.exit_code else "passed"
+            lines.append(Line(_MARKS[outcome], kind.capitalize(), verdict.conclusion))
+            if (policy := verdict.policy) is not None:
+                lines.append(Line(_policy_mark(policy), "its policy", str(policy)))
+                lines += [Line(_BROKEN, "its rule", name) for name in policy.broken_rules]
+            lines += [Line(_MARKS["not run"], "not covered", name) for name in verdict.not_covered]
+        return lines
+
+
+def _policy_mark(policy: PolicyResult) -> Piece:
+    if policy.broken:
+        return _BROKEN
+    return _MARKS["not run"] if policy.basis == "unchecked" else _HOLDS

@@ -13,7 +13,9 @@ def trust(session: Session) -> Content:
     verdict = session.verdict
     if session.root_fault or (verdict and verdict.failures):
         return safe(" ✗ FAILED · see Checks ", "bold reverse $text-error")
-    if verdict and verdict.signers:
+    if any(one.unsupported for one in session.verdicts.values()):
+        return safe("? not verified · see Checks", "$text-warning")
+    if verdict and verdict.state == "signed":
         return safe(f"✓ signed by {' and '.join(verdict.signers)}", "$text-success")
     state = "consistent" if verdict else "unchecked"
     if session.has_bundle:

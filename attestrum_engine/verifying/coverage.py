@@ -1,0 +1,107 @@
+"""With a signer named, each file is in a bundle, or is made again in full from files that are."""
+
+import os
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+
+from attestrum_engine.files import PathLike
+from attestrum_engine.manifest.names import BUNDLE_FILE, MANIFEST_FILE
+from attestrum_engine.remote.urls import is_url
+from attestrum_engine.signing.signer import Signer
+from attestrum_engine.verifying.bundle import Bundle, authenticate
+from attestrum_engine.verifying.checks import Check
+from attestrum_engine.verifying.file import BUNDLE_SUFFIX, File
+from attestrum_engine.verifying.inputs import Inputs, files_in
+from attestrum_engine.verifying.policies import POLICY_FILES
+from attestrum_engine.verifying.remaking import Remade
+
+NO_BUNDLE = "a signer was asked for, and no bundle covers it"
+
+
+def authenticated(given: Inputs, signer: Signer, *, offline: bool) -> tuple[list[Bundle], Inputs]:
+    """The bundles that were given or lie beside a file that needs one, and all the files in play."""
+    bundles: dict[Path, Bundle] = {}
+    inputs = given
+
+    def add(file: File, against: Inputs) -> None:
+        nonlocal inputs
+        if file.place not in bundles:
+            bundle = bundles[file.place] = authenticate(file, signer, against, offline=offline)
+            inputs = Inputs.joined([inputs, bundle.subjects.found, Inputs(bundles=(file,))])
+
+    for file in [*given.bundles, *_bundles_of_single_files(given)]:
+        add(file, given)
+    nearby = [(file, file.own_bundle()) for file in given.derived]
+    nearby += [(file, file.beside(BUNDLE_FILE)) for file in (*given.derived, *given.manifests)]
+    for file, bundle in nearby:
+        is_signed = file.place in signed_places(list(bundles.values()), inputs)
+        if not is_signed and os.path.isfile(bundle.path):
+            add(bundle, inputs)
+    return list(bundles.values()), inputs
+
+
+def signed_places(bundles: Sequence[Bundle], inputs: Inputs) -> set[Path]:
+    return {
+        file.place
+        for bundle in bundles
+        for file in (*bundle.subjects.files, *bundle.manifests(inputs.manifests))
+    }
+
+
+def coverage_checks(
+    inputs: Inputs, remade: Sequence[Remade], signed: Collection[Path], policy: PathLike | None
+) -> Iterator[Check]:
+    """One for each file that is not a manifest."""
+    kinds = {file: kind for kind, file in inputs.reports}
+    for one in remade:
+        if one.file.place in signed:
+            yield _covered(one.file)
+            continue
+        unsigned = [name for name, source in one.borrowed.items() if source.place not in signed]
+        basis = "signed files"
+        if kinds[one.file] in POLICY_FILES and policy is not None:
+            basis += " and the policy that you gave"
+            if _came_unsigned(policy, inputs, signed):
+                unsigned.append("policy, which came in the same folder")
+        if any(file.place not in signed for file in inputs.manifests):
+            fault = f"{NO_BUNDLE} or its manifests"
+        elif one.check.outcome != "passed":
+            fault = f"{NO_BUNDLE}, nor was it made again"
+        elif unsigned:
+            fault = f"{NO_BUNDLE}, and nothing signed gives its {' or '.join(unsigned)}"
+        else:
+            fault = None
+        detail = f"no bundle covers it, but all of it follows from {basis}"
+        yield Check.of(one.file.location, "signature", fault, detail)
+    for file in inputs.attachments:
+        if file.place in signed:
+            yield Check(file.location, "content", "not run", "no manifest gives such a file again")
+            yield _covered(file)
+        else:
+            yield Check(file.location, "signature", "failed", NO_BUNDLE)
+
+
+def _covered(file: File) -> Check:
+    return Check(file.location, "signature", "passed", "a bundle covers it")
+
+
+def _bundles_of_single_files(given: Inputs) -> Iterator[File]:
+    """NAME.sigstore.json in a given folder, where NAME is there too."""
+    for folder in given.folders:
+        files = {file.path.name: file for file in files_in(folder)}
+        for name in files:
+            if name != MANIFEST_FILE and name + BUNDLE_SUFFIX in files:
+                yield files[name + BUNDLE_SUFFIX]
+
+
+def _came_unsigned(policy: PathLike, inputs: Inputs, signed: Collection[Path]) -> bool:
+    """A policy is the verifier's own word, as a key is, unless it came with the report."""
+    if is_url(policy):
+        return False
+    place = File(Path(policy), "").place
+    exports = {
+        Path(os.path.realpath(folder.path))
+        for folder in inputs.folders
+        if any((folder.path / name).exists() for name in POLICY_FILES)
+    }
+    return place not in signed and any(map(place.is_relative_to, exports))

@@ -1,0 +1,69 @@
+"""What making a report again showed, and the comparison of its bytes."""
+
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import zip_longest
+from typing import Any
+
+from attestrum_engine.errors import InputError, UsageError
+from attestrum_engine.verifying.checks import Check, first_difference
+from attestrum_engine.verifying.file import File
+from attestrum_engine.verifying.inputs import Report
+
+
+@dataclass(frozen=True)
+class Remade:
+    file: File
+    check: Check
+    borrowed: Mapping[str, File] = field(default_factory=dict)
+    """What no manifest gives, such as a label, and the file that it was taken from."""
+
+
+def compared(report: Report, expected: bytes | None, borrowed: Mapping[str, File]) -> Remade:
+    fault = "these manifests give no such file"
+    detail = "the manifests give these very bytes"
+    if borrowed:
+        detail += f", taking the {' and '.join(borrowed)} as stated"
+    check = Check.of(
+        report.file.location,
+        "report",
+        fault if expected is None else difference(report, expected),
+        detail,
+    )
+    return Remade(report.file, check, borrowed)
+
+
+def companion(report: Report, kind: str, reports: Sequence[Report]) -> File:
+    """The file of that kind that was written with `report`. It may not exist."""
+    if report.kind == kind:
+        return report.file
+    folder = report.file.place.parent
+    given = [one.file for one in reports if one.kind == kind and one.file.place.parent == folder]
+    return given[0] if given else report.file.beside(kind)
+
+
+def fields_of(file: File) -> dict[str, Any]:
+    """Nothing, if it is missing or damaged: its own check says so."""
+    with suppress(InputError, UsageError):
+        return file.json
+    return {}
+
+
+def difference(report: Report, expected: bytes) -> str | None:
+    data = report.file.data
+    if data == expected:
+        return None
+    if data.replace(b"\r\n", b"\n") == expected:
+        return "its line ends were changed to CRLF"
+    if report.kind.endswith(".json"):
+        return (
+            first_difference(report.file.json, json.loads(expected))
+            or "it has the right values in another layout"
+        )
+    lines = zip_longest(data.split(b"\n"), expected.split(b"\n"))
+    number, line = next(
+        (number, right) for number, (found, right) in enumerate(lines, 1) if found != right
+    )
+    return f"line {number} should be {line.decode()[:200] if line else 'empty'}"
