@@ -90,17 +90,21 @@ def fill_in(
         screening.result()
         identity = {"merkle_root": form.facts.composition.root, "manifest_sha256": digest.result()}
 
-    files = {
-        f"{template}.{kind}": _render(f"form.{kind}.j2", form=form, **identity)
-        for kind in ("md", "html")
-    }
-    files[f"{template}.json"] = _json(form, template, identity)
+    files = laid_out(form, template, identity)
     if template == "eu":
         write_csv(
             [form.facts.top_domains(declared.small_or_medium_enterprise)], domains := io.BytesIO()
         )
         files[DOMAINS_FILE] = domains.getvalue()
     return form, files
+
+
+def laid_out(form: Form, template: str, identity: dict[str, str]) -> dict[str, bytes]:
+    files = {
+        f"{template}.{kind}": _render(f"form.{kind}.j2", form=form, **identity)
+        for kind in ("md", "html")
+    }
+    return files | {f"{template}.json": _json(form, template, identity)}
 
 
 def _sha256(manifest: Manifest) -> str:

@@ -19,7 +19,7 @@ LIMITS = ("min", "max", "max_rise", "max_drop")
 _LARGEST_EXPONENT = 40
 
 
-class _WrittenRule(Settings, frozen=True):
+class WrittenRule(Settings, frozen=True):
     name: str | None = None
     where: str | None = None
     measure: str = "documents"
@@ -31,7 +31,7 @@ class _WrittenRule(Settings, frozen=True):
 
 
 class _WrittenPolicy(Settings, frozen=True):
-    rule: tuple[_WrittenRule, ...] = ()
+    rule: tuple[WrittenRule, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -67,19 +67,23 @@ class Rule:
 
 def read_policy(path: PathLike, *, is_comparison: bool) -> list[Rule]:
     """The rules, checked for use on one version or on two."""
-    written = convert(read_toml(path), _WrittenPolicy, path, _WrittenRule).rule
-    if not written:
-        raise UsageError(f"{path}: has no [[rule]], so it would pass anything.")
     rules = []
-    for number, one in enumerate(written, 1):
+    for number, one in enumerate(written_rules(path), 1):
         try:
-            rules.append(_rule(one, number, is_comparison))
+            rules.append(rule_from(one, number, is_comparison))
         except UsageError as error:
             raise UsageError(f"{path}: rule {number}: {error}") from None
     return rules
 
 
-def _rule(written: _WrittenRule, number: int, is_comparison: bool) -> Rule:
+def written_rules(path: PathLike) -> tuple[WrittenRule, ...]:
+    written = convert(read_toml(path), _WrittenPolicy, path, WrittenRule).rule
+    if not written:
+        raise UsageError(f"{path}: has no [[rule]], so it would pass anything.")
+    return written
+
+
+def rule_from(written: WrittenRule, number: int, is_comparison: bool) -> Rule:
     change = written.change and written.change.strip().lower()
     rule = Rule(
         written.name or f"Rule {number}",

@@ -91,7 +91,9 @@ class Verdict:
     @property
     def conclusion(self) -> str:
         names = ", ".join(dict.fromkeys(check.name for check in self.failures))
-        unjudged = ", ".join(dict.fromkeys(check.name for check in self.unsupported))
+        unjudged = ", ".join(
+            dict.fromkeys(f"{check.file} ({check.name})" for check in self.unsupported)
+        )
         claim = {
             "failed": f"FAILED: {counted(len(self.failures), 'check')} did not hold: {names}.",
             "unsupported": f"NOT VERIFIED: this release can't judge {unjudged}. No other check failed.",

@@ -1,27 +1,38 @@
 """A disclosure is checked by filling its form in again, with the answers that it says are declared."""
 
+import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
+from jinja2 import TemplateError
+
 from attestrum_engine.disclosure.declarations import Declarations, is_yes_or_no
-from attestrum_engine.disclosure.disclose import fill_in
+from attestrum_engine.disclosure.disclose import fill_in, laid_out
+from attestrum_engine.disclosure.facts import Table
+from attestrum_engine.disclosure.form import Answer, Form
 from attestrum_engine.errors import UsageError, VerificationError
 from attestrum_engine.manifest.names import DOMAINS_FILE, TEMPLATE_OF
 from attestrum_engine.progress import Progress
 from attestrum_engine.settings import convert
 from attestrum_engine.verifying.checks import Check
+from attestrum_engine.verifying.earlier_rules import opt_outs_may_differ
 from attestrum_engine.verifying.file import File
 from attestrum_engine.verifying.inputs import Report
-from attestrum_engine.verifying.remaking import Remade, companion, compared, fields_of
+from attestrum_engine.verifying.remaking import Remade, companion, compared, fields_of, unjudged
+
+OPT_OUTS_QUESTION = "Documents with an opt-out"
 
 
 def check_disclosures(
     reports: Sequence[Report], manifests: Sequence[File], progress: Progress
 ) -> Iterator[Remade]:
     @cache
-    def made(manifest: File, template: str, declared: Declarations, name: str) -> dict[str, bytes]:
-        return fill_in(manifest.manifest(), template, declared, name, progress)[1]
+    def made(
+        manifest: File, template: str, declared: Declarations, name: str
+    ) -> tuple[Form, dict[str, bytes]]:
+        return fill_in(manifest.manifest(), template, declared, name, progress)
 
     for report in reports:
         template = TEMPLATE_OF[report.kind]
@@ -38,10 +49,19 @@ def check_disclosures(
         )
         declared = _declarations(fields)
         try:
-            expected = made(manifest, template, declared, source.location)[report.kind]
+            form, files = made(manifest, template, declared, source.location)
         except VerificationError as error:
             fault = str(error).removesuffix(" No form was written.")
             yield Remade(report.file, Check(report.file.location, "report", "failed", fault))
+            continue
+        expected = files[report.kind]
+        if (
+            expected != report.file.data
+            and _with_stated_opt_outs(form, files, fields).get(report.kind) == report.file.data
+            and opt_outs_may_differ(manifest.manifest(), progress)
+        ):
+            reason = "release 0.1.0 read some of this manifest's opt-outs otherwise. Disclose again"
+            yield unjudged(report, f"all holds but “{OPT_OUTS_QUESTION}”: {reason}")
             continue
         if report.kind == DOMAINS_FILE:
             rests_on_declarations = bool(declared.small_or_medium_enterprise)
@@ -52,17 +72,41 @@ def check_disclosures(
         )
 
 
+def _with_stated_opt_outs(
+    form: Form, files: dict[str, bytes], stated: dict[str, Any]
+) -> dict[str, bytes]:
+    """The EU's form with the count of opt-outs that its JSON states, and all else as it should be."""
+
+    def restated(answer: Answer) -> Answer:
+        if answer.question != OPT_OUTS_QUESTION:
+            return answer
+        (one,) = (one for one in _answers(stated) if one["question"] == OPT_OUTS_QUESTION)
+        return replace(answer, text=one["text"], method=one["method"], table=Table(**one["table"]))
+
+    try:
+        today = json.loads(files["eu.json"])
+        identity = {key: today[key] for key in ("merkle_root", "manifest_sha256")}
+        sections = [replace(one, answers=list(map(restated, one.answers))) for one in form.sections]
+        return laid_out(replace(form, sections=sections), "eu", identity)
+    except (KeyError, TypeError, ValueError, TemplateError):
+        return {}
+
+
+def _answers(form: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    for section in form["sections"]:
+        yield from section["answers"]
+
+
 def _declarations(form: dict[str, Any]) -> Declarations:
     """Those that a form's JSON shows. Where they can't be read, the comparison shows the damage."""
     values: dict[str, object] = {}
     try:
-        for section in form["sections"]:
-            for answer in section["answers"]:
-                key, text = answer["key"], answer["text"]
-                if key is not None and text:
-                    # An open answer has a text only where "no" was declared, and can't be borne out.
-                    values[key] = text == "Yes." if is_yes_or_no(key) else text
-                    text.encode()  # A lone surrogate is no declaration.
+        for answer in _answers(form):
+            key, text = answer["key"], answer["text"]
+            if key is not None and text:
+                # An open answer has a text only where "no" was declared, and can't be borne out.
+                values[key] = text == "Yes." if is_yes_or_no(key) else text
+                text.encode()  # A lone surrogate is no declaration.
         return convert(values, Declarations, "")
     except (KeyError, TypeError, AttributeError, UnicodeError, UsageError):
         return Declarations()

@@ -24,7 +24,6 @@ from attestrum_engine.reports import compose, diff, policy
 from attestrum_engine.verifying.checks import VERDICT_VERSION
 
 BUNDLE_SUFFIX = ".sigstore.json"
-DETAILS_V1, POLICY_V1 = "attestrum-diff-details/1", "attestrum-policy-report/1"
 
 _STARTS = {
     compose.TITLE: "report.md",
@@ -36,10 +35,8 @@ _STARTS = {
 _JSON_VERSIONS = {
     compose.VERSION: "report.json",
     diff.REPORT_VERSION: "report.json",
-    diff.DETAILS_VERSION: "details.json",
-    DETAILS_V1: "details.json",
-    policy.VERSION: "policy.json",
-    POLICY_V1: "policy.json",
+    **dict.fromkeys(diff.DETAILS_VERSIONS, "details.json"),
+    **dict.fromkeys(policy.VERSIONS, "policy.json"),
 }
 _ROWS_STARTS = ('"document_id","sha256",', '{"document_id":')
 

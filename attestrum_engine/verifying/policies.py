@@ -10,9 +10,16 @@ from typing import TYPE_CHECKING
 from attestrum_engine.composition import Composition
 from attestrum_engine.diffing.delta import Diff
 from attestrum_engine.reports import policy as policy_report
+from attestrum_engine.reports.masking import masked_gate
 from attestrum_engine.verifying.checks import Basis, Check, PolicyResult, first_difference
 from attestrum_engine.verifying.inputs import Report
-from attestrum_engine.verifying.remaking import Remade, compared, fields_of
+from attestrum_engine.verifying.remaking import (
+    Remade,
+    companion,
+    compared,
+    fields_of,
+    format_version,
+)
 
 if TYPE_CHECKING:
     from attestrum_engine.gating.evaluate import Gate
@@ -26,7 +33,7 @@ _HEADLINE = re.compile(
 
 def check_policy_report(report: Report, result: Composition | Diff, gate: Gate | None) -> Remade:
     if gate is not None:
-        return compared(report, policy_report.files(gate)[report.kind], {})
+        return compared(report, policy_report.files(masked_gate(gate))[report.kind], {})
     location = report.file.location
     if report.kind == "policy.json":
         roots = [result.old.root, result.new.root] if isinstance(result, Diff) else [result.root]
@@ -34,6 +41,10 @@ def check_policy_report(report: Report, result: Composition | Diff, gate: Gate |
             return Remade(report.file, Check(location, "report", "failed", fault))
     reason = "it can only be made again with --policy FILE"
     return Remade(report.file, Check(location, "report", "not run", reason))
+
+
+def is_first_version(report: Report, reports: Sequence[Report]) -> bool:
+    return format_version(companion(report, "policy.json", reports), policy_report.VERSIONS) == 1
 
 
 def result_of(gate: Gate) -> PolicyResult:

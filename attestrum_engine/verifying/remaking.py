@@ -51,6 +51,16 @@ def fields_of(file: File) -> dict[str, Any]:
     return {}
 
 
+def format_version(file: File, versions: Sequence[str]) -> int | None:
+    """Which of a format's versions a JSON report says that it has, counting from 1."""
+    stated = fields_of(file).get("version")
+    return versions.index(stated) + 1 if stated in versions else None
+
+
+def unjudged(report: Report, reason: str) -> Remade:
+    return Remade(report.file, Check(report.file.location, "report", "unsupported", reason))
+
+
 def difference(report: Report, expected: bytes) -> str | None:
     data = report.file.data
     if data == expected:

@@ -1,8 +1,10 @@
 """An export's reports are checked by making them again, with their own label and timestamp."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache, partial
 
+from attestrum_engine.composition import Composition
 from attestrum_engine.diffing.delta import Diff
 from attestrum_engine.errors import UsageError
 from attestrum_engine.files import PathLike
@@ -13,8 +15,19 @@ from attestrum_engine.reports.export import compute, report_files
 from attestrum_engine.verifying.checks import PolicyResult
 from attestrum_engine.verifying.file import File
 from attestrum_engine.verifying.inputs import Report
-from attestrum_engine.verifying.policies import POLICY_FILES, check_policy_report, result_of
-from attestrum_engine.verifying.remaking import Remade, companion, compared, fields_of
+from attestrum_engine.verifying.policies import (
+    POLICY_FILES,
+    check_policy_report,
+    is_first_version,
+    result_of,
+)
+from attestrum_engine.verifying.remaking import (
+    Remade,
+    companion,
+    compared,
+    fields_of,
+    format_version,
+)
 
 # Which JSON report states each text that a file holds. Markdown has them only in escaped form.
 _DIFF_TEXTS = {
@@ -40,21 +53,65 @@ def check_reports(
     progress: Progress,
 ) -> tuple[list[Remade], PolicyResult | None]:
     """With a policy, also how the manifests fare under it."""
-    result, gate = compute(manifests, policy, progress)
-    made = cache(partial(report_files, result, None))
+    of_policy = [report for report in reports if report.kind in POLICY_FILES]
+    result: Composition | Diff
+    if policy is not None and any(is_first_version(report, reports) for report in of_policy):
+        from attestrum_engine.verifying.earlier_rules import EarlierPolicy
+
+        earlier = EarlierPolicy.measured(policy, manifests, progress)
+        result, gate = earlier.gate.result, earlier.usable_gate
+    else:
+        earlier = None
+        result, gate = compute(manifests, policy, progress)
+
+    render = cache(partial(_rendered, result))
     remade = []
     for report in reports:
-        if report.kind in POLICY_FILES:
-            remade.append(check_policy_report(report, result, gate))
-            continue
-        if isinstance(result, Diff):
-            stated = _diff_texts(report, reports)
+        if report not in of_policy:
+            remade.append(_check(report, reports, result, render))
+        elif earlier and is_first_version(report, reports):
+            remade.append(earlier.check(report, companion(report, "policy.json", reports)))
         else:
-            stated = _compose_texts(report, reports, result.name)
-        texts = {name: text.encode(errors="replace").decode() for name, (text, _) in stated.items()}
-        expected = made(texts.get("label"), texts.get("timestamp")).get(report.kind)
-        remade.append(compared(report, expected, {name: at for name, (_, at) in stated.items()}))
+            remade.append(check_policy_report(report, result, gate))
     return remade, None if gate is None else result_of(gate)
+
+
+def _check(
+    report: Report,
+    reports: Sequence[Report],
+    result: Composition | Diff,
+    render: Callable[[str | None, str | None, int], dict[str, bytes]],
+) -> Remade:
+    if isinstance(result, Diff):
+        stated = _diff_texts(report, reports)
+    else:
+        stated = _compose_texts(report, reports, result.name)
+    texts = {name: text.encode(errors="replace").decode() for name, (text, _) in stated.items()}
+    borrowed = {name: source for name, (_, source) in stated.items()}
+    version = format_version(companion(report, "details.json", reports), diff.DETAILS_VERSIONS)
+
+    def against(version: int) -> Remade:
+        files = render(texts.get("label"), texts.get("timestamp"), version)
+        return compared(report, files.get(report.kind), borrowed)
+
+    remade = against(version or 2)
+    if version is None and remade.check.outcome == "failed":  # Nothing says which it is.
+        version, older = 1, against(1)
+        remade = older if older.check.outcome == "passed" else remade
+    omits_changes = version == 1 and isinstance(result, Diff) and report.kind != "report.json"
+    if omits_changes and remade.check.outcome == "passed":
+        detail = f"{remade.check.detail}, in release 0.1.0's format, which omits opt-outs and moves"
+        return replace(remade, check=replace(remade.check, detail=detail))
+    return remade
+
+
+def _rendered(
+    result: Composition | Diff, label: str | None, timestamp: str | None, version: int
+) -> dict[str, bytes]:
+    """Version 1 is that of release 0.1.0, which printed the credentials that a label held."""
+    if version == 1 and isinstance(result, Diff):
+        return diff.files(result, label, timestamp, version=1)
+    return report_files(result, None, label, timestamp, as_stored=version == 1)
 
 
 def _manifests_needed(reports: Sequence[Report]) -> int | None:
