@@ -92,6 +92,12 @@ def sync(path: Path) -> None:
         os.close(descriptor)
 
 
+def restrict(path: Path, like: Path) -> None:
+    """Take away whatever access to `path` the folder `like` does not give."""
+    with suppress(OSError):  # Some file systems have no modes.
+        path.chmod(path.stat().st_mode & (like.stat().st_mode | 0o7700) & 0o7777)
+
+
 def require_replaceable(path: Path, inputs: Iterable[Path], kinds: Collection[Kind]) -> None:
     """The guard of every output: `path` is free, or holds one of `kinds` and is no input."""
     with writing(path):

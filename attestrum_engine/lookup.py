@@ -14,7 +14,7 @@ from attestrum_engine.files import PathLike
 from attestrum_engine.manifest import ids
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import BATCH_ROWS, Manifest
-from attestrum_engine.store.reading import NO_STORE, Store, content, stores_for
+from attestrum_engine.store.reading import NO_STORE, NotStored, Store, content, stores_for
 
 SAMPLE = 1000
 
@@ -26,14 +26,14 @@ def show(
     opened = open_manifest(manifest)
     document_id, is_included = _resolve(opened, id_prefix.strip().lower())
     stores = stores_for(opened.path, store)
-    if not is_included and not any(one.holds(document_id) for one in stores):
-        raise InputError(
-            f"{document_id}: is excluded from training, and excluded documents are not stored."
-        )
     try:
         return content(stores, document_id)
-    except InputError as error:
-        raise InputError(f"{document_id}: {error}") from None
+    except NotStored as error:
+        if is_included:
+            raise InputError(f"{document_id}: {error}") from None
+        raise InputError(
+            f"{document_id}: is excluded from training, and excluded documents are not stored."
+        ) from None
 
 
 def own_store(manifest: Manifest, named: PathLike | None = None) -> Store:
@@ -41,13 +41,13 @@ def own_store(manifest: Manifest, named: PathLike | None = None) -> Store:
     stores = stores_for(manifest.path, named)
     if not stores:
         raise UsageError(f"{manifest.location}: {NO_STORE}")
-    sample: list[str] = []
+    sample = b""
     with closing(manifest.batches(["included"])) as batches:
         for batch, _ in batches:
             included = batch["document_id"].filter(batch["included"])
-            if sample := [one.hex() for one in included[:SAMPLE].to_pylist()]:
+            if sample := b"".join(included[:SAMPLE].to_pylist()):
                 break
-    return max(stores, key=lambda store: sum(map(store.holds, sample)))
+    return max(stores, key=lambda store: int(store.lists(ids.from_bytes(sample)).sum()))
 
 
 def _resolve(manifest: Manifest, prefix: str) -> tuple[str, bool]:

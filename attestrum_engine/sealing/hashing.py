@@ -18,6 +18,7 @@ from attestrum_engine.sealing.plan import Unit, tasks_for
 from attestrum_engine.sealing.task import REPORT_SECONDS, Outcome, Task, run_task
 from attestrum_engine.sources.content import several_candidates
 from attestrum_engine.sources.rules import RECIPE_VERSION, Recuts
+from attestrum_engine.store.packs import Written
 from attestrum_engine.store.writing import NewSegment
 
 
@@ -29,7 +30,7 @@ class Hashed:
     coverage: Counter[str]
     labels: LabelCounts
     content_fields: tuple[str, ...]
-    packs: Sequence[tuple[str | None, int]]
+    packs: Sequence[Written | None]
     unit_rows: Counter[int]
     recuts: Recuts
 

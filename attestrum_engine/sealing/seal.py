@@ -1,30 +1,29 @@
 """seal: from a corpus to a manifest, its root, and its content in the store."""
 
 import os
-from collections.abc import Sequence
-from concurrent.futures import Executor
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-import pyarrow as pa
-
-from attestrum_engine.errors import OfflineError, UsageError, writing
+from attestrum_engine.errors import OfflineError, OutputError, UsageError, writing
 from attestrum_engine.file_kinds import Kind
 from attestrum_engine.files import PathLike, require_replaceable
 from attestrum_engine.manifest.names import MANIFEST_FILE, ROOT_FILE, STORE_FOLDER
 from attestrum_engine.progress import Progress, unwatched
 from attestrum_engine.remote.urls import is_url
-from attestrum_engine.sealing.executors import pool_for
+from attestrum_engine.sealing.executors import Pool, pool_for
 from attestrum_engine.sealing.hashing import hash_units
-from attestrum_engine.sealing.output import sealed_folder
-from attestrum_engine.sealing.plan import units_of
-from attestrum_engine.sealing.runs import ids_of
+from attestrum_engine.sealing.holdings import Holdings
+from attestrum_engine.sealing.output import SealedFolder, sealed_folder
+from attestrum_engine.sealing.plan import Unit, units_of
 from attestrum_engine.sealing.summary import Sealed
-from attestrum_engine.sealing.task import PLACE
 from attestrum_engine.sources.corpus import Corpus, gather
 from attestrum_engine.sources.options import Options
 from attestrum_engine.store.writing import NewSegment, new_segment
+from attestrum_engine.threads import usable_cores
 
 
 def seal(
@@ -52,33 +51,80 @@ def seal(
             f"{out}: would hold the store, so publishing the seal would publish the corpus. "
             "Choose another --out or --store, or pass --no-store."
         )
-    with ExitStack() as stack:
-        corpus = gather(locations(sources), options or Options(), [out], offline=offline)
-        _refuse_own_input(out, corpus)
-        units = units_of(corpus.groups)
-        folder = stack.enter_context(sealed_folder(out, force))
-        segment = None if store is None else stack.enter_context(new_segment(Path(store)))
-
-        open_pool = partial(pool_for, sum(unit.cost for unit in units), workers, executor)
-        if scheduler:
-            from attestrum_engine.sealing.cluster import cluster_pool
-
-            samples = [group.files[0].location for group in corpus.groups if group.files]
-            shared = [folder.scratch, *([segment.folder] if segment else [])]
-            open_pool = partial(cluster_pool, scheduler, workers, samples, shared)
-
-        with open_pool() as pool:  # Closed before the merge, which needs the workers' memory.
-            hashed = hash_units(units, pool, folder.scratch, segment, progress)
-        index = partial(_index, segment) if segment else None
-        root = folder.write(hashed.streams, hashed.rows, corpus.recipe, progress, index)
-        if segment:
-            if rewrites := segment.keep(hashed.packs):
-                with open_pool() as pool, writing(segment.store):
-                    for rewrite in list(map(pool.executor.submit, rewrites)):
-                        rewrite.result()
-            segment.commit()
+    corpus = gather(locations(sources), options or Options(), [out], offline=offline)
+    _refuse_own_input(out, corpus)
+    units = units_of(corpus.groups)
+    with sealed_folder(out, force) as folder:
+        sealer = _Sealer(corpus, units, folder, workers, executor, scheduler, progress)
+        if store is None:
+            sealed, _ = sealer.run(None)
+        else:
+            sealed = sealer.run_and_mend(Path(store))
         folder.publish()
-    return Sealed.of(out, root, corpus, hashed, segment)
+    return sealed
+
+
+@dataclass(frozen=True)
+class _Sealer:
+    corpus: Corpus
+    units: Sequence[Unit]
+    folder: SealedFolder
+    workers: int | None
+    executor: Executor | None
+    scheduler: str | None
+    progress: Progress
+
+    def run_and_mend(self, store: Path) -> Sealed:
+        """If copies that the seal relied on prove lost, read the corpus again to store them."""
+        with new_segment(store) as segment:
+            first, lost = self.run(segment)
+        if lost is None:
+            return first
+        with new_segment(store, lost) as segment:
+            second, lost = self.run(segment)
+        if lost:
+            raise OutputError(
+                f"{store}: lost more content while it was being mended. Check its disk, and "
+                "seal again."
+            )
+        return replace(second, stored=first.stored, mended=second.stored)
+
+    def run(self, segment: NewSegment | None) -> tuple[Sealed, Path | None]:
+        """Also returns a file of the included ids that the store still lacks, if there are any."""
+        folder, progress = self.folder, self.progress
+        with self._pool(segment) as pool:  # Closed before the merge, which needs its memory.
+            hashed = hash_units(self.units, pool, folder.scratch, segment, progress)
+        holdings = Holdings(folder.scratch, segment, has_excluded=hashed.totals["excluded"] > 0)
+        root = folder.write(hashed.streams, hashed.rows, self.corpus.recipe, progress, holdings.add)
+        holdings.finish()
+        lost = holdings.find_lost(partial(self._checkers, segment), progress)
+        sealed = Sealed.of(folder.out, root, self.corpus, hashed, segment, holdings)
+        if segment:
+            rewritten = []
+            if rewrites := segment.keep(hashed.packs):
+                with self._pool(segment) as pool, writing(segment.store):
+                    rewritten = [one.result() for one in list(map(pool.executor.submit, rewrites))]
+            segment.commit(rewritten)
+        return sealed, lost
+
+    def _pool(self, segment: NewSegment | None) -> AbstractContextManager[Pool]:
+        if not self.scheduler:
+            return pool_for(sum(unit.cost for unit in self.units), self.workers, self.executor)
+        from attestrum_engine.sealing.cluster import cluster_pool
+
+        samples = [group.files[0].location for group in self.corpus.groups if group.files]
+        shared = [self.folder.scratch, *([segment.folder] if segment else [])]
+        return cluster_pool(self.scheduler, self.workers, samples, shared)
+
+    @contextmanager
+    def _checkers(self, segment: NewSegment | None) -> Iterator[Executor]:
+        """Checksums release the GIL, so on one machine threads will do."""
+        if self.scheduler or self.executor:
+            with self._pool(segment) as pool:
+                yield pool.executor
+        else:
+            with ThreadPoolExecutor(self.workers or usable_cores()) as threads:
+                yield threads
 
 
 def locations(sources: PathLike | Sequence[PathLike]) -> list[str]:
@@ -92,9 +138,3 @@ def _refuse_own_input(out: Path, corpus: Corpus) -> None:
         size = path.stat().st_size  # Spares a look at each of a million files.
         alike = [file.location for file in corpus.files if file.size == size]
         require_replaceable(path, [Path(one) for one in alike if not is_url(one)], list(Kind))
-
-
-def _index(segment: NewSegment, rows: pa.Table) -> None:
-    stored = rows.select(["document_id", PLACE, "size_bytes"]).drop_null()
-    if len(stored):
-        segment.index(ids_of(stored), stored[PLACE].to_numpy(), stored["size_bytes"].to_numpy())

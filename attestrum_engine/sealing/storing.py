@@ -8,19 +8,21 @@ import numpy as np
 import pyarrow as pa
 from blake3 import blake3
 
-from attestrum_engine.errors import writing
+from attestrum_engine.errors import reading, writing
 from attestrum_engine.manifest import ids
 from attestrum_engine.sealing.runs import ids_of
 from attestrum_engine.sources.documents import Content
-from attestrum_engine.store.packs import PIECE_BYTES, PackWriter, draft_path
-from attestrum_engine.store.reading import Store
+from attestrum_engine.store.packs import PIECE_BYTES, PackWriter, Written, draft_path
+from attestrum_engine.store.writing import Held
 
 REMEMBERED_IDS = 1 << 19  # Repeats from further back are found when the runs merge.
 
 
 class Storer:
     def __init__(self, store: Path, segment: Path, number: int) -> None:
-        self._store, self._number = Store(store), number
+        self._store, self._number = store, number
+        with reading(store):
+            self._held = Held(segment)
         self._path = draft_path(segment)
         self._pack: PackWriter | None = None
         self._seen: set[bytes] = set()
@@ -33,14 +35,14 @@ class Storer:
         if len(self._seen) > REMEMBERED_IDS:
             self._seen.clear()
         stored = np.zeros(len(rows), bool)
-        candidates = np.flatnonzero(included & ~self._store.packed(ids_of(rows))).tolist()
+        candidates = np.flatnonzero(included & ~self._held.among(ids_of(rows))).tolist()
         unseen = {digests[row]: row for row in candidates if digests[row] not in self._seen}
         self._seen.update(unseen)
         stored[list(unseen.values())] = True
 
         sizes, places = rows["size_bytes"].to_numpy(), np.zeros(len(rows), np.uint64)
         if unseen:
-            with writing(self._store.folder):
+            with writing(self._store):
                 self._pack = self._pack or PackWriter(self._path, self._number)
                 small = np.flatnonzero(stored & (sizes <= PIECE_BYTES))
                 held = cast(list[bytes], [contents[row] for row in small.tolist()])
@@ -50,12 +52,11 @@ class Storer:
             self._bytes += int(sizes[stored].sum())
         return pa.array(places, mask=~stored)
 
-    def close(self) -> tuple[str | None, int]:
+    def close(self) -> Written | None:
         if self._pack is None:
-            return None, 0
-        with writing(self._store.folder):
-            self._pack.close()
-        return self._path.name, self._bytes
+            return None
+        with writing(self._store):
+            return Written(self._path.name, self._bytes, self._pack.close())
 
 
 def _pieces(content: Content, digest: bytes) -> Iterator[bytes]:

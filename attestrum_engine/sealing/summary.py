@@ -10,6 +10,7 @@ from attestrum_engine.labels.fields import LABELS
 from attestrum_engine.labels.labeller import LabelCounts
 from attestrum_engine.manifest.names import BUNDLE_FILE
 from attestrum_engine.sealing.hashing import Hashed
+from attestrum_engine.sealing.holdings import Holdings
 from attestrum_engine.sources.corpus import Corpus
 from attestrum_engine.sources.formats import ITEM_FORMATS
 from attestrum_engine.sources.skipped import Skipped
@@ -38,6 +39,10 @@ class Sealed:
     rows: int
     bytes: int
     excluded: int
+    excluded_copies: int
+    """Excluded rows whose bytes an included row has too."""
+    excluded_but_stored: int
+    """The other excluded rows whose bytes an earlier seal left in the store."""
     undecided: int
     """Rows that stay included because an [[exclude]] filter met a missing label."""
     record_files: int
@@ -55,10 +60,18 @@ class Sealed:
     store: Path | None
     stored: int
     """Distinct documents that were new to the store."""
+    mended: int = 0
+    """Those that it had lost to damage, and that were stored again."""
 
     @classmethod
     def of(
-        cls, out: Path, root: str, corpus: Corpus, hashed: Hashed, segment: NewSegment | None
+        cls,
+        out: Path,
+        root: str,
+        corpus: Corpus,
+        hashed: Hashed,
+        segment: NewSegment | None,
+        holdings: Holdings,
     ) -> Self:
         files = corpus.files
         corpus.skipped.add_fields(hashed.labels.other_fields)
@@ -80,6 +93,8 @@ class Sealed:
             hashed.rows,
             hashed.totals["bytes"],
             hashed.totals["excluded"],
+            holdings.excluded_copies,
+            holdings.excluded_but_stored(),
             hashed.totals["undecided"],
             len(files) - whole - archives,
             archives,
@@ -115,12 +130,15 @@ class Sealed:
             yield "unsealed", fields
         for position, line in enumerate(filter(None, map(self._label_line, LABELS))):
             yield "" if position else "labels", line
-        if self.excluded:
-            yield "excluded", f"{counted(self.excluded, 'document')}, not trained on and not stored"
+        for position, line in enumerate(self._excluded_lines()):
+            yield "" if position else "excluded", line
         yield (
             "store",
             f"{counted(self.stored, 'new document')} in {self.store}" if self.store else "none",
         )
+        if self.mended:
+            count = counted(self.mended, "document")
+            yield "mended", f"{count} stored again, which the store had lost to damage"
         if self.undecided:
             yield (
                 "note",
@@ -149,6 +167,19 @@ class Sealed:
                 "note",
                 f"{BUNDLE_FILE} is from an earlier seal. If anything has changed, sign again",
             )
+
+    def _excluded_lines(self) -> Iterator[str]:
+        counts = {
+            "not trained on and not stored" if self.store else "not trained on": (
+                self.excluded - self.excluded_copies - self.excluded_but_stored
+            ),
+            "not trained on, but still in the store from an earlier seal": self.excluded_but_stored,
+        }
+        used = "trained on and stored" if self.store else "trained on"
+        counts[f"{used} all the same: an included row has the same bytes"] = self.excluded_copies
+        for meaning, count in counts.items():
+            if count:
+                yield f"{counted(count, 'document')}, {meaning}"
 
     def _label_line(self, name: str) -> str | None:
         fields = sorted(field for label, field in self.labels.fed if label == name)

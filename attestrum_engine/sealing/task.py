@@ -26,7 +26,7 @@ from attestrum_engine.sealing.plan import Share, Unit
 from attestrum_engine.sealing.storing import Storer
 from attestrum_engine.sources.documents import Content, Documents
 from attestrum_engine.sources.rules import Recuts, collecting
-from attestrum_engine.store.packs import PIECE_BYTES
+from attestrum_engine.store.packs import PIECE_BYTES, Written
 
 RUN_BYTES = 1 << 24
 PLACE = "place"
@@ -70,7 +70,7 @@ class Outcome:
     totals: Counter[str] = field(default_factory=Counter)
     coverage: Counter[str] = field(default_factory=Counter)
     recuts: Recuts = field(default_factory=set)
-    pack: tuple[str | None, int] = (None, 0)
+    pack: Written | None = None
 
 
 def run_task(task: Task) -> Outcome:

@@ -5,6 +5,8 @@
       segments/NAME/           what one seal added; it appears by one rename, and never changes
         0.arrow, 1.arrow, ...  packs
         ids, places            the index
+        checksums              of the packs and places, so that a seal can check them quickly
+      catalog/                 which segments to look in; only a hint, and made again if lost
 
-docs/formats.md gives the bytes.
+A document may have several copies, and any sound one will do. docs/formats.md gives the bytes.
 """

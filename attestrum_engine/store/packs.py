@@ -4,14 +4,19 @@ A place is a document's pack, batch and row in one number. A document larger tha
 the only row of as many batches as it needs, one after another.
 """
 
+import io
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from blake3 import blake3
 from numpy.typing import NDArray
+
+from attestrum_engine.store.damage import Damaged, decoding
 
 Places = NDArray[np.uint64]
 
@@ -37,10 +42,28 @@ def split(place: int) -> tuple[int, int, int]:
     return pack, *divmod(rest, 1 << BATCH_SHIFT)
 
 
+class Written(NamedTuple):
+    """A pack that is still a draft."""
+
+    name: str
+    content_bytes: int
+    checksum: str
+
+
+class _HashedFile(io.BufferedWriter):
+    def __init__(self, path: Path) -> None:
+        super().__init__(io.FileIO(path, "wb"))
+        self.hasher = blake3()
+
+    def write(self, data: Any) -> int:
+        self.hasher.update(memoryview(data).cast("B"))
+        return super().write(data)
+
+
 class PackWriter:
     def __init__(self, path: Path, number: int) -> None:
         self._next_place = number << PACK_SHIFT
-        self._file = pa.OSFile(str(path), "wb")
+        self._file = _HashedFile(path)
         options = pa.ipc.IpcWriteOptions(compression=pa.Codec("zstd", 1), use_threads=False)
         self._writer = pa.ipc.new_file(self._file, _SCHEMA, options=options)
 
@@ -65,38 +88,50 @@ class PackWriter:
         self._next_place += 1 << BATCH_SHIFT
         return self._next_place - (1 << BATCH_SHIFT)
 
-    def close(self) -> None:
+    def close(self) -> str:
+        """Returns the file's checksum."""
         with self._file:
             self._writer.close()
+        return self._file.hasher.hexdigest()
 
 
 class Pack:
+    """Whatever reads one raises `Damaged` if it is gone or can't be decoded."""
+
     def __init__(self, path: Path) -> None:
-        self._reader = pa.ipc.open_file(
-            pa.OSFile(str(path)), options=pa.ipc.IpcReadOptions(use_threads=False)
-        )
-        self._last: tuple[int, list[bytes]] = (-1, [])
+        self._path = path
+        with decoding(path):
+            self._reader = pa.ipc.open_file(
+                pa.OSFile(os.fsencode(path)), options=pa.ipc.IpcReadOptions(use_threads=False)
+            )
         self.batches: int = self._reader.num_record_batches
 
     def batch(self, number: int) -> list[bytes]:
-        if number != self._last[0]:
+        with decoding(self._path):
             batch = self._reader.get_batch(number)
             batch.validate(full=True)
-            self._last = number, batch.column(0).cast(pa.binary()).fill_null(b"").to_pylist()
-        return self._last[1]
+            column = batch.column(0).cast(pa.binary()).fill_null(b"")
+            contents: list[bytes] = column.to_numpy(zero_copy_only=False).tolist()
+        return contents
 
     def pieces(self, place: int, size: int) -> Iterator[bytes]:
         _, batch, row = split(place)
         for number in range(batch, batch + piece_count(size)):
-            yield self.batch(number)[row]
+            contents = self.batch(number)
+            if row >= len(contents):
+                raise Damaged
+            yield contents[row]
 
 
 def piece_count(size: int) -> int:
     return max(1, -(-size // PIECE_BYTES))
 
 
-def repack(path: Path, places: Places, sizes: NDArray[np.uint64]) -> None:
-    """Empty the documents at `places`. Every other document keeps its place."""
+def repack(path: Path, places: Places, sizes: NDArray[np.uint64]) -> tuple[str, str]:
+    """Empty the documents at `places`, and return the pack's name and new checksum.
+
+    Every other document keeps its place.
+    """
     emptied: dict[int, list[int]] = {}
     for place, size in zip(places.tolist(), sizes.tolist(), strict=True):
         _, batch, row = split(place)
@@ -109,6 +144,7 @@ def repack(path: Path, places: Places, sizes: NDArray[np.uint64]) -> None:
         for row in emptied.get(number, ()):
             contents[row] = b""
         writer.write(contents)
-    writer.close()
+    checksum = writer.close()
     del pack  # Windows does not replace an open file.
     draft.replace(path)
+    return path.name, checksum

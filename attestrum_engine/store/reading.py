@@ -1,28 +1,34 @@
 """Finding a store, and reading documents from it. Every read is checked against its id."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 from blake3 import blake3
 
 from attestrum_engine.errors import InputError, SchemaError, UsageError, VerificationError, reading
+from attestrum_engine.file_kinds import is_file, is_store
 from attestrum_engine.files import PathLike, file_pieces, read_small
 from attestrum_engine.manifest import ids
-from attestrum_engine.manifest.names import STORE_FOLDER, STORE_MARKER
+from attestrum_engine.manifest.names import CATALOG, SEGMENTS, STORE_FOLDER, STORE_MARKER
 from attestrum_engine.progress import Progress, Status, unwatched
+from attestrum_engine.store.bulk import Pieces
+from attestrum_engine.store.catalog import Catalog
+from attestrum_engine.store.damage import Damaged, decoding
 from attestrum_engine.store.packs import Pack, pack_path, split
-from attestrum_engine.store.segment import Segment
+from attestrum_engine.store.segment import Segment, segment_names
 
 VERSION = 1
-SEGMENTS = "segments"
 _ADVICE = "Sealing the corpus without --no-store keeps its content, and --store DIR names a store elsewhere."
 NO_STORE = f"There is no {STORE_FOLDER} store here. {_ADVICE}"
-PACK_DAMAGE = (pa.ArrowException, OSError, IndexError, ValueError, OverflowError)
+MENDING = "Sealing the corpus again mends the store"
+
+
+class NotStored(InputError):
+    """No store at hand has a copy of the document."""
 
 
 class Store:
@@ -30,105 +36,120 @@ class Store:
 
     def __init__(self, folder: PathLike) -> None:
         self.folder = Path(folder)
-        if not is_store(self.folder):
-            raise UsageError(f"{folder}: is not a content store. `attestrum seal` makes one.")
-        if (marker := self.folder / STORE_MARKER).exists():
-            try:
-                version = json.loads(read_small(marker, 4096))["version"]
-            except (ValueError, KeyError, TypeError):
-                raise InputError(f"{marker}: is damaged.") from None
-            if version != VERSION:
-                raise SchemaError(
-                    f"{folder}: is a store of version {version}, and this release reads {VERSION}."
-                )
-
-    def segments(self) -> list[Segment]:
-        return [Segment(folder) for folder in sorted(self.folder.glob(f"{SEGMENTS}/[!.]*"))]
-
-    def packed(self, wanted: ids.Ids) -> ids.Mask:
-        held = np.zeros(len(wanted), bool)
-        for segment in self.segments():
-            held |= segment.find(wanted)[1]
-        return held
-
-    def holds(self, document_id: str) -> bool:
-        return bool(self._copies(document_id))
-
-    def pieces(self, document_id: str, progress: Progress = unwatched) -> Iterator[bytes]:
-        """A document's bytes. None is given out until all have been seen to match the id."""
-        copies = self._copies(document_id)
-        if not copies:
-            raise InputError(f"{self.folder}: does not hold the document {document_id}.")
-        for copy in copies:
-            with suppress(*PACK_DAMAGE):
-                if digest_of(_watched(copy(), progress)).hex() == document_id:
-                    break
-        else:
-            raise VerificationError(
-                f"{self.folder}: its copy of {document_id} is damaged: it does not match its id."
+        marker = self.folder / STORE_MARKER
+        with reading(folder):
+            if not is_store(self.folder):
+                raise UsageError(f"{folder}: is not a content store. `attestrum seal` makes one.")
+            if not is_file(marker):
+                return
+        try:
+            version = json.loads(read_small(marker, 4096))["version"]
+        except (ValueError, KeyError, TypeError):
+            raise InputError(
+                f'{marker}: is damaged. It should hold only {{"version":{VERSION}}}.'
+            ) from None
+        if version != VERSION:
+            raise SchemaError(
+                f"{folder}: is a store of version {version}, and this release reads {VERSION}."
             )
-        with reading(self.folder):
-            yield from copy()
 
-    def loose_path(self, document_id: str) -> Path:
-        return (
-            self.folder
-            / "cas"
-            / "blake3"
-            / document_id[:2]
-            / document_id[2:4]
-            / f"{document_id}.bin"
+    def segments(self) -> Iterator[Path]:
+        return (self.folder / SEGMENTS / name for name in segment_names(self.folder))
+
+    def lists(self, wanted: ids.Ids, segments: Iterable[Path] | None = None) -> ids.Mask:
+        """Which of the sorted ids have a copy, sound or not. `segments` narrows the search."""
+        listed = np.zeros(len(wanted), bool)
+        for folder in self.segments() if segments is None else segments:
+            for positions, _ in Segment(folder).matches(wanted):
+                listed[positions] = True
+        if self.has_loose_copies():
+            for position in np.flatnonzero(~listed):
+                listed[position] = bool(self.loose_copy(wanted[position].tobytes().hex()))
+        return listed
+
+    def copies(self, document_id: str, progress: Progress = unwatched) -> Iterator[Pieces]:
+        """The likely ones first. Only a caller who takes them all pays for a full search."""
+        wanted, names = ids.from_bytes(bytes.fromhex(document_id)), segment_names(self.folder)
+        if loose := self.loose_copy(document_id):
+            yield loose
+        likely = Catalog(self.folder / CATALOG).holders(wanted, names)
+        for done, name in enumerate(dict.fromkeys([*likely, *names])):
+            progress(Status("Searching the store", done, len(names), "files"))
+            segment = Segment(self.folder / SEGMENTS / name)
+            for _, entries in segment.matches(wanted):
+                yield partial(_packed_pieces, segment.folder, *entries[0].tolist())
+
+    def has_loose_copies(self) -> bool:
+        return (self.folder / "cas").exists()
+
+    def loose_copy(self, document_id: str) -> Pieces | None:
+        path = self.folder.joinpath(
+            "cas", "blake3", document_id[:2], document_id[2:4], f"{document_id}.bin"
         )
-
-    def _copies(self, document_id: str) -> list[Callable[[], Iterator[bytes]]]:
-        copies: list[Callable[[], Iterator[bytes]]] = []
-        for segment in self.segments():
-            (position,), (found,) = segment.find(ids.from_bytes(bytes.fromhex(document_id)))
-            if found:
-                copies.append(
-                    partial(_packed_pieces, segment.folder, *segment.entries[position].tolist())
-                )
-        if (loose := self.loose_path(document_id)).is_file():
-            copies.append(partial(file_pieces, loose))
-        return copies
+        with reading(path):
+            return partial(_loose_pieces, path) if is_file(path) else None
 
 
 def _packed_pieces(folder: Path, place: int, size: int) -> Iterator[bytes]:
     return Pack(pack_path(folder, split(place)[0])).pieces(place, size)
 
 
-def _watched(pieces: Iterator[bytes], progress: Progress) -> Iterator[bytes]:
-    for number, piece in enumerate(pieces):
-        progress(Status("Checking", number, number + 1))
-        yield piece
-
-
-def digest_of(pieces: Iterator[bytes]) -> bytes:
-    hasher = blake3()
-    for piece in pieces:
-        hasher.update(piece)
-    return hasher.digest()
-
-
-def is_store(folder: Path) -> bool:
-    return (folder / STORE_MARKER).is_file() or (folder / "cas" / "blake3").is_dir()
+def _loose_pieces(path: Path) -> Iterator[bytes]:
+    with decoding(path):
+        yield from file_pieces(path)
 
 
 def stores_for(manifest: Path, named: PathLike | None = None) -> list[Store]:
-    """The named store. Or those in the manifest's folder and above it, then the working folder's."""
+    """The named store. Or those in the manifest's folder and above it, then the working folder's.
+
+    One that can't be read, such as another user's, is an error only if there is no other.
+    """
     if named is not None:
         return [Store(named)]
     places = dict.fromkeys([*manifest.absolute().parents, *manifest.resolve().parents, Path.cwd()])
-    return [Store(place / STORE_FOLDER) for place in places if is_store(place / STORE_FOLDER)]
+    stores, faults = [], []
+    for place in places:
+        try:
+            with suppress(UsageError):  # There is none here.
+                stores.append(Store(place / STORE_FOLDER))
+        except InputError as fault:
+            faults.append(fault)
+    if faults and not stores:
+        raise faults[0]
+    return stores
 
 
 def content(
     stores: Sequence[Store], document_id: str, progress: Progress = unwatched
 ) -> Iterator[bytes]:
-    """A document's bytes from the first store that has it."""
+    """A document's bytes. None is given out until all have been seen to match the id."""
+    damaged = []
     for store in stores:
-        if store.holds(document_id):
-            return store.pieces(document_id, progress)
-    raise InputError(
-        f"It is not in the store {stores[0].folder}. {_ADVICE}" if stores else NO_STORE
-    )
+        for copy in store.copies(document_id, progress):
+            if _is_sound(copy, document_id, progress):
+                return _read_again(copy, store)
+            damaged.append(store.folder)
+    if damaged:
+        raise VerificationError(
+            f"{damaged[0]}: its copy of {document_id} is damaged: it does not match its id. "
+            f"{MENDING}."
+        )
+    raise NotStored(f"It is not in the store {stores[0].folder}. {_ADVICE}" if stores else NO_STORE)
+
+
+def _is_sound(copy: Pieces, document_id: str, progress: Progress) -> bool:
+    hasher = blake3()
+    try:
+        for number, piece in enumerate(copy()):
+            progress(Status("Checking", number, number + 1))
+            hasher.update(piece)
+    except Damaged:
+        return False
+    return hasher.hexdigest() == document_id
+
+
+def _read_again(copy: Pieces, store: Store) -> Iterator[bytes]:
+    try:
+        yield from copy()
+    except Damaged as error:
+        raise InputError(f"{store.folder}: changed while it was being read.") from error

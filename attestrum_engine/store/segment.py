@@ -1,37 +1,68 @@
 """A segment's index: `ids` holds sorted 32-byte ids, and `places` a place and a size for each."""
 
+import os
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from attestrum_engine.errors import InputError
 from attestrum_engine.manifest import ids
+from attestrum_engine.manifest.names import SEGMENTS
+from attestrum_engine.store.damage import Damaged, decoding
+from attestrum_engine.store.tables import ID, find, read_rows
 
 ENTRY = np.dtype([("place", "<u8"), ("size", "<u8")])
-IDS_FILE, PLACES_FILE = "ids", "places"
+IDS_FILE, PLACES_FILE, CHECKSUMS_FILE = "ids", "places", "checksums"
+STEP = 1 << 16
+
+Entries = NDArray[np.void]
+
+
+def segment_names(store: Path) -> list[str]:
+    with suppress(Damaged), decoding(store / SEGMENTS):
+        return sorted(name for name in os.listdir(store / SEGMENTS) if not name.startswith("."))
+    return []
 
 
 class Segment:
+    """As much of the index as is left. It may hold files open, so keep only a few at a time."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        try:
-            self._ids: ids.Ids = np.asarray(np.memmap(folder / IDS_FILE, np.uint8, "r")).reshape(
-                -1, 32
-            )
-            self.entries: NDArray[np.void] = np.memmap(
-                folder / PLACES_FILE, ENTRY, "r", shape=len(self._ids)
-            )
-        except (OSError, ValueError) as error:
-            raise InputError(
-                f"{folder}: its index is damaged. Remove the folder, and seal again."
-            ) from error
+        known, entries = _rows_left(folder / IDS_FILE, ID), _rows_left(folder / PLACES_FILE, ENTRY)
+        self.ids: ids.Ids = known[: len(entries)]
+        self.entries: Entries = entries[: len(known)]
+        self.is_whole = len(known) == len(entries) > 0
 
-    def find(self, wanted: ids.Ids) -> tuple[ids.Indices, ids.Mask]:
-        """Each id's position in the index, and whether it really is there."""
-        known = ids.keys(self._ids)
-        positions = np.minimum(np.searchsorted(known, ids.keys(wanted)), len(known) - 1)
-        return positions, known[positions] == ids.keys(wanted)
+    def matches(self, wanted: ids.Ids) -> Iterator[tuple[ids.Indices, Entries]]:
+        """Step by step: the positions of the sorted `wanted` ids that are here, and their entries."""
+        for candidates in self._candidates(wanted):
+            positions, found = find(self.ids, wanted[candidates])
+            if found.any():
+                yield candidates[found], self.entries[positions[found]]
 
-    def ids_at(self, positions: ids.Indices) -> list[bytes]:
-        return list(self._ids[positions].view("V32")[:, 0].tolist())
+    def _candidates(self, wanted: ids.Ids) -> Iterator[ids.Indices]:
+        if len(wanted) <= 4 * len(self.ids):
+            for start in range(0, len(wanted), STEP):
+                yield np.arange(start, min(start + STEP, len(wanted)))
+            return
+        # A small segment must cost little, however much is wanted.
+        for start in range(0, len(self.ids), STEP):
+            positions, found = find(wanted, self.ids[start : start + STEP])
+            yield positions[found]
+
+    def checksums(self) -> dict[str, str]:
+        """By file name. A segment that release 0.1.0 wrote has none."""
+        path = self.folder / CHECKSUMS_FILE
+        with suppress(Damaged), decoding(path):
+            return {name: value for value, name in map(str.split, path.read_text().splitlines())}
+        return {}
+
+
+def _rows_left(path: Path, dtype: np.dtype[Any]) -> NDArray[Any]:
+    with suppress(Damaged), decoding(path):
+        return read_rows(path, dtype)
+    return np.empty(0, dtype)

@@ -1,8 +1,9 @@
 """Adding one seal's documents to a store, as a segment that appears whole or not at all."""
 
 import os
+import shutil
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -11,21 +12,44 @@ import numpy as np
 from numpy.typing import NDArray
 
 from attestrum_engine.errors import UsageError, writing
-from attestrum_engine.files import sync
+from attestrum_engine.file_kinds import is_file, is_store
+from attestrum_engine.files import checksum, restrict, sync
 from attestrum_engine.manifest import ids
-from attestrum_engine.manifest.names import STORE_FOLDER, STORE_MARKER
-from attestrum_engine.store.packs import DRAFT, PACK_SHIFT, Places, pack_path, repack
-from attestrum_engine.store.reading import SEGMENTS, VERSION, Store, is_store
-from attestrum_engine.store.segment import ENTRY, IDS_FILE, PLACES_FILE
+from attestrum_engine.manifest.names import CATALOG, SEGMENTS, STORE_FOLDER, STORE_MARKER
+from attestrum_engine.store import catalog
+from attestrum_engine.store.packs import DRAFT, PACK_SHIFT, Places, Written, pack_path, repack
+from attestrum_engine.store.reading import VERSION, Store
+from attestrum_engine.store.segment import (
+    CHECKSUMS_FILE,
+    ENTRY,
+    IDS_FILE,
+    PLACES_FILE,
+    segment_names,
+)
+from attestrum_engine.store.tables import ID, find, read_rows
 from attestrum_engine.workspace import workspace
 
+_LOST = "lost"
 TOLERATED_WASTE = 0.01
 """Tasks can't see each other's documents. A pack with more repeats than this is written again."""
 
 
+class Held:
+    """What a task need not store: what the store had when the seal began, unless it proved lost."""
+
+    def __init__(self, segment: Path) -> None:
+        self._catalog = catalog.Catalog(segment.with_name(CATALOG))
+        self._lost = read_rows(segment.with_name(_LOST), ID)
+
+    def among(self, wanted: ids.Ids) -> ids.Mask:
+        return self._catalog.may_hold(wanted) & ~find(self._lost, wanted)[1]
+
+
 class NewSegment:
-    def __init__(self, store: Path, folder: Path) -> None:
-        self.store, self.folder = store, folder
+    def __init__(self, opened: Store, folder: Path) -> None:
+        self.opened, self.store, self.folder = opened, opened.folder, folder
+        self.had_content = any(folder.with_name(CATALOG).iterdir())
+        self._checksums: dict[str, str] = {}
         self.documents = 0
         self._last_id = ids.from_bytes(b"")
         self._repeats: defaultdict[int, list[NDArray[np.void]]] = defaultdict(list)
@@ -46,58 +70,94 @@ class NewSegment:
         for pack in np.unique(packs).tolist():
             self._repeats[pack].append(repeats[packs == pack])
 
-    def keep(self, packs: Sequence[tuple[str | None, int]]) -> list[Callable[[], None]]:
-        """Take the file that each task wrote, if any, with the bytes of content in it.
+    def earlier_holders(self, wanted: ids.Ids) -> Iterator[Path]:
+        """The segments that may have had any of the ids when the seal began."""
+        known = catalog.Catalog(self.folder.with_name(CATALOG))
+        names = known.holders(wanted, segment_names(self.store))
+        return (self.store.absolute() / SEGMENTS / name for name in names)
 
-        Returns the work that will rid packs of their repeats. Run it before `commit`.
+    def keep(self, packs: Sequence[Written | None]) -> list[Callable[[], tuple[str, str]]]:
+        """Take the pack that each task wrote, if any.
+
+        Returns the work that will rid packs of their repeats. Give its results to `commit`.
         """
-        rewrites: list[Callable[[], None]] = []
+        rewrites: list[Callable[[], tuple[str, str]]] = []
         with writing(self.store):
-            for number, (name, size) in enumerate(packs):
-                if name is not None:
-                    path = (self.folder / name).rename(pack_path(self.folder, number))
+            for number, pack in enumerate(packs):
+                if pack is not None:
+                    path = (self.folder / pack.name).rename(pack_path(self.folder, number))
+                    self._checksums[path.name] = pack.checksum
                     repeats = np.concatenate([np.empty(0, ENTRY), *self._repeats[number]])
-                    if repeats["size"].sum() > size * TOLERATED_WASTE:
+                    if repeats["size"].sum() > pack.content_bytes * TOLERATED_WASTE:
                         rewrites.append(partial(repack, path, repeats["place"], repeats["size"]))
         return rewrites
 
-    def commit(self) -> None:
+    def commit(self, rewritten: Iterable[tuple[str, str]]) -> None:
         if not self.documents:
             return
+        segments = self.store / SEGMENTS
         with writing(self.store):
+            checksums = self._checksums | dict(rewritten)
+            checksums[PLACES_FILE] = checksum(self.folder / PLACES_FILE)
+            lines = (f"{value}  {name}\n" for name, value in checksums.items())
+            (self.folder / CHECKSUMS_FILE).write_bytes("".join(lines).encode())
             for path in self.folder.iterdir():
                 if path.suffix == DRAFT:  # From a worker that died, and whose work was done again.
                     path.unlink()
                 else:
+                    restrict(path, like=segments)
                     sync(path)
+            restrict(self.folder, like=segments)
             sync(self.folder)
-            self.folder.rename(self.store / SEGMENTS / os.urandom(12).hex())
-            sync(self.store / SEGMENTS)
+            self.folder.rename(segments / os.urandom(12).hex())
+            sync(segments)
+            catalog.update(self.store, self.folder.with_name(CATALOG))
 
 
 @contextmanager
-def new_segment(store: Path) -> Iterator[NewSegment]:
+def new_segment(store: Path, lost: Path | None = None) -> Iterator[NewSegment]:
+    """`lost` is a file of sorted ids that are to be stored, whatever the store seems to have."""
     with ExitStack() as stack:
         with writing(store):
-            _create(store)
-            Store(store)
-            folder = stack.enter_context(workspace(store / SEGMENTS))
-        yield NewSegment(store, folder.absolute())
+            opened = _open_or_create(store)
+            scratch = stack.enter_context(workspace(store / SEGMENTS)).absolute()
+            catalog.update(store, scratch / CATALOG)
+            if lost:
+                shutil.copyfile(lost, scratch / _LOST)
+            else:
+                (scratch / _LOST).touch()
+            (scratch / "segment").mkdir()
+            segment = NewSegment(opened, scratch / "segment")
+        yield segment
+
+
+def _open_or_create(store: Path) -> Store:
+    if not is_file(store / STORE_MARKER):
+        _create(store)
+    opened = Store(store)
+    (store / SEGMENTS).mkdir(mode=0o700, exist_ok=True)
+    if not (store / CATALOG).exists():
+        (store / CATALOG).mkdir(exist_ok=True)
+        restrict(store / CATALOG, like=store / SEGMENTS)
+    return opened
 
 
 def _create(store: Path) -> None:
-    if (store / STORE_MARKER).exists():
-        return
-    # Hidden files may be another seal's drafts of the two files below.
-    others = [path for path in store.glob("[!.]*") if path.name not in (STORE_MARKER, SEGMENTS)]
+    """A folder that the user made keeps its mode. What we make in it is private all the same."""
+    store.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # Another seal may be making the same store.
+    others = {name for name in os.listdir(store) if name[0] != "."}
+    others -= {STORE_MARKER, SEGMENTS, CATALOG}
     if others and not is_store(store) and store.name != STORE_FOLDER:
         raise UsageError(
             f"{store}: holds other files, and is not a store. Give --store a new folder."
         )
-    with workspace(store) as scratch:
+    (store / SEGMENTS).mkdir(mode=0o700, exist_ok=True)
+    with workspace(store / SEGMENTS) as scratch:
         for name, data in (".gitignore", b"*\n"), (STORE_MARKER, b'{"version":%d}\n' % VERSION):
             if not (store / name).exists():
                 (scratch / name).write_bytes(data)
+                restrict(scratch / name, like=store / SEGMENTS)
                 sync(scratch / name)
                 (scratch / name).replace(store / name)
     sync(store)

@@ -1,87 +1,111 @@
-"""Whether a store holds every included document, each with the bytes that its id names."""
+"""Whether a store holds every included document, with the id, sha256 and size that its row gives."""
 
+import tempfile
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack
 
 import numpy as np
 
-from attestrum_engine.errors import InputError
-from attestrum_engine.files import file_pieces
+from attestrum_engine.errors import writing
 from attestrum_engine.manifest import ids
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.progress import Progress, Status
-from attestrum_engine.store.packs import PACK_SHIFT, Pack, pack_path
-from attestrum_engine.store.reading import PACK_DAMAGE, Store, digest_of
-from attestrum_engine.store.segment import Segment
+from attestrum_engine.store.bulk import Batch, batches
+from attestrum_engine.store.checking import sound_in
+from attestrum_engine.store.reading import MENDING, Store
+from attestrum_engine.store.segment import Entries, Segment
+from attestrum_engine.store.tables import ID, rows_in
 from attestrum_engine.text import counted
-from attestrum_engine.verifying.checks import Check, Named
+from attestrum_engine.verifying.checks import NAMED, Check, Named
 
-_STEP = 1 << 14
+# What is known of a document. From _SOUND on, the store has its bytes.
+_MISSING, _DAMAGED, _SOUND, _WRONG_SHA256, _WRONG_SIZE = range(5)
+_FAULTS = {
+    _MISSING: "missing",
+    _DAMAGED: "damaged",
+    _WRONG_SHA256: "with another sha256 than the manifest says",
+    _WRONG_SIZE: "with another size than the manifest says",
+}
 
 
 def check_store(manifest: Manifest, store: Store, progress: Progress) -> Check:
-    try:
-        segments = store.segments()
-    except InputError as error:
-        return Check(manifest.location, "store", "failed", str(error))
-    missing, damaged = Named("missing"), Named("damaged")
-    needed = [np.zeros(len(segment.entries), bool) for segment in segments]
-    documents = 0
-    for wanted in _included_ids(manifest, progress):
-        documents += len(wanted)
-        for segment, marks in zip(segments, needed, strict=True):
-            positions, found = segment.find(wanted)
-            marks[positions[found]] = True
-            wanted = wanted[~found]
-        for document_id in wanted.tobytes().hex(" ", 32).split():
-            try:
-                if digest_of(file_pieces(store.loose_path(document_id))).hex() != document_id:
-                    damaged.add(document_id)
-            except OSError:
-                missing.add(document_id)
+    documents = _Documents(manifest, progress)
+    cut_indexes = []
+    for folder in store.segments():
+        segment = Segment(folder)
+        if not segment.is_whole:
+            cut_indexes.append(folder.name)
+        for batch in batches(folder, documents.needed_from(segment)):
+            documents.check(batch)
+    if store.has_loose_copies():
+        for position in np.flatnonzero(documents.states < _SOUND):
+            if copy := store.loose_copy(documents.ids[position].tobytes().hex()):
+                documents.states[position] = _DAMAGED
+                documents.check(Batch(np.array([position]), [copy]))
 
-    done = 0
-    for segment, marks in zip(segments, needed, strict=True):
-        for claimed, digest in _digests(segment, np.flatnonzero(marks)):
-            if digest != claimed:
-                damaged.add(claimed.hex())
-            if (done := done + 1) % _STEP == 0:
-                progress(Status("Reading the store", done, documents))
-    fault = "; ".join(str(named) for named in (missing, damaged) if named.count)
+    faults = [str(named) for named in documents.faults() if named.count]
+    if cut_indexes and (documents.states == _MISSING).any():
+        faults.append(f"the index is damaged in segment {', '.join(cut_indexes[:NAMED])}")
+    fault = "; ".join(faults)
+    if (documents.states < _SOUND).any():
+        fault += f". {MENDING}"
+    count = counted(len(documents.ids), "included document")
     return Check.of(
-        manifest.location,
-        "store",
-        fault,
-        f"{counted(documents, 'included document')}, each with the right bytes",
+        manifest.location, "store", fault, f"{count}, each with the right bytes, sha256 and size"
     )
 
 
-def _included_ids(manifest: Manifest, progress: Progress) -> Iterator[ids.Ids]:
+class _Documents:
+    """A manifest's included documents, kept in temporary files, and the state of each.
+
+    Each is as its first included row gives it. The check of copies holds the others to that.
+    """
+
+    def __init__(self, manifest: Manifest, progress: Progress) -> None:
+        with ExitStack() as stack, writing(tempfile.gettempdir()):
+            files = [stack.enter_context(tempfile.TemporaryFile()) for _ in range(3)]
+            for columns in _included(manifest, progress):
+                for file, values in zip(files, columns, strict=True):
+                    file.write(values)
+            self.ids, self._sha256s = rows_in(files[0], ID), rows_in(files[1], ID)
+            self._sizes = rows_in(files[2], np.uint64)
+        self.states = np.full(len(self.ids), _MISSING, np.uint8)
+        self._progress, self._done = progress, 0
+
+    def needed_from(self, segment: Segment) -> Iterator[tuple[ids.Indices, Entries]]:
+        self._report()
+        for positions, entries in segment.matches(self.ids):
+            needed = self.states[positions] < _SOUND
+            self.states[positions[needed]] = _DAMAGED  # Until it has been read.
+            yield positions[needed], entries[needed]
+
+    def check(self, batch: Batch) -> None:
+        positions, sha256s, sizes = sound_in(batch, self.ids)
+        self.states[positions] = _SOUND
+        self.states[positions[sizes != self._sizes[positions]]] = _WRONG_SIZE
+        self.states[positions[(sha256s != self._sha256s[positions]).any(axis=1)]] = _WRONG_SHA256
+        self._done += len(positions)
+        self._report()
+
+    def _report(self) -> None:
+        self._progress(Status("Reading the store", self._done, len(self.ids)))
+
+    def faults(self) -> Iterator[Named]:
+        for state, fault in _FAULTS.items():
+            positions = np.flatnonzero(self.states == state)
+            names = [one.tobytes().hex() for one in self.ids[positions[:NAMED]]]
+            yield Named(fault, len(positions), names)
+
+
+def _included(manifest: Manifest, progress: Progress) -> Iterator[list[bytes]]:
+    """The ids, SHA-256s and sizes of the distinct included documents."""
     last, done = ids.from_bytes(b""), 0
-    for batch, _ in manifest.batches(["included"]):
-        included = ids.from_arrow(batch["document_id"])[
-            batch["included"].to_numpy(zero_copy_only=False)
-        ]
-        if len(included):
-            yield included[ids.steps(included, last) > 0]
-            last = included[-1:]
+    for batch, _ in manifest.batches(["included", "sha256", "size_bytes"]):
+        rows = batch.filter(batch["included"])
+        if rows.num_rows:
+            found = ids.from_arrow(rows["document_id"])
+            firsts, last = ids.steps(found, last) > 0, found[-1:].copy()
+            columns = found, ids.from_arrow(rows["sha256"]), rows["size_bytes"].to_numpy()
+            yield [values.compress(firsts, axis=0).tobytes() for values in columns]
         done += batch.num_rows
         progress(Status("Searching the store", done, manifest.rows))
-
-
-def _digests(segment: Segment, positions: ids.Indices) -> Iterator[tuple[bytes, bytes | None]]:
-    """Each id with the hash of what is stored for it, in the order that reads each pack once."""
-    positions = positions[np.argsort(segment.entries["place"][positions])]
-    number, pack = -1, None
-    for start in range(0, len(positions), _STEP):
-        some = positions[start : start + _STEP]
-        for document_id, (place, size) in zip(
-            segment.ids_at(some), segment.entries[some].tolist(), strict=True
-        ):
-            digest = None
-            with suppress(*PACK_DAMAGE):
-                if place >> PACK_SHIFT != number:
-                    number, pack = place >> PACK_SHIFT, None
-                    pack = Pack(pack_path(segment.folder, number))
-                digest = digest_of(pack.pieces(place, size)) if pack else None
-            yield document_id, digest

@@ -13,6 +13,7 @@ from attestrum_engine.errors import AttestrumError, VerificationError
 from attestrum_engine.progress import Progress
 from attestrum_engine.query.document import Document, Preview, document_at, preview, same_url
 from attestrum_engine.query.selection import Selection
+from attestrum_engine.store.reading import NotStored
 from attestrum_engine.text import byte_size
 from attestrum_tui import jobs
 from attestrum_tui.display import safe
@@ -119,7 +120,7 @@ class DocumentScreen(Screen[int | str]):
         self.text.border_title = safe("Content · ") + (
             safe("✗ DAMAGED", "bold $text-error") if is_damaged else safe("not at hand")
         )
-        is_excluded = not document.fields["included"] and not is_damaged
+        is_excluded = not document.fields["included"] and isinstance(error, NotStored)
         self.text.set_content(
             None, "Excluded documents are not stored." if is_excluded else str(error)
         )

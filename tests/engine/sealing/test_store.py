@@ -1,5 +1,6 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
+from hashlib import sha256
 from pathlib import Path
 from random import Random
 
@@ -39,7 +40,11 @@ def test_ids_are_found_in_any_row_group(attestrum):
         put(
             f".attestrum/cas/blake3/{document_id[:2]}/{document_id[2:4]}/{document_id}.bin", content
         )
-    rows = manifests.in_order(manifests.row(bytes.fromhex(key)) for key in list(contents) * 3)
+    rows = manifests.in_order(
+        manifests.row(bytes.fromhex(key))
+        | {"sha256": sha256(content).digest(), "size_bytes": len(content)}
+        for key, content in list(contents.items()) * 3
+    )
     manifests.write("m.parquet", rows, group_rows=7)
     assert {key: b"".join(engine.show("m.parquet", key[:9])) for key in contents} == contents
     assert "several ids" in attestrum("show", "m.parquet", "a", code=2).err
