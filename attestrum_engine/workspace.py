@@ -53,16 +53,19 @@ def workspace(parent: Path, purpose: str | None = None, *, wait: bool = False) -
 
 def _claim(folder: Path) -> int | None:
     """The descriptor that holds the folder's lock, or None if another process has it."""
+    for _ in range(_TRIES):  # A run that made the parent removes it again, if that run fails.
+        with suppress(FileNotFoundError, FileExistsError):
+            return _try_to_claim(folder)
+    return _try_to_claim(folder)
+
+
+def _try_to_claim(folder: Path) -> int | None:
     folder.parent.mkdir(parents=True, exist_ok=True)
     try:
         folder.mkdir(mode=0o700)
     except FileExistsError:
         if not _is_ours(folder):
             return None
-    except FileNotFoundError:
-        if folder.parent.exists():
-            raise
-        return None  # A run that had made the parent failed just now, and removed it.
     return _lock(folder, without_locks=True)
 
 
