@@ -113,7 +113,7 @@ def _by_bytes(path: str, progress: Progress) -> Find:
 def _by_place(names: list[str], is_file: bool) -> Find:
     """A whole file of the same name and other bytes is another document, so it is no match."""
     return Find(
-        f"sealed from {names[0]}",
+        f"under the path {names[0]}",
         Condition.ours(placed_in(names, or_itself=not is_file)),
         searched="Matched by name alone. Its bytes were not compared.",
     )

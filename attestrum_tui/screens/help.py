@@ -23,7 +23,7 @@ SECTIONS = {
     },
     "How do I find": {
         "A subset": "Enter on each bucket in turn. The line on top gives its size.",
-        "A document": "/ and its URL, the start of its id, or its path. Not its words.",
+        "A document": "/ and its URL, id or path. Content is not searched.",
         "Opt-outs": "In Overview, Enter on “opted out”, with included rows only.",
         "Duplicates": "Enter on the top row of Copies, then look at Domain.",
         "Removals": "3, Enter on “removed”. 1 splits them; Enter and n read them.",

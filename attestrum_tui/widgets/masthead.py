@@ -116,10 +116,11 @@ class Masthead(Vertical):
 
     def show_totals(self, part: Weight, whole: Weight) -> None:
         documents, size = f"{part.documents:,}", f"{part.bytes:,} bytes"
-        rest = [" documents · ", f" ({byte_size(part.bytes)})"]
+        noun = "document" if whole.documents == 1 else "documents"
+        rest = [f" {noun} · ", f" ({byte_size(part.bytes)})"]
         if part != whole:
             rest = [
-                f" of {whole.documents:,} documents ({percent(part.documents, whole.documents)}) · ",
+                f" of {whole.documents:,} {noun} ({percent(part.documents, whole.documents)}) · ",
                 f" ({percent(part.bytes, whole.bytes)} of {byte_size(whole.bytes)})",
             ]
         self.parts["totals"].update(

@@ -10,6 +10,7 @@ import pytest
 import attestrum_engine as engine
 from attestrum_engine.query.version import Version
 from attestrum_tui.screens.explorer import Explorer
+from attestrum_tui.session import Session
 from attestrum_tui.widgets.bars import BarPanel
 from attestrum_tui.widgets.document_table import DocumentTable
 from tests.support import corpora, manifests
@@ -43,9 +44,9 @@ def hostile(monkeypatch):
             for n, text in enumerate(TEXTS * 2)
         ]
         engine.seal(corpora.save("a.jsonl", records), f"[{version}]")
-    collect, load = Version.collect, engine.Audit.load
+    collect, load = Version.collect, Session.load
     monkeypatch.setattr(Version, "collect", lambda *given: time.sleep(0.01) or collect(*given))
-    monkeypatch.setattr(engine.Audit, "load", lambda *given: time.sleep(0.6) or load(*given))
+    monkeypatch.setattr(Session, "load", lambda *given: time.sleep(0.6) or load(*given))
 
 
 def assert_nothing_is_stale(explorer):
@@ -88,8 +89,8 @@ async def test_markup_and_controls_show_as_themselves(hostile):
 
 
 async def test_rows_show_before_the_first_pass_ends(hostile, monkeypatch):
-    rows_seen, load = threading.Event(), engine.Audit.load
-    monkeypatch.setattr(engine.Audit, "load", lambda *given: rows_seen.wait(60) and load(*given))
+    rows_seen, load = threading.Event(), Session.load
+    monkeypatch.setattr(Session, "load", lambda *given: rows_seen.wait(60) and load(*given))
     async with opened("[new]", wait=False) as user:
         await user.wait_for("x.example")
         assert not user.app.screen.is_ready and "while all are counted" in user.text
