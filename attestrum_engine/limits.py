@@ -29,3 +29,6 @@ COMPARED_BYTES = 1_000_000
 
 PREVIEW_BYTES = 200_000
 """How much of a document the app shows. All of it is checked against its id."""
+
+SEARCH_CHARACTERS = 2000
+"""Of text to find, which becomes a pattern many times as long."""

@@ -9,7 +9,8 @@ from pathlib import Path
 import polars as pl
 from blake3 import blake3
 
-from attestrum_engine.errors import reading
+from attestrum_engine import limits
+from attestrum_engine.errors import UsageError, reading
 from attestrum_engine.files import file_pieces
 from attestrum_engine.filters.columns import SIGNAL_TYPES
 from attestrum_engine.filters.condition import Condition, quoted
@@ -88,6 +89,10 @@ def searched(audit: Audit, scope: Scope, typed: str, progress: Progress) -> tupl
 
 
 def _by_text(text: str) -> Find:
+    if len(text) > limits.SEARCH_CHARACTERS:
+        raise UsageError(
+            f"Text to find has at most {limits.SEARCH_CHARACTERS:,} characters. Content is not searched."
+        )
     sql, digits = containing(text), text.lower()
     if re.fullmatch("[0-9a-f]{4,64}", digits):
         sql += f" OR starts_with(document_id, '{digits}')"

@@ -15,6 +15,7 @@ _URL = re.compile(
     re.IGNORECASE,
 )
 _ESCAPE = re.compile(r"\\(?:[tnr]|x[0-9a-f]{2}|u(?!d[89a-f])[0-9a-f]{4}|U000[0-9a-f]{5})")
+_MOST_FOLDERS = 20
 _HOST_START = r"(^|//)(www\.)?"
 
 
@@ -71,7 +72,7 @@ def _any_of(texts: Iterable[str]) -> str:
 def tails(path: str) -> list[str]:
     """The names that a seal may have given this path, longest first, by the folder it was given."""
     parts = re.split(r"[/\\]", unicodedata.normalize("NFC", path))
-    names = [part for part in parts if part not in ("", ".", "..")]
+    names = [part for part in parts if part not in ("", ".", "..")][-_MOST_FOLDERS:]
     return ["/".join(names[start:]) for start in range(len(names))]
 
 

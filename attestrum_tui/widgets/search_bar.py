@@ -9,12 +9,13 @@ from textual.containers import Vertical
 from textual.message import Message
 from textual.widgets import Input, Static
 
-from attestrum_engine.errors import AttestrumError, UsageError
+from attestrum_engine.errors import AttestrumError
 from attestrum_engine.filters.columns import FILTER_COLUMNS
 from attestrum_engine.progress import Progress
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.scope import Scope
 from attestrum_engine.query.search import completions, searched
+from attestrum_engine.query.search_syntax import is_sql
 from attestrum_tui import jobs
 from attestrum_tui.display import safe
 from attestrum_tui.session import Session
@@ -92,7 +93,7 @@ class SearchBar(Vertical):
 
         def failed(error: AttestrumError) -> None:
             message = safe(f"✗ {error}", "$text-error")
-            if isinstance(error, UsageError):
+            if is_sql(typed, audit.columns):
                 message += safe(f" {AS_TEXT}", "$text-muted")
             self.hint.update(message)
 

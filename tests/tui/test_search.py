@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import attestrum_engine as engine
+from attestrum_engine.errors import UsageError
 from attestrum_engine.filters.columns import COMPARISON_COLUMNS
 from attestrum_engine.progress import unwatched
 from attestrum_engine.query.search import searched
@@ -68,6 +69,14 @@ def test_what_is_found_and_the_command_that_finds_it_again(sealed, attestrum):
         assert sorted(found) == sorted(expected), typed
         listed = attestrum(*shlex.split(visible(scope.command(["v1"])))[1:]).out.splitlines()
         assert [json.loads(line)["source_url"] for line in listed] == found, typed
+
+
+def test_a_pasted_page_is_searched_or_refused(sealed):
+    audit = engine.audit("v1")
+    for text in "Ж" * 2000, "😀" * 2000, "a/" * 997 + "b.txt":
+        assert audit.total(searched(audit, audit.whole, text, unwatched)[0]).documents == 0
+    with pytest.raises(UsageError, match="at most 2,000 characters"):
+        searched(audit, audit.whole, "word " * 20_000, unwatched)
 
 
 def test_a_file_of_the_same_name_and_other_bytes_is_not_found():
