@@ -210,7 +210,7 @@ def test_corpus_toml(sealed, described):
         rows[0]["fetched_at"],
         rows[0]["license_spdx"],
     ) == (0, "en", 1675123200000, "MIT")
-    assert "1 stay included because an [[exclude]] filter met a missing label" in sealed.summary
+    assert "3 stay included because an [[exclude]] filter met a missing label" in sealed.summary
     recipe = pq.read_metadata("out/manifest.parquet").metadata[b"attestrum.recipe"]
     assert (
         json.loads(recipe)["options"] == {"license_spdx": "MIT"}
