@@ -3,7 +3,7 @@
 import operator
 
 from attestrum_engine.filters import numbers, times
-from attestrum_engine.filters.casts import all_as, cast, common_kind, expect, operator_kind
+from attestrum_engine.filters.casts import all_as, cast, common_kind, operator_kind
 from attestrum_engine.filters.values import (
     MOMENTS,
     NUMBERS,
@@ -45,12 +45,16 @@ def _add(operation: numbers.Operation, left: Value, right: Value) -> Value:
 def multiply(left: Value, right: Value) -> Value:
     if right.kind == Kind.INTERVAL:
         left, right = right, left
+    if left.kind == Kind.INTERVAL and right.kind == Kind.WHOLE:
+        return times.multiply(left, right)
     if left.kind == Kind.INTERVAL:
-        return times.multiply(left, expect(right, Kind.WHOLE, "Multiplying an interval"))
+        return times.scale(operator.mul, left, cast(positive(right), Kind.DOUBLE))
     return _calculate(operator.mul, left, right)
 
 
 def divide(left: Value, right: Value) -> Value:
+    if left.kind == Kind.INTERVAL:
+        return times.scale(operator.truediv, left, cast(positive(right), Kind.DOUBLE))
     _number_kind(left, right)
     return numbers.divide(cast(left, Kind.DOUBLE), cast(right, Kind.DOUBLE))
 

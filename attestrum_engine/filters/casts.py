@@ -131,8 +131,7 @@ def _from_number(number: Value, kind: Kind) -> Value | None:
             written = number.expr.cast(pl.String) + f"e-{number.scale}"
             return derived(kind, written.cast(pl.Float64), number)
         case Kind.REAL | Kind.DOUBLE, Kind.WHOLE:
-            rounded = number.expr.round(mode="half_to_even")
-            return numbers.in_64_bits(derived(Kind.DOUBLE, rounded, number))
+            return numbers.nearest_whole(number)
         case Kind.REAL | Kind.DOUBLE, Kind.NUMERIC:
             return numbers.float_as_decimal(number, None)
     return None

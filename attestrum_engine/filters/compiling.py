@@ -52,6 +52,7 @@ _CAN_FAIL = (
     *(exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod, exp.Neg, exp.Abs),
     *(exp.Cast, exp.Substring, exp.SplitPart, *_PATTERNS),
 )
+_BRANCHES_AT_ONCE = 40  # The time that polars takes to plan a CASE grows with the square of these.
 
 
 def compiled(tree: exp.Expr, columns: Mapping[str, pl.DataType]) -> pl.Expr:
@@ -69,8 +70,12 @@ def _can_fail(node: exp.Expr) -> bool:
     return isinstance(node, _CAN_FAIL) and bool(node.find(exp.Column))
 
 
-def _any_can_fail(nodes: Sequence[exp.Expr]) -> bool:
-    return any(_can_fail(inner) for node in nodes for inner in node.find_all(*_CAN_FAIL))
+def _holds_failure(node: exp.Expr) -> bool:
+    return any(map(_can_fail, node.find_all(*_CAN_FAIL)))
+
+
+def _last_to_fail(nodes: Sequence[exp.Expr]) -> int:
+    return max((number for number, node in enumerate(nodes) if _holds_failure(node)), default=-1)
 
 
 class _Compiler:
@@ -125,7 +130,8 @@ class _Compiler:
                 return names.cast_to(self._operands(node, "this")[0], node.to)
             case exp.Extract():
                 field = times.extract(node.name.lower(), self.value(node.expression))
-                return casts.cast(field, Kind.DOUBLE) if node.args.get("date_part") else field
+                is_float = node.args.get("date_part") and field.kind != Kind.WHOLE
+                return casts.cast(field, Kind.DOUBLE) if is_float else field
             case exp.Mod():
                 left, right = self._operands(node, "this", "expression")
                 return arithmetic.remainder(left, right, self.bindings)
@@ -161,21 +167,18 @@ class _Compiler:
             for value in values
         ]
 
-    def _where(self, is_open: pl.Expr, later: Sequence[exp.Expr]) -> "_Compiler":
-        """The compiler for `later`, which matters only in the rows that are still open."""
-        if not _any_can_fail(later):
-            return self
+    def _where(self, is_open: pl.Expr) -> "_Compiler":
+        """A compiler for what matters only in these rows."""
         needed = is_open if self.needed is None else self.needed & is_open
         bound = self.bindings.bind(Value(Kind.BOOLEAN, needed))
         return _Compiler(self.columns, self.bindings, bound.expr)
 
-    def _shared_with(self, value: Value, later: Sequence[exp.Expr]) -> Value:
-        return self.bindings.bind(value) if _any_can_fail(later) else value
-
     def _connected(self, node: exp.And | exp.Or) -> Value:
-        word, later = node.key.upper(), [node.expression]
-        left = self._shared_with(casts.expect(self.value(node.this), Kind.BOOLEAN, word), later)
-        rest = self._where(left.expr.ne_missing(word == "OR"), later)
+        word, rest = node.key.upper(), self
+        left = casts.expect(self.value(node.this), Kind.BOOLEAN, word)
+        if _holds_failure(node.expression):
+            left = self.bindings.bind(left)
+            rest = self._where(left.expr.ne_missing(word == "OR"))
         right = casts.expect(rest.value(node.expression), Kind.BOOLEAN, word)
         both = left.expr | right.expr if word == "OR" else left.expr & right.expr
         return derived(Kind.BOOLEAN, both, left, right)
@@ -184,8 +187,8 @@ class _Compiler:
         self, subject: exp.Expr | None, branches: Sequence[exp.Expr], default: exp.Expr | None
     ) -> Value:
         compared = self.bindings.bind(self.value(subject)) if subject else None
-        parts = [*branches, default or exp.Null()]
-        last_to_fail = max((n for n, part in enumerate(parts) if _any_can_fail([part])), default=-1)
+        default = default or exp.Null()
+        last_to_fail = _last_to_fail([*branches, default])
         rest, tests, results = self, [], []
         for number, branch in enumerate(branches):
             test = rest.value(branch.this)
@@ -194,21 +197,31 @@ class _Compiler:
             if number <= last_to_fail:
                 test = self.bindings.bind(test)
             then = branch.args["true"]
+            taken = rest._where(test.expr.eq_missing(True)) if _holds_failure(then) else rest
             tests.append(test)
-            results.append(rest._where(test.expr.eq_missing(True), [then]).value(then))
+            results.append(taken.value(then))
             if number < last_to_fail:
-                rest = rest._where(test.expr.ne_missing(True), [parts[last_to_fail]])
-        results = _alike([*results, rest.value(parts[-1])])
-        chosen = results[-1].expr
-        for test, result in reversed(list(zip(tests, results, strict=False))):
-            chosen = pl.when(test.expr).then(result.expr).otherwise(chosen)
-        return _one_of(results, chosen, tests)
+                rest = rest._where(test.expr.ne_missing(True))
+        results = _alike([*results, rest.value(default)])
+        return _one_of(results, self._first_chosen(tests, results), tests)
+
+    def _first_chosen(self, tests: Sequence[Value], results: Sequence[Value]) -> pl.Expr:
+        chosen = results[-1]
+        for number in reversed(range(len(tests))):
+            test, result = tests[number], results[number]
+            either = pl.when(test.expr).then(result.expr).otherwise(chosen.expr)
+            chosen = derived(result.kind, either, test, result, chosen)
+            if number and number % _BRANCHES_AT_ONCE == 0:
+                chosen = self.bindings.bind(chosen)
+        return chosen.expr
 
     def _coalesce(self, nodes: Sequence[exp.Expr]) -> Value:
-        rest, options = self, []
-        for number, node in enumerate(nodes, 1):
-            option = self._shared_with(rest.value(node), nodes[number:])
-            rest = rest._where(option.expr.is_null(), nodes[number:])
+        rest, options, last_to_fail = self, [], _last_to_fail(nodes)
+        for number, node in enumerate(nodes):
+            option = rest.value(node)
+            if number < last_to_fail:
+                option = self.bindings.bind(option)
+                rest = rest._where(option.expr.is_null())
             options.append(option)
         options = _alike(options)
         return _one_of(options, pl.coalesce(option.expr for option in options), [])

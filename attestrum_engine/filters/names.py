@@ -48,8 +48,8 @@ def _typed(name: str, expr: pl.Expr, dtype: object) -> Value:
         return Value(Kind.TEXT, expr, labels=frozenset({name}), choices=choices)
     if dtype == pl.Boolean:
         return Value(Kind.BOOLEAN, expr)
-    if isinstance(dtype, pl.Datetime):
-        return Value(Kind.TIMESTAMP, expr.dt.epoch("us"))
+    if dtype == pl.Datetime("ms"):
+        return Value(Kind.TIMESTAMP, expr.cast(pl.Int64) * 1000)
     if isinstance(dtype, pl.DataType) and dtype.is_integer():
         return Value(Kind.WHOLE, expr if dtype == pl.Int64 else expr.cast(pl.Int64))
     return Value(Kind.NESTED, expr)

@@ -70,6 +70,11 @@ def in_64_bits(wide: Value) -> Value:
     return per_batch(Kind.WHOLE, narrow, wide)
 
 
+def nearest_whole(number: Value) -> Value:
+    """Of a floating-point number. A half goes to the even side."""
+    return in_64_bits(derived(Kind.DOUBLE, number.expr.round(mode="half_to_even"), number))
+
+
 def widened(whole: Value) -> Value:
     if whole.is_constant:
         return constant(Kind.NUMERIC, whole.constant)

@@ -44,8 +44,8 @@ def escaped(text: str) -> str:
 
 
 def translated(pattern: str, *, any_case: bool) -> str:
-    if pattern.startswith("(?i)"):
-        pattern, any_case = pattern[4:], True
+    if options := re.match(r"\(\?[is]+\)", pattern):  # The option s is always on.
+        pattern, any_case = pattern[options.end() :], any_case or "i" in options[0]
     parts, depth, can_repeat = ["(?s)"], 0, False
     for match in _TOKEN.finditer(pattern):
         token = match[0]

@@ -67,7 +67,7 @@ _MONTHS = {
 _INTERVAL_PART = re.compile(
     r"\s*(?P<sign>[-+]?)\s*(?:"
     r"(?P<hours>\d{1,9}):(?P<minutes>[0-5]?\d)(?::(?P<seconds>[0-5]?\d(?:\.\d{1,9})?))?(?![\d:.])"
-    r"|(?P<amount>\d{1,19}(?:\.\d{1,19})?|\.\d{1,19})\s*(?P<unit>[a-z]+|$))\s*",
+    r"|(?P<amount>\d{1,19}(?:\.\d{1,19})?|\.\d{1,19})\s*(?P<unit>[a-z]+|$))[\s,]*",
     re.ASCII,
 )
 
@@ -186,13 +186,24 @@ def multiply(interval: Value, factor: Value) -> Value:
     return _interval(_calculate(operator.mul, interval, factor), months)
 
 
+def scale(operation: numbers.Operation, interval: Value, factor: Value) -> Value:
+    """Multiplies or divides by a floating-point number, to the nearest microsecond."""
+    if interval.months:
+        raise Refused("An interval of months or years can be multiplied only by a whole number.")
+    length = derived(Kind.DOUBLE, interval.expr.cast(pl.Float64), interval)
+    if operation is operator.truediv:
+        return _interval(numbers.nearest_whole(numbers.divide(length, factor)), 0)
+    return _interval(numbers.nearest_whole(numbers.calculate(operation, length, factor)), 0)
+
+
 def extract(name: str, source: Value) -> Value:
     field = _UNITS.get(name, name)
     if field == "epoch" and source.kind in (*MOMENTS, Kind.TIME_OF_DAY, Kind.INTERVAL):
         if source.months:
             raise Refused("An interval of months or years has no fixed number of seconds.")
         return replace(numbers.widened(source), scale=6)
-    if source.kind not in MOMENTS:
+    is_clock = source.kind == Kind.TIME_OF_DAY and field in ("hour", "minute", *_SECOND_SCALES)
+    if source.kind not in MOMENTS and not is_clock:
         raise Refused(f"EXTRACT takes {name} from a date or a time, not from {source.kind.value}.")
     if field in _SECOND_SCALES:
         digits = (source.expr % MINUTE).cast(pl.Int128)

@@ -61,7 +61,7 @@ ZONED = [
 ]
 SPANS = ["13 hours", "1 day", "-1 day 2 hours", "1.5 days", "2 weeks ago", "01:30", "-0:00:01.5"]
 SPANS += ["90 min", "1 us", "500 ms", "30"]
-MONTHS = ["1 month", "1 year 1 mon 1 day", "-13 months", "1.5 years", "1 decade"]
+MONTHS = ["1 month", "1 year, 1 mon 1 day", "-13 months", "1.5 years", "1 decade"]
 FIELDS = "year month day hour minute dow isodow doy week isoyear quarter decade century millennium"
 
 LABELS = {
@@ -164,6 +164,7 @@ FORMS = {
         _whole("CAST({truth} AS int)"),
         _whole("{date} - {date}"),
         _whole("extract({field} FROM {timestamp})"),
+        _whole("extract(hour FROM {clock})"),
         _whole("extract(doy FROM {date})"),
         "CAST({number} AS bigint)",
         "CAST(c2pa_training_mining AS bigint)",
@@ -211,7 +212,14 @@ FORMS = {
     ],
     "date": ["CAST({timestamp} AS date)", "{date} + {count}«::int»", "{date} - {count}«::int»"],
     "clock": ["CAST({timestamp} AS time)"],
-    "span": ["{timestamp} - {moment}", "{span} * {count}", "{span} - {span}", "-{span}"],
+    "span": [
+        "{timestamp} - {moment}",
+        "{span} * {count}",
+        "INTERVAL {quoted_span} * 1.5",
+        "INTERVAL {quoted_span} / 4",
+        "{span} - {span}",
+        "-{span}",
+    ],
     "interval": ["{span}", "{interval} + {interval}", "2 * {interval}", "-{interval}"],
 }
 

@@ -1,6 +1,9 @@
 """What users meet of the language, through the command line."""
 
 import json
+import random
+import re
+from contextlib import suppress
 from datetime import datetime
 
 import polars as pl
@@ -10,7 +13,7 @@ from attestrum_engine.errors import UsageError
 from attestrum_engine.filters.columns import FILTER_COLUMNS
 from attestrum_engine.filters.condition import Condition, exactly
 from attestrum_engine.filters.parsing import parse_filter
-from tests.support import corpora, manifests
+from tests.support import corpora, manifests, sql
 from tests.support.manifests import row
 
 
@@ -87,7 +90,8 @@ def nested(form, start, depth=22):
         (nested("({} % 50)", "size_bytes") + " = 49", [0]),
         (nested("CASE {} WHEN 3 THEN 3 WHEN 0 THEN 0 END", "size_bytes") + " = 3", [3]),
         (" OR ".join(f"size_bytes * 2 = {n}" for n in range(90)), [2, 3]),
-        (f"size_bytes IN ({', '.join(map(str, range(1, 9000)))})", [0, 3]),
+        (f"CASE size_bytes {' '.join(f'WHEN {n} THEN {n}' for n in range(900))} END > 3", [0]),
+        (f"size_bytes IN ({', '.join(map(str, range(1, 2000)))})", [0, 3]),
     ],
     ids=lambda value: str(value)[:40],
 )
@@ -176,3 +180,25 @@ def test_conditions_keep_their_meaning_when_joined():
     ):
         for expression in condition.expression, parse_filter(condition.sql).expression:
             assert rows.filter(expression)["size_bytes"].to_list() == sizes
+
+
+def test_an_ill_typed_filter_is_refused_and_never_crashes():
+    """Every form of the language, with operands of any type."""
+    choose = random.Random(0).choice
+    operands = ["NULL", "''", "'1'", "'2023-01-01'", "0", "-1", "1.5", "1e30", "true", "modality"]
+    operands += ["language", "size_bytes", "size_bytes / 2", "fetched_at", "fetched_at::date"]
+    operands += ["included", "chunk_refs", "signals", "INTERVAL '1 mon'", "TIME '12:00'"]
+    rows = pl.DataFrame(schema=FILTER_COLUMNS).clear(2)
+    rows = rows.with_columns(language=pl.Series(["en", None]), size_bytes=pl.Series([3, 0]))
+    forms = [re.sub("«.*?»", "", form) for forms in sql.FORMS.values() for form in forms]
+    answered = 0
+    for form in forms * 8:
+        where = re.sub(r"\{\w+\}", lambda _: f"({choose(operands)})", f"({form}) IS NULL")
+        with suppress(UsageError):
+            expression = parse_filter(where).expression
+            try:
+                assert rows.select(expression).dtypes == [pl.Boolean], where
+            except pl.exceptions.InvalidOperationError as error:
+                assert "python_udf" in str(error), where  # One of our own checks.
+            answered += 1
+    assert len(forms) < answered < 7 * len(forms)
