@@ -106,9 +106,9 @@ def sign(
         statement = statements.corpus_statement(facts[0], source_date_epoch, optional)
 
     read = [file.path for file in (*inputs.manifests, *inputs.derived)]
-    read += [path.with_name(ROOT_FILE) for path in read] + (
-        [Path(method.key)] if isinstance(method, WithKey) else []
-    )
+    read += [path.with_name(ROOT_FILE) for path in read]
+    own = [method.key] if isinstance(method, WithKey) else [method.token_file, method.trust_config]
+    read += [Path(path) for path in (*own, expected.policy, *expected.corpus) if path is not None]
     # Opened first: a published signature must not be lost.
     with replacing(target, read, [Kind.BUNDLE, Kind.OTHER]) as file:
         file.write(seal(statement))

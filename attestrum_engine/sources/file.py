@@ -62,7 +62,8 @@ class SourceFile(NamedTuple):
             UnicodeError,
             RecursionError,
         ) as error:
-            kind = "can't be read" if getattr(error, "errno", None) else "is damaged or cut off"
+            is_systems = isinstance(error, MemoryError) or getattr(error, "errno", None)
+            kind = "can't be read" if is_systems else "is damaged or cut off"
             raise self.fault(f"{kind}: {cause(error)}") from error
 
     @contextmanager

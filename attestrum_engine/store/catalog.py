@@ -23,7 +23,7 @@ from attestrum_engine.files import restrict, sync
 from attestrum_engine.manifest import ids
 from attestrum_engine.manifest.names import CATALOG, SEGMENTS
 from attestrum_engine.store.damage import Damaged, decoding
-from attestrum_engine.store.segment import STEP, Segment, segment_names
+from attestrum_engine.store.segment import STEP, Segment
 from attestrum_engine.store.tables import read_rows
 from attestrum_engine.workspace import workspace
 
@@ -64,8 +64,8 @@ class Catalog:
         return [name for name in names if _key(name) in keys]
 
 
-def update(store: Path, snapshot: Path) -> None:
-    """Cover every segment, and put links to the parts into `snapshot`, where they will stay."""
+def update(store: Path, snapshot: Path, names: Iterable[str]) -> None:
+    """Cover the named segments, and put links to the parts into `snapshot`, where they will stay."""
     folder = store / CATALOG
     # The lock only spares seals from doing the same work. No user can wait on another's.
     user = os.getuid() if hasattr(os, "getuid") else ""
@@ -80,7 +80,7 @@ def update(store: Path, snapshot: Path) -> None:
             sizes[path] = len(heads)
             covered.update(keys.tolist())
             del heads, _, keys  # Windows does not remove a mapped file.
-        uncovered = [name for name in segment_names(store) if _key(name) not in covered]
+        uncovered = [name for name in names if _key(name) not in covered]
         new = _merged([partial(_segment, store / SEGMENTS / name) for name in uncovered], scratch)
         rows = new.stat().st_size // _ROW.itemsize
         if not rows:

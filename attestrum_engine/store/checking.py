@@ -86,6 +86,8 @@ def readable(
             yield positions[~intact], entries[~intact]
 
     for folder in segments:
+        if count >= len(wanted) and sound.all():
+            break
         for batch in batches(folder, doubtful(Segment(folder))):
             found = sound_in(batch, wanted).positions
             sound[found] = True
@@ -103,6 +105,8 @@ class _Packs:
 
     def intact(self, places: NDArray[np.uint64]) -> ids.Mask:
         """Whether each place is known to be as it was written."""
+        if not self._checksums:
+            return np.zeros(len(places), bool)
         touched = np.unique(places >> BATCH_SHIFT) >> (PACK_SHIFT - BATCH_SHIFT)
         numbers, counts = np.unique(touched, return_counts=True)
         paths = {number: pack_path(self._folder, number) for number in numbers.tolist()}

@@ -109,9 +109,9 @@ class NewSegment:
                     sync(path)
             restrict(self.folder, like=segments)
             sync(self.folder)
-            self.folder.rename(segments / os.urandom(12).hex())
+            kept = self.folder.rename(segments / os.urandom(12).hex())
             sync(segments)
-            catalog.update(self.store, self.folder.with_name(CATALOG))
+            catalog.update(self.store, self.folder.with_name(CATALOG), [kept.name])
 
 
 @contextmanager
@@ -121,7 +121,7 @@ def new_segment(store: Path, lost: Path | None = None) -> Iterator[NewSegment]:
         with writing(store):
             opened = _open_or_create(store)
             scratch = stack.enter_context(workspace(store / SEGMENTS)).absolute()
-            catalog.update(store, scratch / CATALOG)
+            catalog.update(store, scratch / CATALOG, segment_names(store))
             if lost:
                 shutil.copyfile(lost, scratch / _LOST)
             else:

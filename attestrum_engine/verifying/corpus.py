@@ -26,6 +26,7 @@ from attestrum_engine.sources.skipped import Skipped
 from attestrum_engine.threads import ahead
 from attestrum_engine.verifying.checks import Check, Named
 from attestrum_engine.verifying.rust import RustLabels
+from attestrum_engine.workspace import workspace
 
 if TYPE_CHECKING:
     from attestrum_engine.verifying.comparison import Comparison
@@ -49,14 +50,14 @@ def check_corpus(
     offline: bool,
 ) -> list[Check]:
     options, version = _options_for(manifest, options), manifest.recipe_version
-    with tempfile.TemporaryDirectory(prefix="attestrum-") as folder:
+    with workspace(Path(tempfile.gettempdir())) as folder:
         try:
             corpus = gather(
                 sources, options, [manifest.path.parent], offline=offline, is_check=True
             )
             units = units_of(corpus.groups)
             with pool_for(sum(unit.cost for unit in units), None, None) as pool:
-                hashed = hash_units(units, pool, Path(folder), None, progress, version)
+                hashed = hash_units(units, pool, folder, None, progress, version)
         except AttestrumError as error:
             rule = rule_behind(error)
             if rule is None or rule.since <= version:
@@ -64,7 +65,7 @@ def check_corpus(
             detail = f"since it was sealed, {rule.name}: {str(error).rstrip('.')}. {_ADVICE}"
             return [Check(manifest.location, CONTENT, "unsupported", detail)]
 
-        pairs = _pairs(manifest, corpus, hashed, Path(folder), progress)
+        pairs = _pairs(manifest, corpus, hashed, folder, progress)
         recuts = {one for one in corpus.recuts | hashed.recuts if one[0].since > version}
         if recuts:
             from attestrum_engine.verifying.recut import Untouched, recut_spans

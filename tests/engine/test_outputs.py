@@ -66,11 +66,15 @@ def test_no_output_replaces_evidence_even_through_a_link(evidence, attestrum, ta
 
 
 def test_sign_replaces_a_bundle_and_no_other_evidence(evidence, attestrum):
+    attestrum("v1", "v2", "--policy", "policy.toml", "--export", "fresh", code=9)
     before = tree(".")
     sign = ("sign", "v1", "--key", "k.key", "--force", "--out")
     for target in "release.pub", "renamed.parquet", "changes/report.json":
         assert "never replaces" in attestrum(*sign, target, code=2).err
-    assert tree(".") == before
+    run = attestrum(
+        "sign", "fresh", "v1", "v2", *sign[2:], "policy.toml", "--policy", "policy.toml", code=2
+    )
+    assert "one of the inputs" in run.err and tree(".") == before
     attestrum(*sign, "renamed.json")
     assert Path("renamed.json").read_bytes() != before["renamed.json"]
 
