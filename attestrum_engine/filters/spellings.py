@@ -1,8 +1,15 @@
 """The stored texts that a filter's value for a label stands for."""
 
+import re
+
 from attestrum_engine.manifest.names import CODE_NAMES
 
 DIGESTS = ("document_id", "sha256")
+_PLAINLY_NORMAL = {
+    "language": r"(?!au|ge|in|ir|iw|ji|ju|jw|mo|od|oy|pe|sh|tl|tu)[a-z]{2}",
+    "registered_domain": r"[a-z0-9-]+\.[a-z]+",
+}
+"""The usual values, which a seal would not change. The tables that say so are slow to load."""
 
 
 def label_of(column: str) -> str:
@@ -19,6 +26,8 @@ def spellings(column: str, value: str) -> list[str]:
 def _as_sealed(label: str, value: str) -> str | None:
     if label in DIGESTS:
         return value.lower()
+    if label in _PLAINLY_NORMAL and re.fullmatch(_PLAINLY_NORMAL[label], value):
+        return value
     # Many filters name no label, and need not wait for these to load.
     from attestrum_engine.labels import fields, secrets
 

@@ -5,6 +5,8 @@ import random
 import re
 from contextlib import suppress
 from datetime import datetime
+from itertools import product
+from string import ascii_lowercase
 
 import polars as pl
 import pytest
@@ -13,6 +15,8 @@ from attestrum_engine.errors import UsageError
 from attestrum_engine.filters.columns import FILTER_COLUMNS
 from attestrum_engine.filters.condition import Condition, exactly
 from attestrum_engine.filters.parsing import parse_filter
+from attestrum_engine.filters.spellings import spellings
+from attestrum_engine.labels.fields import LABELS
 from tests.support import corpora, manifests, sql
 from tests.support.manifests import row
 
@@ -169,6 +173,14 @@ def test_an_exact_condition_can_be_pasted(column):
         condition = exactly(column, text)
         for expression in condition.expression, parse_filter(condition.sql).expression:
             assert rows.filter(expression)[column].to_list() == [text]
+
+
+def test_values_that_skip_the_label_tables_are_spelt_as_a_seal_would():
+    codes = list(map("".join, product(ascii_lowercase, repeat=2)))
+    domains = ["a.example", "co.uk", "www.ck", "a.ck", "github.io", "1.com", "www.com"]
+    for label, values in ("language", codes), ("registered_domain", domains):
+        for value in values:
+            assert set(spellings(label, value)) == {value, LABELS[label].normalise(value) or value}
 
 
 def test_conditions_keep_their_meaning_when_joined():
