@@ -51,7 +51,7 @@ class PolicyResult:
         basis = {
             "recomputed": "measured again",
             "signed": "as signed",
-            "unchecked": "as its report claims, which was NOT checked: pass --policy FILE",
+            "unchecked": "as its report claims, which was NOT checked",
         }[self.basis]
         return f"Policy: {text} ({basis})."
 
@@ -116,7 +116,9 @@ class Verdict:
     def text(self) -> str:
         by_file: dict[str, list[str]] = {}
         for check in self.checks:
-            outcome = check.outcome.upper() if check.outcome == "failed" else check.outcome
+            outcome = {"failed": "FAILED", "unsupported": "UNJUDGED"}.get(
+                check.outcome, check.outcome
+            )
             by_file.setdefault(check.file, []).append(
                 f"  {outcome:<8} {check.name:<17} {check.detail}"
             )
