@@ -73,8 +73,12 @@ def substring(text: Value, start: Value, count: Value | None, bindings: Bindings
     if count is None:
         skipped = _position(start, "substring").clip(1) - 1
         return derived(Kind.TEXT, text.expr.str.slice(skipped), text, start)
-    count = per_row(Kind.WHOLE, _not_negative, expect(count, Kind.WHOLE, "substring"))
-    start = bindings.bind(start)
+    count, start = expect(count, Kind.WHOLE, "substring"), bindings.bind(start)
+    if not count.is_constant:  # A negative one is no fault where the answer is null anyway.
+        text = bindings.bind(text)
+        is_asked = text.expr.is_not_null() & start.expr.is_not_null()
+        count = replace(count, expr=pl.when(is_asked).then(count.expr))
+    count = per_row(Kind.WHOLE, _not_negative, count)
     end = (start.expr.cast(pl.Int128) + count.expr).clip(1, _FAR).cast(pl.Int64)
     part = text.expr.str.head(end - 1).str.slice(start.expr.clip(1, _FAR) - 1)
     return derived(Kind.TEXT, part, text, start, count)

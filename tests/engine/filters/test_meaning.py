@@ -87,6 +87,7 @@ def nested(form, start, depth=22):
         ("registered_domain = 'www.a.example'", [0, 1]),
         ("source_type = 'Public dataset'", [2]),
         ("source_dataset_id = 'https://bob:pw@db.example/x'", [3]),
+        ("substring(source_url, 1, size_bytes - 48) = 'h'", [0]),
         ("chunk_refs IS NULL", [0, 1, 2, 3]),
         (nested("left({}, 9)", "language") + " = 'de'", [2]),
         (nested("nullif({}, 'en')", "language") + " IS NOT NULL", [1, 2]),
