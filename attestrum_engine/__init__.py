@@ -6,38 +6,38 @@ Names load on first use, so that a program pays only for the libraries that it n
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from attestrum_engine.errors import AttestrumError, Cancelled
-from attestrum_engine.progress import Status
-from attestrum_engine.version import VERSION as __version__
+from attestrum_engine.base.errors import AttestrumError, Cancelled
+from attestrum_engine.base.progress import Status
+from attestrum_engine.base.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from attestrum_engine.composition import Composition, compose
+    from attestrum_engine.composing.composition import Composition, compose
     from attestrum_engine.diffing.delta import Diff, diff
-    from attestrum_engine.disclosure.disclose import disclose
-    from attestrum_engine.lookup import show
     from attestrum_engine.query.audit import Audit, audit
     from attestrum_engine.query.saving import save_rows
+    from attestrum_engine.reports.disclosure.disclose import disclose
     from attestrum_engine.reports.export import export
     from attestrum_engine.sealing.merge import merge
     from attestrum_engine.sealing.seal import seal
     from attestrum_engine.signing.keys import keygen
-    from attestrum_engine.signing.sign import Keyless, WithKey, sign
     from attestrum_engine.signing.signer import Signer
     from attestrum_engine.sources.options import Options
+    from attestrum_engine.store.showing import show
+    from attestrum_engine.verifying.sign import Keyless, WithKey, sign
     from attestrum_engine.verifying.verify import Expected, verify
 
 _MODULES = {
-    "composition": ("Composition", "compose"),
+    "composing.composition": ("Composition", "compose"),
     "diffing.delta": ("Diff", "diff"),
-    "disclosure.disclose": ("disclose",),
-    "lookup": ("show",),
+    "reports.disclosure.disclose": ("disclose",),
+    "store.showing": ("show",),
     "query.audit": ("Audit", "audit"),
     "query.saving": ("save_rows",),
     "reports.export": ("export",),
     "sealing.merge": ("merge",),
     "sealing.seal": ("seal",),
     "signing.keys": ("keygen",),
-    "signing.sign": ("Keyless", "WithKey", "sign"),
+    "verifying.sign": ("Keyless", "WithKey", "sign"),
     "signing.signer": ("Signer",),
     "sources.options": ("Options",),
     "verifying.verify": ("Expected", "verify"),

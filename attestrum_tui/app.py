@@ -12,7 +12,7 @@ from textual.binding import Binding, BindingType
 from textual.screen import Screen
 from textual.theme import Theme
 
-from attestrum_engine.errors import AttestrumError
+from attestrum_engine.base.errors import AttestrumError
 from attestrum_tui import jobs
 from attestrum_tui.launch import Launch
 from attestrum_tui.screens.explorer import Explorer

@@ -7,9 +7,9 @@ from typing import ClassVar, TypeVar
 
 from textual.dom import DOMNode
 
-from attestrum_engine.errors import AttestrumError, Cancelled
-from attestrum_engine.progress import Progress, Status
-from attestrum_engine.text import visible
+from attestrum_engine.base.errors import AttestrumError, Cancelled
+from attestrum_engine.base.progress import Progress, Status
+from attestrum_engine.base.text import visible
 from attestrum_tui.display import shortened
 
 T = TypeVar("T")

@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import attestrum_engine as engine
-from attestrum_engine.errors import VerificationError
-from attestrum_engine.lookup import own_store
-from attestrum_engine.manifest.names import BUNDLE_FILE
+from attestrum_engine.base.errors import VerificationError
+from attestrum_engine.base.names import BUNDLE_FILE
+from attestrum_engine.base.progress import Progress
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
-from attestrum_engine.progress import Progress
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.store.reading import Store, stores_for
+from attestrum_engine.store.showing import own_store
 from attestrum_engine.verifying.checks import Check, Verdict
 from attestrum_tui.launch import Launch
 

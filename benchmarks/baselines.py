@@ -86,7 +86,7 @@ def read(manifest):
     import pyarrow.parquet as pq
 
     from attestrum_engine.manifest.ids import from_arrow
-    from attestrum_engine.merkle.tree import MerkleTree
+    from attestrum_engine.manifest.merkle.tree import MerkleTree
 
     file = pq.ParquetFile(manifest, pre_buffer=False)
     tree = MerkleTree(file.metadata.num_rows)

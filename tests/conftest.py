@@ -95,7 +95,7 @@ def small_pieces(monkeypatch):
     def shrink(random):
         for name, sizes in {
             "manifest.reader.BATCH_ROWS": (1, 2, 3, 7, 50),
-            "merkle.tree.SUBTREE_LEAVES": (1, 2, 8, 64),
+            "manifest.merkle.tree.SUBTREE_LEAVES": (1, 2, 8, 64),
             "query.version.CHUNK_ROWS": (5, 13, 1000),
             "query.version.NEAR_ROWS": (2, 100),
             "query.selection.SORTED_AT_ONCE": (4, 1000),

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from attestrum_engine.version import VERSION
+from attestrum_engine.base.version import VERSION
 from tests.support import PROJECT, corpora, tree
 
 PACKAGED = ("attestrum_engine", "attestrum_tui", "pyproject.toml", "README.md", "LICENSE")

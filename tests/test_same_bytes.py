@@ -13,7 +13,8 @@ from tests.support import PROJECT, corpora, tree
 @pytest.mark.parametrize("kernel", ["compiled", "plain"])
 def test_manifests_and_reports_keep_their_digests(demo, attestrum, monkeypatch, snapshot, kernel):
     monkeypatch.setattr(
-        "attestrum_engine.merkle.tree.KERNEL_FROM_LEAVES", 0 if kernel == "compiled" else 10**9
+        "attestrum_engine.manifest.merkle.tree.KERNEL_FROM_LEAVES",
+        0 if kernel == "compiled" else 10**9,
     )
     corpora.pinned_corpus("mixed")
     corpora.save("large.jsonl", corpora.mixed_records(70_000))  # More than one row group.

@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from attestrum_engine.composition import Composition, Rows, Scan, vocabularies_for
+from attestrum_engine.base.files import PathLike
+from attestrum_engine.base.names import COMPARED_LABELS, DIFF_LENSES, MAIN_LABELS
+from attestrum_engine.base.progress import Progress, Status, unwatched
+from attestrum_engine.base.threads import ahead, has_spare_cores
+from attestrum_engine.composing.composition import Composition, Rows, Scan, vocabularies_for
 from attestrum_engine.diffing.documents import whole_documents
 from attestrum_engine.diffing.join import Window, windows
 from attestrum_engine.diffing.origins import ORIGIN_COLUMNS
-from attestrum_engine.files import PathLike
-from attestrum_engine.manifest.names import COMPARED_LABELS, DIFF_LENSES, MAIN_LABELS
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.manifest.signals import refusals
-from attestrum_engine.progress import Progress, Status, unwatched
-from attestrum_engine.threads import ahead, has_spare_cores
 
 EXAMPLES = 16
 ALSO_COMPARED = ("signals", *ORIGIN_COLUMNS)

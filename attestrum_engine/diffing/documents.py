@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from attestrum_engine.composition import Rows
+from attestrum_engine.composing.composition import Rows
+from attestrum_engine.composing.tally import Amounts
+from attestrum_engine.composing.vocabulary import Codes
 from attestrum_engine.diffing.origins import Hashes, Origins, OriginSet, fingerprints
 from attestrum_engine.manifest.ids import Ids, Indices, ranges
-from attestrum_engine.tally import Amounts
-from attestrum_engine.vocabulary import Codes
 
 Pairs = Amounts
 """A document's number and a label's code in one value: number << 32 | code."""

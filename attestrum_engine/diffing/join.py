@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from attestrum_engine.base.names import COMPARED_LABELS
+from attestrum_engine.composing.tally import Amounts
 from attestrum_engine.diffing.documents import Documents
 from attestrum_engine.diffing.origins import Origins
 from attestrum_engine.manifest import ids
-from attestrum_engine.manifest.names import COMPARED_LABELS
-from attestrum_engine.tally import Amounts
 
 NOTHING = Documents(
     ids.from_bytes(b""),

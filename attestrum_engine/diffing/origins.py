@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from attestrum_engine.base.names import POSITION
 from attestrum_engine.manifest.arrays import true_rows, valid_rows
 from attestrum_engine.manifest.ids import Indices, Mask
-from attestrum_engine.manifest.names import POSITION
 
 ORIGIN_COLUMNS = ("source_url", "registered_domain")
 

@@ -6,7 +6,7 @@ from functools import partial
 import polars as pl
 import pyarrow as pa
 
-from attestrum_engine.manifest.names import CHANGES, CODE_NAMES, COMPARED_LABELS, SECONDS_BELOW
+from attestrum_engine.base.names import CHANGES, CODE_NAMES, COMPARED_LABELS, SECONDS_BELOW
 from attestrum_engine.manifest.recorded import Recorded
 from attestrum_engine.manifest.signals import opt_outs
 

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 
 import polars as pl
 
-from attestrum_engine.errors import nearest
+from attestrum_engine.base.errors import nearest
+from attestrum_engine.base.names import CODE_NAMES
 from attestrum_engine.filters import times
 from attestrum_engine.filters.casts import all_as, common_kind, operator_kind
 from attestrum_engine.filters.spellings import DIGESTS, label_of, spellings
@@ -17,7 +18,6 @@ from attestrum_engine.filters.values import (
     constant,
     derived,
 )
-from attestrum_engine.manifest.names import CODE_NAMES
 
 
 def negated(condition: Value) -> Value:

@@ -8,8 +8,8 @@ from typing import Self
 
 import polars as pl
 
+from attestrum_engine.base.text import visible
 from attestrum_engine.filters.spellings import spellings
-from attestrum_engine.text import visible
 
 _OR = re.compile(r"(?<![a-z_])or(?![a-z_])", re.IGNORECASE)
 

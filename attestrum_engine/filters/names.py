@@ -7,11 +7,11 @@ from decimal import Decimal
 import polars as pl
 from sqlglot import exp
 
-from attestrum_engine.errors import nearest
+from attestrum_engine.base.errors import nearest
+from attestrum_engine.base.names import CODE_NAMES
 from attestrum_engine.filters import casts, numbers, texts
 from attestrum_engine.filters.spellings import label_of
 from attestrum_engine.filters.values import Kind, Refused, Value, constant
-from attestrum_engine.manifest.names import CODE_NAMES
 
 _TYPES = {
     **dict.fromkeys(("SMALLINT", "INT", "BIGINT"), Kind.WHOLE),

@@ -14,8 +14,8 @@ import sqlglot
 from sqlglot import TokenType, exp
 from sqlglot.tokenizer_core import Token
 
-from attestrum_engine import limits
-from attestrum_engine.errors import UsageError, cause
+from attestrum_engine.base import limits
+from attestrum_engine.base.errors import UsageError, cause
 from attestrum_engine.filters.columns import FILTER_COLUMNS
 from attestrum_engine.filters.compiling import compiled
 from attestrum_engine.filters.condition import Condition

@@ -2,7 +2,7 @@
 
 import re
 
-from attestrum_engine.manifest.names import CODE_NAMES
+from attestrum_engine.base.names import CODE_NAMES
 
 DIGESTS = ("document_id", "sha256")
 _PLAINLY_NORMAL = {

@@ -10,7 +10,7 @@ from fractions import Fraction
 
 import polars as pl
 
-from attestrum_engine.errors import nearest
+from attestrum_engine.base.errors import nearest
 from attestrum_engine.filters import numbers
 from attestrum_engine.filters.values import (
     MOMENTS,

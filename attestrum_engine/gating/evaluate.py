@@ -7,13 +7,13 @@ from fractions import Fraction
 import numpy as np
 import polars as pl
 
-from attestrum_engine.composition import Composition
+from attestrum_engine.base.progress import Progress, unwatched
+from attestrum_engine.composing.composition import Composition
 from attestrum_engine.diffing.delta import Diff
 from attestrum_engine.filters.columns import SIGNAL_COLUMNS
 from attestrum_engine.filters.condition import Condition
 from attestrum_engine.gating.policy import Rule
 from attestrum_engine.gating.reach import may_hold
-from attestrum_engine.progress import Progress, unwatched
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.counting import Question, weigh
 from attestrum_engine.query.scope import Scope, Step

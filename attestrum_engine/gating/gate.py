@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from attestrum_engine.files import PathLike
+from attestrum_engine.base.files import PathLike
+from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.gating.evaluate import Gate, evaluate
 from attestrum_engine.gating.policy import read_policy
 from attestrum_engine.manifest.reader import Manifest
-from attestrum_engine.progress import Progress, unwatched
 from attestrum_engine.query.audit import Audit
 
 

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 
-from attestrum_engine.errors import UsageError, nearest
-from attestrum_engine.files import PathLike
+from attestrum_engine.base.errors import UsageError, nearest
+from attestrum_engine.base.files import PathLike
+from attestrum_engine.base.names import CHANGES
+from attestrum_engine.base.settings import Settings, convert, read_toml
 from attestrum_engine.filters.columns import filter_columns
 from attestrum_engine.filters.condition import Condition
 from attestrum_engine.filters.parsing import parse_filter
 from attestrum_engine.gating.reach import asks_about_excluded_rows, require_within_reach
-from attestrum_engine.manifest.names import CHANGES
 from attestrum_engine.query.scope import Scope
-from attestrum_engine.settings import Settings, convert, read_toml
 
 MEASURES = ("documents", "bytes", "share_of_documents", "share_of_bytes")
 LIMITS = ("min", "max", "max_rise", "max_drop")

@@ -3,10 +3,10 @@
 import sqlglot
 from sqlglot import exp
 
-from attestrum_engine.errors import UsageError
+from attestrum_engine.base.errors import UsageError
+from attestrum_engine.base.names import CHANGES, COMPARED_LABELS
 from attestrum_engine.filters.columns import EXCLUSION_COLUMNS, RELABEL_COLUMNS
 from attestrum_engine.filters.condition import Condition
-from attestrum_engine.manifest.names import CHANGES, COMPARED_LABELS
 
 _ONLY_INCLUDED = frozenset({"included", "included = TRUE", "included IS TRUE"})
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
+from attestrum_engine.base.names import MODALITIES, SOURCE_TYPES
 from attestrum_engine.labels import languages, licenses, media, times, urls
-from attestrum_engine.manifest.names import MODALITIES, SOURCE_TYPES
 from attestrum_engine.manifest.schema import SCHEMA, SIGNALS
 
 _TRUTH = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True) | dict.fromkeys(

@@ -1,6 +1,6 @@
 """MIME types and modalities. The table is our own, because `mimetypes` differs between machines."""
 
-from attestrum_engine.manifest.names import MODALITIES
+from attestrum_engine.base.names import MODALITIES
 
 _EXTENSIONS = {
     "text/plain": """txt text log cls ini cfg conf asc rst adoc org tex bib po srt c h cc cpp hpp cs

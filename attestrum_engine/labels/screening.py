@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 import pyarrow as pa
 
-from attestrum_engine.credentials import without_credentials
-from attestrum_engine.errors import InputError
+from attestrum_engine.base.credentials import without_credentials
+from attestrum_engine.base.errors import InputError
+from attestrum_engine.base.names import RECIPE_KEY
 from attestrum_engine.labels.secrets import changes_to, displayable
-from attestrum_engine.manifest.names import RECIPE_KEY
 from attestrum_engine.manifest.reader import Manifest
+from attestrum_engine.manifest.recipe_rules import NO_SECRETS
 from attestrum_engine.manifest.schema import SCHEMA, SIGNALS, TEXT, stored_as
-from attestrum_engine.sources.rules import NO_SECRETS
 
 _TEXTS = [field.name for field in SCHEMA if field.type == TEXT]
 _PATHS = [*_TEXTS, *(f"signals.{field.name}" for field in SIGNALS if field.type == TEXT)]

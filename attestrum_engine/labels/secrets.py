@@ -6,7 +6,7 @@ from collections.abc import Callable
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from attestrum_engine import credentials
+from attestrum_engine.base import credentials
 from attestrum_engine.labels.licenses import spdx_expression
 
 LOCAL_PATH = "[local path]"

@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, datetime, timedelta
 
-from attestrum_engine.manifest.names import SECONDS_BELOW
+from attestrum_engine.base.names import SECONDS_BELOW
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MILLISECOND = timedelta(milliseconds=1)

@@ -1,11 +1,11 @@
 """From what a user names, a file, a folder or a URL, to an open manifest."""
 
-from attestrum_engine.errors import UsageError
-from attestrum_engine.files import PathLike
-from attestrum_engine.manifest.names import MANIFEST_FILE
+from attestrum_engine.base.errors import UsageError
+from attestrum_engine.base.files import PathLike
+from attestrum_engine.base.names import MANIFEST_FILE
+from attestrum_engine.base.progress import Progress, unwatched
+from attestrum_engine.base.remote.urls import is_url, shown
 from attestrum_engine.manifest.reader import Manifest
-from attestrum_engine.progress import Progress, unwatched
-from attestrum_engine.remote.urls import is_url, shown
 
 
 def open_manifest(location: Manifest | PathLike, progress: Progress = unwatched) -> Manifest:
@@ -13,7 +13,7 @@ def open_manifest(location: Manifest | PathLike, progress: Progress = unwatched)
         return location
     if not is_url(location):
         return Manifest(location)
-    from attestrum_engine.remote.download import Download
+    from attestrum_engine.base.remote.download import Download
 
     download = Download(str(location), progress)
     if download.path.is_dir() and not (download.path / MANIFEST_FILE).exists():

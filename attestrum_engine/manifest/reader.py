@@ -13,8 +13,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from attestrum_engine import limits
-from attestrum_engine.errors import (
+from attestrum_engine.base import limits, names
+from attestrum_engine.base.errors import (
     InputError,
     OrderError,
     RowError,
@@ -24,13 +24,13 @@ from attestrum_engine.errors import (
     cause,
     reading,
 )
-from attestrum_engine.files import PathLike, raise_if_system_error, read_small
-from attestrum_engine.manifest import ids, names, signals
+from attestrum_engine.base.files import PathLike, raise_if_system_error, read_small
+from attestrum_engine.base.progress import Progress, Status, unwatched
+from attestrum_engine.base.threads import has_spare_cores
+from attestrum_engine.manifest import ids, signals
 from attestrum_engine.manifest.arrays import raw_values, valid_rows
 from attestrum_engine.manifest.recorded import Recorded
 from attestrum_engine.manifest.schema import SCHEMA, SIGNALS, stored_as
-from attestrum_engine.progress import Progress, Status, unwatched
-from attestrum_engine.threads import has_spare_cores
 
 BATCH_ROWS = 1 << 17
 FOOTER_BYTES = (1 << 31) - 1

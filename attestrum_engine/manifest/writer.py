@@ -6,12 +6,13 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from attestrum_engine.manifest import ids, names
+from attestrum_engine.base import names
+from attestrum_engine.base.threads import ahead
+from attestrum_engine.manifest import ids
+from attestrum_engine.manifest.merkle.tree import MerkleTree
 from attestrum_engine.manifest.reader import FOOTER_BYTES
 from attestrum_engine.manifest.recorded import Recorder
 from attestrum_engine.manifest.schema import SCHEMA
-from attestrum_engine.merkle.tree import MerkleTree
-from attestrum_engine.threads import ahead
 
 PROFILE = "attestrum-tui-zstd3-plain-v2"
 CREATED_BY = b"attestrum-tui"

@@ -6,18 +6,19 @@ from typing import Self
 
 import polars as pl
 
-from attestrum_engine.composition import Composition
+from attestrum_engine.base.errors import UsageError, nearest
+from attestrum_engine.base.files import PathLike
+from attestrum_engine.base.names import CHANGES, DIFF_LENSES
+from attestrum_engine.base.progress import Progress, unwatched
+from attestrum_engine.composing.composition import Composition
+from attestrum_engine.composing.tally import Weight
 from attestrum_engine.diffing.delta import Diff
-from attestrum_engine.errors import UsageError, nearest
-from attestrum_engine.files import PathLike
 from attestrum_engine.filters.columns import RELABEL_COLUMNS, filter_columns
 from attestrum_engine.filters.condition import Condition
 from attestrum_engine.labels.screening import may_hold_secrets
-from attestrum_engine.manifest.names import CHANGES, DIFF_LENSES
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.manifest.schema import SCHEMA
-from attestrum_engine.progress import Progress, unwatched
 from attestrum_engine.query.breakdown import Breakdown, weight_of
 from attestrum_engine.query.counting import Question, weigh
 from attestrum_engine.query.first_pass import first_pass
@@ -27,7 +28,6 @@ from attestrum_engine.query.relabels import Relabel, commonest_relabels
 from attestrum_engine.query.scope import Scope, asked_scope
 from attestrum_engine.query.selection import Order, Selection, select
 from attestrum_engine.query.version import Version
-from attestrum_engine.tally import Weight
 
 FRAME_ROWS = 1 << 16
 

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
+from attestrum_engine.composing.tally import Weight
 from attestrum_engine.query.lenses import Lens
-from attestrum_engine.tally import Weight
 
 Measure = Literal["documents", "bytes"]
 MOST_BUCKETS = 2000

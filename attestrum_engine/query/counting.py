@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import polars as pl
 
+from attestrum_engine.base.names import MAIN_LABELS
+from attestrum_engine.base.progress import Progress
+from attestrum_engine.composing.tally import Weight
 from attestrum_engine.filters.condition import Condition
-from attestrum_engine.manifest.names import MAIN_LABELS
-from attestrum_engine.progress import Progress
 from attestrum_engine.query.version import EVERYTHING, Version
-from attestrum_engine.tally import Weight
 
 
 class Question(NamedTuple):

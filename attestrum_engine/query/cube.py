@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from attestrum_engine.tally import Cells
-from attestrum_engine.vocabulary import Vocabulary
+from attestrum_engine.composing.tally import Cells
+from attestrum_engine.composing.vocabulary import Vocabulary
 
 MOST_CELLS = 1 << 20
 

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from attestrum_engine import limits
-from attestrum_engine.errors import InputError
+from attestrum_engine.base import limits
+from attestrum_engine.base.errors import InputError
+from attestrum_engine.base.names import CHANGES, POSITION
+from attestrum_engine.base.progress import Progress
 from attestrum_engine.filters.columns import RELABEL_COLUMNS
 from attestrum_engine.filters.condition import Condition, quoted
-from attestrum_engine.manifest.names import CHANGES, POSITION
 from attestrum_engine.manifest.schema import SCHEMA
-from attestrum_engine.progress import Progress
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.selection import Selection
 from attestrum_engine.query.text_diff import LinePair, side_by_side

@@ -6,17 +6,17 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from attestrum_engine.composition import Composition, Scan, vocabularies_for
+from attestrum_engine.base.names import DIFF_LENSES
+from attestrum_engine.base.progress import Progress
+from attestrum_engine.composing.composition import Composition, Scan, vocabularies_for
+from attestrum_engine.composing.vocabulary import Vocabulary
 from attestrum_engine.diffing.delta import ALSO_COMPARED, Diff, compare
 from attestrum_engine.diffing.documents import whole_documents
-from attestrum_engine.manifest.names import DIFF_LENSES
 from attestrum_engine.manifest.reader import Manifest
-from attestrum_engine.progress import Progress
 from attestrum_engine.query.cube import CubeBuilder
 from attestrum_engine.query.label_sets import LabelSets
 from attestrum_engine.query.notes import Notes, note_window
 from attestrum_engine.query.version import Version
-from attestrum_engine.vocabulary import Vocabulary
 
 
 def first_pass(

@@ -11,12 +11,12 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from attestrum_engine import limits
+from attestrum_engine.base import limits
+from attestrum_engine.base.errors import UsageError
+from attestrum_engine.composing.vocabulary import Codes, Vocabulary
 from attestrum_engine.diffing.documents import Pairs
-from attestrum_engine.errors import UsageError
 from attestrum_engine.filters.columns import COMPARISON_COLUMNS, RELABEL_COLUMNS
 from attestrum_engine.filters.condition import Condition
-from attestrum_engine.vocabulary import Codes, Vocabulary
 
 CHOICES_AT_ONCE = 1 << 20
 

@@ -8,9 +8,9 @@ from typing import Any, Literal
 
 import polars as pl
 
+from attestrum_engine.base.text import byte_size
+from attestrum_engine.composing.vocabulary import Label
 from attestrum_engine.filters.condition import Condition, exactly
-from attestrum_engine.text import byte_size
-from attestrum_engine.vocabulary import Label
 
 UNSPECIFIED = "unspecified"
 SIZE_EDGES = (0, *(step * 10**power for power in range(2, 18) for step in (1, 3)))

@@ -9,14 +9,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from attestrum_engine.base.names import CHANGES, COMPARED_LABELS
+from attestrum_engine.composing.tally import Amounts
 from attestrum_engine.diffing.documents import Documents
 from attestrum_engine.diffing.join import Window
 from attestrum_engine.filters.columns import RELABEL_COLUMNS
 from attestrum_engine.manifest.ids import Indices, Mask
-from attestrum_engine.manifest.names import CHANGES, COMPARED_LABELS
 from attestrum_engine.query.label_sets import LabelSets
 from attestrum_engine.query.ledger import Ledger, Stretch
-from attestrum_engine.tally import Amounts
 
 NOTED_COLUMNS = frozenset({"row", "document", "copies", "other_copies", *CHANGES, *RELABEL_COLUMNS})
 

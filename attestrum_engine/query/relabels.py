@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import polars as pl
 
+from attestrum_engine.base.progress import Progress
+from attestrum_engine.composing.tally import Weight
+from attestrum_engine.composing.vocabulary import Label
 from attestrum_engine.filters.condition import Condition
-from attestrum_engine.progress import Progress
 from attestrum_engine.query.breakdown import MOST_BUCKETS
 from attestrum_engine.query.label_sets import LabelSets
 from attestrum_engine.query.version import Version, weighed
-from attestrum_engine.tally import Weight
-from attestrum_engine.vocabulary import Label
 
 
 class Relabel(NamedTuple):

@@ -8,13 +8,13 @@ from typing import BinaryIO
 import polars as pl
 import pyarrow.parquet as pq
 
-from attestrum_engine.errors import UsageError
-from attestrum_engine.files import PathLike, replacing
+from attestrum_engine.base.errors import UsageError
+from attestrum_engine.base.files import PathLike, replacing
+from attestrum_engine.base.progress import Progress, unwatched
+from attestrum_engine.base.text import FORMULA_START
 from attestrum_engine.filters.columns import RELABEL_COLUMNS
-from attestrum_engine.progress import Progress, unwatched
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.scope import Scope
-from attestrum_engine.text import FORMULA_START
 
 Writer = Callable[[Iterable[pl.DataFrame], BinaryIO], None]
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
-from attestrum_engine.errors import UsageError, nearest
+from attestrum_engine.base.errors import UsageError, nearest
+from attestrum_engine.base.names import CHANGES
+from attestrum_engine.composing.vocabulary import Label
 from attestrum_engine.filters.columns import EXCLUSION_COLUMNS, filter_columns
 from attestrum_engine.filters.condition import Condition, quoted
-from attestrum_engine.manifest.names import CHANGES
 from attestrum_engine.query.lenses import DATES, LENSES, Lens, label_text, labelled
-from attestrum_engine.vocabulary import Label
 
 Counted = Literal["all", "included", "excluded"]
 

@@ -9,13 +9,13 @@ from pathlib import Path
 import polars as pl
 from blake3 import blake3
 
-from attestrum_engine import limits
-from attestrum_engine.errors import UsageError, reading
-from attestrum_engine.files import file_pieces
+from attestrum_engine.base import limits
+from attestrum_engine.base.errors import UsageError, reading
+from attestrum_engine.base.files import file_pieces
+from attestrum_engine.base.names import CODE_NAMES
+from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.filters.columns import SIGNAL_TYPES
 from attestrum_engine.filters.condition import Condition, quoted
-from attestrum_engine.manifest.names import CODE_NAMES
-from attestrum_engine.progress import Progress, Status
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.scope import Scope, Step
 from attestrum_engine.query.search_patterns import containing, placed_in, tails

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from urllib.parse import quote, unquote
 
-from attestrum_engine.credentials import without_credentials
+from attestrum_engine.base.credentials import without_credentials
 from attestrum_engine.filters.condition import literal_pattern, quoted
 
 _URL = re.compile(

@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.filters.condition import Condition
 from attestrum_engine.manifest.reader import Manifest
-from attestrum_engine.progress import Progress, Status
 from attestrum_engine.query.spool import Spool
 from attestrum_engine.query.version import EVERYTHING, Version
 

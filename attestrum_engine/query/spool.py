@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from attestrum_engine.errors import writing
+from attestrum_engine.base.errors import writing
 
 
 class Spool:

@@ -9,16 +9,16 @@ from threading import Lock
 import numpy as np
 import polars as pl
 
-from attestrum_engine.errors import UsageError, cause
+from attestrum_engine.base.errors import UsageError, cause
+from attestrum_engine.base.names import MAIN_LABELS
+from attestrum_engine.base.progress import Progress, Status
+from attestrum_engine.base.recent import with_newest
 from attestrum_engine.filters.columns import RELABEL_COLUMNS, SIGNAL_COLUMNS, seen
 from attestrum_engine.filters.condition import Condition
 from attestrum_engine.manifest.ids import Indices
-from attestrum_engine.manifest.names import MAIN_LABELS
 from attestrum_engine.manifest.reader import Manifest
-from attestrum_engine.progress import Progress, Status
 from attestrum_engine.query.label_sets import as_lists, holds_for_any
 from attestrum_engine.query.notes import NOTED_COLUMNS, Notes
-from attestrum_engine.recent import with_newest
 
 CHUNK_ROWS = 1 << 21
 NEAR_ROWS = 1 << 17  # Rows closer than this are quicker to read together than to seek apart.

@@ -1,7 +1,9 @@
 """compose's report.json, report.md and summary line."""
 
-from attestrum_engine.composition import Composition
-from attestrum_engine.manifest.names import COMPOSE_LENSES
+from attestrum_engine.base.names import COMPOSE_LENSES
+from attestrum_engine.base.text import markdown
+from attestrum_engine.composing.composition import Composition
+from attestrum_engine.composing.tally import Mix, share
 from attestrum_engine.reports.encoding import (
     LENS_TITLES,
     json_bytes,
@@ -10,8 +12,6 @@ from attestrum_engine.reports.encoding import (
     table,
     unicode_only,
 )
-from attestrum_engine.tally import Mix, share
-from attestrum_engine.text import markdown
 
 TITLE = "# attestrum compose"
 TOOL = "attestrum-compose"

@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
-from attestrum_engine.composition import Composition
+from attestrum_engine.base.names import DIFF_LENSES, MAIN_LABELS
+from attestrum_engine.base.text import markdown
+from attestrum_engine.composing.composition import Composition
+from attestrum_engine.composing.tally import points_moved, share
 from attestrum_engine.diffing.delta import Diff
-from attestrum_engine.manifest.names import DIFF_LENSES, MAIN_LABELS
 from attestrum_engine.reports.encoding import (
     LENS_TITLES,
     json_bytes,
@@ -13,8 +15,6 @@ from attestrum_engine.reports.encoding import (
     table,
     unicode_only,
 )
-from attestrum_engine.tally import points_moved, share
-from attestrum_engine.text import markdown
 
 TITLE = "# attestrum diff"
 UNSPECIFIED = "(unspecified)"

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 import orjson
 
-from attestrum_engine.errors import UsageError
-from attestrum_engine.tally import share
+from attestrum_engine.base.errors import UsageError
+from attestrum_engine.composing.tally import share
 
 
 def json_bytes(value: object) -> bytes:

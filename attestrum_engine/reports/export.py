@@ -5,15 +5,15 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from attestrum_engine.composition import Composition, compose
+from attestrum_engine.base.errors import UsageError
+from attestrum_engine.base.file_kinds import Kind
+from attestrum_engine.base.files import PathLike, claimed, require_replaceable, write_files
+from attestrum_engine.base.names import REPORT_FILES
+from attestrum_engine.base.progress import Progress, unwatched
+from attestrum_engine.composing.composition import Composition, compose
 from attestrum_engine.diffing.delta import Diff, diff
-from attestrum_engine.errors import UsageError
-from attestrum_engine.file_kinds import Kind
-from attestrum_engine.files import PathLike, claimed, require_replaceable, write_files
-from attestrum_engine.manifest.names import REPORT_FILES
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
-from attestrum_engine.progress import Progress, unwatched
 from attestrum_engine.reports import compose as compose_report
 from attestrum_engine.reports import diff as diff_report
 from attestrum_engine.reports import policy as policy_report

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, TypeVar
 
 import pyarrow as pa
 
-from attestrum_engine.composition import Composition
-from attestrum_engine.credentials import without_credentials
+from attestrum_engine.base.credentials import without_credentials
+from attestrum_engine.composing.composition import Composition
+from attestrum_engine.composing.tally import Mix, Weight
 from attestrum_engine.diffing.delta import Diff
 from attestrum_engine.labels.secrets import changes_to, displayable
-from attestrum_engine.tally import Mix, Weight
 
 if TYPE_CHECKING:
     from attestrum_engine.gating.evaluate import Gate

@@ -5,9 +5,9 @@ from __future__ import annotations
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
+from attestrum_engine.base.text import counted, markdown, visible
+from attestrum_engine.composing.tally import share
 from attestrum_engine.reports.encoding import json_bytes, page, table
-from attestrum_engine.tally import share
-from attestrum_engine.text import counted, markdown, visible
 
 if TYPE_CHECKING:
     from attestrum_engine.gating.evaluate import Finding, Gate, Measured

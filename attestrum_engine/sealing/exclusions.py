@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import polars as pl
 import pyarrow as pa
 
-from attestrum_engine.errors import UsageError, cause
+from attestrum_engine.base.errors import UsageError, cause
 from attestrum_engine.filters.columns import SIGNAL_COLUMNS, as_filters_see
 from attestrum_engine.manifest.schema import SIGNALS
 from attestrum_engine.sealing.runs import complete

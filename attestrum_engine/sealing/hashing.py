@@ -9,15 +9,15 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from attestrum_engine.errors import AttestrumError, UsageError
-from attestrum_engine.labels.labeller import LabelCounts
-from attestrum_engine.progress import Progress, Status
+from attestrum_engine.base.errors import AttestrumError, UsageError
+from attestrum_engine.base.executors import Pool
+from attestrum_engine.base.progress import Progress, Status
+from attestrum_engine.manifest.recipe_rules import RECIPE_VERSION, Recuts
 from attestrum_engine.sealing import runs
-from attestrum_engine.sealing.executors import Pool
 from attestrum_engine.sealing.plan import Unit, tasks_for
 from attestrum_engine.sealing.task import REPORT_SECONDS, Outcome, Task, run_task
 from attestrum_engine.sources.content import several_candidates
-from attestrum_engine.sources.rules import RECIPE_VERSION, Recuts
+from attestrum_engine.sources.labeller import LabelCounts
 from attestrum_engine.store.packs import Written
 from attestrum_engine.store.writing import NewSegment
 

@@ -14,9 +14,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from attestrum_engine.errors import writing
+from attestrum_engine.base.errors import writing
+from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.manifest import ids
-from attestrum_engine.progress import Progress, Status
 from attestrum_engine.sealing.runs import ids_of
 from attestrum_engine.sealing.task import PLACE
 from attestrum_engine.store.checking import readable

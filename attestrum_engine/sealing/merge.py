@@ -9,19 +9,19 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from attestrum_engine.errors import RowError, UsageError, reading
-from attestrum_engine.file_kinds import Kind
-from attestrum_engine.files import PathLike, checksum, require_replaceable
+from attestrum_engine.base.errors import RowError, UsageError, reading
+from attestrum_engine.base.file_kinds import Kind
+from attestrum_engine.base.files import PathLike, checksum, require_replaceable
+from attestrum_engine.base.names import MANIFEST_FILE, MERGED_KEY
+from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.labels.screening import may_hold_secrets, refuse_secrets
 from attestrum_engine.manifest import ids
-from attestrum_engine.manifest.names import MANIFEST_FILE, MERGED_KEY
+from attestrum_engine.manifest.merkle.tree import MerkleTree
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
-from attestrum_engine.merkle.tree import MerkleTree
-from attestrum_engine.progress import Progress, unwatched
+from attestrum_engine.manifest.recipe_rules import RECIPE_VERSION
 from attestrum_engine.sealing import runs
 from attestrum_engine.sealing.output import sealed_folder
-from attestrum_engine.sources.rules import RECIPE_VERSION
 
 
 @dataclass(frozen=True)

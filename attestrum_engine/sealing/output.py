@@ -8,12 +8,12 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from attestrum_engine.errors import UsageError, writing
-from attestrum_engine.file_kinds import Kind
-from attestrum_engine.files import ORDINARY, claimed, require_replaceable, sync
-from attestrum_engine.manifest.names import MANIFEST_FILE, ROOT_FILE
+from attestrum_engine.base.errors import UsageError, writing
+from attestrum_engine.base.file_kinds import Kind
+from attestrum_engine.base.files import ORDINARY, claimed, require_replaceable, sync
+from attestrum_engine.base.names import MANIFEST_FILE, ROOT_FILE
+from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.manifest.writer import write_manifest
-from attestrum_engine.progress import Progress, Status
 from attestrum_engine.sealing import runs
 
 

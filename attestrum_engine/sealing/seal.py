@@ -8,13 +8,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from attestrum_engine.errors import OfflineError, OutputError, UsageError, writing
-from attestrum_engine.file_kinds import Kind
-from attestrum_engine.files import PathLike, require_replaceable
-from attestrum_engine.manifest.names import MANIFEST_FILE, ROOT_FILE, STORE_FOLDER
-from attestrum_engine.progress import Progress, unwatched
-from attestrum_engine.remote.urls import is_url
-from attestrum_engine.sealing.executors import Pool, pool_for
+from attestrum_engine.base.errors import OfflineError, OutputError, UsageError, writing
+from attestrum_engine.base.executors import Pool, pool_for
+from attestrum_engine.base.file_kinds import Kind
+from attestrum_engine.base.files import PathLike, require_replaceable
+from attestrum_engine.base.names import MANIFEST_FILE, ROOT_FILE, STORE_FOLDER
+from attestrum_engine.base.progress import Progress, unwatched
+from attestrum_engine.base.remote.urls import is_url
+from attestrum_engine.base.threads import usable_cores
 from attestrum_engine.sealing.hashing import hash_units
 from attestrum_engine.sealing.holdings import Holdings
 from attestrum_engine.sealing.output import SealedFolder, sealed_folder
@@ -23,7 +24,6 @@ from attestrum_engine.sealing.summary import Sealed
 from attestrum_engine.sources.corpus import Corpus, gather
 from attestrum_engine.sources.options import Options
 from attestrum_engine.store.writing import NewSegment, new_segment
-from attestrum_engine.threads import usable_cores
 
 
 def seal(
@@ -110,7 +110,7 @@ class _Sealer:
     def _pool(self, segment: NewSegment | None) -> AbstractContextManager[Pool]:
         if not self.scheduler:
             return pool_for(sum(unit.cost for unit in self.units), self.workers, self.executor)
-        from attestrum_engine.sealing.cluster import cluster_pool
+        from attestrum_engine.base.cluster import cluster_pool
 
         samples = [group.files[0].location for group in self.corpus.groups if group.files]
         shared = [self.folder.scratch, *([segment.folder] if segment else [])]

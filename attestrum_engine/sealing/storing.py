@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from blake3 import blake3
 
-from attestrum_engine.errors import reading, writing
+from attestrum_engine.base.errors import reading, writing
 from attestrum_engine.manifest import ids
 from attestrum_engine.sealing.runs import ids_of
 from attestrum_engine.sources.documents import Content

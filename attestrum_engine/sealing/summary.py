@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from attestrum_engine.base.names import BUNDLE_FILE
+from attestrum_engine.base.text import byte_size, counted, visible
 from attestrum_engine.labels.fields import LABELS
-from attestrum_engine.labels.labeller import LabelCounts
-from attestrum_engine.manifest.names import BUNDLE_FILE
 from attestrum_engine.sealing.hashing import Hashed
 from attestrum_engine.sealing.holdings import Holdings
 from attestrum_engine.sources.corpus import Corpus
 from attestrum_engine.sources.formats import ITEM_FORMATS
+from attestrum_engine.sources.labeller import LabelCounts
 from attestrum_engine.sources.skipped import Skipped
 from attestrum_engine.sources.walk import EXCLUDED
 from attestrum_engine.store.writing import NewSegment
-from attestrum_engine.text import byte_size, counted, visible
 
 _ALWAYS_LISTED = (
     "license_spdx",

@@ -16,16 +16,16 @@ import numpy as np
 import pyarrow as pa
 from blake3 import blake3
 
-from attestrum_engine.errors import writing
-from attestrum_engine.labels.labeller import LabelCounts, cleaned, label
-from attestrum_engine.labels.relabelled import Relabelled, marks_in
+from attestrum_engine.base.errors import writing
 from attestrum_engine.manifest import ids
+from attestrum_engine.manifest.recipe_rules import Recuts, collecting
 from attestrum_engine.manifest.schema import SIGNALS
 from attestrum_engine.sealing import runs
 from attestrum_engine.sealing.plan import Share, Unit
 from attestrum_engine.sealing.storing import Storer
 from attestrum_engine.sources.documents import Content, Documents
-from attestrum_engine.sources.rules import Recuts, collecting
+from attestrum_engine.sources.labeller import LabelCounts, cleaned, label
+from attestrum_engine.sources.relabelled import Relabelled, marks_in
 from attestrum_engine.store.packs import PIECE_BYTES, Written
 
 RUN_BYTES = 1 << 24

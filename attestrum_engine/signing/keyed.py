@@ -8,12 +8,12 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.hashes import SHA256
 
-from attestrum_engine.errors import VerificationError
-from attestrum_engine.files import PathLike
+from attestrum_engine.base.errors import VerificationError
+from attestrum_engine.base.files import PathLike
+from attestrum_engine.base.names import PAYLOAD_TYPE
 from attestrum_engine.reports.encoding import json_bytes
 from attestrum_engine.signing.keys import fingerprint, public_key
 from attestrum_engine.signing.signer import BUNDLE_TYPE, Envelope, from_base64
-from attestrum_engine.signing.statements import PAYLOAD_TYPE
 
 
 def _signed_bytes(payload_type: str, payload: bytes) -> bytes:

@@ -16,8 +16,8 @@ from sigstore.models import Bundle, ClientTrustConfig, TrustedRoot
 from sigstore.sign import SigningContext
 from sigstore.verify import Verifier
 
-from attestrum_engine import limits
-from attestrum_engine.errors import (
+from attestrum_engine.base import limits
+from attestrum_engine.base.errors import (
     IdentityError,
     InputError,
     NetworkError,
@@ -25,7 +25,7 @@ from attestrum_engine.errors import (
     VerificationError,
     cause,
 )
-from attestrum_engine.files import PathLike, read_small
+from attestrum_engine.base.files import PathLike, read_small
 from attestrum_engine.signing.certificates import holder_of
 from attestrum_engine.signing.keys import read_secret
 from attestrum_engine.signing.signer import BadLogEntry, Envelope, Signer, WrongSigner, from_base64

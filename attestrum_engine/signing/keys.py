@@ -17,9 +17,15 @@ from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 from nacl.exceptions import CryptoError
 from nacl.secret import SecretBox
 
-from attestrum_engine import limits
-from attestrum_engine.errors import AttestrumError, IdentityError, InputError, UsageError, writing
-from attestrum_engine.files import PathLike, read_small
+from attestrum_engine.base import limits
+from attestrum_engine.base.errors import (
+    AttestrumError,
+    IdentityError,
+    InputError,
+    UsageError,
+    writing,
+)
+from attestrum_engine.base.files import PathLike, read_small
 
 SCRYPT = {"N": 65536, "r": 8, "p": 1}
 _COSTS = (1 << 15, 1 << 16, 1 << 17)  # The values of N that cosign has used.

@@ -6,8 +6,8 @@ from base64 import b64decode
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from attestrum_engine.errors import UsageError, VerificationError
-from attestrum_engine.files import PathLike
+from attestrum_engine.base.errors import UsageError, VerificationError
+from attestrum_engine.base.files import PathLike
 
 BUNDLE_TYPE = "application/vnd.dev.sigstore.bundle.v0.3+json"
 

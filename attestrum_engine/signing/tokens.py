@@ -8,8 +8,8 @@ from typing import Any
 from id import GitHubOidcPermissionCredentialError
 from sigstore import oidc
 
-from attestrum_engine.errors import IdentityError
-from attestrum_engine.files import PathLike
+from attestrum_engine.base.errors import IdentityError
+from attestrum_engine.base.files import PathLike
 from attestrum_engine.signing.keys import read_secret
 from attestrum_engine.signing.signer import from_base64
 

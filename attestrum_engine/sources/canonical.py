@@ -2,7 +2,7 @@
 
 import orjson
 
-from attestrum_engine import limits
+from attestrum_engine.base import limits
 
 _LARGEST_EXACT = 2**53 - 1
 

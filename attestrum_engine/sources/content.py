@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from attestrum_engine import limits
-from attestrum_engine.errors import InputError, UsageError
+from attestrum_engine.base import limits
+from attestrum_engine.base.errors import InputError, UsageError
 from attestrum_engine.labels.fields import fields_read
 from attestrum_engine.labels.media import mime_type
 from attestrum_engine.sources.canonical import canonical_json

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from attestrum_engine import limits
-from attestrum_engine.errors import UsageError
-from attestrum_engine.remote import urls
-from attestrum_engine.remote.client import Entry as RemoteEntry
-from attestrum_engine.remote.client import describe, listing
+from attestrum_engine.base import limits
+from attestrum_engine.base.errors import UsageError
+from attestrum_engine.base.remote import urls
+from attestrum_engine.base.remote.client import Entry as RemoteEntry
+from attestrum_engine.base.remote.client import describe, listing
+from attestrum_engine.manifest.recipe_rules import Recuts, collecting
 from attestrum_engine.sources.corpus_file import (
     CORPUS_FILE,
     Entry,
@@ -27,7 +28,6 @@ from attestrum_engine.sources.layout import arranged
 from attestrum_engine.sources.options import Options
 from attestrum_engine.sources.recipe import recipe_text, require_publishable_globs
 from attestrum_engine.sources.remote import remote_file, remote_files
-from attestrum_engine.sources.rules import Recuts, collecting
 from attestrum_engine.sources.skipped import Skipped
 from attestrum_engine.sources.walk import Globs, Walk, local_file, name_on_disk, unnamed_reason
 

@@ -5,8 +5,8 @@ from decimal import Decimal
 from functools import cache
 from typing import TYPE_CHECKING
 
-from attestrum_engine.errors import UsageError
-from attestrum_engine.settings import Settings, convert, parse_toml
+from attestrum_engine.base.errors import UsageError
+from attestrum_engine.base.settings import Settings, convert, parse_toml
 from attestrum_engine.sources.options import Labels, Options
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 import pyarrow as pa
 
-from attestrum_engine.errors import InputError
+from attestrum_engine.base.errors import InputError
 from attestrum_engine.labels.media import mime_type
 from attestrum_engine.sources.file import SourceFile
 from attestrum_engine.sources.records import DictRecords, Records

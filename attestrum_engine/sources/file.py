@@ -12,9 +12,9 @@ from typing import IO, Any, NamedTuple, cast
 
 import pyarrow as pa
 
-from attestrum_engine import limits
-from attestrum_engine.errors import InputError, cause
-from attestrum_engine.remote.urls import is_url, shown
+from attestrum_engine.base import limits
+from attestrum_engine.base.errors import InputError, cause
+from attestrum_engine.base.remote.urls import is_url, shown
 
 Stream = IO[bytes]
 

@@ -4,7 +4,8 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-from attestrum_engine.errors import UsageError
+from attestrum_engine.base.errors import UsageError
+from attestrum_engine.base.text import counted
 from attestrum_engine.labels.fields import ONLY_BESIDE, fields_read, label_fields
 from attestrum_engine.sources.documents import recorded_name
 from attestrum_engine.sources.file import SourceFile
@@ -12,7 +13,6 @@ from attestrum_engine.sources.formats import classified, record_blocks
 from attestrum_engine.sources.options import Options
 from attestrum_engine.sources.records import Records
 from attestrum_engine.sources.skipped import Skipped
-from attestrum_engine.text import counted
 
 CARD = "a dataset's card or metadata"
 LABEL_FILE = "labels for the files beside it"

@@ -4,11 +4,11 @@ from typing import Any, Literal, Self
 
 import msgspec
 
-from attestrum_engine.errors import UsageError, nearest
+from attestrum_engine.base.errors import UsageError, nearest
+from attestrum_engine.base.names import CODE_NAMES
+from attestrum_engine.base.settings import Settings
 from attestrum_engine.labels.fields import LABELS
 from attestrum_engine.labels.languages import language_tag
-from attestrum_engine.manifest.names import CODE_NAMES
-from attestrum_engine.settings import Settings
 
 
 class Labels(Settings, frozen=True):

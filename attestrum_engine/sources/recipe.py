@@ -6,11 +6,11 @@ from typing import Any
 
 import msgspec
 
-from attestrum_engine.errors import UsageError
+from attestrum_engine.base.errors import UsageError
 from attestrum_engine.labels.secrets import publishable, publishable_recipe
+from attestrum_engine.manifest.recipe_rules import RECIPE_VERSION
 from attestrum_engine.sources.canonical import canonical_json
 from attestrum_engine.sources.options import Options
-from attestrum_engine.sources.rules import RECIPE_VERSION
 
 
 def recipe_text(options: Options, corpus_files: Sequence[dict[str, Any]]) -> str:

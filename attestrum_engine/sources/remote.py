@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from attestrum_engine.errors import InputError
-from attestrum_engine.remote.client import Entry, describe, listing, open_remote
-from attestrum_engine.remote.urls import shown
+from attestrum_engine.base.errors import InputError
+from attestrum_engine.base.remote.client import Entry, describe, listing, open_remote
+from attestrum_engine.base.remote.urls import shown
 from attestrum_engine.sources.documents import recorded_name
 from attestrum_engine.sources.file import SourceFile
 from attestrum_engine.sources.walk import Walk

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from attestrum_engine.credentials import without_credentials
+from attestrum_engine.base.credentials import without_credentials
 
 EXAMPLES = 5
 MOST_FIELDS = 1000

@@ -6,8 +6,8 @@ import stat
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
-from attestrum_engine.errors import InputError, UsageError, cause, reading
-from attestrum_engine.manifest.names import BUNDLE_FILE, MANIFEST_FILE, ROOT_FILE, STORE_MARKER
+from attestrum_engine.base.errors import InputError, UsageError, cause, reading
+from attestrum_engine.base.names import BUNDLE_FILE, MANIFEST_FILE, ROOT_FILE, STORE_MARKER
 from attestrum_engine.sources.documents import recorded_name
 from attestrum_engine.sources.file import SourceFile
 from attestrum_engine.sources.options import Options

@@ -7,7 +7,7 @@ from functools import partial
 
 import pyarrow as pa
 
-from attestrum_engine.errors import InputError, UsageError
+from attestrum_engine.base.errors import InputError, UsageError
 from attestrum_engine.sources.documents import Block, Documents, grouped
 from attestrum_engine.sources.file import SourceFile
 from attestrum_engine.sources.formats import RECORD_FORMATS, record_blocks

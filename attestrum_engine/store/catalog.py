@@ -19,13 +19,13 @@ import numpy as np
 from blake3 import blake3
 from numpy.typing import NDArray
 
-from attestrum_engine.files import restrict, sync
+from attestrum_engine.base.files import restrict, sync
+from attestrum_engine.base.names import CATALOG, SEGMENTS
+from attestrum_engine.base.workspace import workspace
 from attestrum_engine.manifest import ids
-from attestrum_engine.manifest.names import CATALOG, SEGMENTS
 from attestrum_engine.store.damage import Damaged, decoding
 from attestrum_engine.store.segment import STEP, Segment
 from attestrum_engine.store.tables import read_rows
-from attestrum_engine.workspace import workspace
 
 Numbers = NDArray[np.uint64]
 Source = Callable[[], tuple[Numbers, Numbers, Numbers]]

@@ -11,7 +11,7 @@ import numpy as np
 from blake3 import blake3
 from numpy.typing import NDArray
 
-from attestrum_engine.files import checksum
+from attestrum_engine.base.files import checksum
 from attestrum_engine.manifest import ids
 from attestrum_engine.store.bulk import Batch, Pieces, batches
 from attestrum_engine.store.damage import Damaged, decoding

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from attestrum_engine.files import raise_if_system_error
+from attestrum_engine.base.files import raise_if_system_error
 
 _MOST_BATCH_BYTES = 1 << 26
 _FAULTS = (pa.ArrowException, OSError, MemoryError, IndexError, ValueError, OverflowError)

@@ -9,12 +9,18 @@ from pathlib import Path
 import numpy as np
 from blake3 import blake3
 
-from attestrum_engine.errors import InputError, SchemaError, UsageError, VerificationError, reading
-from attestrum_engine.file_kinds import is_file, is_store
-from attestrum_engine.files import PathLike, file_pieces, read_small
+from attestrum_engine.base.errors import (
+    InputError,
+    SchemaError,
+    UsageError,
+    VerificationError,
+    reading,
+)
+from attestrum_engine.base.file_kinds import is_file, is_store
+from attestrum_engine.base.files import PathLike, file_pieces, read_small
+from attestrum_engine.base.names import CATALOG, SEGMENTS, STORE_FOLDER, STORE_MARKER
+from attestrum_engine.base.progress import Progress, Status, unwatched
 from attestrum_engine.manifest import ids
-from attestrum_engine.manifest.names import CATALOG, SEGMENTS, STORE_FOLDER, STORE_MARKER
-from attestrum_engine.progress import Progress, Status, unwatched
 from attestrum_engine.store.bulk import Pieces
 from attestrum_engine.store.catalog import Catalog
 from attestrum_engine.store.damage import Damaged, decoding

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from attestrum_engine.base.names import SEGMENTS
 from attestrum_engine.manifest import ids
-from attestrum_engine.manifest.names import SEGMENTS
 from attestrum_engine.store.damage import Damaged, decoding
 from attestrum_engine.store.tables import ID, find, read_rows
 

@@ -11,11 +11,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from attestrum_engine.errors import UsageError, writing
-from attestrum_engine.file_kinds import is_file, is_store
-from attestrum_engine.files import checksum, restrict, sync
+from attestrum_engine.base.errors import UsageError, writing
+from attestrum_engine.base.file_kinds import is_file, is_store
+from attestrum_engine.base.files import checksum, restrict, sync
+from attestrum_engine.base.names import CATALOG, SEGMENTS, STORE_FOLDER, STORE_MARKER
+from attestrum_engine.base.workspace import workspace
 from attestrum_engine.manifest import ids
-from attestrum_engine.manifest.names import CATALOG, SEGMENTS, STORE_FOLDER, STORE_MARKER
 from attestrum_engine.store import catalog
 from attestrum_engine.store.packs import DRAFT, PACK_SHIFT, Places, Written, pack_path, repack
 from attestrum_engine.store.reading import VERSION, Store
@@ -27,7 +28,6 @@ from attestrum_engine.store.segment import (
     segment_names,
 )
 from attestrum_engine.store.tables import ID, find, read_rows
-from attestrum_engine.workspace import workspace
 
 _LOST = "lost"
 TOLERATED_WASTE = 0.01

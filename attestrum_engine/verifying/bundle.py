@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
-from attestrum_engine.errors import VerificationError
-from attestrum_engine.manifest.names import BUNDLE_FILE, MANIFEST_FILE
-from attestrum_engine.signing import statements
+from attestrum_engine.base.errors import VerificationError
+from attestrum_engine.base.names import BUNDLE_FILE, MANIFEST_FILE
 from attestrum_engine.signing.signer import Signer, open_envelope
+from attestrum_engine.verifying import statements
 from attestrum_engine.verifying.checks import Check, first_difference
 from attestrum_engine.verifying.file import File, name_by_content
 from attestrum_engine.verifying.inputs import Inputs

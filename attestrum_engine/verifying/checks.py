@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass, field
 from itertools import zip_longest
 from typing import Literal, Self
 
-from attestrum_engine.errors import SchemaError, VerificationError
+from attestrum_engine.base.errors import SchemaError, VerificationError
+from attestrum_engine.base.text import counted, visible
 from attestrum_engine.reports.encoding import json_bytes
-from attestrum_engine.text import counted, visible
 
 VERDICT_VERSION = "attestrum-verify/1"
 NAMED = 5

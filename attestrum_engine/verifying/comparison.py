@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import polars as pl
 import pyarrow as pa
 
-from attestrum_engine.credentials import without_credentials
-from attestrum_engine.labels.relabelled import Mark, marks_in
+from attestrum_engine.base.credentials import without_credentials
+from attestrum_engine.manifest.recipe_rules import Rule
 from attestrum_engine.sealing.runs import ORDINAL
-from attestrum_engine.sources.rules import Rule
+from attestrum_engine.sources.relabelled import Mark, marks_in
 from attestrum_engine.verifying.checks import NAMED, Named
 
 ID, OCCURRENCE, POSITION = "document_id", ORDINAL, "position"

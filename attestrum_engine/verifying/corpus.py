@@ -8,25 +8,25 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from attestrum_engine.errors import AttestrumError, SchemaError, UsageError
-from attestrum_engine.labels.relabelled import marks_in
+from attestrum_engine.base.errors import AttestrumError, SchemaError, UsageError
+from attestrum_engine.base.executors import pool_for
+from attestrum_engine.base.progress import Progress, Status
+from attestrum_engine.base.settings import convert
+from attestrum_engine.base.threads import ahead
+from attestrum_engine.base.workspace import workspace
 from attestrum_engine.manifest.reader import Manifest
+from attestrum_engine.manifest.recipe_rules import RECIPE_VERSION, Recuts, rule_behind
 from attestrum_engine.manifest.recorded import with_stand_ins
 from attestrum_engine.manifest.schema import DIGEST, SCHEMA
-from attestrum_engine.progress import Progress, Status
 from attestrum_engine.sealing import runs
-from attestrum_engine.sealing.executors import pool_for
 from attestrum_engine.sealing.hashing import Hashed, hash_units
 from attestrum_engine.sealing.plan import units_of
-from attestrum_engine.settings import convert
 from attestrum_engine.sources.corpus import Corpus, gather
 from attestrum_engine.sources.options import Options
-from attestrum_engine.sources.rules import RECIPE_VERSION, Recuts, rule_behind
+from attestrum_engine.sources.relabelled import marks_in
 from attestrum_engine.sources.skipped import Skipped
-from attestrum_engine.threads import ahead
 from attestrum_engine.verifying.checks import Check, Named
 from attestrum_engine.verifying.rust import RustLabels
-from attestrum_engine.workspace import workspace
 
 if TYPE_CHECKING:
     from attestrum_engine.verifying.comparison import Comparison

@@ -4,9 +4,9 @@ import os
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
-from attestrum_engine.files import PathLike
-from attestrum_engine.manifest.names import BUNDLE_FILE, MANIFEST_FILE
-from attestrum_engine.remote.urls import is_url
+from attestrum_engine.base.files import PathLike
+from attestrum_engine.base.names import BUNDLE_FILE, MANIFEST_FILE
+from attestrum_engine.base.remote.urls import is_url
 from attestrum_engine.signing.signer import Signer
 from attestrum_engine.verifying.bundle import Bundle, authenticate
 from attestrum_engine.verifying.checks import Check

@@ -8,14 +8,14 @@ from typing import Any
 
 from jinja2 import TemplateError
 
-from attestrum_engine.disclosure.declarations import Declarations, is_yes_or_no
-from attestrum_engine.disclosure.disclose import fill_in, laid_out
-from attestrum_engine.disclosure.facts import Table
-from attestrum_engine.disclosure.form import Answer, Form
-from attestrum_engine.errors import UsageError, VerificationError
-from attestrum_engine.manifest.names import DOMAINS_FILE, TEMPLATE_OF
-from attestrum_engine.progress import Progress
-from attestrum_engine.settings import convert
+from attestrum_engine.base.errors import UsageError, VerificationError
+from attestrum_engine.base.names import DOMAINS_FILE, TEMPLATE_OF
+from attestrum_engine.base.progress import Progress
+from attestrum_engine.base.settings import convert
+from attestrum_engine.reports.disclosure.declarations import Declarations, is_yes_or_no
+from attestrum_engine.reports.disclosure.disclose import fill_in, laid_out
+from attestrum_engine.reports.disclosure.facts import Table
+from attestrum_engine.reports.disclosure.form import Answer, Form
 from attestrum_engine.verifying.checks import Check
 from attestrum_engine.verifying.earlier_rules import opt_outs_may_differ
 from attestrum_engine.verifying.file import File

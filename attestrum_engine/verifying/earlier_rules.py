@@ -14,16 +14,16 @@ import polars as pl
 import sqlglot
 from sqlglot import exp
 
+from attestrum_engine.base.errors import UsageError
+from attestrum_engine.base.files import PathLike
+from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.diffing.delta import Diff
-from attestrum_engine.errors import UsageError
-from attestrum_engine.files import PathLike
 from attestrum_engine.filters.columns import EXCLUSION_COLUMNS, RELABEL_COLUMNS, SIGNAL_COLUMNS
 from attestrum_engine.filters.spellings import spellings
 from attestrum_engine.gating.evaluate import Finding, Gate, Measured, evaluate
 from attestrum_engine.gating.policy import Rule, rule_from, written_rules
 from attestrum_engine.gating.reach import asks_about_excluded_rows
 from attestrum_engine.manifest.reader import Manifest
-from attestrum_engine.progress import Progress, Status
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.reports import policy as policy_report
 from attestrum_engine.verifying.file import File

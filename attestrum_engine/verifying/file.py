@@ -13,14 +13,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from blake3 import blake3
 
-from attestrum_engine import limits
-from attestrum_engine.disclosure import names as disclosure
-from attestrum_engine.errors import InputError, SchemaError, reading
-from attestrum_engine.files import file_pieces, read_small
-from attestrum_engine.manifest.names import BUNDLE_FILE, DOMAINS_FILE, MANIFEST_FILE, VERSION_KEY
+from attestrum_engine.base import limits
+from attestrum_engine.base.errors import InputError, SchemaError, reading
+from attestrum_engine.base.files import file_pieces, read_small
+from attestrum_engine.base.names import BUNDLE_FILE, DOMAINS_FILE, MANIFEST_FILE, VERSION_KEY
+from attestrum_engine.base.remote import urls
 from attestrum_engine.manifest.reader import Manifest
-from attestrum_engine.remote import urls
 from attestrum_engine.reports import compose, diff, policy
+from attestrum_engine.reports.disclosure import names as disclosure
 from attestrum_engine.verifying.checks import VERDICT_VERSION
 
 BUNDLE_SUFFIX = ".sigstore.json"

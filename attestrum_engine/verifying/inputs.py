@@ -8,18 +8,18 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from attestrum_engine.errors import AttestrumError, UsageError, reading
-from attestrum_engine.files import PathLike, discreet
-from attestrum_engine.manifest.names import (
+from attestrum_engine.base.errors import AttestrumError, UsageError, reading
+from attestrum_engine.base.files import PathLike, discreet
+from attestrum_engine.base.names import (
     BUNDLE_FILE,
     FORM_FILES,
     MANIFEST_FILE,
     REPORT_FILES,
     ROOT_FILE,
 )
+from attestrum_engine.base.progress import Progress
+from attestrum_engine.base.remote import urls
 from attestrum_engine.manifest.reader import Manifest
-from attestrum_engine.progress import Progress
-from attestrum_engine.remote import urls
 from attestrum_engine.verifying.file import File, name_by_content
 
 NAMED_IN_A_SUBFOLDER = 20
@@ -105,7 +105,7 @@ def _read(given: Manifest | PathLike, progress: Progress) -> Inputs:
         return Inputs(manifests=(File(given.path, given.location, given),))
     if not urls.is_url(given):
         return _read_local(File(Path(given), discreet(Path(given))))
-    from attestrum_engine.remote.download import Download
+    from attestrum_engine.base.remote.download import Download
 
     download = Download(str(given), progress, reports=True)
     return replace(_read_local(File(download.path, urls.shown(given))), downloads=(download,))

@@ -9,14 +9,14 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from attestrum_engine.composition import Composition, Rows, Scan, vocabularies_for
-from attestrum_engine.errors import OrderError, RowError
+from attestrum_engine.base.errors import OrderError, RowError
+from attestrum_engine.base.names import ROOT_FILE, SCHEMA_VERSION
+from attestrum_engine.base.progress import Progress, Status
+from attestrum_engine.base.text import counted
+from attestrum_engine.composing.composition import Composition, Rows, Scan, vocabularies_for
 from attestrum_engine.manifest import ids
-from attestrum_engine.manifest.names import ROOT_FILE, SCHEMA_VERSION
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.manifest.schema import SCHEMA
-from attestrum_engine.progress import Progress, Status
-from attestrum_engine.text import counted
 from attestrum_engine.verifying.checks import Check
 
 RUST_TDMREP = "tdmRep, as the Rust tool counts it"

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from attestrum_engine.composition import Composition
+from attestrum_engine.composing.composition import Composition
 from attestrum_engine.diffing.delta import Diff
 from attestrum_engine.reports import policy as policy_report
 from attestrum_engine.reports.masking import masked_gate

@@ -11,8 +11,8 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from attestrum_engine.labels.relabelled import marks_in
 from attestrum_engine.sealing.plan import Unit
+from attestrum_engine.sources.relabelled import marks_in
 from attestrum_engine.verifying.checks import Named
 from attestrum_engine.verifying.comparison import (
     ID,

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any
 
-from attestrum_engine.errors import InputError, UsageError
+from attestrum_engine.base.errors import InputError, UsageError
 from attestrum_engine.verifying.checks import Check, first_difference
 from attestrum_engine.verifying.file import File
 from attestrum_engine.verifying.inputs import Report

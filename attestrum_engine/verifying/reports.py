@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
-from attestrum_engine.composition import Composition
+from attestrum_engine.base.errors import UsageError
+from attestrum_engine.base.files import PathLike
+from attestrum_engine.base.progress import Progress
+from attestrum_engine.composing.composition import Composition
 from attestrum_engine.diffing.delta import Diff
-from attestrum_engine.errors import UsageError
-from attestrum_engine.files import PathLike
 from attestrum_engine.manifest.reader import Manifest
-from attestrum_engine.progress import Progress
 from attestrum_engine.reports import diff
 from attestrum_engine.reports.export import compute, report_files
 from attestrum_engine.verifying.checks import PolicyResult

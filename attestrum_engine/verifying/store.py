@@ -6,16 +6,16 @@ from contextlib import ExitStack
 
 import numpy as np
 
-from attestrum_engine.errors import writing
+from attestrum_engine.base.errors import writing
+from attestrum_engine.base.progress import Progress, Status
+from attestrum_engine.base.text import counted
 from attestrum_engine.manifest import ids
 from attestrum_engine.manifest.reader import Manifest
-from attestrum_engine.progress import Progress, Status
 from attestrum_engine.store.bulk import Batch, batches
 from attestrum_engine.store.checking import sound_in
 from attestrum_engine.store.reading import MENDING, Store
 from attestrum_engine.store.segment import Entries, Segment
 from attestrum_engine.store.tables import ID, rows_in
-from attestrum_engine.text import counted
 from attestrum_engine.verifying.checks import NAMED, Check, Named
 
 # What is known of a document. From _SOUND on, the store has its bytes.

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from attestrum_engine.errors import InputError, UsageError
-from attestrum_engine.files import PathLike
-from attestrum_engine.manifest.names import BUNDLE_FILE, REPORT_FILES, TEMPLATE_OF
+from attestrum_engine.base.errors import InputError, UsageError
+from attestrum_engine.base.files import PathLike
+from attestrum_engine.base.names import BUNDLE_FILE, REPORT_FILES, TEMPLATE_OF
+from attestrum_engine.base.progress import Progress, unwatched
+from attestrum_engine.base.remote.urls import require_local
 from attestrum_engine.manifest.reader import Manifest
-from attestrum_engine.progress import Progress, unwatched
-from attestrum_engine.remote.urls import require_local
 from attestrum_engine.signing.signer import Signer, no_signer_given
 from attestrum_engine.verifying.bundle import Bundle
 from attestrum_engine.verifying.checks import Anchor, Check, PolicyResult, Verdict

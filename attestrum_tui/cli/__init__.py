@@ -10,9 +10,9 @@ import warnings
 import click
 from click.shell_completion import CompletionItem
 
-from attestrum_engine.credentials import without_credentials
-from attestrum_engine.errors import AttestrumError, cause
-from attestrum_engine.version import VERSION
+from attestrum_engine.base.credentials import without_credentials
+from attestrum_engine.base.errors import AttestrumError, cause
+from attestrum_engine.base.version import VERSION
 from attestrum_tui.cli import exploring, reading, sealing, trusting
 from attestrum_tui.cli.terminal import warn
 

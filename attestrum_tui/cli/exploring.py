@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from attestrum_engine.errors import UsageError, nearest
-from attestrum_engine.remote.urls import is_url
+from attestrum_engine.base.errors import UsageError, nearest
+from attestrum_engine.base.remote.urls import is_url
 from attestrum_tui.cli import options
 from attestrum_tui.cli.terminal import echo_paths, is_interactive, progress_bar, warn
 from attestrum_tui.launch import Launch

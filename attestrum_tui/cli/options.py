@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from attestrum_engine.errors import UsageError
-from attestrum_engine.manifest.names import SOURCE_TYPES
-from attestrum_engine.remote.urls import require_local, require_path
+from attestrum_engine.base.errors import UsageError
+from attestrum_engine.base.names import SOURCE_TYPES
+from attestrum_engine.base.remote.urls import require_local, require_path
 
 if TYPE_CHECKING:
     from attestrum_engine.signing.signer import Signer

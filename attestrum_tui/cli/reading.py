@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 import attestrum_engine as engine
-from attestrum_engine.manifest.names import CHANGES
-from attestrum_engine.text import counted, for_terminal
+from attestrum_engine.base.names import CHANGES
+from attestrum_engine.base.text import counted, for_terminal
 from attestrum_tui.cli import options
 from attestrum_tui.cli.terminal import echo_paths, progress_bar, warn
 
@@ -31,7 +31,7 @@ def compose(manifest: str, out: str, label: str | None) -> None:
     Example:
       attestrum compose --manifest v1 --out report
     """
-    from attestrum_engine.files import write_files
+    from attestrum_engine.base.files import write_files
     from attestrum_engine.manifest.opening import open_manifest
     from attestrum_engine.reports import compose as report
     from attestrum_engine.reports.export import exporting
@@ -57,7 +57,7 @@ def diff(old: str, new: str, out: str | None, timestamp: str | None) -> None:
     Example:
       attestrum diff v1 v2 --out report.json
     """
-    from attestrum_engine.files import replacing
+    from attestrum_engine.base.files import replacing
     from attestrum_engine.manifest.opening import open_manifest
     from attestrum_engine.reports import diff as report
     from attestrum_engine.reports.masking import masked
@@ -82,8 +82,8 @@ def inspect(manifest: str) -> None:
     Example:
       attestrum inspect v1
     """
-    from attestrum_engine.inspection import inspection
     from attestrum_engine.manifest.opening import open_manifest
+    from attestrum_engine.reports.inspection import inspection
 
     with progress_bar() as progress:
         text = inspection(open_manifest(manifest, progress), progress)

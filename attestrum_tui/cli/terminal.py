@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
-from attestrum_engine.progress import Progress, Status, unwatched
-from attestrum_engine.text import visible
+from attestrum_engine.base.progress import Progress, Status, unwatched
+from attestrum_engine.base.text import visible
 
 QUIET_SECONDS = 0.3
 

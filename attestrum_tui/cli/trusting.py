@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import attestrum_engine as engine
-from attestrum_engine.errors import IdentityError
-from attestrum_engine.files import discreet
-from attestrum_engine.manifest.names import FORMS
-from attestrum_engine.text import counted, visible
+from attestrum_engine.base.errors import IdentityError
+from attestrum_engine.base.files import discreet
+from attestrum_engine.base.names import FORMS
+from attestrum_engine.base.text import counted, visible
 from attestrum_tui.cli import options
 from attestrum_tui.cli.terminal import echo_paths, progress_bar, warn
 

@@ -10,8 +10,8 @@ from textual.containers import Vertical
 from textual.message import Message
 from textual.widgets import Static
 
-from attestrum_engine.errors import AttestrumError
-from attestrum_engine.progress import Progress
+from attestrum_engine.base.errors import AttestrumError
+from attestrum_engine.base.progress import Progress
 from attestrum_engine.reports import policy as policy_report
 from attestrum_engine.verifying.checks import Check, PolicyResult, Verdict
 from attestrum_tui import jobs

@@ -8,10 +8,10 @@ from textual.binding import Binding, BindingType
 from textual.screen import Screen
 from textual.widgets import Static
 
-from attestrum_engine import limits
+from attestrum_engine.base import limits
+from attestrum_engine.base.text import byte_size
 from attestrum_engine.query.document import Document, compared
 from attestrum_engine.query.text_diff import LinePair
-from attestrum_engine.text import byte_size
 from attestrum_tui import jobs
 from attestrum_tui.display import safe
 from attestrum_tui.session import Session

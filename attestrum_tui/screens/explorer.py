@@ -12,7 +12,7 @@ from textual.containers import Container
 from textual.message import Message
 from textual.screen import Screen
 
-from attestrum_engine.errors import AttestrumError
+from attestrum_engine.base.errors import AttestrumError
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.scope import Counted, Scope
 from attestrum_tui import jobs

@@ -14,12 +14,12 @@ from textual.screen import ModalScreen
 from textual.widgets import Static
 
 import attestrum_engine as engine
-from attestrum_engine.errors import AttestrumError
-from attestrum_engine.progress import Progress
+from attestrum_engine.base.errors import AttestrumError
+from attestrum_engine.base.progress import Progress
+from attestrum_engine.base.remote.urls import require_path, shown
+from attestrum_engine.base.text import counted
 from attestrum_engine.query.scope import Scope
-from attestrum_engine.remote.urls import require_path, shown
 from attestrum_engine.reports.export import write_export
-from attestrum_engine.text import counted
 from attestrum_tui import jobs
 from attestrum_tui.display import link, safe
 from attestrum_tui.launch import Launch

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from rich.cells import chop_cells
 
-from attestrum_engine.credentials import without_credentials
-from attestrum_engine.manifest.names import CHANGES, COMPARED_LABELS
+from attestrum_engine.base.credentials import without_credentials
+from attestrum_engine.base.names import CHANGES, COMPARED_LABELS
+from attestrum_engine.base.text import visible
 from attestrum_engine.query.document import Document
 from attestrum_engine.query.lenses import label_text
-from attestrum_engine.text import visible
 from attestrum_tui.display import fitted, spelt
 from attestrum_tui.widgets.row_list import Piece, RowList
 

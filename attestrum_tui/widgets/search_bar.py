@@ -9,9 +9,9 @@ from textual.containers import Vertical
 from textual.message import Message
 from textual.widgets import Input, Static
 
-from attestrum_engine.errors import AttestrumError
+from attestrum_engine.base.errors import AttestrumError
+from attestrum_engine.base.progress import Progress
 from attestrum_engine.filters.columns import FILTER_COLUMNS
-from attestrum_engine.progress import Progress
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.scope import Scope
 from attestrum_engine.query.search import completions, searched

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from attestrum_engine.credentials import without_credentials
-from attestrum_engine.manifest.names import CHANGES
-from attestrum_engine.text import byte_size
+from attestrum_engine.base.credentials import without_credentials
+from attestrum_engine.base.names import CHANGES
+from attestrum_engine.base.text import byte_size
 from attestrum_tui.display import spelt
 
 Row = Mapping[str, Any]

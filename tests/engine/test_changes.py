@@ -10,7 +10,7 @@ from random import Random
 import pytest
 
 import attestrum_engine as engine
-from attestrum_engine import limits
+from attestrum_engine.base import limits
 from attestrum_engine.filters.parsing import parse_filter
 from attestrum_engine.gating.gate import held_to
 from tests.support import manifests, naive

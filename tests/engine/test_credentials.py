@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from attestrum_engine import compose, seal
-from attestrum_engine.credentials import SUSPECT, without_credentials
+from attestrum_engine.base.credentials import SUSPECT, without_credentials
 from attestrum_engine.labels.secrets import publishable, publishable_column
 from attestrum_engine.manifest.schema import SCHEMA, SIGNALS
 from attestrum_engine.reports.compose import files

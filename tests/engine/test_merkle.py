@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from attestrum_engine.manifest import ids
-from attestrum_engine.merkle import tree
+from attestrum_engine.manifest.merkle import tree
 from tests.support import manifests, naive
 
 

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 import attestrum_engine as engine
-from attestrum_engine.errors import UsageError
-from attestrum_engine.files import replacing, write_files
+from attestrum_engine.base.errors import UsageError
+from attestrum_engine.base.files import replacing, write_files
 from tests.support import PROJECT, corpora, tree
 
 STORED = PROJECT / "tests" / "stored" / "0.1.0"
@@ -162,8 +162,8 @@ def test_of_two_runs_into_one_folder_the_second_is_refused(evidence, attestrum, 
 CONTEND = """
 import sys
 from pathlib import Path
-from attestrum_engine.errors import UsageError
-from attestrum_engine.workspace import workspace
+from attestrum_engine.base.errors import UsageError
+from attestrum_engine.base.workspace import workspace
 for _ in range(150):
     try:
         with workspace(Path("out"), "it") as scratch:
@@ -186,7 +186,7 @@ def test_processes_never_share_or_clear_a_live_workspace():
 WRITE_AND_WAIT = """
 import sys
 from pathlib import Path
-from attestrum_engine.files import replacing
+from attestrum_engine.base.files import replacing
 with replacing(Path(sys.argv[1])) as file:
     file.write(b"rows")
     print(flush=True)

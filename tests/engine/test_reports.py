@@ -6,9 +6,9 @@ from random import Random
 import pytest
 from markdown_it import MarkdownIt
 
+from attestrum_engine.base.text import markdown, visible
+from attestrum_engine.composing.tally import share
 from attestrum_engine.reports.encoding import json_bytes
-from attestrum_engine.tally import share
-from attestrum_engine.text import markdown, visible
 from tests.support import manifests, naive, tree
 from tests.support.manifests import in_order, row
 

@@ -83,7 +83,7 @@ class _Files(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def web(monkeypatch):
-    monkeypatch.setattr("attestrum_engine.remote.client.PAUSES", (0, 0, 0))
+    monkeypatch.setattr("attestrum_engine.base.remote.client.PAUSES", (0, 0, 0))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ThreadingHTTPServer(("127.0.0.1", 0), _Files) as server:
         server.handle_error = lambda *_: None

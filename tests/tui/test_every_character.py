@@ -12,8 +12,8 @@ from blake3 import blake3
 from rich.cells import cell_len
 
 import attestrum_engine as engine
+from attestrum_engine.base.text import for_terminal, visible
 from attestrum_engine.query.text_diff import side_by_side
-from attestrum_engine.text import for_terminal, visible
 from attestrum_tui.widgets.text_rows import rows_of
 from tests.support import corpora
 from tests.support.driving import opened

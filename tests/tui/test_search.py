@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 
 import attestrum_engine as engine
-from attestrum_engine.errors import UsageError
+from attestrum_engine.base.errors import UsageError
+from attestrum_engine.base.progress import unwatched
+from attestrum_engine.base.text import visible
 from attestrum_engine.filters.columns import COMPARISON_COLUMNS
-from attestrum_engine.progress import unwatched
 from attestrum_engine.query.search import searched
 from attestrum_engine.query.search_syntax import is_sql
-from attestrum_engine.text import visible
 from tests.support import corpora
 from tests.support.driving import opened
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import chain, islice
 
-from attestrum_engine import limits
-from attestrum_engine.errors import UsageError, cause
+from attestrum_engine.base import limits
+from attestrum_engine.base.errors import UsageError, cause
 from attestrum_engine.sources.content import CANDIDATES
 from attestrum_engine.sources.documents import grouped
 from attestrum_engine.sources.file import SourceFile, Stream

@@ -8,8 +8,8 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from attestrum_engine import limits
-from attestrum_engine.errors import cause
+from attestrum_engine.base import limits
+from attestrum_engine.base.errors import cause
 from attestrum_engine.sources.documents import grouped
 from attestrum_engine.sources.file import SourceFile, Stream
 from attestrum_engine.sources.formats import RecordBlock

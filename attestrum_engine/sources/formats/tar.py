@@ -4,8 +4,8 @@ import tarfile
 from collections.abc import Iterator
 from typing import Self
 
-from attestrum_engine import limits
-from attestrum_engine.errors import cause
+from attestrum_engine.base import limits
+from attestrum_engine.base.errors import cause
 from attestrum_engine.sources.documents import Item, member_place
 from attestrum_engine.sources.file import SourceFile, Stream
 

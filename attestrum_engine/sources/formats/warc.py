@@ -8,7 +8,7 @@ from warcio.bufferedreaders import ChunkedDataReader
 from warcio.exceptions import ArchiveLoadFailed
 from warcio.recordloader import ArcWarcRecordLoader
 
-from attestrum_engine import limits
+from attestrum_engine.base import limits
 from attestrum_engine.sources.documents import Item
 from attestrum_engine.sources.file import SourceFile, Stream
 

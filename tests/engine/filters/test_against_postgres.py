@@ -10,7 +10,7 @@ import pytest
 from hypothesis import HealthCheck, given, note, reject, seed, settings
 from hypothesis import strategies as st
 
-from attestrum_engine.errors import UsageError
+from attestrum_engine.base.errors import UsageError
 from attestrum_engine.filters.columns import FILTER_COLUMNS
 from attestrum_engine.filters.condition import quoted
 from attestrum_engine.filters.parsing import parse_filter

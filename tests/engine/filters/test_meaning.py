@@ -11,7 +11,7 @@ from string import ascii_lowercase
 import polars as pl
 import pytest
 
-from attestrum_engine.errors import UsageError
+from attestrum_engine.base.errors import UsageError
 from attestrum_engine.filters.columns import FILTER_COLUMNS
 from attestrum_engine.filters.condition import Condition, exactly
 from attestrum_engine.filters.parsing import parse_filter

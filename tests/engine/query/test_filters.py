@@ -1,7 +1,7 @@
 import pytest
 
 import attestrum_engine as engine
-from attestrum_engine.errors import UsageError
+from attestrum_engine.base.errors import UsageError
 from attestrum_engine.filters.columns import FILTER_COLUMNS
 from attestrum_engine.query.search import completions
 from attestrum_engine.query.search_syntax import is_sql

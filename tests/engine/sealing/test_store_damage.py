@@ -17,7 +17,7 @@ import pytest
 from blake3 import blake3
 
 import attestrum_engine as engine
-from attestrum_engine.errors import VerificationError
+from attestrum_engine.base.errors import VerificationError
 from attestrum_engine.manifest import ids
 from attestrum_engine.store import catalog, segment, tables
 from tests.support import PROJECT, manifests, tree

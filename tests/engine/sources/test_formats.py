@@ -415,7 +415,7 @@ def test_common_crawl_files_give_what_warcio_reads(shared, sealed, name):
     "name", ["a.jsonl", "a.json", "a.csv", "a.parquet", "a.arrow", "a.tar", "a.zip", "a.warc"]
 )
 def test_a_record_or_member_past_the_limit_is_refused(refused, monkeypatch, name):
-    monkeypatch.setattr("attestrum_engine.limits.RECORD_BYTES", 2**20)
+    monkeypatch.setattr("attestrum_engine.base.limits.RECORD_BYTES", 2**20)
     big = b"x" * 6 * 2**20
     archives = {
         "a.tar": corpora.tar({"m": big}),

@@ -9,7 +9,7 @@ from random import Random
 import pytest
 
 import attestrum_engine as engine
-from attestrum_engine.disclosure.declarations import Declarations, is_yes_or_no
+from attestrum_engine.reports.disclosure.declarations import Declarations, is_yes_or_no
 from tests.support import corpora, manifests
 from tests.support.manifests import row
 

@@ -14,7 +14,7 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.serialization import Encoding
 
 import attestrum_engine as engine
-from attestrum_engine.errors import UsageError
+from attestrum_engine.base.errors import UsageError
 from attestrum_engine.signing.keyed import sign_with_key
 from attestrum_engine.signing.keyless import _Policy
 from attestrum_engine.signing.signer import WrongSigner

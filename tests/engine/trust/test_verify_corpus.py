@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from attestrum_engine.errors import UsageError
-from attestrum_engine.sources import formats, layout, rules
+from attestrum_engine.base.errors import UsageError
+from attestrum_engine.manifest import recipe_rules as rules
+from attestrum_engine.sources import formats, layout
 from tests.support import PROJECT, manifests
 from tests.support.corpora import as_release_1, put, save
 

@@ -1,0 +1,58 @@
+"""Where tasks run."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from attestrum_engine.base.threads import usable_cores
+
+PROCESSES_FROM_BYTES = 1 << 25
+"""For less work than this, starting processes takes longer than it saves."""
+
+
+class Pool(NamedTuple):
+    executor: Executor
+    workers: int
+
+
+@contextmanager
+def pool_for(cost: int, workers: int | None, executor: Executor | None) -> Iterator[Pool]:
+    if workers is None:
+        workers = usable_cores() if executor or cost >= PROCESSES_FROM_BYTES else 1
+    if executor:
+        yield Pool(executor, workers)
+        return
+    if workers == 1:
+        with ThreadPoolExecutor(1) as thread:
+            yield Pool(thread, 1)
+        return
+    # Unlike the standard pool, loky neither forks nor imports the caller's script again.
+    from loky import ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(
+        workers, initializer=_start_worker, initargs=(os.getpid(),), env=_ONE_THREAD
+    )
+    try:
+        yield Pool(pool, workers)
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"}
+
+
+def _start_worker(parent: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+
+    def end_with_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    if os.name == "posix":  # Windows does not give an orphan another parent.
+        threading.Thread(target=end_with_parent, daemon=True).start()

@@ -1,0 +1,76 @@
+"""Labels and content are someone else's text. These keep it text wherever it is shown."""
+
+import codecs
+import re
+from collections.abc import Iterable, Iterator
+
+# Controls, separators, surrogates, and the format characters that hide or reorder text. The list is
+# fixed, since a report's bytes must not depend on the version of Unicode.
+_HIDDEN_IN_REPORTS = re.compile(
+    "[\x00-\x1f\x7f-\x9f\xad\u061c\u180e\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f"
+    "\ud800-\udfff\ufeff\ufff9-\ufffb\U000e0000-\U000e007f]"
+)
+_MARKUP = re.compile(r"[\\|\[\]*`~$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.IGNORECASE)
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+
+FORMULA_START = r"^(\s*[=+\-@＝＋－＠]|[\t\r\n])"
+"""A CSV cell that matches this gets an apostrophe in front, or a spreadsheet would run it."""
+
+
+def visible(text: str) -> str:
+    """`text` on one line, with each hidden character written as its escape."""
+    if text.isascii() and text.isprintable():
+        return text
+    from attestrum_engine.base.unseen import (  # Most commands never need its tables.
+        UNSEEN,
+        is_plain,
+    )
+
+    return text if is_plain(text) else UNSEEN.sub(lambda match: escape(match[0]), text)
+
+
+def escape(character: str) -> str:
+    """As Python writes it. A byte that is not UTF-8, held as a surrogate, is written as that byte."""
+    if "\udc80" <= character <= "\udcff":
+        return f"\\x{ord(character) - 0xDC00:02x}"
+    return character.encode("unicode_escape").decode()
+
+
+def for_terminal(pieces: Iterable[bytes]) -> Iterator[str]:
+    """Content with its lines and tabs as they are, and all else as `visible` gives it."""
+    held = ""
+    for text in codecs.iterdecode(pieces, "utf-8", "surrogateescape"):
+        # A joiner is judged by its neighbours, so the last word waits for the rest of it.
+        text = held + text
+        cut = max(text.rfind("\n"), text.rfind(" ")) + 1 or len(text)
+        held = text[cut:]
+        yield _visible_lines(text[:cut])
+    yield _visible_lines(held)
+
+
+def _visible_lines(text: str) -> str:
+    return "\n".join("\t".join(map(visible, line.split("\t"))) for line in text.split("\n"))
+
+
+def markdown(text: str) -> str:
+    """`text` such that it can't end a table cell, or become emphasis, a link, an image or HTML."""
+    shown = _HIDDEN_IN_REPORTS.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+    escaped = _MARKUP.sub(r"\\\g<0>", shown).translate(_ENTITIES)
+    # GitHub links mail addresses after it has undone escapes, so only a code span stops that.
+    return re.sub("@+", r"`\g<0>`", escaped)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def byte_size(size: int) -> str:
+    """A size for people, in powers of 1,000."""
+    if size < 1000:
+        return f"{size} B"
+    amount = size / 1000
+    for prefix in "kMGTP":
+        if amount < 999.95:
+            return f"{amount:.1f} {prefix}B"
+        amount /= 1000
+    return f"{amount:.1f} EB"

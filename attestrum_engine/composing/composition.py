@@ -1,0 +1,124 @@
+"""What a corpus is made of: one pass that gives the root and the mix of labels."""
+
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from attestrum_engine.base.files import PathLike
+from attestrum_engine.base.names import CODE_NAMES, COMPOSE_LENSES
+from attestrum_engine.base.progress import Progress, Status, unwatched
+from attestrum_engine.base.threads import ahead
+from attestrum_engine.composing.tally import Amounts, Cells, Mix, Tally
+from attestrum_engine.composing.vocabulary import Codes, Encoder, Vocabulary
+from attestrum_engine.manifest import reader
+from attestrum_engine.manifest.ids import Ids, Mask, from_arrow
+from attestrum_engine.manifest.merkle.tree import MerkleTree
+from attestrum_engine.manifest.opening import open_manifest
+from attestrum_engine.manifest.reader import Manifest
+
+
+@dataclass(frozen=True)
+class Composition:
+    name: str
+    """The manifest's file name."""
+    root: str
+    distinct: int
+    included: Mix
+    """The rows that are trained on."""
+    everything: Mix
+
+    @property
+    def rows(self) -> int:
+        return self.everything.total.documents
+
+    @property
+    def excluded(self) -> int:
+        return self.rows - self.included.total.documents
+
+
+@dataclass(frozen=True)
+class Rows:
+    """One batch, with its labels as codes."""
+
+    batch: pa.RecordBatch
+    ids: Ids
+    firsts: Mask
+    sizes: Amounts
+    codes: Mapping[str, Codes]
+
+
+def vocabularies_for(labels: Sequence[str]) -> dict[str, Vocabulary]:
+    return {name: Vocabulary(name) for name in (*labels, "included")}
+
+
+class Scan:
+    """A pass over a manifest. Iterate it to the end, then take its `composition`."""
+
+    def __init__(
+        self,
+        manifest: Manifest,
+        vocabularies: Mapping[str, Vocabulary],
+        on_cells: Callable[[Cells], None] | None = None,
+        also_read: Sequence[str] = (),
+    ) -> None:
+        self._columns = ["size_bytes", *vocabularies, *also_read]
+        # URLs weigh as much as all the other columns together.
+        self._batch_rows = max(1, reader.BATCH_ROWS // 2) if "source_url" in also_read else None
+        self.manifest = manifest
+        self.rows_read = 0
+        self._encoders = {name: Encoder(vocabulary) for name, vocabulary in vocabularies.items()}
+        self._on_cells = on_cells
+        self._tally = Tally(vocabularies)
+        self._tree = MerkleTree(manifest.rows)
+        self._distinct = 0
+
+    def __iter__(self) -> Iterator[Rows]:
+        return self.rows(read_ahead=True)
+
+    def rows(self, *, read_ahead: bool) -> Generator[Rows, None, None]:
+        texts = [name for name in self._encoders if name not in (*CODE_NAMES, "included")]
+        batches = self.manifest.batches(
+            self._columns, dictionaries=texts, batch_rows=self._batch_rows
+        )
+        with closing(ahead(batches) if read_ahead else batches) as stream, self.manifest.decoding():
+            for batch, firsts in stream:
+                rows = Rows(
+                    batch,
+                    from_arrow(batch["document_id"]),
+                    firsts,
+                    batch["size_bytes"].to_numpy().view(np.int64),
+                    {name: encoder.encode(batch[name]) for name, encoder in self._encoders.items()},
+                )
+                self._tree.add(rows.ids)
+                cells = Cells.of(rows.codes, None, rows.sizes)
+                self._tally.add(cells)
+                if self._on_cells:
+                    self._on_cells(cells)
+                self._distinct += int(np.count_nonzero(firsts))
+                self.rows_read += batch.num_rows
+                yield rows
+
+    def status(self) -> Status:
+        return Status("Reading", self.rows_read, self.manifest.rows)
+
+    def composition(self) -> Composition:
+        return Composition(
+            self.manifest.path.name,
+            self._tree.root(),
+            self._distinct,
+            self._tally.mix(excluded_too=False),
+            self._tally.mix(excluded_too=True),
+        )
+
+
+def compose(manifest: Manifest | PathLike, progress: Progress = unwatched) -> Composition:
+    """The root of a manifest, and its mix of modalities, source types, licences and languages."""
+    scan = Scan(open_manifest(manifest, progress), vocabularies_for(COMPOSE_LENSES))
+    for _ in scan:
+        progress(scan.status())
+    composition = scan.composition()
+    scan.manifest.require_root(composition.root)
+    return composition

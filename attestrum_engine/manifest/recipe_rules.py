@@ -1,0 +1,59 @@
+"""The rules by which this release reads a corpus otherwise than an earlier one did.
+
+There is one set of readers. Each says where such a rule applied, so that `verify --corpus` can
+tell an earlier release's honest seal from a corpus that has changed. Where a rule gives
+
+- a label another value: `relabelled.note(rule, label, rows)`, in the labeller;
+- a file other documents, or none: `recut(rule, file.name)`;
+- an error for what was once sealed: `raise refusal(rule, error)`.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import NamedTuple
+
+from attestrum_engine.base.errors import AttestrumError
+
+RECIPE_VERSION = 2
+
+
+class Rule(NamedTuple):
+    name: str
+    """A clause that says what this release does, for the verdict."""
+    since: int
+    """The first version of the recipe that has it."""
+
+
+NO_SECRETS = Rule("credentials and local paths are left out of labels", since=2)
+
+Recuts = set[tuple[Rule, str]]
+"""Rules, each with the recorded name of a file whose documents it changed."""
+
+_recuts: ContextVar[Recuts] = ContextVar("recuts")
+
+
+@contextmanager
+def collecting(recuts: Recuts) -> Iterator[None]:
+    """What `recut` is told within this block, and on this thread, is added to `recuts`."""
+    token = _recuts.set(recuts)
+    try:
+        yield
+    finally:
+        _recuts.reset(token)
+
+
+def recut(rule: Rule, file_name: str) -> None:
+    _recuts.get(set()).add((rule, file_name))
+
+
+def refusal(rule: Rule, error: AttestrumError) -> AttestrumError:
+    vars(error)["rule"] = rule  # An attribute survives the way back from a worker.
+    return error
+
+
+def rule_behind(error: BaseException | None) -> Rule | None:
+    """The rule given to `refusal`, also where the error was reworded since."""
+    if error is None:
+        return None
+    return vars(error).get("rule") or rule_behind(error.__context__)
