@@ -9,6 +9,8 @@ STORE_MARKER = "attestrum-store.json"
 SEGMENTS, CATALOG = "segments", "catalog"
 STORE_PARTS = (STORE_MARKER, SEGMENTS, CATALOG, "cas", ".gitignore")
 
+PAYLOAD_TYPE = "application/vnd.in-toto+json"
+
 SCHEMA_VERSION = "2"
 VERSION_KEY = "attestrum.manifest.schema_version"
 PROFILE_KEY = "attestrum.writer.profile"

@@ -27,6 +27,8 @@ class Rule(NamedTuple):
 
 NO_SECRETS = Rule("credentials and local paths are left out of labels", since=2)
 
+EXACT_FILTERS = Rule("[[exclude]] filters and opt-out signals are read exactly", since=2)
+
 Recuts = set[tuple[Rule, str]]
 """Rules, each with the recorded name of a file whose documents it changed."""
 

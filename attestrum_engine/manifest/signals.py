@@ -67,6 +67,9 @@ _CONSENTS: dict[str, Callable[[str], object]] = {
 }
 
 
+FREE_TEXT = tuple(_CONSENTS)
+
+
 def _text_refuses(signal: str, written: str) -> bool:
     text = written.strip().lower()
     return text not in _YES and not _CONSENTS[signal](text)
@@ -85,7 +88,7 @@ def refusals(signals: pa.StructArray) -> Mask:
     allows = signals.field("liccium_tdmai_allow")
     if allows.null_count < len(allows):
         refused |= valid_rows(allows) & ~true_rows(allows)
-    for name in _CONSENTS:
+    for name in FREE_TEXT:
         texts = signals.field(name)
         if texts.null_count < len(texts):
             encoded = texts.cast(pa.large_string()).dictionary_encode()
@@ -97,7 +100,7 @@ def refusals(signals: pa.StructArray) -> Mask:
 def opt_outs(signals: pa.StructArray) -> pa.BooleanArray:
     """Null where no signal was recorded. In `signals`, those that were not must be null."""
     checked = _reservations(signals, -1) >= 0
-    for name in "robots_disallow", "ai_txt_disallow", "liccium_tdmai_allow", *_CONSENTS:
+    for name in "robots_disallow", "ai_txt_disallow", "liccium_tdmai_allow", *FREE_TEXT:
         column = signals.field(name)
         if column.null_count < len(column):
             checked |= valid_rows(column)

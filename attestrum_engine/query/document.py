@@ -14,7 +14,7 @@ from attestrum_engine.base.errors import InputError
 from attestrum_engine.base.names import CHANGES, POSITION
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.filters.columns import RELABEL_COLUMNS
-from attestrum_engine.filters.condition import Condition, quoted
+from attestrum_engine.filters.condition import Condition, exactly
 from attestrum_engine.manifest.schema import SCHEMA
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.selection import Selection
@@ -84,7 +84,9 @@ def same_url(audit: Audit, document: Document, progress: Progress) -> list[tuple
     url, is_removed = document.fields["source_url"], document.notes.get("removed")
     if not url or re.search(POSITION, url) or not (is_removed or document.notes.get("added")):
         return []
-    where = Condition.ours(f"{'added' if is_removed else 'removed'} AND source_url = {quoted(url)}")
+    where = Condition.all_of(
+        [Condition.ours("added" if is_removed else "removed"), exactly("source_url", url)]
+    )
     other = audit.versions[-1 if is_removed else 0]
     rows = pl.concat(part.head(COPIES_SHOWN) for part in other.chunks(["row"], where, progress))[
         "row"

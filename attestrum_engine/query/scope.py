@@ -26,6 +26,16 @@ class Step:
 
 
 @dataclass(frozen=True)
+class Find(Step):
+    """A search that is not SQL. It says where it looked, since an empty result is no proof."""
+
+    searched: str = ""
+    """One short line."""
+    advice: str = ""
+    """For when nothing is found."""
+
+
+@dataclass(frozen=True)
 class Scope:
     steps: tuple[Step, ...] = ()
     counted: Counted = "all"
@@ -131,6 +141,10 @@ class Scope:
         if where:  # SQL is full of single quotes, so double ones read better where they are safe.
             line += f" --where {shlex.quote(where) if set(where) & set(_SHELL_ACTIVE) else _DOUBLE + where + _DOUBLE}"
         return f"{line} --out {shlex.quote(out)}" if out else line
+
+
+def last_find(scope: Scope) -> Find | None:
+    return next((step for step in reversed(scope.steps) if isinstance(step, Find)), None)
 
 
 def asked_scope(

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -16,8 +16,9 @@ from attestrum_engine.base.names import CODE_NAMES
 from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.filters.columns import SIGNAL_TYPES
 from attestrum_engine.filters.condition import Condition, quoted
+from attestrum_engine.filters.parsing import parse_filter
 from attestrum_engine.query.audit import Audit
-from attestrum_engine.query.scope import Scope, Step
+from attestrum_engine.query.scope import Find, Scope, Step
 from attestrum_engine.query.search_patterns import containing, placed_in, tails
 from attestrum_engine.query.search_syntax import is_sql
 
@@ -39,20 +40,6 @@ _FILE_NAME = re.compile(r"(?s).*[/\\].*\.\w+")
 _NO_SHARD_NAME = "A record that has a URL of its own does not keep the name of its shard."
 
 
-@dataclass(frozen=True)
-class Find(Step):
-    """A search that is not SQL. It says where it looked, since an empty result is no proof."""
-
-    searched: str = ""
-    """One short line."""
-    advice: str = ""
-    """For when nothing is found."""
-
-
-def last_find(scope: Scope) -> Find | None:
-    return next((step for step in reversed(scope.steps) if isinstance(step, Find)), None)
-
-
 def searched(audit: Audit, scope: Scope, typed: str, progress: Progress) -> tuple[Scope, bool]:
     """The narrower scope, and whether `typed` was SQL.
 
@@ -67,8 +54,6 @@ def searched(audit: Audit, scope: Scope, typed: str, progress: Progress) -> tupl
     elif is_file := os.path.isfile(path):
         step = _by_bytes(path, progress)
     elif is_sql(text, audit.columns):
-        from attestrum_engine.filters.parsing import parse_filter
-
         return scope.filtered(text, parse_filter(text, audit.columns)), True
     else:
         step = _by_text(text)
@@ -100,7 +85,7 @@ def _by_text(text: str) -> Find:
             sql += f" OR sha256 = '{digits}'"
     return Find(
         f"URL or id has “{text}”",
-        Condition.ours(sql),
+        parse_filter(sql),
         searched="Searched URLs, paths and ids, not content.",
         advice="Other labels need SQL, such as source_dataset_id ILIKE '%wiki%'.",
     )
@@ -119,7 +104,7 @@ def _by_place(names: list[str], is_file: bool) -> Find:
     """A whole file of the same name and other bytes is another document, so it is no match."""
     return Find(
         f"under the path {names[0]}",
-        Condition.ours(placed_in(names, or_itself=not is_file)),
+        parse_filter(placed_in(names, or_itself=not is_file)),
         searched="Matched by name alone. Its bytes were not compared.",
     )
 

@@ -6,10 +6,15 @@ import polars as pl
 import pyarrow as pa
 
 from attestrum_engine.base.errors import UsageError, cause
-from attestrum_engine.filters.columns import SIGNAL_COLUMNS, as_filters_see
+from attestrum_engine.filters.columns import SEALING_COLUMNS, SIGNAL_COLUMNS, as_filters_see, signal
+from attestrum_engine.filters.earlier import meant_the_same
+from attestrum_engine.manifest.recipe_rules import EXACT_FILTERS, refusal
+from attestrum_engine.manifest.recorded import with_stand_ins
 from attestrum_engine.manifest.schema import SIGNALS
+from attestrum_engine.manifest.signals import FREE_TEXT
 from attestrum_engine.sealing.runs import complete
 from attestrum_engine.sources.corpus_file import Exclusion
+from attestrum_engine.sources.relabelled import Relabelled, marks_in
 
 
 def excluded(rows: pa.Table, exclusions: Sequence[Exclusion], source: str) -> tuple[pa.Table, int]:
@@ -44,13 +49,49 @@ def excluded(rows: pa.Table, exclusions: Sequence[Exclusion], source: str) -> tu
     return rows, int(result["undecided"].sum())
 
 
+def note_new_answers(
+    rows: pa.Table, exclusions: Sequence[Exclusion], relabelled: Relabelled
+) -> None:
+    """Note the rows that the same filters may have decided otherwise under an earlier recipe."""
+    read = {name for one in exclusions for name in one.condition().columns}
+    reads_signals = not read.isdisjoint(SIGNAL_COLUMNS)
+    doubts = [
+        (mark.rule, relabelled.columns[mark.rows])
+        for mark in marks_in(relabelled.columns)
+        if mark.label in read or (reads_signals and mark.label in SIGNALS.names)
+    ]
+    if relabelled.wants(EXACT_FILTERS):
+        if not all(meant_the_same(one.where) for one in exclusions):
+            doubts.append((EXACT_FILTERS, pa.repeat(True, len(rows))))
+        elif reads_signals:
+            doubts.append((EXACT_FILTERS, _signals_read_anew(rows, exclusions)))
+    for rule, doubtful in doubts:
+        for name in "included", "exclusion_reason":
+            relabelled.note(rule, name, doubtful)
+
+
+def _signals_read_anew(rows: pa.Table, exclusions: Sequence[Exclusion]) -> pa.Array:
+    """The rows with a signal in free text, or where one that is missing once counted as false."""
+    whole, doubtful = complete(rows), pl.repeat(False, len(rows), eager=True)
+    now, then = (
+        as_filters_see(pl.DataFrame(table).lazy(), SEALING_COLUMNS).collect()
+        for table in (whole, with_stand_ins(whole))
+    )
+    for exclusion in exclusions:
+        matches = exclusion.condition().expression.fill_null(False)
+        doubtful |= now.select(matches).to_series() != then.select(matches).to_series()
+    has_text = pl.any_horizontal(signal(name).is_not_null() for name in FREE_TEXT)
+    return (doubtful | now.select(has_text).to_series()).to_arrow()
+
+
 def require_signals(exclusions: Iterable[Exclusion], coverage: Mapping[str, int]) -> None:
     """`coverage` says how many rows have each label."""
     if any(coverage.get(name) for name in SIGNALS.names):
         return
     for exclusion in exclusions:
         if exclusion.condition().columns & SIGNAL_COLUMNS:
-            raise UsageError(
+            message = (
                 f"[[exclude]] {exclusion.where}: no record has an opt-out signal, which is not the "
                 "same as none refusing. Name the field that holds one under `map`, or drop the rule."
             )
+            raise refusal(EXACT_FILTERS, UsageError(message))

@@ -19,13 +19,12 @@ from blake3 import blake3
 from attestrum_engine.base.errors import writing
 from attestrum_engine.manifest import ids
 from attestrum_engine.manifest.recipe_rules import Recuts, collecting
-from attestrum_engine.manifest.schema import SIGNALS
 from attestrum_engine.sealing import runs
 from attestrum_engine.sealing.plan import Share, Unit
 from attestrum_engine.sealing.storing import Storer
 from attestrum_engine.sources.documents import Content, Documents
 from attestrum_engine.sources.labeller import LabelCounts, cleaned, label
-from attestrum_engine.sources.relabelled import Relabelled, marks_in
+from attestrum_engine.sources.relabelled import Relabelled
 from attestrum_engine.store.packs import PIECE_BYTES, Written
 
 RUN_BYTES = 1 << 24
@@ -149,13 +148,10 @@ class _Worker:
             self._spill()
 
     def _after_exclusions(self, rows: pa.Table, unit: Unit, relabelled: Relabelled) -> pa.Table:
-        """A reason is a label too. And a rule that changed what a filter reads may change its answer."""
-        read = {name for one in unit.group.exclusions for name in one.condition().columns}
-        for mark in list(marks_in(relabelled.columns)):
-            is_signal = mark.label in SIGNALS.names and read & {"signals", "opt_out"}
-            if mark.label in read or is_signal:
-                for name in "included", "exclusion_reason":
-                    relabelled.note(mark.rule, name, relabelled.columns[mark.rows])
+        """A reason is a label too, and may hold a secret."""
+        from attestrum_engine.sealing.exclusions import note_new_answers
+
+        note_new_answers(rows, unit.group.exclusions, relabelled)
         name = "exclusion_reason"
         reasons = cleaned(name, rows[name].combine_chunks(), self._outcome.labels, relabelled)
         return rows.drop_columns(name).append_column(name, reasons)

@@ -4,44 +4,29 @@ They are measured by today's rules alone. Where a rule's answer differs, and a f
 bears on that rule, the report can't be judged. Any other difference is a failure.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import msgspec
 import polars as pl
-import sqlglot
-from sqlglot import exp
 
 from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.files import PathLike
 from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.diffing.delta import Diff
 from attestrum_engine.filters.columns import EXCLUSION_COLUMNS, RELABEL_COLUMNS, SIGNAL_COLUMNS
-from attestrum_engine.filters.spellings import spellings
+from attestrum_engine.filters.earlier import meant_the_same
 from attestrum_engine.gating.evaluate import Finding, Gate, Measured, evaluate
 from attestrum_engine.gating.policy import Rule, rule_from, written_rules
 from attestrum_engine.gating.reach import asks_about_excluded_rows
 from attestrum_engine.manifest.reader import Manifest
+from attestrum_engine.manifest.signals import FREE_TEXT
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.reports import policy as policy_report
 from attestrum_engine.verifying.file import File
 from attestrum_engine.verifying.inputs import Report
 from attestrum_engine.verifying.remaking import Remade, compared, fields_of, unjudged
-
-_FREE_TEXT_SIGNALS = (
-    "aipref_usage_pref",
-    "iptc_plus_dmi",
-    "c2pa_training_mining",
-    "rsl_permits",
-    "cloudflare_ai_train",
-)
-_UNCHANGED_SYNTAX = (
-    exp.And, exp.Or, exp.Not, exp.Paren, exp.Is, exp.Coalesce,
-    exp.EQ, exp.NEQ, exp.In, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between, exp.Like, exp.ILike,
-    exp.Column, exp.Identifier, exp.Literal, exp.Boolean, exp.Null,
-)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -107,7 +92,7 @@ class EarlierPolicy:
             return True
         if rule.condition is None:
             return False
-        if columns & {*RELABEL_COLUMNS, *EXCLUSION_COLUMNS} or not _is_plain(str(rule.where)):
+        if columns & {*RELABEL_COLUMNS, *EXCLUSION_COLUMNS} or not meant_the_same(str(rule.where)):
             return True
         return bool(columns & SIGNAL_COLUMNS) and any(
             opt_outs_may_differ(manifest, self.progress) for manifest in self.manifests
@@ -118,7 +103,7 @@ def opt_outs_may_differ(manifest: Manifest, progress: Progress) -> bool:
     """Release 0.1.0 knew no grammar of the free-text signals, nor which rows were checked."""
     if manifest.recorded is not None:
         return True
-    is_set = (pl.col("signals").struct.field(name).is_not_null() for name in _FREE_TEXT_SIGNALS)
+    is_set = (pl.col("signals").struct.field(name).is_not_null() for name in FREE_TEXT)
     is_any_set, done = pl.any_horizontal(is_set).any(), 0
     for batch, _ in manifest.batches(["signals"]):
         if pl.DataFrame(batch.select(["signals"])).select(is_any_set).item():
@@ -126,28 +111,6 @@ def opt_outs_may_differ(manifest: Manifest, progress: Progress) -> bool:
         done += batch.num_rows
         progress(Status("Checking", done, manifest.rows))
     return False
-
-
-def _is_plain(where: str) -> bool:
-    """Whether it only compares columns with values that both releases read alike."""
-    for node in sqlglot.parse_one(where, read="postgres").walk():
-        if type(node) not in _UNCHANGED_SYNTAX:
-            return False
-        if isinstance(node, exp.Literal) and not _is_plain_value(node):
-            return False
-    return True
-
-
-def _is_plain_value(literal: exp.Literal) -> bool:
-    text, comparison = literal.name, literal.find_ancestor(exp.Predicate)
-    if not literal.is_string:
-        return bool(re.fullmatch(r"[0-9]{1,15}", text))
-    if isinstance(comparison, exp.Like | exp.ILike):
-        return text.isascii() and "\\" not in text
-    columns = [one.name.lower() for one in (comparison or literal.root()).find_all(exp.Column)]
-    if "fetched_at" in columns:
-        return bool(re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", text))
-    return all(spellings(column, text) == [text] for column in columns)
 
 
 def _stated(today: Finding, report: dict[str, Any], place: int) -> Finding:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, Self
 
-from attestrum_engine.base.names import SCHEMA_VERSION
+from attestrum_engine.base.names import PAYLOAD_TYPE, SCHEMA_VERSION
 from attestrum_engine.base.version import VERSION
 from attestrum_engine.composing.composition import Composition
 from attestrum_engine.verifying.manifest import RUST_TDMREP, Examined

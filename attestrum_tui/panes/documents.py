@@ -10,8 +10,7 @@ from textual.content import Content
 from textual.message import Message
 from textual.widgets import Static
 
-from attestrum_engine.query.scope import Scope
-from attestrum_engine.query.search import last_find
+from attestrum_engine.query.scope import Scope, last_find
 from attestrum_engine.query.selection import Order, stored_rows
 from attestrum_tui import jobs
 from attestrum_tui.display import fitted

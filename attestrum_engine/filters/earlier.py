@@ -1,0 +1,36 @@
+"""Which filters surely meant in release 0.1.0 what they mean today."""
+
+import re
+
+import sqlglot
+from sqlglot import exp
+
+from attestrum_engine.filters.spellings import spellings
+
+_UNCHANGED_SYNTAX = (
+    exp.And, exp.Or, exp.Not, exp.Paren, exp.Is, exp.Coalesce,
+    exp.EQ, exp.NEQ, exp.In, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between, exp.Like, exp.ILike,
+    exp.Column, exp.Identifier, exp.Literal, exp.Boolean, exp.Null,
+)  # fmt: skip
+
+
+def meant_the_same(where: str) -> bool:
+    """Whether it only compares columns with values that both releases read alike."""
+    for node in sqlglot.parse_one(where, read="postgres").walk():
+        if type(node) not in _UNCHANGED_SYNTAX:
+            return False
+        if isinstance(node, exp.Literal) and not _is_plain_value(node):
+            return False
+    return True
+
+
+def _is_plain_value(literal: exp.Literal) -> bool:
+    text, comparison = literal.name, literal.find_ancestor(exp.Predicate)
+    if not literal.is_string:
+        return bool(re.fullmatch(r"[0-9]{1,15}", text))
+    if isinstance(comparison, exp.Like | exp.ILike):
+        return text.isascii() and "\\" not in text
+    columns = [one.name.lower() for one in (comparison or literal.root()).find_all(exp.Column)]
+    if "fetched_at" in columns:
+        return bool(re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", text))
+    return all(spellings(column, text) == [text] for column in columns)
