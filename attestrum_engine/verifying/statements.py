@@ -11,7 +11,6 @@ from attestrum_engine.base.version import VERSION
 from attestrum_engine.composing.composition import Composition
 from attestrum_engine.verifying.manifest import RUST_TDMREP, Examined
 
-PAYLOAD_TYPE = "application/vnd.in-toto+json"
 STATEMENT_TYPES = ("https://in-toto.io/Statement/v1", "https://in-toto.io/Statement/v0.1")
 CORPUS_TYPE = "https://attestrum.com/attestation/training-corpus/v0.3"
 EXPORT_TYPE = "urn:attestrum-tui:export:v1"

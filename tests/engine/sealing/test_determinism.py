@@ -10,7 +10,7 @@ import pytest
 import attestrum_engine as engine
 from tests.support import COMMAND, corpora, manifests, naive, tree
 
-MANIFEST_SHA256 = "430a6c7e0b0cc7b6ee9ae776aa6bd274ee40a8f59a5fbc6d6fbde72d6a3e5f43"
+MANIFEST_SHA256 = "edd5d1ef2dbb6c61255b11fb80e04e5165b0635131938d7bdb005fa3fe06ad4c"
 
 
 def digest(folder):
