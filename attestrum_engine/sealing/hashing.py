@@ -18,6 +18,7 @@ from attestrum_engine.sealing.plan import Unit, tasks_for
 from attestrum_engine.sealing.task import REPORT_SECONDS, Outcome, Task, run_task
 from attestrum_engine.sources.content import several_candidates
 from attestrum_engine.sources.labeller import LabelCounts
+from attestrum_engine.sources.skipped import Skipped
 from attestrum_engine.store.packs import Written
 from attestrum_engine.store.writing import NewSegment
 
@@ -33,6 +34,8 @@ class Hashed:
     packs: Sequence[Written | None]
     unit_rows: Counter[int]
     recuts: Recuts
+    skipped: Skipped
+    """What the readers passed over, and the fields that they did not use."""
 
 
 def hash_units(
@@ -50,9 +53,11 @@ def hash_units(
     ]
     outcomes = _run(tasks, pool.executor, sum(unit.size for unit in units), progress)
 
-    labels = LabelCounts()
+    labels, skipped = LabelCounts(), Skipped()
     for outcome in outcomes:
         labels.add(outcome.labels)
+        skipped.update(outcome.skipped)
+    skipped.add_fields(labels.other_fields)
     streams, rows = _in_input_order(outcomes)
     if not rows:
         raise UsageError(
@@ -81,6 +86,7 @@ def hash_units(
         [outcome.pack for outcome in outcomes],
         unit_rows,
         {recut for outcome in outcomes for recut in outcome.recuts},
+        skipped,
     )
 
 

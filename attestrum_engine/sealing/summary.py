@@ -74,7 +74,9 @@ class Sealed:
         holdings: Holdings,
     ) -> Self:
         files = corpus.files
-        corpus.skipped.add_fields(hashed.labels.other_fields)
+        skipped = Skipped()
+        skipped.update(corpus.skipped)
+        skipped.update(hashed.skipped)
         whole = sum(
             not file.format
             for group in corpus.groups
@@ -99,9 +101,9 @@ class Sealed:
             len(files) - whole - archives,
             archives,
             whole,
-            corpus.skipped,
+            skipped,
             tuple(held_out) if any(map(_TRAINING.search, distinct)) else (),
-            () if corpus.skipped.counts[EXCLUDED] else corpus.options.exclude,
+            () if skipped.counts[EXCLUDED] else corpus.options.exclude,
             hashed.content_fields,
             {name: hashed.coverage[name] for name in LABELS},
             hashed.labels,
@@ -122,8 +124,10 @@ class Sealed:
             "files",
             f"{records:,} read as records · {self.whole_files:,} sealed whole · {skipped:,} skipped",
         )
-        for line in self.skipped.file_lines():
+        for line in [*self.skipped.file_lines(), *self.skipped.record_lines()]:
             yield "skipped", line
+        if statuses := self.skipped.status_line():
+            yield "payloads", statuses
         if self.content_fields:
             yield "content", ", ".join(self.content_fields)
         if fields := self.skipped.field_line():

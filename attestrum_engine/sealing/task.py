@@ -25,6 +25,7 @@ from attestrum_engine.sealing.storing import Storer
 from attestrum_engine.sources.documents import Content, Documents
 from attestrum_engine.sources.labeller import LabelCounts, cleaned, label
 from attestrum_engine.sources.relabelled import Relabelled
+from attestrum_engine.sources.skipped import Skipped, counting
 from attestrum_engine.store.packs import PIECE_BYTES, Written
 
 RUN_BYTES = 1 << 24
@@ -69,6 +70,7 @@ class Outcome:
     totals: Counter[str] = field(default_factory=Counter)
     coverage: Counter[str] = field(default_factory=Counter)
     recuts: Recuts = field(default_factory=set)
+    skipped: Skipped = field(default_factory=Skipped)
     pack: Written | None = None
 
 
@@ -91,12 +93,15 @@ class _Worker:
     def run(self) -> Outcome:
         for unit, turn, sharers in self._task.shares:
             before = self._bytes_read
-            with closing(unit.blocks(sharers)) as blocks:
+            skipped = self._outcome.skipped
+            # Every sharer passes over the same things between blocks, so only the first counts them.
+            between_blocks = Skipped() if turn else skipped
+            with counting(between_blocks), closing(unit.blocks(sharers)) as blocks:
                 for number, block in enumerate(blocks):
                     if number % sharers != turn:
                         continue
                     start = self._rows
-                    with unit.group.files[0].reporting_damage():
+                    with counting(skipped), unit.group.files[0].reporting_damage():
                         for documents in block.load():
                             self._add(documents, unit)
                     self._outcome.spans.append(

@@ -28,7 +28,7 @@ from attestrum_engine.sources.layout import arranged
 from attestrum_engine.sources.options import Options
 from attestrum_engine.sources.recipe import recipe_text, require_publishable_globs
 from attestrum_engine.sources.remote import remote_file, remote_files
-from attestrum_engine.sources.skipped import Skipped
+from attestrum_engine.sources.skipped import Skipped, counting
 from attestrum_engine.sources.walk import Globs, Walk, local_file, name_on_disk, unnamed_reason
 
 
@@ -134,7 +134,7 @@ class Corpus:
     ) -> list[SourceFile]:
         """The file at `location`, called `name`, or the files under it, called `name`/their path."""
         if not self._is_folder(location):
-            file = self._file(location, name)
+            file = self._file(location, name)._replace(is_named=True)
             self._accounted.add(_normal(location))
             return [file if options.whole_files else classified(file)]
         if not self.is_check:
@@ -216,7 +216,7 @@ def gather(
     is_check: bool = False,
 ) -> Corpus:
     corpus = Corpus(options.checked(), outputs, offline, is_check)
-    with collecting(corpus.recuts):
+    with collecting(corpus.recuts), counting(corpus.skipped):
         for source in sources:
             corpus.add(source, among_several=len(sources) > 1)
     corpus.count_unnamed()

@@ -35,6 +35,8 @@ class SourceFile(NamedTuple):
     compression: str | None = None
     labels: dict[str, object] | None = None
     """Fields from corpus.toml or from a metadata file."""
+    is_named: bool = False
+    """Whether it was named as a source itself, and not found in a folder or an archive."""
 
     @property
     def shown(self) -> str:

@@ -76,7 +76,7 @@ def check_corpus(
             )
         else:
             checks = _checks(manifest.location, _compared(pairs))
-    corpus.skipped.add_fields(hashed.labels.other_fields)
+    corpus.skipped.update(hashed.skipped)
     return [*checks, *_not_checked(manifest.location, corpus.skipped)]
 
 
@@ -216,6 +216,7 @@ def _whole_documents(pairs: Iterator[Pair]) -> Iterator[Pair]:
 
 def _not_checked(location: str, skipped: Skipped) -> list[Check]:
     checks = [Check(location, "skipped files", "not run", line) for line in skipped.file_lines()]
+    checks += [Check(location, "skipped records", "not run", one) for one in skipped.record_lines()]
     if fields := skipped.field_line():
         checks.append(Check(location, "unsealed fields", "not run", fields))
     return checks
