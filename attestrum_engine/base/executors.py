@@ -9,7 +9,8 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from attestrum_engine.base.threads import usable_cores
+from attestrum_engine.base import waiting
+from attestrum_engine.base.errors import Cancelled
 
 PROCESSES_FROM_BYTES = 1 << 25
 """For less work than this, starting processes takes longer than it saves."""
@@ -20,15 +21,22 @@ class Pool(NamedTuple):
     workers: int
 
 
+def default_workers() -> int:
+    """The cores that this process may use, within a container's CPU quota."""
+    from loky import cpu_count
+
+    return int(cpu_count())
+
+
 @contextmanager
 def pool_for(cost: int, workers: int | None, executor: Executor | None) -> Iterator[Pool]:
     if workers is None:
-        workers = usable_cores() if executor or cost >= PROCESSES_FROM_BYTES else 1
+        workers = default_workers() if executor or cost >= PROCESSES_FROM_BYTES else 1
     if executor:
         yield Pool(executor, workers)
         return
     if workers == 1:
-        with ThreadPoolExecutor(1) as thread:
+        with _one_thread() as thread:
             yield Pool(thread, 1)
         return
     # Unlike the standard pool, loky neither forks nor imports the caller's script again.
@@ -41,6 +49,22 @@ def pool_for(cost: int, workers: int | None, executor: Executor | None) -> Itera
         yield Pool(pool, workers)
     finally:
         pool.shutdown(kill_workers=True)
+
+
+@contextmanager
+def _one_thread() -> Iterator[Executor]:
+    """A thread can't be killed, so its task is told to stop waiting for a server."""
+    closing = threading.Event()
+
+    def check() -> None:
+        if closing.is_set():
+            raise Cancelled
+
+    with ThreadPoolExecutor(1, initializer=waiting.CHECK.set, initargs=(check,)) as thread:
+        try:
+            yield thread
+        finally:
+            closing.set()
 
 
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"}

@@ -11,7 +11,7 @@ from attestrum_engine.base import limits
 from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.remote import urls
 from attestrum_engine.base.remote.client import Entry as RemoteEntry
-from attestrum_engine.base.remote.client import describe, listing
+from attestrum_engine.base.remote.client import describe, listing, pinning_commits
 from attestrum_engine.manifest.recipe_rules import Recuts, collecting
 from attestrum_engine.sources.corpus_file import (
     CORPUS_FILE,
@@ -207,6 +207,7 @@ def _recorded_path(written: str) -> str:
     )
 
 
+@pinning_commits()
 def gather(
     sources: Sequence[str],
     options: Options,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from attestrum_engine.base.errors import InputError
-from attestrum_engine.base.remote.client import Entry, describe, listing, open_remote
+from attestrum_engine.base.remote.client import Entry, has_changed, listing, open_remote
 from attestrum_engine.base.remote.urls import shown
 from attestrum_engine.sources.documents import recorded_name
 from attestrum_engine.sources.file import SourceFile
@@ -53,5 +53,5 @@ def opened(file: SourceFile) -> Iterator[io.BufferedReader]:
     entry = Entry(file.location, file.size, str(file.stamp))
     with open_remote(entry) as stream:
         yield stream
-    if describe(file.location) != entry:
+    if has_changed(entry):
         raise file.changed()

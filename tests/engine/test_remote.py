@@ -1,12 +1,9 @@
-import os
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from tests.support import COMMAND, corpora, tree
-from tests.support.servers import HUB_REPOSITORY
+from tests.support import corpora, tree
 
 SECRET = "?X-Amz-Signature=s3cr3t"
 
@@ -24,9 +21,8 @@ def test_a_manifest_is_downloaded_once_and_never_served_stale(demo, attestrum, w
     attestrum("keygen", "--out", "k")
     attestrum("sign", "v1", "--key", "k.key")
     assert "Signed by" in attestrum("verify", f"{web.url}/v1", "--key", "k.pub").out
-    assert (
-        web.requests.count(("GET", "/v1/manifest.parquet")) == 2
-    )  # One byte, to try ranges, then all.
+    # One byte for its size, then all, then one byte to see that it has not changed.
+    assert web.requests.count(("GET", "/v1/manifest.parquet")) == 3
     shutil.copy("v2/manifest.parquet", "v1")
     assert "merkle.root" in attestrum("inspect", f"{web.url}/v1", code=6).err
 
@@ -101,19 +97,6 @@ def test_a_shard_on_the_web_seals_without_its_secrets(attestrum, web, name, rang
 def test_a_file_that_changes_on_the_server_is_refused(demo, attestrum, web):
     web.after_sending = lambda: shutil.copy("v2.jsonl", "v1.jsonl")
     assert "changed while" in attestrum("seal", f"{web.url}/v1.jsonl", "--out", "out", code=1).err
-
-
-def test_hf_urls_against_an_imitation_of_the_hub(demo, attestrum, web):
-    corpora.pinned_corpus("data")
-    hub = os.environ | {"HF_ENDPOINT": web.url, "HF_HOME": ".hf", "HF_HUB_DISABLE_TELEMETRY": "1"}
-    for command in (
-        "{}v1 {}v2/manifest.parquet --export {out}/reports",
-        "seal {}data --out {out}/sealed",
-    ):
-        attestrum(*command.format("", "", out="local").split())
-        remote = command.format(*[f"hf://{HUB_REPOSITORY}/"] * 2, out="remote").split()
-        subprocess.run([*COMMAND, *remote], env=hub, check=True, timeout=60)
-    assert tree("remote") == tree("local")
 
 
 def test_a_url_is_no_output(demo, attestrum):

@@ -15,8 +15,6 @@ import pytest
 
 from tests.support import TOOLS, tool
 
-HUB_REPOSITORY = "datasets/owner/name"
-
 
 class _Files(BaseHTTPRequestHandler):
     """Serves the working folder, and misbehaves as `server.plan` says."""
@@ -27,10 +25,15 @@ class _Files(BaseHTTPRequestHandler):
     def do_GET(self):
         plan, path = self.server.plan, Path(unquote(self.path.partition("?")[0]).lstrip("/"))
         plan.requests.append((self.command, self.path))
-        if path.is_relative_to(f"api/{HUB_REPOSITORY}"):
-            self._answer_as_the_hub()
+        if answer := plan.answer(self):
+            status, headers, body = answer
+            self.send_response(status)
+            for name, value in headers.items():
+                self.send_header(name, value)
+            self.end_headers()
+            if self.command == "GET":
+                self.wfile.write(body)
             return
-        path = Path(path.as_posix().removeprefix(f"{HUB_REPOSITORY}/resolve/main/"))
         status = plan.statuses.get(path.name, plan.status)
         if status or not path.is_file():
             self.send_error(status or 404)
@@ -53,37 +56,13 @@ class _Files(BaseHTTPRequestHandler):
             if len(body) > 1000:
                 plan.after_sending()
 
-    def _answer_as_the_hub(self):
-        """The working folder is its one dataset."""
-        route, _, query = unquote(self.path).partition("?")
-        answer = {"id": "owner/name"}
-        if "/tree/main" in route:
-            folder = Path(route.partition("/tree/main")[2].lstrip("/"))
-            if not folder.is_dir():
-                self.send_error(404)
-                return
-            answer = [
-                {
-                    "type": "file",
-                    "path": path.as_posix(),
-                    "size": path.stat().st_size,
-                    "oid": md5(path.read_bytes()).hexdigest(),
-                }
-                if path.is_file()
-                else {"type": "directory", "path": path.as_posix(), "oid": "0"}
-                for path in folder.glob("**/*" if "recursive=true" in query.lower() else "*")
-            ]
-        self.send_response(200)
-        self.end_headers()
-        self.wfile.write(json.dumps(answer).encode())
-
     def log_message(self, *_):
         pass
 
 
 @pytest.fixture
 def web(monkeypatch):
-    monkeypatch.setattr("attestrum_engine.base.remote.client.PAUSES", (0, 0, 0))
+    monkeypatch.setattr("attestrum_engine.base.remote.retries.PAUSES", (0, 0, 0))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ThreadingHTTPServer(("127.0.0.1", 0), _Files) as server:
         server.handle_error = lambda *_: None
@@ -95,6 +74,7 @@ def web(monkeypatch):
             status=None,
             statuses={},
             requests=[],
+            answer=lambda request: None,  # Or a status, headers and a body.
             after_sending=lambda: None,
         )
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()

@@ -1,1 +1,1 @@
-"""Reading from URLs, through fsspec. It is an extra, and is imported only when a URL is met."""
+"""Reading from URLs. Its libraries are an extra, and are imported only when a URL is met."""

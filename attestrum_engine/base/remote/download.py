@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from attestrum_engine.base.errors import InputError, writing
+from attestrum_engine.base.errors import writing
 from attestrum_engine.base.names import (
     BUNDLE_FILE,
     DISCLOSURE_FILES,
@@ -14,13 +14,15 @@ from attestrum_engine.base.names import (
 from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.base.remote import urls
 from attestrum_engine.base.remote.client import (
-    READ_BYTES,
     Entry,
-    Missing,
-    Refused,
     describe,
+    has_changed,
     open_remote,
+    pinning_commits,
 )
+from attestrum_engine.base.remote.reader import READ_BYTES
+from attestrum_engine.base.remote.retries import Missing, Refused
+from attestrum_engine.base.waiting import checking
 
 
 class Download:
@@ -31,6 +33,12 @@ class Download:
         self._progress = progress
         self.path = Path(self._folder.name)
         self.url = url
+        self._status = Status("Downloading", 0, 0, "bytes")
+        # The callback hears from us while a server stalls too, so that it can cancel.
+        with pinning_commits(), checking(lambda: progress(self._status)):
+            self._fetch_all(url, reports)
+
+    def _fetch_all(self, url: str, reports: bool) -> None:
         name = urls.base_name(url)
         if Path(name).suffix.lower() not in (".parquet", ".json", ".md"):
             heads = (MANIFEST_FILE, *((*REPORT_FILES, *DISCLOSURE_FILES) if reports else ()))
@@ -72,11 +80,10 @@ class Download:
         with writing(path.parent), open_remote(entry) as source, path.open("wb") as copy:
             while piece := source.read1(READ_BYTES):
                 copy.write(piece)
-                self._progress(Status("Downloading", copy.tell(), entry.size or 0, "bytes"))
-        if describe(entry.url) != entry:
-            raise InputError(
-                f"{urls.shown(entry.url)}: changed while it was being downloaded. Try again."
-            )
+                self._status = Status("Downloading", copy.tell(), entry.size or 0, "bytes")
+                self._progress(self._status)
+        if has_changed(entry):
+            raise entry.changed()
         return path
 
 

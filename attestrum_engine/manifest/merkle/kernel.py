@@ -108,6 +108,7 @@ class Kernel:
     """The compiled code. Calls release the GIL."""
 
     def __init__(self, prefix_by_width: dict[int, int]) -> None:
+        llvm.check_jit_execution()  # Raises OSError where running the code would crash.
         module = ir.Module()
         ir.Function(module, ir.FunctionType(VECTOR, [VECTOR] * 3), _ROTATE)
         for width, prefix in prefix_by_width.items():

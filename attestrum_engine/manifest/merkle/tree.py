@@ -38,9 +38,12 @@ def hash_in_lanes(messages: Digests) -> Digests:
 
 @cache
 def _kernel() -> HashRows:
-    from attestrum_engine.manifest.merkle.kernel import Kernel
+    try:
+        from attestrum_engine.manifest.merkle.kernel import Kernel
 
-    return Kernel(PREFIX_BY_WIDTH).hash_rows
+        return Kernel(PREFIX_BY_WIDTH).hash_rows
+    except (ImportError, OSError):  # LLVM can't be loaded, or executable memory is denied.
+        return hash_one_by_one
 
 
 def _top(level: Digests, hash_rows: HashRows) -> Digests:
