@@ -29,6 +29,14 @@ NO_SECRETS = Rule("credentials and local paths are left out of labels", since=2)
 
 EXACT_FILTERS = Rule("[[exclude]] filters and opt-out signals are read exactly", since=2)
 
+NAMED_JSON = Rule("a .json file that is named as a source is read as records", since=2)
+PLAIN_TABLES = Rule("a table's header and quoted cells must be beyond doubt", since=2)
+ALL_CONTENT = Rule("every field that may be trained on is sealed, or asked about", since=2)
+JSON_COLUMNS = Rule("a column of JSON is sealed as the values that it holds", since=2)
+CRAWLED_PAGES = Rule("a crawl gives its pages and resources, whole and decoded", since=2)
+CRAWL_HEADERS = Rule("a crawl's headers give languages and signals", since=2)
+DECLARED_MODALITY = Rule("a file's schema gives the modality", since=2)
+
 Recuts = set[tuple[Rule, str]]
 """Rules, each with the recorded name of a file whose documents it changed."""
 

@@ -136,7 +136,7 @@ class Corpus:
         if not self._is_folder(location):
             file = self._file(location, name)._replace(is_named=True)
             self._accounted.add(_normal(location))
-            return [file if options.whole_files else classified(file)]
+            return [file if options.whole_files else classified(file, options)]
         if not self.is_check:
             require_publishable_globs(options, location)
         listed = self._listed(location, options, Skipped() if pattern else self.skipped)
@@ -231,4 +231,6 @@ def gather(
         raise UsageError(
             f"{named}: --content is for records, and {files[0].name} is an ordinary file."
         )
+    if options.records and not any(file.format == "json_array" for file in files):
+        raise UsageError(f"{named}: --records is for JSON, and no file has {options.records}.")
     return corpus

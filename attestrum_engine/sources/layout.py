@@ -36,7 +36,7 @@ def arranged(
         if found and not options.whole_files:
             skipped.add(LABEL_FILE, file.name)
         else:
-            files.append(file if options.whole_files else classified(file))
+            files.append(file if options.whole_files else classified(file, options))
     if labels:
         files = [
             file._replace(format=None, compression=None, labels=labels[file.name])
@@ -85,7 +85,7 @@ def _labels_in(
     with file.open() as raw:
         try:
             for block in record_blocks(
-                classified(file), raw, Options(content=("file_name",), map=options.map)
+                classified(file, Options()), raw, Options(content=("file_name",), map=options.map)
             ):
                 for records in block.load():
                     names = records.text("file_name")

@@ -57,6 +57,12 @@ def _normalised(name: str, text: str) -> object:
 class Options(Labels, frozen=True):
     content: tuple[str, ...] = ()
     """The fields that hold a record's content. By default, the only one that looks like it."""
+    records: str | None = None
+    """The dotted path of the array of records inside a JSON object."""
+    quoting: Literal["double", "none"] | None = None
+    """Of CSV and TSV cells. By default double, unless that leaves a doubt."""
+    no_header: bool | None = None
+    """Whether a CSV or TSV file starts with a row. By default not, unless it looks so."""
     recipe: Literal["wikitext"] | None = None
     whole_files: bool = False
     include: tuple[str, ...] = ()
@@ -77,6 +83,14 @@ class Options(Labels, frozen=True):
             raise UsageError(
                 "--whole-files reads no records, so it can't go with --content or --recipe."
             )
+        if self.whole_files and (self.records or self.quoting or self.no_header):
+            raise UsageError(
+                "--whole-files reads no records, so it can't go with --records, --quoting or --no-header."
+            )
+        if self.quoting not in (None, "double", "none"):
+            raise UsageError(f"--quoting: {self.quoting} is neither double nor none.")
+        if self.records == "":
+            raise UsageError("--records: give the path of an array, as in --records data.")
         return msgspec.structs.replace(self, map=mapped, content=tuple(dict.fromkeys(self.content)))
 
     def given(self) -> dict[str, Any]:

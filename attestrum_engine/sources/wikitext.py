@@ -83,7 +83,7 @@ def _lines(files: Sequence[SourceFile], options: Options, position: list[int]) -
                     position[0] = start + raw.tell()
                     yield from map(bytes.decode, lines)
             elif file.format in RECORD_FORMATS.values():
-                for block in record_blocks(file, raw, Options(content=(field,))):
+                for block in record_blocks(file, raw, Options(content=(field,)).over(options)):
                     position[0] = start + block.bytes_read
                     for records in block.load():
                         values = records.values(field)

@@ -121,6 +121,20 @@ recipe = together(
         help="The field that holds a record's content. Repeat it for several.",
     ),
     click.option(
+        "--records", metavar="PATH", help="The array of records inside a JSON object, such as data."
+    ),
+    click.option(
+        "--quoting",
+        type=click.Choice(["double", "none"], case_sensitive=False),
+        help="Whether quotation marks enclose CSV and TSV cells, or are plain text.",
+    ),
+    click.option(
+        "--no-header/--header",
+        "no_header",
+        default=None,
+        help="Whether a CSV or TSV file lacks a header. Its fields are then 1, 2, …",
+    ),
+    click.option(
         "--recipe",
         type=click.Choice(["wikitext"], case_sensitive=False),
         help="Cut the text into passages.",

@@ -37,7 +37,7 @@ class RecordBlock(NamedTuple):
     bytes_read: int
 
 
-def classified(file: SourceFile) -> SourceFile:
+def classified(file: SourceFile, options: Options) -> SourceFile:
     """The file with its format and compression, if it holds documents and is not just one."""
     stem, _, last = file.name.lower().replace(".tgz", ".tar.gz").rpartition(".")
     compression = COMPRESSIONS.get(f".{last}")
@@ -49,7 +49,9 @@ def classified(file: SourceFile) -> SourceFile:
     if kind == "json_array":
         from attestrum_engine.sources.formats.json_array import json_format
 
-        kind = json_format(container)
+        kind = json_format(container, options)
+    elif kind == "json_lines" and options.records:
+        kind = "json_array"
     return container._replace(format=kind) if kind else file
 
 

@@ -8,15 +8,14 @@ from itertools import chain, islice
 
 from attestrum_engine.base import limits
 from attestrum_engine.base.errors import UsageError, cause
-from attestrum_engine.sources.content import CANDIDATES
+from attestrum_engine.manifest.recipe_rules import PLAIN_TABLES, refusal
 from attestrum_engine.sources.documents import grouped
 from attestrum_engine.sources.file import SourceFile, Stream
 from attestrum_engine.sources.formats import RecordBlock
+from attestrum_engine.sources.formats.header import TOP_LINES, Header, header_of, split
 from attestrum_engine.sources.options import Options
-from attestrum_engine.sources.records import DictRecords, folded
-
-SEPARATORS = ",\t;|"
-LINES_ABOVE_HEADER = 30
+from attestrum_engine.sources.records import DictRecords
+from attestrum_engine.sources.skipped import left_out
 
 
 def records(file: SourceFile, raw: Stream, options: Options, sharers: int) -> Iterator[RecordBlock]:
@@ -42,58 +41,55 @@ def _lines(file: SourceFile, text: io.TextIOBase) -> Iterator[str]:
         yield line
 
 
+def _top(lines: Iterator[str]) -> list[str]:
+    """The lines in which the header is sought."""
+    return next(grouped(islice(lines, TOP_LINES), len), [])
+
+
 def _rows(file: SourceFile, lines: Iterator[str], options: Options) -> Iterator[dict[str, str]]:
-    top = list(islice(lines, LINES_ABOVE_HEADER))
-    if not any(map(str.strip, top)) and len(top) < LINES_ABOVE_HEADER:
+    top = _top(lines)
+    if not any(map(str.strip, top)) and len(top) < TOP_LINES:
         return
-    start, separator, header = _header(file, top, options)
+    header = header_of(file, top, options)
+    left_out().add_records("lines above a header", file.name, header.title_lines)
+    names, width = header.names, len(header.names)
+    may_merge_rows = header.separator == "\t" and options.quoting is None
+    reader = split(chain(top[header.lines :], lines), header.separator, options, strict=True)
     number = 1
     try:
-        for cells in csv.reader(chain(top[start + 1 :], lines), delimiter=separator, strict=True):
-            if not "".join(cells).strip() and (len(header) > 1 or not cells):
+        for cells in reader:
+            if not any(map(str.strip, cells)) and (header.fewest_cells > 1 or not cells):
                 continue  # An empty row. With one column, "" is an empty document.
-            if len(cells) < len(header) or any(cells[len(header) :]):
-                raise csv.Error(f"it has {len(cells)} cells, and the header {len(header)}")
-            yield dict(zip(header, cells, strict=False))
+            if len(cells) < header.fewest_cells or any(cells[width:]):
+                raise csv.Error(_misfit(len(cells), header, options))
+            if may_merge_rows and any(map(_may_be_rows, cells)):
+                raise _ambiguous(file, number)
+            row = dict(zip(names, cells, strict=False))
+            for name in header.unnamed:
+                if row.get(name) == "":
+                    del row[name]
+            yield row
             number += 1
     except csv.Error as error:
-        raise file.fault(f"record {number}: is broken or cut off: {cause(error)}") from None
+        problem = f"record {number}: is broken or cut off: {cause(error)}".replace("\t", "\\t")
+        if options.quoting != "none":
+            problem += ". If its quotation marks are plain text, use --quoting none"
+        raise file.fault(problem) from None
 
 
-def _header(file: SourceFile, top: list[str], options: Options) -> tuple[int, str, list[str]]:
-    """The first line that names the content, below any title, and the separator that shows it."""
-    wanted = set(map(folded, options.content or CANDIDATES))
-    separators = sorted(
-        SEPARATORS, key=lambda mark: (mark == "\t") != (".tsv" in file.name.lower())
+def _misfit(cells: int, header: Header, options: Options) -> str:
+    model = "the first row" if options.no_header else "the header"
+    return f"it has {cells} cells, and {model} {len(header.names)}"
+
+
+def _may_be_rows(cell: str) -> bool:
+    return "\t" in cell and ("\n" in cell or "\r" in cell)
+
+
+def _ambiguous(file: SourceFile, number: int) -> Exception:
+    error = UsageError(
+        f"{file.shown}: record {number}: a quoted cell holds a tab and a line break, so it may be "
+        "several rows. Use --quoting none if quotation marks are plain text, or --quoting double "
+        "if it is one cell."
     )
-    readings = [
-        (index, mark, _names(line, mark)) for index, line in enumerate(top) for mark in separators
-    ]
-    for index, mark, names in readings:
-        if not wanted & set(map(folded, names)):
-            continue
-        # A header is at least as wide as any title, while a row of data that happens to say
-        # "text" stands below a line as wide as itself.
-        above = [
-            other for line, by, other in readings if line < index and by == mark and all(other)
-        ]
-        if any(len(other) == len(names) > 1 for other in above):
-            break
-        if doubled := {name for name in names if name and names.count(name) > 1}:
-            raise file.fault(f"its header has more than one column named {min(doubled)}")
-        return index, mark, names
-    fields = max((names for _, _, names in readings[: 5 * len(separators)]), key=len)
-    raise UsageError(
-        f"{file.shown}: no header names {' or '.join(options.content) or 'a field that is plainly the content'}. "
-        f"Its fields seem to be: {', '.join(fields[:40])[:400]}. Name one with --content, or use --whole-files."
-    )
-
-
-def _names(line: str, separator: str) -> list[str]:
-    names = [
-        name.strip()
-        for name in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    ]
-    while names and not names[-1]:
-        names.pop()
-    return names
+    return refusal(PLAIN_TABLES, error)

@@ -348,7 +348,7 @@ def test_other_files_are_sealed_whole(sealed, name):
         "one.json": b'{"text":"a"}\n',
         "pretty.json": json.dumps({"text": {"a": 1}}, indent=1).encode(),
     }.get(name, corpora.zip_({"a": b"a"}))
-    assert ids_in(sealed(put(name, data))) == ids([data])
+    assert ids_in(sealed(put(f"folder/{name}", data).parent)) == ids([data])
 
 
 MEMBERS = {"d": None, "./d/1.jpg": b"\xff\xd8" * 400, "d/1.txt": b"caption", "/abs/empty": b""}

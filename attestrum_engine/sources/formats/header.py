@@ -1,0 +1,143 @@
+"""The header of a CSV or TSV file: where it is, and the separator that it shows."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from attestrum_engine.base.errors import UsageError
+from attestrum_engine.manifest.recipe_rules import PLAIN_TABLES, refusal
+from attestrum_engine.sources.content import CANDIDATES
+from attestrum_engine.sources.file import SourceFile
+from attestrum_engine.sources.options import Options
+from attestrum_engine.sources.records import folded
+
+SEPARATORS = ",\t;|"
+TOP_LINES = 30
+_LONGEST_HEADER = 1 << 20
+_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
+_SEPARATOR_HINT = re.compile(r'"?sep=."?\s*')  # Excel's.
+_OFFER = "If the file has no header, --no-header names the fields 1, 2, …"
+
+
+class Header(NamedTuple):
+    separator: str
+    names: Sequence[str]
+    fewest_cells: int
+    """A row may end after the last column that has a name."""
+    unnamed: Sequence[str] = ()
+    """What we call the columns that have no name."""
+    lines: int = 0
+    """How many come before the first row."""
+    title_lines: int = 0
+
+
+def split(
+    lines: Iterable[str], separator: str, options: Options, *, strict: bool = False
+) -> Iterator[list[str]]:
+    quoting = csv.QUOTE_NONE if options.quoting == "none" else csv.QUOTE_MINIMAL
+    return csv.reader(lines, delimiter=separator, quoting=quoting, strict=strict)  # type: ignore[arg-type]
+
+
+def header_of(file: SourceFile, top: list[str], options: Options) -> Header:
+    is_tsv = ".tsv" in file.name.lower()
+    separators = sorted(SEPARATORS, key=lambda mark: (mark == "\t") != is_tsv)
+    if options.no_header:
+        return _numbered(top, "\t" if is_tsv else separators, options)
+
+    wanted = set(map(folded, options.content or CANDIDATES))
+    readings = {mark: [_cells(line, mark) for line in top] for mark in separators}
+    for index in range(len(top)):
+        for mark in separators:
+            cells = readings[mark][index]
+            if wanted.isdisjoint(map(folded, cells)):
+                continue
+            above = [
+                row
+                for line, row in zip(top[:index], readings[mark], strict=False)
+                if not _SEPARATOR_HINT.fullmatch(line)
+            ]
+            if not _are_titles(above, cells):
+                raise refusal(PLAIN_TABLES, _no_header(file, readings, options))
+            if options.no_header is None and _looks_like_data(cells):
+                raise refusal(PLAIN_TABLES, _header_or_row(file, cells))
+            header = _named(file, cells, mark)
+            return header._replace(lines=index + 1, title_lines=sum(map(any, above)))
+    raise _no_header(file, readings, options)
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    reader = csv.reader([line[:_LONGEST_HEADER]], delimiter=separator, skipinitialspace=True)
+    return [cell.strip() for cell in next(reader, [])]
+
+
+def _width(cells: Sequence[str]) -> int:
+    return max((number for number, cell in enumerate(cells, 1) if cell), default=0)
+
+
+def _are_titles(above: Sequence[Sequence[str]], cells: Sequence[str]) -> bool:
+    """Whether these lines are not the table itself, in which a row happens to say "text".
+
+    Titles are narrower than the header, or are set off from it by an empty line.
+    """
+    widths = list(map(_width, above))
+    if all(width < _width(cells) for width in widths):
+        return True
+    return not widths[-1] and (_width(cells) == 1 or _width(cells) not in widths)
+
+
+def _looks_like_data(cells: Sequence[str]) -> bool:
+    if not set(CANDIDATES).isdisjoint(map(folded, cells)):
+        return False
+    numbers = list(filter(_NUMBER.fullmatch, cells))
+    # pandas numbers the columns that have no names.
+    counting = ([str(first + step) for step in range(len(numbers))] for first in (0, 1))
+    return bool(numbers) and not (numbers == list(filter(None, cells)) and numbers in counting)
+
+
+def _named(file: SourceFile, cells: list[str], separator: str) -> Header:
+    names = [cell or f"column {number}" for number, cell in enumerate(cells, 1)]
+    if len(set(names)) < len(names):
+        doubled = min(name for name in names if names.count(name) > 1)
+        raise file.fault(f"its header has more than one column named {doubled}")
+    unnamed = [name for name, cell in zip(names, cells, strict=True) if not cell]
+    return Header(separator, names, _width(cells), unnamed)
+
+
+def _numbered(top: list[str], separators: Sequence[str], options: Options) -> Header:
+    """With no header, the separator is the first that cuts the first rows into equal numbers of cells."""
+
+    def widths(mark: str) -> list[int]:
+        found = []
+        with suppress(csv.Error):  # The last of these lines may end inside a cell.
+            for row in split(top, mark, options, strict=True):
+                found += [len(row)] if row else []
+        return found or [1]
+
+    even = (mark for mark in separators if min(widths(mark)) == max(widths(mark)) > 1)
+    separator = next(even, separators[0])
+    width = len(next(filter(None, split(top, separator, options)), [""]))
+    return Header(separator, [str(number + 1) for number in range(width)], width)
+
+
+def _no_header(
+    file: SourceFile, readings: dict[str, list[list[str]]], options: Options
+) -> UsageError:
+    cells = max((row for rows in readings.values() for row in rows[:5]), key=_width)
+    content = " or ".join(options.content) or "a field that is plainly the content"
+    return UsageError(
+        f"{file.shown}: no header names {content}. Its fields seem to be: {_listed(cells)}. "
+        f"Name one with --content, or use --whole-files. {_OFFER}"
+    )
+
+
+def _header_or_row(file: SourceFile, cells: list[str]) -> UsageError:
+    return UsageError(
+        f"{file.shown}: its first line may be a row, and not a header: {_listed(cells)}. "
+        f"If it is a header, say so with --header. {_OFFER}"
+    )
+
+
+def _listed(cells: Sequence[str]) -> str:
+    return ", ".join(filter(None, cells[:40]))[:400].rstrip(".")
