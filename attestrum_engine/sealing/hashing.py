@@ -16,7 +16,7 @@ from attestrum_engine.manifest.recipe_rules import RECIPE_VERSION, Recuts
 from attestrum_engine.sealing import runs
 from attestrum_engine.sealing.plan import Unit, tasks_for
 from attestrum_engine.sealing.task import REPORT_SECONDS, Outcome, Task, run_task
-from attestrum_engine.sources.content import several_candidates
+from attestrum_engine.sources.candidates import several_candidates
 from attestrum_engine.sources.labeller import LabelCounts
 from attestrum_engine.sources.skipped import Skipped
 from attestrum_engine.store.packs import Written
@@ -139,7 +139,14 @@ def _in_input_order(outcomes: Sequence[Outcome]) -> tuple[list[runs.Stream], int
 
 def _content_fields(units: Sequence[Unit], outcomes: Sequence[Outcome]) -> tuple[str, ...]:
     by_unit: dict[int, tuple[str, ...]] = {}
+    found: set[str] = set()
     for unit, fields in sorted(pair for outcome in outcomes for pair in outcome.chosen):
-        if by_unit.setdefault(unit, fields) != fields:
+        if by_unit.setdefault(unit, fields) != fields and not units[unit].group.options.content:
             raise several_candidates(units[unit].group.files[0], by_unit[unit] + fields)
-    return tuple(dict.fromkeys(name for fields in by_unit.values() for name in fields))
+        found.update(fields)
+    names: list[str] = []
+    for unit, fields in by_unit.items():
+        names += (fields and units[unit].group.options.content) or fields
+    if absent := [name for name in names if name not in found]:
+        raise UsageError(f"--content {absent[0]}: no record has that field.")
+    return tuple(dict.fromkeys(names))

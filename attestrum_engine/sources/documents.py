@@ -35,6 +35,8 @@ class Documents:
     """The fields that were taken as content."""
     record_numbers: pa.Array | None = None
     """Which record each document is from, when a record gives several."""
+    modalities: pa.Array | None = None
+    """The names of those that the file's schema declares."""
 
     def __len__(self) -> int:
         return len(self.contents)

@@ -18,7 +18,8 @@ from attestrum_engine.labels.fields import (
     fields_for,
     label_fields,
 )
-from attestrum_engine.manifest.recipe_rules import NO_SECRETS
+from attestrum_engine.manifest.recipe_rules import DECLARED_MODALITY, NO_SECRETS
+from attestrum_engine.sources.crawl_fields import note_header_labels
 from attestrum_engine.sources.documents import Documents
 from attestrum_engine.sources.options import Options
 from attestrum_engine.sources.records import folded
@@ -97,9 +98,23 @@ def label(
         columns |= _url_and_domain(columns, counts, relabelled)
     fill("source_url", lambda: _places(documents, columns.get("source_url"), counts, relabelled))
     fill("mime_type", lambda: documents.mime_types)
-    fill("modality", lambda: _each(columns["mime_type"], media.modality_code, pa.int8()))
-    columns["modality"] = columns["modality"].fill_null(MODALITIES.index("other"))
+    fill("modality", lambda: _modalities(documents, columns, relabelled))
+    note_header_labels(documents, options, relabelled)
     return {name: column for name, column in columns.items() if column.null_count < len(column)}
+
+
+def _modalities(documents: Documents, columns: Columns, relabelled: Relabelled) -> pa.Array:
+    """By the MIME type, or else as the file's schema declares."""
+    other = pa.scalar(MODALITIES.index("other"), pa.int8())
+    codes = _each(columns["mime_type"], media.modality_code, pa.int8()).fill_null(other)
+    if documents.modalities is None:
+        return codes
+    declared = _each(documents.modalities, MODALITIES.index, pa.int8())
+    applies = pc.and_(pc.equal(codes, other), declared.is_valid())
+    if "modality" in columns:
+        applies = pc.and_(applies, columns["modality"].is_null())
+    relabelled.note(DECLARED_MODALITY, "modality", applies, was=codes)
+    return pc.if_else(applies, declared, codes)
 
 
 def cleaned(name: str, values: pa.Array, counts: LabelCounts, relabelled: Relabelled) -> pa.Array:

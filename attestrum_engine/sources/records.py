@@ -9,6 +9,8 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from attestrum_engine.sources.arrow_values import python_values, types_within
+
 
 def folded(name: str) -> str:
     """A spreadsheet's "Fetched At" is the field fetched_at."""
@@ -28,7 +30,14 @@ def is_binary(kind: pa.DataType) -> bool:
     ) or pa.types.is_fixed_size_binary(kind)
 
 
+def holds_binary(kind: pa.DataType) -> bool:
+    return any(map(is_binary, types_within(kind)))
+
+
 class Records(ABC):
+    features: bytes | None = None
+    """Hugging Face's description of the columns."""
+
     @abstractmethod
     def __len__(self) -> int: ...
 
@@ -67,7 +76,12 @@ class Records(ABC):
         return others
 
     def binary_fields(self) -> list[str]:
+        """The top-level fields with a binary value at any depth."""
         return []
+
+    def type_of(self, path: str) -> pa.DataType | None:
+        """Where the format declares one."""
+        return None
 
     def utf8(self, path: str) -> list[bytes] | None:
         """The field's bytes, if it is text in every record and there is a quick way to them."""
@@ -177,6 +191,7 @@ class ArrowRecords(Records):
     def __init__(self, batch: pa.RecordBatch, names: Sequence[str]) -> None:
         self._batch, self._names = batch, names
         self._index = _by_folded(batch.schema.names)
+        self.features = (batch.schema.metadata or {}).get(b"huggingface")
 
     def __len__(self) -> int:
         return int(self._batch.num_rows)
@@ -186,7 +201,13 @@ class ArrowRecords(Records):
         return self._names
 
     def binary_fields(self) -> list[str]:
-        return [field.name for field in self._batch.schema if is_binary(field.type)]
+        return [field.name for field in self._batch.schema if holds_binary(field.type)]
+
+    def type_of(self, path: str) -> pa.DataType | None:
+        if (column := self._column(path)) is not None:
+            return column.type
+        names = self._index.get(folded(path))  # It is null throughout, or not there.
+        return self._batch.schema.field(names[0]).type if names else None
 
     def _names_within(self, path: str) -> Sequence[str]:
         column = self._column(path)
@@ -201,7 +222,7 @@ class ArrowRecords(Records):
     def values(self, path: str) -> list[Any] | None:
         column = self._column(path)
         try:
-            return None if column is None else list(column.to_pylist(maps_as_pydicts="strict"))
+            return None if column is None else python_values(column)
         except (KeyError, ValueError, OverflowError) as error:  # Such as a map with a key twice.
             raise pa.ArrowInvalid(f"{path} holds a value that can't be read") from error
 

@@ -57,21 +57,23 @@ def _pages(data):
         block, data = rest[:length], rest[length:].lstrip()
         if not re.search(rb"(?im)^warc-type: *response\r$", head):
             continue
-        if not re.search(rb"(?im)^warc-target-uri: *https?:", head):
-            pages.append(block)  # Only the scheme says that a block is HTTP.
+        if not re.match(rb"\s*HTTP/[\d.]+ +\d{3}", block):
+            pages.append(block)
         else:
-            headers, _, body = block.partition(b"\r\n\r\n")
+            headers, body = [*re.split(rb"\n\r?\n", block, maxsplit=1), b""][:2]
             is_chunked = re.search(rb"(?im)^transfer-encoding: *chunked\r?$", headers)
             pages.append(_unchunked(body) if is_chunked else body)
-    return pages
+    return [page for page in pages if page is not None]
 
 
 def _unchunked(body):
     """Crawlers often store a decoded body under the old header, so what has no chunks stays."""
     page, rest = b"", body
-    while size := re.match(rb"([0-9a-fA-F]+)\r\n", rest):
+    while size := re.match(rb"([0-9a-fA-F]{1,16}) *\r?\n", rest):
         end = size.end() + int(size[1], 16)
         if end == size.end():
             return page
-        page, rest = page + rest[size.end() : end], rest[end:].removeprefix(b"\r\n")
-    return page + rest
+        if not rest[end:].startswith((b"\r\n", b"\n")):
+            return None
+        page, rest = page + rest[size.end() : end], rest[end:].partition(b"\n")[2]
+    return body if rest is body else None

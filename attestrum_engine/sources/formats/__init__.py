@@ -1,7 +1,7 @@
 """Formats, told by extension.
 
 A module that reads records has `records(file, raw, options, sharers)`, and one that reads items
-has `items(file, raw)`. To add a format, write one of these and list its extensions here.
+has `items(file, raw, options)`. To add a format, write one of these and list its extensions here.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -65,7 +65,7 @@ def blocks(file: SourceFile, options: Options, sharers: int) -> Iterator[Block]:
     """A shard's or an archive's blocks, cut for `sharers` tasks to take in turn."""
     with file.open() as raw:
         if file.format in ITEM_FORMATS.values():
-            items = import_module(f"{__name__}.{file.format}").items(file, raw)
+            items = import_module(f"{__name__}.{file.format}").items(file, raw, options)
             yield from item_blocks(items, raw.tell)
         else:
             for block in record_blocks(file, raw, options, sharers):

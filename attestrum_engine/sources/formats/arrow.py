@@ -5,7 +5,7 @@ from functools import partial
 
 import pyarrow as pa
 
-from attestrum_engine.sources.content import columns_to_read
+from attestrum_engine.sources.candidates import columns_to_read
 from attestrum_engine.sources.documents import BLOCK_RECORDS
 from attestrum_engine.sources.file import SourceFile, Stream
 from attestrum_engine.sources.formats import RecordBlock

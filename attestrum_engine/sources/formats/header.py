@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from attestrum_engine.base.errors import UsageError
 from attestrum_engine.manifest.recipe_rules import PLAIN_TABLES, refusal
-from attestrum_engine.sources.content import CANDIDATES
+from attestrum_engine.sources.candidates import CANDIDATES
 from attestrum_engine.sources.file import SourceFile
 from attestrum_engine.sources.options import Options
 from attestrum_engine.sources.records import folded

@@ -16,7 +16,7 @@ import msgspec
 from attestrum_engine.base import limits
 from attestrum_engine.base.errors import InputError, UsageError
 from attestrum_engine.manifest.recipe_rules import NAMED_JSON, recut, refusal
-from attestrum_engine.sources.content import CANDIDATES
+from attestrum_engine.sources.candidates import CANDIDATES
 from attestrum_engine.sources.documents import grouped
 from attestrum_engine.sources.file import SourceFile, Stream
 from attestrum_engine.sources.formats import RecordBlock

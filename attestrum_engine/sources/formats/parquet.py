@@ -6,7 +6,7 @@ from functools import partial
 import pyarrow.parquet as pq
 
 from attestrum_engine.base import limits
-from attestrum_engine.sources.content import columns_to_read
+from attestrum_engine.sources.candidates import columns_to_read
 from attestrum_engine.sources.documents import BLOCK_BYTES, BLOCK_RECORDS, grouped
 from attestrum_engine.sources.file import SourceFile, Stream
 from attestrum_engine.sources.formats import RecordBlock

@@ -8,6 +8,7 @@ from attestrum_engine.base import limits
 from attestrum_engine.base.errors import cause
 from attestrum_engine.sources.documents import Item, member_place
 from attestrum_engine.sources.file import SourceFile, Stream
+from attestrum_engine.sources.options import Options
 
 
 class _StrictInfo(tarfile.TarInfo):
@@ -46,7 +47,7 @@ class _Bounded:
         self.read(position - self._position)
 
 
-def items(file: SourceFile, raw: Stream) -> Iterator[Item]:
+def items(file: SourceFile, raw: Stream, options: Options) -> Iterator[Item]:
     with file.decompressed(raw) as stream:
         source = _Bounded(file, stream)
         try:

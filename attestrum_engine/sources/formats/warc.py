@@ -1,19 +1,54 @@
-"""WARC and WET: the payload of each `response`, and each `conversion` record."""
+"""WARC and WET: each response's page, each resource and each conversion. The rest is counted."""
 
-import io
+import re
 from collections.abc import Iterator
 from typing import Any
 
-from warcio.bufferedreaders import ChunkedDataReader
 from warcio.exceptions import ArchiveLoadFailed
 from warcio.recordloader import ArcWarcRecordLoader
 
 from attestrum_engine.base import limits
+from attestrum_engine.manifest.recipe_rules import CRAWLED_PAGES, recut, refusal
+from attestrum_engine.sources.crawl_fields import crawl_fields
 from attestrum_engine.sources.documents import Item
 from attestrum_engine.sources.file import SourceFile, Stream
+from attestrum_engine.sources.formats import http_payload
+from attestrum_engine.sources.options import Options
+from attestrum_engine.sources.skipped import left_out
+
+_WITH_PAYLOAD = ("response", "resource", "conversion")
+_WITHOUT_PAYLOAD = ("warcinfo", "request", "metadata", "revisit")
+_WEB = ("http:", "https:")
+# Lookups, and the logs that Wget and Browsertrix keep among their resources.
+_CRAWLERS_OWN = re.compile(r"(dns|whois|metadata|urn:pageinfo):", re.IGNORECASE)
 
 
-def items(file: SourceFile, raw: Stream) -> Iterator[Item]:
+def items(file: SourceFile, raw: Stream, options: Options) -> Iterator[Item]:
+    for number, record, block in _records(file, raw):
+        place, kind = f"{file.name}#record={number}", (record.rec_type or "").lower()
+        uri = record.rec_headers.get_header("WARC-Target-URI") or ""
+        is_segment = record.rec_headers.get_header("WARC-Segment-Number") and kind in _WITH_PAYLOAD
+        if is_segment or kind == "continuation":
+            problem = (
+                f"record {number}: is one segment of a longer record. Join the segments first, "
+                "or seal the file as it is with --whole-files"
+            )
+            raise refusal(CRAWLED_PAGES, file.fault(problem))
+        if kind in _WITHOUT_PAYLOAD:
+            left_out().add_records(f"{kind} records", place)
+        elif kind not in _WITH_PAYLOAD:
+            left_out().add_records("records of an unknown WARC-Type", place)
+        elif own := _CRAWLERS_OWN.match(uri):
+            left_out().add_records(f"{own[0].lower()} records", place)
+            if kind != "resource":
+                recut(CRAWLED_PAGES, file.name)
+        elif item := _item(file, number, record, block, options):
+            if record.rec_type not in ("response", "conversion"):
+                recut(CRAWLED_PAGES, file.name)
+            yield item
+
+
+def _records(file: SourceFile, raw: Stream) -> Iterator[tuple[int, Any, bytes]]:
     # warcio's own iterator passes over cut-off and misplaced records, so we step through them.
     loader = ArcWarcRecordLoader(verify_http=False)
     number = 0
@@ -33,20 +68,34 @@ def items(file: SourceFile, raw: Stream) -> Iterator[Item]:
             block = record.raw_stream.read(record.length or 0)
             if len(block) != record.length or not stream.readline(2).isspace():
                 raise file.fault(f"record {number}: is cut off, or its Content-Length is wrong")
-            if record.rec_type in ("response", "conversion"):
-                yield _item(loader, record, block, f"{file.name}#record={number}")
+            yield number, record, block
 
 
-def _item(loader: Any, record: Any, block: bytes, place: str) -> Item:
-    uri, payload = record.rec_headers.get_header("WARC-Target-URI"), io.BytesIO(block)
-    mime_type = record.content_type
-    if http := loader.load_http_headers(record.rec_type, uri or "", payload, len(block)):
-        mime_type = http.get_header("Content-Type")
-        is_chunked = "chunked" in (http.get_header("Transfer-Encoding") or "").lower()
-        block = (ChunkedDataReader(payload) if is_chunked else payload).read()
-    fields = {
-        "source_url": uri,
-        "fetched_at": record.rec_headers.get_header("WARC-Date"),
-        "mime_type": mime_type,
-    }
-    return Item(block, place, fields)
+def _item(
+    file: SourceFile, number: int, record: Any, block: bytes, options: Options
+) -> Item | None:
+    place, headers = f"{file.name}#record={number}", record.rec_headers
+    uri = headers.get_header("WARC-Target-URI") or ""
+    is_response = record.rec_type.lower() == "response"
+    response = http_payload.parse_response(block) if is_response else None
+    # Release 0.1.0 went by the URI alone, in lower case.
+    if is_response and block and uri.startswith(_WEB) != bool(response):
+        recut(CRAWLED_PAGES, file.name)
+    if response is None:
+        return Item(block, place, crawl_fields(headers.headers, None, options.map))
+
+    is_truncated = headers.get_header("WARC-Truncated") is not None
+    try:
+        body = http_payload.unchunked(response, is_truncated=is_truncated)
+        page = http_payload.decompressed(response, body, is_truncated=is_truncated)
+    except http_payload.BrokenBodyError:
+        recut(CRAWLED_PAGES, file.name)
+        left_out().add_records("responses whose body can't be decoded", place)
+        return None
+    if len(page) > limits.RECORD_BYTES:
+        raise refusal(CRAWLED_PAGES, file.too_large(f"record {number}, once decoded,"))
+    has_odd_chunks = body is not response.body and not response.body.endswith(b"0\r\n\r\n")
+    if page is not body or has_odd_chunks:  # Release 0.1.0 took trailers for part of the page.
+        recut(CRAWLED_PAGES, file.name)
+    left_out().statuses[response.status] += 1
+    return Item(page, place, crawl_fields(headers.headers, response.headers, options.map))

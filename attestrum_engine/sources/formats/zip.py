@@ -8,9 +8,10 @@ from attestrum_engine.base import limits
 from attestrum_engine.base.errors import cause
 from attestrum_engine.sources.documents import Item, member_place
 from attestrum_engine.sources.file import SourceFile, Stream
+from attestrum_engine.sources.options import Options
 
 
-def items(file: SourceFile, raw: Stream) -> Iterator[Item]:
+def items(file: SourceFile, raw: Stream, options: Options) -> Iterator[Item]:
     try:
         with file.seekable(raw) as stream, zipfile.ZipFile(stream) as archive:
             for member in archive.infolist():

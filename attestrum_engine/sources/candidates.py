@@ -1,0 +1,115 @@
+"""Which fields of a record are its content. Where more than one could be, the user is asked."""
+
+import re
+import shlex
+from collections.abc import Iterable, Sequence
+
+import pyarrow as pa
+
+from attestrum_engine.base.errors import UsageError
+from attestrum_engine.labels.fields import fields_read
+from attestrum_engine.manifest.recipe_rules import ALL_CONTENT, refusal
+from attestrum_engine.sources.file import SourceFile
+from attestrum_engine.sources.options import Options
+from attestrum_engine.sources.records import Records, folded, holds_binary, is_binary
+
+_CHATS = ("messages", "conversations")
+CANDIDATES = ("text", "content", "raw_content", *_CHATS)
+
+# Alone, none of these is plainly the content. Beside it, each may be the other half of an example.
+_COMPANION = re.compile(
+    r"(?!(is|has|n|num|min|max)_)(.*_)?"
+    r"(output|response|answer|completion|prompt|chosen|rejected|caption|instruction|input|question"
+    r"|solution|reply|replies|transcript|transcription|translation|summary|summaries|rationale"
+    r"|reasoning|explanation)s?(_text|_[a-z]|_?\d+)?"
+    r"|targets?(_text)?|context|query|choices|sentence"
+)
+_PART_OF_CHAT = re.compile(r"system|tools|functions|(image|audio|video)s?")
+_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
+
+
+def _companions(names: Sequence[str], options: Options) -> list[str]:
+    is_chat = not set(_CHATS).isdisjoint(map(folded, names))
+    labels = set(map(folded, options.map.values()))
+
+    def is_companion(name: str) -> bool:
+        words = folded(_WORD_START.sub("_", name))
+        return bool(_COMPANION.fullmatch(words) or (is_chat and _PART_OF_CHAT.fullmatch(words)))
+
+    return [name for name in names if is_companion(name) and folded(name) not in labels]
+
+
+def optional_fields(chosen: Sequence[str], options: Options) -> list[str]:
+    """Beside the content itself, a record may lack these: not every chat has `tools`."""
+    has_content = not set(CANDIDATES).isdisjoint(map(folded, chosen))
+    return _companions(chosen, options) if has_content else []
+
+
+def columns_to_read(schema: pa.Schema, options: Options) -> list[str]:
+    content = options.content or (
+        *CANDIDATES,
+        *_companions(schema.names, options),
+        *(field.name for field in schema if holds_binary(field.type)),
+    )
+    paths = [folded(path) + "." for path in (*content, *fields_read(options.map))]
+    return [
+        name for name in schema.names if any(path.startswith(folded(name) + ".") for path in paths)
+    ]
+
+
+def several_candidates(file: SourceFile, fields: Iterable[str]) -> UsageError:
+    choices = [f"--content {shlex.quote(name)}" for name in dict.fromkeys(fields)]
+    return UsageError(
+        f"{file.shown}: several fields could be the content. Choose {' or '.join(choices)}, "
+        f"or seal them all with {' '.join(choices)}."
+    )
+
+
+def chosen_fields(
+    file: SourceFile, records: Records, options: Options, is_first: bool
+) -> tuple[str, ...]:
+    def advice() -> str:
+        return f"Its fields are: {', '.join(records.names[:40])}. Name one with --content, or use --whole-files."
+
+    def is_declared(path: str) -> bool:
+        return records.has(path) or folded(path) in map(folded, records.names)
+
+    if options.content:
+        absent = [
+            name for name in optional_fields(options.content, options) if not is_declared(name)
+        ]
+        chosen = tuple(name for name in options.content if name not in absent)
+        for name in chosen:
+            if is_first and not is_declared(name):
+                raise UsageError(f"{file.shown}: has no field {name}. {advice()}")
+        return chosen
+
+    kinds = {
+        name: kind
+        for name in records.binary_fields()
+        if folded(name) not in CANDIDATES and (kind := records.type_of(name))
+    }
+    binary = [name for name, kind in kinds.items() if is_binary(kind)]
+    found = [name for name in (*CANDIDATES, *binary) if records.has(name)]
+    nested = [name for name, kind in kinds.items() if not is_binary(kind)]
+    if not found and not any(map(is_declared, CANDIDATES)):
+        found = nested
+        if is_first and not found:
+            raise UsageError(f"{file.shown}: no field is plainly the content. {advice()}")
+    if not found:
+        return ()
+    others = dict.fromkeys([*nested, *_companions(records.names, options)])
+    beside = [name for name in others if name not in found and _has_any(records.values(name))]
+    if len(found) + len(beside) > 1:
+        error = several_candidates(file, [*found, *beside])
+        raise refusal(ALL_CONTENT, error) if len(found) == 1 else error
+    return tuple(found)
+
+
+def _has_any(value: object) -> bool:
+    """A field that is empty throughout holds nothing to train on."""
+    if isinstance(value, dict):
+        return any(map(_has_any, value.values()))
+    if isinstance(value, list):
+        return any(map(_has_any, value))
+    return value not in (None, "", b"")
