@@ -102,6 +102,7 @@ def small_pieces(monkeypatch):
             "query.cube.MOST_CELLS": (2, 1000, 1000),
             "sealing.runs.BATCH_ROWS": (2, 5, 64),
             "sealing.runs.FAN_IN": (2, 3, 24),
+            "sealing.runs.BATCH_BYTES": (100, 1 << 20),
         }.items():
             monkeypatch.setattr(f"attestrum_engine.{name}", random.choice(sizes))
 

@@ -13,6 +13,9 @@ FILTER_BRACKETS = 25
 LABEL_CHOICES = 10_000_000
 """One document's old labels times its new ones, in the columns that a filter names."""
 
+LONG_LABEL_CHARACTERS = 16_000_000
+"""One column's distinct labels of over 500 characters. Beyond it, reports abridge them."""
+
 MANIFEST_BYTES = 1 << 62
 """The sizes in one manifest, added up, so that 64-bit sums are exact."""
 

@@ -4,30 +4,75 @@ from threading import Lock
 
 import numpy as np
 import pyarrow as pa
+from blake3 import blake3
 from numpy.typing import NDArray
 
+from attestrum_engine.base import limits
+from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.names import BOOLEAN_LABELS, CODE_NAMES
 from attestrum_engine.manifest.arrays import raw_values, valid_rows
 
 Codes = NDArray[np.int32]
 Label = str | bool | None
 
+LONG_CHARACTERS = 500
+_HEAD_CHARACTERS = 100
+_ABRIDGED = " (abridged)]"
+
 
 class Vocabulary:
-    """One column's labels. A label's code is its place in `labels`, and 0 is null."""
+    """One column's labels. A label's code is its place in `labels`, and 0 is null.
+
+    If the long ones are too many to hold, all of them are abridged, so their order is of no account.
+    """
 
     def __init__(self, column: str) -> None:
         fixed = (False, True) if column in BOOLEAN_LABELS else CODE_NAMES.get(column, ())
         self.labels: list[Label] = [None, *fixed]
         self._codes = {label: code for code, label in enumerate(self.labels)}
         self._lock = Lock()
+        self._column, self._long_characters = column, 0
+
+    @property
+    def is_abridged(self) -> bool:
+        return self._long_characters > limits.LONG_LABEL_CHARACTERS
+
+    def whole_labels(self) -> list[Label]:
+        """For a filter, which would get a wrong answer from an abridged one."""
+        if self.is_abridged:
+            raise UsageError(
+                f"{self._column} has over {limits.LONG_LABEL_CHARACTERS:,} characters of distinct "
+                "long labels, which is too many to compare old and new ones by their text."
+            )
+        return self.labels
 
     def learn(self, labels: list[str]) -> Codes:
         with self._lock:
+            if self.is_abridged:
+                labels = list(map(_abridged, labels))
             new = [label for label in dict.fromkeys(labels) if label not in self._codes]
             self._codes.update({label: code for code, label in enumerate(new, len(self.labels))})
             self.labels += new
-            return np.fromiter(map(self._codes.__getitem__, labels), np.int32, len(labels))
+            codes = np.fromiter(map(self._codes.__getitem__, labels), np.int32, len(labels))
+            if not self.is_abridged:
+                self._long_characters += sum(n for n in map(len, new) if n > LONG_CHARACTERS)
+                if self.is_abridged:
+                    self._abridge()
+            return codes
+
+    def _abridge(self) -> None:
+        self.labels[:] = [_abridged(one) if isinstance(one, str) else one for one in self.labels]
+        self._codes = {label: code for code, label in enumerate(self.labels)}
+
+
+def _abridged(label: str) -> str:
+    """Its first words and its digest. No two labels give the same."""
+    if len(label) <= LONG_CHARACTERS and not label.endswith(_ABRIDGED):
+        return label
+    # Whole words only, since half a URL would hide its password from what masks those.
+    head = label[:_HEAD_CHARACTERS].rpartition(" ")[0]
+    data = label.encode()
+    return f"{head} [{len(data)} bytes, BLAKE3 {blake3(data).hexdigest()}{_ABRIDGED}".lstrip()
 
 
 class Encoder:

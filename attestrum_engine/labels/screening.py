@@ -25,8 +25,8 @@ def require_no_secrets(manifest: Manifest, is_wanted: Callable[[], bool]) -> Non
     if not may_hold_secrets(manifest):
         return
     recipe = manifest.footer.get(RECIPE_KEY, "")
-    with manifest.decoding(), manifest.open() as file:
-        for batch in file.iter_batches(1 << 16, columns=_PATHS, use_threads=False):
+    with manifest.decoding():
+        for batch in manifest.unchecked_batches(_PATHS, batch_rows=1 << 16):
             refuse_secrets(manifest, pa.table(batch).flatten())
             if not is_wanted():
                 return

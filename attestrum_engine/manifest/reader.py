@@ -27,7 +27,7 @@ from attestrum_engine.base.errors import (
 from attestrum_engine.base.files import PathLike, raise_if_system_error, read_small
 from attestrum_engine.base.progress import Progress, Status, unwatched
 from attestrum_engine.base.threads import has_spare_cores
-from attestrum_engine.manifest import ids, signals
+from attestrum_engine.manifest import batching, ids, signals
 from attestrum_engine.manifest.arrays import raw_values, valid_rows
 from attestrum_engine.manifest.recorded import Recorded
 from attestrum_engine.manifest.schema import SCHEMA, SIGNALS, stored_as
@@ -115,8 +115,8 @@ class Manifest:
 
     def _any_signal_set(self, progress: Progress) -> bool:
         done = 0
-        with self.decoding(), self.open() as file:
-            for batch in file.iter_batches(BATCH_ROWS, columns=["signals"]):
+        with self.decoding():
+            for batch in self.unchecked_batches(["signals"]):
                 if signals.any_set(batch["signals"]):
                     return True
                 done += len(batch)
@@ -147,14 +147,19 @@ class Manifest:
         *,
         dictionaries: Sequence[str] = (),
         batch_rows: int | None = None,
+        batch_bytes: int | None = None,
     ) -> Generator[tuple[pa.RecordBatch, ids.Mask], None, None]:
-        """Every row in order, and a mask of the rows that are the first of their document."""
+        """Every row in order, and a mask of the rows that are the first of their document.
+
+        Where labels are long, a batch has fewer rows, and about `batch_bytes`. A label in one of
+        the `dictionaries` counts once, however many rows have it.
+        """
         wanted = {*columns, *ORDER_COLUMNS, *self._unenforced}
         schema = pa.schema([field for field in SCHEMA if field.name in wanted])
         order, start, total_bytes = _Order(self.location), 0, 0.0
-        with self.decoding(), self.open(dictionaries) as file:
-            for batch in file.iter_batches(
-                batch_rows or BATCH_ROWS, columns=schema.names, use_threads=has_spare_cores()
+        with self.decoding():
+            for batch in self.unchecked_batches(
+                schema.names, dictionaries, batch_rows, batch_bytes
             ):
                 if not batch.num_rows:
                     continue
@@ -171,6 +176,37 @@ class Manifest:
             raise RowError(
                 f"{self.location}: has {start:,} rows, but its footer says {self.rows:,}."
             )
+
+    def unchecked_batches(
+        self,
+        columns: Sequence[str],
+        dictionaries: Sequence[str] = (),
+        batch_rows: int | None = None,
+        batch_bytes: int | None = None,
+    ) -> Iterator[pa.RecordBatch]:
+        """The columns as they are stored. Read them in a `decoding` block."""
+        batch_bytes = batch_bytes or batching.BATCH_BYTES
+        return batching.bounded_batches(
+            self.open,
+            self._plans(columns, dictionaries, batch_bytes),
+            columns,
+            dictionaries,
+            batch_rows or BATCH_ROWS,
+            batch_bytes,
+            use_threads=has_spare_cores(),
+        )
+
+    def has_long_labels(self) -> bool:
+        with self.decoding():
+            return any(plan.step for plan in self._plans(SCHEMA.names, (), batching.BATCH_BYTES))
+
+    def _plans(
+        self, columns: Sequence[str], dictionaries: Sequence[str], batch_bytes: int
+    ) -> list[batching.Plan]:
+        return [
+            batching.plan_for(self.open, self.metadata, group, columns, dictionaries, batch_bytes)
+            for group in range(self.metadata.num_row_groups)
+        ]
 
     def open(self, dictionaries: Sequence[str] = ()) -> pq.ParquetFile:
         # A small buffer keeps memory flat, whatever the size of the row groups.

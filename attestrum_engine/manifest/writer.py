@@ -13,10 +13,13 @@ from attestrum_engine.manifest.merkle.tree import MerkleTree
 from attestrum_engine.manifest.reader import FOOTER_BYTES
 from attestrum_engine.manifest.recorded import Recorder
 from attestrum_engine.manifest.schema import SCHEMA
+from attestrum_engine.manifest.sizes import pieces
 
 PROFILE = "attestrum-tui-zstd3-plain-v2"
 CREATED_BY = b"attestrum-tui"
 GROUP_ROWS = 1 << 16
+GROUP_BYTES = 1 << 25
+"""Of labels. A group ends early only where they average over 512 bytes a row."""
 
 # Every option is spelt out, because pyarrow's defaults change between releases.
 OPTIONS = {
@@ -67,13 +70,15 @@ def write_manifest(
 
 
 def _row_groups(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    """Groups of one size, each in one piece: where a column's chunks end, its pages may too."""
-    pending = SCHEMA.empty_table()
-    for table in tables:
+    """Full groups, each in one piece: where a column's chunks end, its pages may too."""
+    pending, size = SCHEMA.empty_table(), 0
+    for table in filter(len, tables):
         pending = pa.concat_tables([pending, table.select(SCHEMA.names).cast(SCHEMA)])
-        while len(pending) >= GROUP_ROWS:
-            yield pending[:GROUP_ROWS].combine_chunks()
-            pending = pending[GROUP_ROWS:]
+        size += table.nbytes  # At least that of its labels.
+        if len(pending) > GROUP_ROWS or size > GROUP_BYTES:
+            *full, pending = pieces(pending, GROUP_ROWS, GROUP_BYTES)
+            size = pending.nbytes
+            yield from (group.combine_chunks() for group in full)
     if len(pending):
         yield pending.combine_chunks()
 

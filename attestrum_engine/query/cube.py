@@ -33,7 +33,7 @@ class CubeBuilder:
 
     def frame(self, vocabularies: Mapping[str, Vocabulary]) -> pl.DataFrame | None:
         self._compact()
-        if not self._parts:
+        if not self._parts or any(one.is_abridged for one in vocabularies.values()):
             return None
         (cells,) = self._parts
         labels = [

@@ -45,7 +45,7 @@ class LabelSets:
     @cached_property
     def lists(self) -> pl.Series:
         """Each set as a sorted list, indexed by number. Ask only once the first pass has ended."""
-        labels = self._vocabulary.labels
+        labels = self._vocabulary.whole_labels()
         several = [
             [labels[code] for code in np.frombuffer(members, np.int32)]
             for members in reversed(self._several)

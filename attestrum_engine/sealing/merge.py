@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from attestrum_engine.base.errors import RowError, UsageError, reading
+from attestrum_engine.base.errors import RowError, UsageError, reading, writing
 from attestrum_engine.base.file_kinds import Kind
 from attestrum_engine.base.files import PathLike, checksum, require_replaceable
 from attestrum_engine.base.names import MANIFEST_FILE, MERGED_KEY
-from attestrum_engine.base.progress import Progress, unwatched
+from attestrum_engine.base.progress import Progress, Status, unwatched
 from attestrum_engine.labels.screening import may_hold_secrets, refuse_secrets
 from attestrum_engine.manifest import ids
 from attestrum_engine.manifest.merkle.tree import MerkleTree
@@ -22,6 +22,8 @@ from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.manifest.recipe_rules import RECIPE_VERSION
 from attestrum_engine.sealing import runs
 from attestrum_engine.sealing.output import sealed_folder
+
+LARGE_PAGES_AT_ONCE = 2
 
 
 @dataclass(frozen=True)
@@ -43,13 +45,11 @@ def merge(
     shards = [open_manifest(manifest, progress) for manifest in manifests]
     _refuse_repeats(shards)
     require_replaceable(out / MANIFEST_FILE, [shard.path for shard in shards], list(Kind))
-    streams, rows = [], 0
-    total = sum(shard.rows for shard in shards)
-    for shard in shards:
-        streams.append(runs.Renumbered(partial(_rows_of, shard, total), [0], [rows]))
-        rows += shard.rows
+    rows = sum(shard.rows for shard in shards)
     oldest = min((shard.recipe_version for shard in shards), default=RECIPE_VERSION)
     with sealed_folder(out, force) as folder:
+        with writing(out):
+            streams = list(_streams(shards, rows, folder.scratch, progress))
         root = folder.write(
             streams,
             rows,
@@ -60,6 +60,27 @@ def merge(
         )
         folder.publish()
     return Merged(root, rows, len(shards))
+
+
+def _streams(
+    shards: Sequence[Manifest], all_rows: int, scratch: Path, progress: Progress
+) -> Iterator[runs.Stream]:
+    """Long labels make large pages, so beyond a few such shards, each is first copied to a run."""
+
+    def watched(tables: Iterator[pa.Table]) -> Iterator[pa.Table]:
+        for table in tables:
+            progress(Status("Sorting", 0, all_rows))
+            yield table
+
+    start = with_long_labels = 0
+    for shard in shards:
+        stream: runs.Stream = partial(_rows_of, shard, all_rows)
+        if shard.has_long_labels():
+            with_long_labels += 1
+            if with_long_labels > LARGE_PAGES_AT_ONCE:
+                stream = partial(runs.read_run, runs.write_run(scratch, watched(stream())))
+        yield runs.Renumbered(stream, [0], [start])
+        start += shard.rows
 
 
 def _knows_recorded(shards: Sequence[Manifest]) -> bool:
@@ -93,7 +114,7 @@ def _refuse_repeats(shards: Sequence[Manifest]) -> None:
 def _rows_of(shard: Manifest, all_rows: int) -> Iterator[pa.Table]:
     tree = None if shard.sealed_root is None else MerkleTree(all_rows)
     last = np.zeros(1, np.uint64)
-    for batch, firsts in shard.batches(batch_rows=runs.BATCH_ROWS):
+    for batch, firsts in shard.batches(batch_rows=runs.BATCH_ROWS, batch_bytes=runs.BATCH_BYTES):
         ordinals = np.append(last, batch[runs.ORDINAL].to_numpy())
         if ordinals.max() >= shard.rows or np.any(~firsts & (ordinals[1:] <= ordinals[:-1])):
             raise RowError(f"{shard.location}: its input_ordinal does not number its rows from 0.")

@@ -17,9 +17,12 @@ import pyarrow as pa
 from attestrum_engine.manifest import ids
 from attestrum_engine.manifest.arrays import contiguous
 from attestrum_engine.manifest.schema import SCHEMA, SIGNALS
+from attestrum_engine.manifest.sizes import pieces
 
 ORDINAL = "input_ordinal"
 BATCH_ROWS = 1 << 12
+BATCH_BYTES = 1 << 20
+"""Of labels. A merge holds a batch or two of each of its streams."""
 FAN_IN = 32
 MERGES_AT_ONCE = 2  # Each holds FAN_IN files open, and their buffers.
 
@@ -69,9 +72,9 @@ def write_run(folder: Path, tables: Iterable[pa.Table]) -> Path:
     path = folder / f"{os.urandom(8).hex()}.run"
     with pa.OSFile(str(path), "wb") as file:
         for table in tables:
-            for batch in table.to_batches(BATCH_ROWS):
+            for batch in pieces(table, BATCH_ROWS, BATCH_BYTES):
                 with pa.ipc.new_stream(file, batch.schema) as writer:
-                    writer.write_batch(batch)
+                    writer.write_table(batch.combine_chunks())
     return path
 
 
@@ -126,15 +129,18 @@ class _Cursor:
         self._tables = stream()
         self.rows: pa.Table | None = None
         self.is_drained = False
+        self._enough = 1
 
     def refill(self) -> bool:
         """Hold half a batch or more, so that every round of the merge makes good progress."""
-        while not self.is_drained and (self.rows is None or len(self.rows) < BATCH_ROWS // 2):
+        while not self.is_drained and (self.rows is None or len(self.rows) < self._enough):
             more = next(self._tables, None)
             if more is None:
                 self.is_drained = True
             else:
                 self.rows = joined([self.rows, more]) if self.rows else more
+                is_full = more.get_total_buffer_size() >= BATCH_BYTES // 2  # Of long labels.
+                self._enough = (min(len(more), BATCH_ROWS) if is_full else BATCH_ROWS) // 2 or 1
         return bool(self.rows)
 
     def last(self) -> tuple[bytes, int]:
