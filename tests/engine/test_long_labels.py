@@ -129,7 +129,7 @@ def test_reports_abridge_long_labels_only_when_they_are_too_many(attestrum, monk
     attestrum("a.parquet", "b.parquet", "--export", "out")
     attestrum("verify", "out", "a.parquet", "b.parquet")
     assert engine.diff("a.parquet", "b.parquet").relabelled == 2
-    listed = attestrum("list", "b.parquet", "--where", "license_spdx LIKE '%xy'").stdout
+    listed = attestrum("list", "b.parquet", "--where", "license_spdx LIKE '%xy'").out
     assert json.loads(listed)["license_spdx"] == labels[5]
     audit = engine.audit("b.parquet")
     assert audit.total(audit.scope("license_spdx LIKE '%xy'")).documents == 1
