@@ -19,6 +19,7 @@ from attestrum_engine.base.errors import UsageError, cause
 from attestrum_engine.filters.columns import FILTER_COLUMNS
 from attestrum_engine.filters.compiling import compiled
 from attestrum_engine.filters.condition import Condition
+from attestrum_engine.filters.grammar import require_sql
 from attestrum_engine.filters.values import Refused
 
 _DIALECT = "postgres"
@@ -60,7 +61,9 @@ def parse_filter(text: str, columns: Mapping[str, pl.DataType] = FILTER_COLUMNS)
         tokens, tree = _parse(text)
         _check_nodes(tree)
         _longest_text(tree)
-        return Condition(_without_comments(text, tokens), compiled(tree, columns))
+        expression = compiled(tree, columns)
+        require_sql(tokens)  # Last, since the other faults have more helpful messages.
+        return Condition(_without_comments(text, tokens), expression)
     except Refused as error:
         fault = str(error)
     except pl.exceptions.PolarsError as error:

@@ -262,15 +262,6 @@ def test_settings_bundles_and_reports(demo, attestrum, name, command):
             ORACLES[name](sound, data)
 
 
-# Not SQL, but our parser lets them by. Each must then mean the one thing that it can.
-READ_LENIENTLY = {
-    "coalesce( , , 'text' ) LIKE 'text'": "coalesce('text') LIKE 'text'",
-    "fetched_at < '2023-01-01' = NOT added": "(fetched_at < '2023-01-01') = (NOT added)",
-    "language IS NOT NULL = size_bytes / 7 < 90": "(language IS NOT NULL) = (size_bytes / 7 < 90)",
-    "size_bytes + 0 BETWEEN 0 int 500": "size_bytes BETWEEN 0 AND 500",
-}
-
-
 def test_filters(demo):
     audit, database, random = engine.audit("v1", "v2"), table_of("v2"), Random(0)
     words = (
@@ -298,9 +289,7 @@ def test_filters(demo):
             assert error.exit_code == 2
             continue
         # DuckDB's ~ must match the whole text, and PostgreSQL's only a part.
-        theirs = re.sub(
-            r"(\S+) ~ (\S+)", r"regexp_matches(\1, \2)", READ_LENIENTLY.get(where, where)
-        )
+        theirs = re.sub(r"(\S+) ~ (\S+)", r"regexp_matches(\1, \2)", where)
         assert database.execute(f"SELECT count(*) FROM rows WHERE {theirs}").fetchone() == (
             count,
         ), where
