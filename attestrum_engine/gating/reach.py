@@ -9,11 +9,12 @@ from attestrum_engine.filters.columns import EXCLUSION_COLUMNS, RELABEL_COLUMNS
 from attestrum_engine.filters.condition import Condition
 
 _ONLY_INCLUDED = frozenset({"included", "included = TRUE", "included IS TRUE"})
+_ABOUT_EXCLUSION = EXCLUSION_COLUMNS | {"old_included", "new_included"}
 
 
 def asks_about_excluded_rows(condition: Condition) -> bool:
     """Among the included rows alone, such a condition might never hold."""
-    if condition.columns.isdisjoint(EXCLUSION_COLUMNS):
+    if condition.columns.isdisjoint(_ABOUT_EXCLUSION):
         return False
     return not any(term.sql("postgres") in _ONLY_INCLUDED for term in _terms(condition))
 

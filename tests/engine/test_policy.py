@@ -86,6 +86,13 @@ def test_a_slip_never_passes(gate, rule, words):
     assert "p.toml" in message and words in message and not Path("out").exists()
 
 
+@pytest.mark.parametrize("where", ["new_included IS FALSE", "old_included IS TRUE"])
+def test_a_rule_on_a_change_of_included_sees_the_excluded_rows(gate, where):
+    manifests.write("old.parquet", in_order([row(0), row(1)]))
+    manifests.write("new.parquet", in_order([row(0), row(1, included=False)]))
+    assert "1 document; max 0" in gate(f'where = "{where}"; max = 0', 9).out
+
+
 def test_no_rule_or_too_few_versions(gate, attestrum):
     for rule in "max_rise = 1", 'change = "added"; max = 1':
         assert "two versions" in gate(rule, 2, "new.parquet").err
