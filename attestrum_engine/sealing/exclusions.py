@@ -40,9 +40,8 @@ def excluded(rows: pa.Table, exclusions: Sequence[Exclusion], source: str) -> tu
     try:
         result = wanted.collect()
     except pl.exceptions.PolarsError as error:  # Such as a CAST of text that is no number.
-        raise UsageError(
-            f"{source}: an [[exclude]] filter can't be applied to its rows: {cause(error)}."
-        ) from None
+        message = f"{source}: an [[exclude]] filter can't be applied to its rows: {cause(error)}."
+        raise refusal(EXACT_FILTERS, UsageError(message)) from None
     for name, kind in ("included", pa.bool_()), ("exclusion_reason", pa.string()):
         rows = rows.drop_columns([name] if name in rows.column_names else [])
         rows = rows.append_column(name, result[name].to_arrow().cast(kind))

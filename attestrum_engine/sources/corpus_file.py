@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.settings import Settings, convert, parse_toml
+from attestrum_engine.manifest.recipe_rules import EXACT_FILTERS, refusal
 from attestrum_engine.sources.options import Labels, Options
 
 if TYPE_CHECKING:
@@ -43,7 +44,10 @@ def _parsed(where: str) -> "Condition":
     from attestrum_engine.filters.columns import SEALING_COLUMNS
     from attestrum_engine.filters.parsing import parse_filter
 
-    return parse_filter(where, SEALING_COLUMNS)
+    try:
+        return parse_filter(where, SEALING_COLUMNS)
+    except UsageError as error:  # An earlier release may have taken it.
+        raise refusal(EXACT_FILTERS, error) from None
 
 
 class CorpusFile(Settings, frozen=True):
