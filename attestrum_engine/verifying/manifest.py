@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from attestrum_engine.base.errors import OrderError, RowError
+from attestrum_engine.base.errors import InputError, OrderError, RowError
 from attestrum_engine.base.names import ROOT_FILE, SCHEMA_VERSION
 from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.base.text import counted
@@ -40,12 +40,8 @@ class Examined:
 
     def checks(self, root: str | None) -> Iterator[Check]:
         file = self.manifest.location
-        yield Check(
-            file,
-            "schema",
-            "passed",
-            f"version {SCHEMA_VERSION}, {counted(self.manifest.rows, 'row')}",
-        )
+        shape = f"version {SCHEMA_VERSION}, {counted(self.manifest.rows, 'row')}"
+        yield Check.of(file, "schema", _footer_fault(self.manifest), shape)
         for name, meaning in _ROW_CHECKS.items():
             if self.composition or name in self.faults:
                 yield Check.of(file, name, self.faults.get(name), meaning)
@@ -89,6 +85,15 @@ def examine(manifest: Manifest, progress: Progress, *, count_signals: bool = Fal
         name = "order" if isinstance(error, OrderError) else "columns"
         examined.faults[name] = str(error).removeprefix(f"{manifest.location}: ")
     return examined
+
+
+def _footer_fault(manifest: Manifest) -> str | None:
+    """No page checksum covers the footer, and other commands refuse a damaged one."""
+    try:
+        _ = manifest.recipe, manifest.recorded
+    except InputError as error:
+        return str(error).removeprefix(f"{manifest.location}: ")
+    return None
 
 
 class _Copies:
