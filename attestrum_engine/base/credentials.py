@@ -31,6 +31,7 @@ _MARKED = (
     ("sk-", r"(?:(?:proj|ant)-[\w-]{40,}|[A-Za-z0-9]{32,})"),
     ("eyJ", r"[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*"),
     ("Bearer ", r"[\w.~+/-]{16,}=*"),
+    ("Authorization: Basic ", r"[A-Za-z0-9+/]{4,}=*"),
 )
 _TOKEN = re.compile(rf"(?<![\w-])(?:{'|'.join(start + rest for start, rest in _MARKED)})")
 

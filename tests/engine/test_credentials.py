@@ -51,6 +51,7 @@ CLEANED = {
     "https://a.example/?to=https%3A%2F%2Fb.example%2F%3Ftoken%3Ds3cr3t&q=1": "https://a.example/?q=1",
     "See https://a.example/?token=s3cr3t, or ask.": "See https://a.example/, or ask.",
     f"crawled with hf_{'s3cr3t' * 6}": "crawled with [removed]",
+    "sent Authorization: Basic s3cr3tAb==": "sent [removed]",
     '{"host":"db","password":"s3cr3t"}': '{"host":"db","password":"[removed]"}',
 }
 HONEST = [
