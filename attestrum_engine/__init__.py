@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from attestrum_engine.signing.keys import keygen
     from attestrum_engine.signing.signer import Signer
     from attestrum_engine.sources.options import Options
+    from attestrum_engine.store.bulk import Part
+    from attestrum_engine.store.contents import Contents, contents
     from attestrum_engine.store.showing import show
     from attestrum_engine.verifying.sign import Keyless, WithKey, sign
     from attestrum_engine.verifying.verify import Expected, verify
@@ -30,6 +32,8 @@ _MODULES = {
     "composing.composition": ("Composition", "compose"),
     "diffing.delta": ("Diff", "diff"),
     "reports.disclosure.disclose": ("disclose",),
+    "store.bulk": ("Part",),
+    "store.contents": ("Contents", "contents"),
     "store.showing": ("show",),
     "query.audit": ("Audit", "audit"),
     "query.saving": ("save_rows",),
@@ -44,9 +48,10 @@ _MODULES = {
 }
 
 __all__ = [
-    "AttestrumError", "Audit", "Cancelled", "Composition", "Diff", "Expected", "Keyless", "Options",
-    "Signer", "Status", "WithKey", "__version__", "audit", "compose", "diff", "disclose", "export",
-    "keygen", "merge", "save_rows", "seal", "show", "sign", "verify",
+    "AttestrumError", "Audit", "Cancelled", "Composition", "Contents", "Diff", "Expected",
+    "Keyless", "Options", "Part", "Signer", "Status", "WithKey", "__version__", "audit", "compose",
+    "contents", "diff", "disclose", "export", "keygen", "merge", "save_rows", "seal", "show",
+    "sign", "verify",
 ]  # fmt: skip
 
 

@@ -43,6 +43,7 @@ def _calls(
         "disclose": lambda: engine.disclose(old, "eu", "work"),
         "seal": lambda: engine.seal(corpus, "work/sealed", store="work/store"),
         "show": lambda: b"".join(engine.show(sealed, document_id, store)),
+        "contents`, every batch": lambda: sum(map(len, engine.contents(sealed, store).batches())),
     }
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from attestrum_engine.base import waiting
 from attestrum_engine.base.errors import Cancelled
+from attestrum_engine.base.threads import usable_cores
 
 PROCESSES_FROM_BYTES = 1 << 25
 """For less work than this, starting processes takes longer than it saves."""
@@ -49,6 +50,17 @@ def pool_for(cost: int, workers: int | None, executor: Executor | None) -> Itera
         yield Pool(pool, workers)
     finally:
         pool.shutdown(kill_workers=True)
+
+
+@contextmanager
+def thread_pool_for(workers: int | None, executor: Executor | None) -> Iterator[Pool]:
+    """For tasks that hold the GIL half of the time, so that more than two threads gain nothing."""
+    if executor:
+        yield Pool(executor, workers or default_workers())
+        return
+    workers = workers or min(2, usable_cores())
+    with ThreadPoolExecutor(workers) as threads:
+        yield Pool(threads, workers)
 
 
 @contextmanager

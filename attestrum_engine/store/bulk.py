@@ -1,61 +1,208 @@
-"""Reading many documents in the order that opens each pack, and decodes each batch, once."""
+"""A part is as much of a store as one task reads: each batch decoded once, each document checked."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from hashlib import sha256
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+from blake3 import blake3
+from numpy.typing import NDArray
 
+from attestrum_engine.base.errors import InputError
 from attestrum_engine.manifest import ids
+from attestrum_engine.manifest.schema import DIGEST
 from attestrum_engine.store.damage import Damaged
 from attestrum_engine.store.packs import BATCH_SHIFT, PIECE_BYTES, Pack, pack_path, split
-from attestrum_engine.store.segment import ENTRY, Entries
+from attestrum_engine.store.reading import Pieces, loose_path, loose_pieces, packed_pieces
 
-Pieces = Callable[[], Iterator[bytes]]
-"""Reads a document that may be too large for memory. It may raise `Damaged`."""
+COPY = np.dtype([("place", "<u8"), ("size", "<u8"), ("position", "<i8"), ("id", np.uint8, 32)])
+"""A stored copy of a document. `position` is where its id stands among the wanted ones."""
+Copies = NDArray[np.void]
+
+SCHEMA = pa.schema(
+    [
+        pa.field("document_id", DIGEST, nullable=False),
+        pa.field("content", pa.binary(), nullable=False),
+        pa.field("size_bytes", pa.uint64(), nullable=False),
+        pa.field("offset", pa.uint64(), nullable=False),
+    ]
+)
 
 
-class Batch(NamedTuple):
-    """Documents as they are stored, not yet checked against their ids."""
+class Sound(NamedTuple):
+    """Documents whose stored bytes hash to their ids: some small ones, or one large one."""
 
     positions: ids.Indices
-    """Where each stands among the wanted ids."""
-    contents: list[bytes] | list[Pieces]
+    document_ids: ids.Ids
+    sizes: NDArray[np.uint64]
+    content: "pa.Array | Pieces"
+    sha256s: ids.Ids
+    """Empty unless they were asked for."""
 
-
-def batches(segment: Path, matches: Iterable[tuple[ids.Indices, Entries]]) -> Iterator[Batch]:
-    """The content of a segment's `matches`. What damage has made unreadable is left out."""
-    positions, entries = _in_pack_order(matches)
-    if not len(positions):
-        return
-    starts = np.flatnonzero(np.diff(entries["place"] >> BATCH_SHIFT)) + 1
-    opened, pack = -1, None
-    for start, stop in pairwise([0, *starts.tolist(), len(positions)]):
-        some, places = entries[start:stop], entries["place"][start:stop]
-        number, batch, _ = split(int(places[0]))
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        if isinstance(self.content, pa.Array):
+            yield self._batch(self.content, 0)
+            return
+        hasher, offset = blake3(), 0
         with suppress(Damaged):
-            if number != opened:
-                opened, pack = number, None
-                pack = Pack(pack_path(segment, number))
-            if pack is None:
-                continue
-            if some["size"].max() > PIECE_BYTES:
-                readers: list[Pieces] = [partial(pack.pieces, *entry) for entry in some.tolist()]
-                yield Batch(positions[start:stop], readers)
-                continue
-            contents, rows = pack.batch(batch), places % (1 << BATCH_SHIFT)
-            exists = rows < len(contents)
-            yield Batch(
-                positions[start:stop][exists], [contents[row] for row in rows[exists].tolist()]
-            )
+            for piece in self.content():
+                hasher.update(piece)
+                yield self._batch(pa.array([piece], pa.binary()), offset)
+                offset += len(piece)
+        if hasher.digest() != (expected := self.document_ids.tobytes()):
+            raise InputError(f"{expected.hex()}: changed in the store while it was being read.")
+
+    def _batch(self, content: pa.Array, offset: int) -> pa.RecordBatch:
+        offsets = np.full(len(content), offset, np.uint64)
+        columns = [ids.to_arrow(self.document_ids), content, self.sizes, offsets]
+        return pa.record_batch(columns, schema=SCHEMA)
 
 
-def _in_pack_order(matches: Iterable[tuple[ids.Indices, Entries]]) -> tuple[ids.Indices, Entries]:
-    steps = [(np.empty(0, np.int64), np.empty(0, ENTRY)), *matches]
-    positions, entries = (np.concatenate(column) for column in zip(*steps, strict=True))
-    del steps
-    order = np.argsort(entries["place"])
-    return positions.take(order), entries.take(order)
+class Part:
+    """Wanted documents that lie together. Iterate over it for their batches.
+
+    It holds no content and no open file, so it can be sent to any worker that sees the store.
+    """
+
+    def __init__(self, path: Path, copies: Copies) -> None:
+        self.path, self.copies = path, copies
+        self.damaged = np.zeros(len(copies), bool)
+        """Which copies have been read, and did not match their ids."""
+
+    @property
+    def key(self) -> str:
+        """Equal for parts with the same documents in the same order, whichever store has them."""
+        return blake3(self.copies["id"].tobytes()).hexdigest()
+
+    @property
+    def is_damaged(self) -> bool:
+        """Whether a document was left out of the batches so far."""
+        return bool(self.damaged.any())
+
+    def __iter__(self) -> Iterator[pa.RecordBatch]:
+        for found in self.sound():
+            yield from found.batches()
+
+    def sound(self, *, with_sha256: bool = False) -> Iterator[Sound]:
+        for rows, content in self._stored():
+            copies = self.copies.take(rows)
+            hashed = _hash_small if isinstance(content, pa.Array) else _hash_large
+            digests, sha256s, sizes = hashed(content, with_sha256)
+            found = np.ascontiguousarray(copies["id"])
+            sound = Sound(copies["position"], found, sizes, content, ids.from_bytes(sha256s))
+            if digests == found.tobytes():
+                yield sound
+                continue
+            agree = np.zeros(len(rows), bool)
+            if digests:
+                agree = (ids.from_bytes(digests) == found).all(axis=1)
+            self.damaged[rows[~agree]] = True
+            if agree.any():
+                yield _only(sound, agree)
+
+    def _stored(self) -> Iterator[tuple[ids.Indices, "pa.Array | Pieces"]]:
+        """Rows of `copies` and their unchecked content. It marks all others as damaged."""
+        raise NotImplementedError
+
+
+class PackPart(Part):
+    """Neighbouring batches of one pack. The copies are in order of place."""
+
+    def __init__(self, segment: Path, copies: Copies) -> None:
+        super().__init__(pack_path(segment, split(int(copies["place"][0]))[0]), copies)
+
+    def _stored(self) -> Iterator[tuple[ids.Indices, "pa.Array | Pieces"]]:
+        try:
+            pack = Pack(self.path)
+        except Damaged:
+            self.damaged[:] = True
+            return
+        places, sizes = self.copies["place"], self.copies["size"]
+        starts = np.flatnonzero(np.diff(places >> BATCH_SHIFT)) + 1
+        for start, stop in pairwise([0, *starts.tolist(), len(places)]):
+            rows, is_large = np.arange(start, stop), sizes[start:stop] > PIECE_BYTES
+            if not is_large.all():
+                yield from self._small(pack, rows[~is_large])
+            for row in rows[is_large].tolist():
+                pieces = partial(packed_pieces, self.path.parent, int(places[row]), int(sizes[row]))
+                yield np.array([row]), pieces
+
+    def _small(self, pack: Pack, rows: ids.Indices) -> Iterator[tuple[ids.Indices, pa.Array]]:
+        places = self.copies["place"][rows]
+        try:
+            column = pack.column(split(int(places[0]))[1])
+        except Damaged:
+            self.damaged[rows] = True
+            return
+        within = places % (1 << BATCH_SHIFT)
+        exists = within < len(column)
+        self.damaged[rows[~exists]] = True
+        if np.array_equal(within, np.arange(len(column))):
+            yield rows, column
+        elif exists.any():
+            yield rows[exists], column.take(within[exists])
+
+
+class LoosePart(Part):
+    """Files in the Rust tool's layout, one for each document. `path` is the store."""
+
+    def _stored(self) -> Iterator[tuple[ids.Indices, "pa.Array | Pieces"]]:
+        small: dict[int, bytes] = {}
+        for row, copy in enumerate(self.copies):
+            pieces = partial(loose_pieces, loose_path(self.path, copy["id"].tobytes().hex()))
+            if copy["size"] > PIECE_BYTES:
+                yield np.array([row]), pieces
+                continue
+            try:
+                small[row] = next(pieces(), b"")
+            except Damaged:
+                self.damaged[row] = True
+        if small:
+            yield np.array(list(small)), pa.array(list(small.values()), pa.binary())
+
+
+Hashes = tuple[bytes, bytes, NDArray[np.uint64]]
+"""The BLAKE3 digests, the SHA-256 digests and the sizes."""
+
+
+def _hash_small(content: pa.Array, with_sha256: bool) -> Hashes:
+    documents: list[bytes] = content.to_numpy(zero_copy_only=False).tolist()
+    hasher, digests = blake3(), []  # Resetting one is quicker than making one for each document.
+    reset, update, digest = hasher.reset, hasher.update, hasher.digest
+    for document in documents:
+        reset()
+        update(document)
+        digests.append(digest())
+    sha256s = [sha256(document).digest() for document in documents] if with_sha256 else []
+    offsets = np.frombuffer(content.buffers()[1], np.int32, len(content) + 1, content.offset * 4)
+    return b"".join(digests), b"".join(sha256s), np.diff(offsets).astype(np.uint64)
+
+
+def _hash_large(pieces: Pieces, with_sha256: bool) -> Hashes:
+    hasher, second, size = blake3(), sha256(), 0
+    try:
+        for piece in pieces():
+            hasher.update(piece)
+            if with_sha256:
+                second.update(piece)
+            size += len(piece)
+        digest = hasher.digest()
+    except Damaged:  # Even if what came before was the whole document, its readers would fail.
+        digest = b""
+    return digest, second.digest() if with_sha256 else b"", np.array([size], np.uint64)
+
+
+def _only(sound: Sound, kept: ids.Mask) -> Sound:
+    assert isinstance(sound.content, pa.Array)
+    return Sound(
+        sound.positions[kept],
+        sound.document_ids[kept],
+        sound.sizes[kept],
+        sound.content.filter(kept),
+        sound.sha256s[kept] if len(sound.sha256s) else sound.sha256s,
+    )

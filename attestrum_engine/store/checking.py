@@ -3,65 +3,19 @@
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
 from contextlib import suppress
-from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
-from blake3 import blake3
 from numpy.typing import NDArray
 
 from attestrum_engine.base.files import checksum
 from attestrum_engine.manifest import ids
-from attestrum_engine.store.bulk import Batch, Pieces, batches
 from attestrum_engine.store.damage import Damaged, decoding
 from attestrum_engine.store.packs import BATCH_BYTES, BATCH_SHIFT, PACK_SHIFT, pack_path
+from attestrum_engine.store.parts import pack_parts
 from attestrum_engine.store.segment import PLACES_FILE, STEP, Entries, Segment
 
 _BATCH_COST = 4 * BATCH_BYTES  # A checksum covers this much in the time that decoding one takes.
-
-
-class Sound(NamedTuple):
-    """Documents whose stored bytes hash to their ids."""
-
-    positions: ids.Indices
-    sha256s: ids.Ids
-    sizes: NDArray[np.uint64]
-
-
-def sound_in(batch: Batch, wanted: ids.Ids) -> Sound:
-    digests, checksums, sizes = [], [], []
-    hasher = blake3()  # Resetting one is quicker than making one for each document.
-    for content in batch.contents:
-        hasher.reset()
-        if isinstance(content, bytes):
-            hasher.update(content)
-            second, size = sha256(content).digest(), len(content)
-        else:
-            second, size = _hash_pieces(content, hasher)
-        digests.append(hasher.digest())
-        checksums.append(second)
-        sizes.append(size)
-    agree = (ids.from_bytes(b"".join(digests)) == wanted[batch.positions]).all(axis=1)
-    agree &= np.array(sizes) >= 0
-    return Sound(
-        batch.positions[agree],
-        ids.from_bytes(b"".join(checksums))[agree],
-        np.array(sizes)[agree].astype(np.uint64),
-    )
-
-
-def _hash_pieces(pieces: Pieces, hasher: blake3) -> tuple[bytes, int]:
-    """The SHA-256 and the size, which is -1 if the pieces can't all be read."""
-    second, size = sha256(), 0
-    try:
-        for piece in pieces():
-            hasher.update(piece)
-            second.update(piece)
-            size += len(piece)
-    except Damaged:
-        size = -1
-    return second.digest(), size
 
 
 def readable(
@@ -88,10 +42,10 @@ def readable(
     for folder in segments:
         if count >= len(wanted) and sound.all():
             break
-        for batch in batches(folder, doubtful(Segment(folder))):
-            found = sound_in(batch, wanted).positions
-            sound[found] = True
-            tick(count := count + len(found))
+        for part in pack_parts(folder, wanted, doubtful(Segment(folder))):
+            for found in part.sound():
+                sound[found.positions] = True
+                tick(count := count + len(found.positions))
     return sound
 
 

@@ -106,12 +106,17 @@ class Pack:
             )
         self.batches: int = self._reader.num_record_batches
 
-    def batch(self, number: int) -> list[bytes]:
+    def column(self, number: int) -> pa.Array:
         with decoding(self._path):
             batch = self._reader.get_batch(number)
             batch.validate(full=True)
-            column = batch.column(0).cast(pa.binary()).fill_null(b"")
-            contents: list[bytes] = column.to_numpy(zero_copy_only=False).tolist()
+            column = batch.column(0)
+            if column.type != pa.binary() or column.null_count:
+                column = column.cast(pa.binary()).fill_null(b"")
+        return column
+
+    def batch(self, number: int) -> list[bytes]:
+        contents: list[bytes] = self.column(number).to_numpy(zero_copy_only=False).tolist()
         return contents
 
     def pieces(self, place: int, size: int) -> Iterator[bytes]:

@@ -1,7 +1,7 @@
 """Finding a store, and reading documents from it. Every read is checked against its id."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -21,15 +21,17 @@ from attestrum_engine.base.files import PathLike, file_pieces, read_small
 from attestrum_engine.base.names import CATALOG, SEGMENTS, STORE_FOLDER, STORE_MARKER
 from attestrum_engine.base.progress import Progress, Status, unwatched
 from attestrum_engine.manifest import ids
-from attestrum_engine.store.bulk import Pieces
 from attestrum_engine.store.catalog import Catalog
 from attestrum_engine.store.damage import Damaged, decoding
 from attestrum_engine.store.packs import Pack, pack_path, split
 from attestrum_engine.store.segment import Segment, segment_names
 
+Pieces = Callable[[], Iterator[bytes]]
+"""Reads a document that may be too large for memory. It may raise `Damaged`."""
+
 VERSION = 1
-_ADVICE = "Sealing the corpus without --no-store keeps its content, and --store DIR names a store elsewhere."
-NO_STORE = f"There is no {STORE_FOLDER} store here. {_ADVICE}"
+ADVICE = "Sealing the corpus without --no-store keeps its content, and --store DIR names a store elsewhere."
+NO_STORE = f"There is no {STORE_FOLDER} store here. {ADVICE}"
 MENDING = "Sealing the corpus again mends the store"
 
 
@@ -83,24 +85,26 @@ class Store:
             progress(Status("Searching the store", done, len(names), "files"))
             segment = Segment(self.folder / SEGMENTS / name)
             for _, entries in segment.matches(wanted):
-                yield partial(_packed_pieces, segment.folder, *entries[0].tolist())
+                yield partial(packed_pieces, segment.folder, *entries[0].tolist())
 
     def has_loose_copies(self) -> bool:
         return (self.folder / "cas").exists()
 
     def loose_copy(self, document_id: str) -> Pieces | None:
-        path = self.folder.joinpath(
-            "cas", "blake3", document_id[:2], document_id[2:4], f"{document_id}.bin"
-        )
+        path = loose_path(self.folder, document_id)
         with reading(path):
-            return partial(_loose_pieces, path) if is_file(path) else None
+            return partial(loose_pieces, path) if is_file(path) else None
 
 
-def _packed_pieces(folder: Path, place: int, size: int) -> Iterator[bytes]:
+def loose_path(store: Path, document_id: str) -> Path:
+    return store.joinpath("cas", "blake3", document_id[:2], document_id[2:4], f"{document_id}.bin")
+
+
+def packed_pieces(folder: Path, place: int, size: int) -> Iterator[bytes]:
     return Pack(pack_path(folder, split(place)[0])).pieces(place, size)
 
 
-def _loose_pieces(path: Path) -> Iterator[bytes]:
+def loose_pieces(path: Path) -> Iterator[bytes]:
     with decoding(path):
         yield from file_pieces(path)
 
@@ -140,7 +144,7 @@ def content(
             f"{damaged[0]}: its copy of {document_id} is damaged: it does not match its id. "
             f"{MENDING}."
         )
-    raise NotStored(f"It is not in the store {stores[0].folder}. {_ADVICE}" if stores else NO_STORE)
+    raise NotStored(f"It is not in the store {stores[0].folder}. {ADVICE}" if stores else NO_STORE)
 
 
 def _is_sound(copy: Pieces, document_id: str, progress: Progress) -> bool:

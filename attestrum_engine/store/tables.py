@@ -31,6 +31,16 @@ def rows_in(file: IO[bytes], dtype: DTypeLike) -> NDArray[Any]:
     return np.frombuffer(data, dtype, len(data) // np.dtype(dtype).itemsize)
 
 
+def release(*tables: NDArray[Any]) -> None:
+    """Stop counting the pages read so far toward this process's memory. The rows stay usable."""
+    for table in tables:
+        owner: Any = table
+        while isinstance(owner, np.ndarray | memoryview):
+            owner = owner.base if isinstance(owner, np.ndarray) else owner.obj
+        if isinstance(owner, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+            owner.madvise(mmap.MADV_DONTNEED)
+
+
 def find(known: ids.Ids, wanted: ids.Ids) -> tuple[ids.Indices, ids.Mask]:
     """Each wanted id's position among the sorted `known` ones, and whether it really is there.
 

@@ -1,0 +1,118 @@
+"""One pass over the stores for many ids, which finds a sound copy of each or says why not."""
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import TypeVar
+
+import numpy as np
+
+from attestrum_engine.base.executors import Pool
+from attestrum_engine.base.progress import Progress, Status
+from attestrum_engine.manifest import ids
+from attestrum_engine.store.bulk import Part
+from attestrum_engine.store.damage import Damaged, decoding
+from attestrum_engine.store.parts import loose_parts, pack_parts
+from attestrum_engine.store.reading import Store, loose_path
+from attestrum_engine.store.segment import STEP, Entries, Segment
+from attestrum_engine.store.tables import release
+
+T = TypeVar("T")
+
+MISSING, DAMAGED, READ = range(3)
+
+
+class Sweep:
+    """Besides the parts in hand, it holds one byte for each of the sorted, distinct ids."""
+
+    def __init__(self, stores: Sequence[Store], wanted: ids.Ids, progress: Progress) -> None:
+        self.cut_indexes: list[str] = []
+        """The segments, among those searched, that have lost some of their index."""
+        self.counts = {MISSING: len(wanted), DAMAGED: 0, READ: 0}
+        """Of the ids in each state. One counts as read from when a part takes it."""
+        self._stores, self._wanted, self._progress = stores, wanted, progress
+        self._states = np.full(len(wanted), MISSING, np.uint8)
+        self._done = 0
+
+    def map(self, function: Callable[[Part], T], pool: Pool) -> Generator[T, None, None]:
+        """The result for each part that has a sound document. No document is in two of them."""
+        places = self._places(MISSING)
+        yield from self._run(function, (part for parts in places for part in parts), pool)
+        # Other copies of what was damaged. Each place is finished before the next is asked.
+        for parts in self._places(DAMAGED):
+            yield from self._run(function, parts, pool)
+
+    def positions(self, state: int) -> Iterator[ids.Indices]:
+        """Step by step, the ids that are in this state."""
+        for start in range(0, len(self._states), STEP):
+            if len(found := np.flatnonzero(self._states[start : start + STEP] == state)):
+                yield start + found
+
+    def _places(self, state: int) -> Iterator[Iterator[Part]]:
+        """For each segment, and each store's loose files, the parts with the ids in this state."""
+        for store in self._stores:
+            for folder in store.segments():
+                if not self.counts[state]:
+                    return
+                self._report()
+                segment = Segment(folder)
+                if not segment.is_whole and folder.name not in self.cut_indexes:
+                    self.cut_indexes.append(folder.name)
+                yield pack_parts(folder.absolute(), self._wanted, self._matches(segment, state))
+            if store.has_loose_copies():
+                yield loose_parts(store.folder.absolute(), self._wanted, self._files(store, state))
+
+    def _matches(self, segment: Segment, state: int) -> Iterator[tuple[ids.Indices, Entries]]:
+        for positions, entries in segment.matches(self._wanted):
+            positions, firsts = np.unique(positions, return_index=True)  # Damage can repeat an id.
+            needed = self._states[positions] == state
+            self._move(positions[needed], state, READ)
+            yield positions[needed], entries[firsts[needed]]
+            release(self._wanted, segment.ids, segment.entries)
+            self._report()
+
+    def _files(self, store: Store, state: int) -> Iterator[tuple[int, int]]:
+        for positions in self.positions(state):
+            self._report()
+            for position in positions.tolist():
+                path = loose_path(store.folder, self._wanted[position].tobytes().hex())
+                with suppress(Damaged):
+                    with decoding(path):
+                        size = path.stat().st_size
+                    self._move([position], state, READ)
+                    yield position, size
+            release(self._wanted)
+
+    def _run(self, function: Callable[[Part], T], parts: Iterable[Part], pool: Pool) -> Iterator[T]:
+        pending = deque[tuple[int, Future[tuple[T, ids.Indices]]]]()
+        try:
+            for part in parts:
+                pending.append((len(part.copies), pool.executor.submit(_apply, function, part)))
+                if len(pending) >= 2 * pool.workers:
+                    yield from self._collect(*pending.popleft())
+            while pending:
+                yield from self._collect(*pending.popleft())
+        finally:
+            for _, future in pending:
+                future.cancel()
+
+    def _collect(self, count: int, future: Future[tuple[T, ids.Indices]]) -> Iterator[T]:
+        result, damaged = future.result()
+        self._move(damaged, READ, DAMAGED)
+        self._done += count - len(damaged)
+        self._report()
+        if len(damaged) < count:
+            yield result
+
+    def _move(self, positions: ids.Indices | list[int], old: int, new: int) -> None:
+        self._states[positions] = new
+        self.counts[old] -= len(positions)
+        self.counts[new] += len(positions)
+
+    def _report(self) -> None:
+        self._progress(Status("Reading the store", self._done, len(self._wanted)))
+
+
+def _apply(function: Callable[[Part], T], part: Part) -> tuple[T, ids.Indices]:
+    return function(part), part.copies["position"][part.damaged]
