@@ -19,6 +19,7 @@ SPAN_SHIFT = BATCH_SHIFT + 5
 """A part lies within one span of 32 batches, so it stays the same as other documents come and go."""
 PART_BYTES = 1 << 25
 LOOSE_PART_FILES = 1000
+_ROW_BYTES = 256  # What reading a document takes besides its content.
 
 
 def pack_parts(
@@ -95,5 +96,5 @@ def _spans(run: Copies) -> Iterator[tuple[int, Copies]]:
 
 def _by_size(copies: Copies, most_bytes: int) -> list[Copies]:
     """A large document counts as one piece, since no more of it is in memory at once."""
-    sizes = np.minimum(copies["size"], PIECE_BYTES)
+    sizes = np.minimum(copies["size"], PIECE_BYTES) + _ROW_BYTES
     return np.split(copies, np.flatnonzero(np.diff(np.cumsum(sizes) // most_bytes)) + 1)

@@ -10,9 +10,11 @@ import time
 from email.utils import formatdate
 from pathlib import Path
 
+import aiohttp
 import pytest
 
 import attestrum_engine as engine
+from attestrum_engine.base.remote.loop import quiet_loop
 from tests.support import COMMAND, corpora, tree
 
 LINES = b"".join(b'{"text": "line %04d"}\n' % number for number in range(1000))
@@ -171,3 +173,10 @@ def test_a_reset_connection_prints_no_more_than_our_message(web, local, resets, 
     run = subprocess.run(command, capture_output=True, timeout=120)
     assert run.returncode == code and len(run.stderr.splitlines()) == bool(code)
     assert tree("remote") == ({} if code else local)
+
+
+def test_the_event_loop_logs_all_but_aiohttps_complaints(caplog):
+    lost = aiohttp.ClientConnectionError("Connection lost")
+    for message, error in ("theirs", lost), ("a bug", KeyError()):
+        quiet_loop().call_exception_handler({"message": message, "exception": error})
+    assert caplog.messages == ["a bug"]
