@@ -16,3 +16,4 @@ class Launch:
     store: str | None = None
     signer: "Signer | None" = None
     offline: bool = False
+    cache: bool = True

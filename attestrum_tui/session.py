@@ -8,9 +8,11 @@ import attestrum_engine as engine
 from attestrum_engine.base.errors import VerificationError
 from attestrum_engine.base.names import BUNDLE_FILE
 from attestrum_engine.base.progress import Progress
+from attestrum_engine.filters.columns import columns_of
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.query.audit import Audit
+from attestrum_engine.query.index import NO_INDEX, Index
 from attestrum_engine.store.reading import Store, stores_for
 from attestrum_engine.store.showing import own_store
 from attestrum_engine.verifying.checks import Check, Verdict
@@ -40,12 +42,12 @@ class Session:
         if launch.policy is not None:
             from attestrum_engine.gating.policy import read_policy
 
-            session.rules = read_policy(launch.policy, is_comparison=len(launch.manifests) > 1)
+            session.rules = read_policy(launch.policy, columns_of(session.manifests))
         return session
 
     def load(self, progress: Progress) -> Audit:
-        old, *newer = self.manifests
-        return Audit(old, newer[0] if newer else None, progress)
+        index = Index.of_user() if self.launch.cache else NO_INDEX
+        return Audit(*self.manifests, progress=progress, index=index)
 
     def take(self, audit: Audit) -> None:
         self._audit = audit

@@ -21,17 +21,19 @@ def pytest_runtest_makereport():
 
 
 @pytest.fixture(autouse=True)
-def own_folder(tmp_path, monkeypatch):
+def own_folder(tmp_path, tmp_path_factory, monkeypatch):
     """Each test works in an empty folder, and with none of the user's settings."""
     monkeypatch.chdir(tmp_path)
     for name in (
         "NO_COLOR",
+        "ATTESTRUM_CACHE_MB",
         "SOURCE_DATE_EPOCH",
         "SIGSTORE_ID_TOKEN",
         "GITHUB_ACTIONS",
         "GITLAB_CI",
     ):
         monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("ATTESTRUM_CACHE", str(tmp_path_factory.mktemp("cache")))
     monkeypatch.setenv("COSIGN_PASSWORD", "a test password")
 
 
@@ -96,8 +98,10 @@ def small_pieces(monkeypatch):
         for name, sizes in {
             "manifest.reader.BATCH_ROWS": (1, 2, 3, 7, 50),
             "manifest.merkle.tree.SUBTREE_LEAVES": (1, 2, 8, 64),
-            "query.version.CHUNK_ROWS": (5, 13, 1000),
-            "query.version.NEAR_ROWS": (2, 100),
+            "query.table.CHUNK_ROWS": (5, 13, 1000),
+            "query.ranges.NEAR_ROWS": (2, 100),
+            "query.sparse.DOCUMENTS_IN_A_PART": (1, 4, 1000),
+            "query.listing.FRAME_ROWS": (3, 1000),
             "query.selection.SORTED_AT_ONCE": (4, 1000),
             "query.cube.MOST_CELLS": (2, 1000, 1000),
             "sealing.runs.BATCH_ROWS": (2, 5, 64),

@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from blake3 import blake3
 
@@ -43,6 +43,21 @@ def discreet(path: Path) -> str:
     if path.is_relative_to(Path.cwd()):
         return str(path.relative_to(Path.cwd()))
     return str(Path("…", *path.parts[1:][-2:]))
+
+
+class Identity(NamedTuple):
+    """Differs once a file is replaced or written to, even if its size and time are put back."""
+
+    device: int
+    inode: int
+    size: int
+    modified_ns: int
+    changed_ns: int
+
+
+def identity_of(path: Path) -> Identity:
+    one = os.stat(path)
+    return Identity(one.st_dev, one.st_ino, one.st_size, one.st_mtime_ns, one.st_ctime_ns)
 
 
 def read_small(path: PathLike, limit: int) -> bytes:

@@ -1,6 +1,7 @@
 """The format's fixed names and codes. This imports nothing, so that anything may import it."""
 
 MANIFEST_FILE = "manifest.parquet"
+FIELDS_FILE = "fields.parquet"
 ROOT_FILE = "merkle.root"
 BUNDLE_FILE = "bundle.sigstore.json"
 REPORT_FILES = ("report.json", "report.md", "details.json", "policy.json", "policy.md")
@@ -17,6 +18,7 @@ PROFILE_KEY = "attestrum.writer.profile"
 RECIPE_KEY = "attestrum.recipe"
 MERGED_KEY = "attestrum.merged.recipe_version"
 
+FIELDS_KEY = "attestrum.fields"
 RECORDED_KEY = "attestrum.signals.recorded"
 
 MODALITIES = ("text", "image", "audio", "video", "pdf", "other")

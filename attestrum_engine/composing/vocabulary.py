@@ -8,7 +8,6 @@ from blake3 import blake3
 from numpy.typing import NDArray
 
 from attestrum_engine.base import limits
-from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.names import BOOLEAN_LABELS, CODE_NAMES
 from attestrum_engine.manifest.arrays import raw_values, valid_rows
 
@@ -31,20 +30,11 @@ class Vocabulary:
         self.labels: list[Label] = [None, *fixed]
         self._codes = {label: code for code, label in enumerate(self.labels)}
         self._lock = Lock()
-        self._column, self._long_characters = column, 0
+        self._long_characters = 0
 
     @property
     def is_abridged(self) -> bool:
         return self._long_characters > limits.LONG_LABEL_CHARACTERS
-
-    def whole_labels(self) -> list[Label]:
-        """For a filter, which would get a wrong answer from an abridged one."""
-        if self.is_abridged:
-            raise UsageError(
-                f"{self._column} has over {limits.LONG_LABEL_CHARACTERS:,} characters of distinct "
-                "long labels, which is too many to compare old and new ones by their text."
-            )
-        return self.labels
 
     def learn(self, labels: list[str]) -> Codes:
         with self._lock:

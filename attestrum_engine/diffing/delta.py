@@ -9,13 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from attestrum_engine.base.files import PathLike
-from attestrum_engine.base.names import COMPARED_LABELS, DIFF_LENSES, MAIN_LABELS
+from attestrum_engine.base.names import CHANGES, COMPARED_LABELS, DIFF_LENSES, MAIN_LABELS
 from attestrum_engine.base.progress import Progress, Status, unwatched
 from attestrum_engine.base.threads import ahead, has_spare_cores
 from attestrum_engine.composing.composition import Composition, Rows, Scan, vocabularies_for
 from attestrum_engine.diffing.documents import whole_documents
-from attestrum_engine.diffing.join import Window, windows
+from attestrum_engine.diffing.join import Side, Window, windows
 from attestrum_engine.diffing.origins import ORIGIN_COLUMNS
+from attestrum_engine.manifest.ids import Indices
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.manifest.signals import refusals
@@ -68,31 +69,24 @@ class _Totals:
 
     def add(self, window: Window) -> None:
         old, new = window.old, window.new
-        for change, side, kept in ("added", new, window.in_new), ("removed", old, window.in_old):
-            is_alone = np.ones(len(side), bool)
-            is_alone[kept] = False
-            alone = np.flatnonzero(is_alone)
-            self.counts[f"bytes_{change}"] += int(side.sizes[alone].sum())
-            self._count(change, side.ids[alone[:EXAMPLES]].tobytes(), len(alone))
-        for change, pairs in (
-            ("relabelled", window.relabelled_pairs),
-            ("main labels", window.relabelled_in(MAIN_LABELS)),
-            ("moved", window.moved),
-        ):
-            self._count(change, new.ids[window.in_new[pairs[:EXAMPLES]]].tobytes(), len(pairs))
+        for change in CHANGES:
+            side = old if change == "removed" else new
+            self._count(change, side, side.changes[change])
+        self._count("main labels", new, window.relabelled_in(MAIN_LABELS))
+        self.counts["unchanged"] += len(new.in_both)
         self.by_column.update({name: len(pairs) for name, pairs in window.relabelled.items()})
+        shifted = new.changes["shifted"][: EXAMPLES - len(self.shifts)]
+        for document, before in zip(shifted, new.other_copies, strict=False):
+            document_id = new.documents.ids[document].tobytes().hex()
+            self.shifts.append(Shift(document_id, int(before), int(new.documents.copies[document])))
 
-        before, after = window.old_copies, window.new_copies
-        shifted = np.flatnonzero(before != after)
-        self.counts.update(unchanged=len(before), shifted=len(shifted))
-        for pair in shifted[: EXAMPLES - len(self.shifts)]:
-            document_id = new.ids[window.in_new[pair]].tobytes().hex()
-            self.shifts.append(Shift(document_id, int(before[pair]), int(after[pair])))
-
-    def _count(self, change: str, first_ids: bytes, count: int) -> None:
-        self.counts[change] += count
+    def _count(self, change: str, side: Side, changed: Indices) -> None:
+        self.counts[change] += len(changed)
+        self.counts[f"bytes_{change}"] += int(side.documents.sizes[changed].sum())
         examples = self.examples[change]
-        examples += first_ids.hex(" ", 32).split()[: EXAMPLES - len(examples)]
+        examples += (
+            side.documents.ids[changed[: EXAMPLES - len(examples)]].tobytes().hex(" ", 32).split()
+        )
 
     def result(self, old: Composition, new: Composition) -> Diff:
         return Diff(

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from attestrum_engine.base.names import COMPARED_LABELS
+from attestrum_engine.base.names import CHANGES, COMPARED_LABELS
 from attestrum_engine.composing.tally import Amounts
 from attestrum_engine.diffing.documents import Documents
 from attestrum_engine.diffing.origins import Origins
@@ -22,33 +21,31 @@ NOTHING = Documents(
 
 
 @dataclass(frozen=True)
+class Side:
+    """One version's part of a window."""
+
+    documents: Documents
+    in_both: ids.Indices
+    """Those that the other version has too. The nth on each side is the same document: pair n."""
+    changes: Mapping[str, ids.Indices]
+    """The documents with each kind of change."""
+    other_copies: Amounts
+    """Of each shifted document, in the other version."""
+
+
+@dataclass(frozen=True)
 class Window:
-    """All documents of both versions in one range of ids.
+    """All documents of both versions in one range of ids."""
 
-    `old[in_old[n]]` and `new[in_new[n]]` are the same document, pair n.
-    """
-
-    old: Documents
-    new: Documents
-    in_old: ids.Indices
-    in_new: ids.Indices
+    old: Side
+    new: Side
     relabelled: Mapping[str, ids.Indices]
     """For each column, the pairs whose set of labels differs."""
 
-    moved: ids.Indices
-    """The pairs whose set of URLs or of domains differs."""
-
-    old_copies: Amounts
-    new_copies: Amounts
-    """Of each pair."""
-
-    @cached_property
-    def relabelled_pairs(self) -> ids.Indices:
-        return self.relabelled_in(COMPARED_LABELS)
-
     def relabelled_in(self, columns: Sequence[str]) -> ids.Indices:
-        pairs = np.concatenate([self.relabelled[column] for column in columns])
-        return _distinct(pairs, len(self.in_old))
+        """The documents of the new version whose labels differ in any of these."""
+        pairs = _union([self.relabelled[column] for column in columns], len(self.new.in_both))
+        return self.new.in_both[pairs]
 
 
 def windows(olds: Iterator[Documents], news: Iterator[Documents]) -> Iterator[Window]:
@@ -76,8 +73,30 @@ def _window(old: Documents, new: Documents) -> Window:
             differs[copied] = False
             differs[copied[np.setxor1d(*sets, assume_unique=True) >> 32]] = True
         relabelled[column] = np.flatnonzero(differs)
-    moved = _moved(old, new, in_old, in_new)
-    return Window(old, new, in_old, in_new, relabelled, moved, old_copies, new_copies)
+    pairs = {
+        "relabelled": _union(list(relabelled.values()), len(in_old)),
+        "shifted": np.flatnonzero(old_copies != new_copies),
+        "moved": _moved(old, new, in_old, in_new),
+    }
+    return Window(
+        _side(old, in_old, "removed", pairs, new_copies),
+        _side(new, in_new, "added", pairs, old_copies),
+        relabelled,
+    )
+
+
+def _side(
+    documents: Documents,
+    in_both: ids.Indices,
+    when_alone: str,
+    pairs: Mapping[str, ids.Indices],
+    other_copies: Amounts,
+) -> Side:
+    is_alone = np.ones(len(documents), bool)
+    is_alone[in_both] = False
+    changes = dict.fromkeys(CHANGES, in_both[:0]) | {when_alone: np.flatnonzero(is_alone)}
+    changes |= {kind: in_both[changed] for kind, changed in pairs.items()}
+    return Side(documents, in_both, changes, other_copies[pairs["shifted"]])
 
 
 def _moved(old: Documents, new: Documents, in_old: ids.Indices, in_new: ids.Indices) -> ids.Indices:
@@ -99,7 +118,7 @@ def _moved(old: Documents, new: Documents, in_old: ids.Indices, in_new: ids.Indi
     return np.flatnonzero(is_moved)
 
 
-def _distinct(positions: ids.Indices, length: int) -> ids.Indices:
+def _union(sets: Sequence[ids.Indices], length: int) -> ids.Indices:
     present = np.zeros(length, bool)
-    present[positions] = True
+    present[np.concatenate(sets)] = True
     return np.flatnonzero(present)

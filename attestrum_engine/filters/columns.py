@@ -1,148 +1,214 @@
-"""A manifest's columns as people see them: codes by name, digests in hex, times as times."""
+"""Every column, declared once. To add one, add a line to `DECLARED`.
 
-from collections.abc import Iterable, Mapping
-from functools import partial
+The reports' lists of labels, in `base/names.py`, are frozen, and stay apart from these.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import polars as pl
-import pyarrow as pa
 
-from attestrum_engine.base.names import CHANGES, CODE_NAMES, COMPARED_LABELS, SECONDS_BELOW
-from attestrum_engine.manifest.recorded import Recorded
-from attestrum_engine.manifest.signals import opt_outs
+from attestrum_engine.base.names import CHANGES, CODE_NAMES, COMPARED_LABELS
+from attestrum_engine.base.text import byte_size
+from attestrum_engine.filters import stored
+from attestrum_engine.filters.column import Cell, Column, Columns, Lens, Source
+from attestrum_engine.filters.lenses import BY_DATE, BY_SIZE, BY_VALUE, Buckets
+from attestrum_engine.manifest.fields import FieldKind
+from attestrum_engine.manifest.reader import Manifest
 
-_MILLISECONDS = (-62_135_596_800_000, 253_402_300_799_999)  # The years 1 to 9999.
-
-SIGNAL_TYPES: dict[str, pl.DataType] = {
-    "robots_disallow": pl.Boolean(),
-    "robots_user_agent": pl.String(),
-    "ai_txt_disallow": pl.Boolean(),
-    "tdmrep_reservation": pl.Int8(),
-    "tdmrep_policy_url": pl.String(),
-    "aipref_usage_pref": pl.String(),
-    "iptc_plus_dmi": pl.String(),
-    "c2pa_training_mining": pl.String(),
-    "rsl_permits": pl.String(),
-    "liccium_tdmai_iscc": pl.String(),
-    "liccium_tdmai_allow": pl.Boolean(),
-    "cloudflare_ai_train": pl.String(),
-}
+FIELD_PREFIX = "fields."
+TEXT, WHOLE, TRUTH, TIME = pl.String(), pl.Int64(), pl.Boolean(), pl.Datetime("ms")
 
 
-def signal(name: str) -> pl.Expr:
-    return pl.col("signals").struct.field(name).cast(SIGNAL_TYPES[name])
+def _stored(
+    name: str, kind: pl.DataType, title: str, values: pl.Expr | None = None, **more: Any
+) -> Column:
+    """Sizes and counts become signed, so that `size_bytes - 5 < 0` does not wrap around."""
+    if values is None:
+        values = stored.code_name(name) if name in CODE_NAMES else pl.col(name).cast(kind)
+    return Column(name, kind, title, Source.MANIFEST, values, **more)
 
 
-SIGNALS_SET = {
-    "robotsTxt": signal("robots_disallow") | signal("robots_user_agent").is_not_null(),
-    "aiTxt": signal("ai_txt_disallow"),
-    "tdmRep": (signal("tdmrep_reservation") == 1) | signal("tdmrep_policy_url").is_not_null(),
-    "aipref": signal("aipref_usage_pref").is_not_null(),
-    "iptcPlus": signal("iptc_plus_dmi").is_not_null(),
-    "c2pa": signal("c2pa_training_mining").is_not_null(),
-    "rsl": signal("rsl_permits").is_not_null(),
-    "liccium": signal("liccium_tdmai_iscc").is_not_null()
-    | signal("liccium_tdmai_allow").is_not_null(),
-    "cloudflare": signal("cloudflare_ai_train").is_not_null(),
-}
-"""Whether each kind of signal holds more than its default, under its name in a signed statement."""
+def _label(name: str, title: str, cell: Cell | None = None, **more: Any) -> Column:
+    return _stored(name, TEXT, title, buckets=BY_VALUE, cell=cell, **more)
 
 
-def _fetched_at() -> pl.Expr:
-    stored = pl.col("fetched_at")
-    milliseconds = (
-        pl.when(stored < SECONDS_BELOW).then(stored.clip(-SECONDS_BELOW) * 1000).otherwise(stored)
-    )
-    return (
-        pl.when((stored != 0) & milliseconds.is_between(*_MILLISECONDS))
-        .then(milliseconds)
-        .cast(pl.Datetime("ms"))
-    )
+def _digest(name: str, title: str, **more: Any) -> Column:
+    return _stored(name, TEXT, title, pl.col(name).bin.encode("hex"), unknown=None, **more)
 
 
-def _named(column: str) -> pl.Expr:
-    return pl.lit(pl.Series(CODE_NAMES[column])).gather(pl.col(column))
+def _trained_on(row: Mapping[str, Any]) -> str:
+    return "yes" if row["included"] else ": ".join(filter(None, ["no", row["exclusion_reason"]]))
 
 
-_TEXTS = (
-    "mime_type",
-    "source_url",
-    "source_dataset_id",
-    "registered_domain",
-    "license_spdx",
-    "language",
-    "exclusion_reason",
-)
-
-# Sizes and counts are signed, so that `size_bytes - 5 < 0` does not wrap around.
-_VIEW: dict[str, pl.Expr] = {
-    "document_id": pl.col("document_id").bin.encode("hex"),
-    "sha256": pl.col("sha256").bin.encode("hex"),
-    "fetched_at": _fetched_at(),
-    "chunk_refs": pl.col("chunk_refs").list.eval(pl.element().bin.encode("hex")),
-    **{name: _named(name) for name in CODE_NAMES},
-    **{name: pl.col(name).cast(pl.String) for name in _TEXTS},
-    **{
-        name: pl.col(name).cast(pl.Int64)
-        for name in ("size_bytes", "input_ordinal", "occurrence_index")
-    },
-}
-
-FILTER_COLUMNS: dict[str, pl.DataType] = {
-    "document_id": pl.String(),
-    "sha256": pl.String(),
-    "size_bytes": pl.Int64(),
-    **dict.fromkeys((*CODE_NAMES, *_TEXTS), pl.String()),
-    "fetched_at": pl.Datetime("ms"),
-    "signals": pl.Struct(SIGNAL_TYPES),
-    "included": pl.Boolean(),
-    "chunk_refs": pl.List(pl.String()),
-    "input_ordinal": pl.Int64(),
-    "occurrence_index": pl.Int64(),
-    "opt_out": pl.Boolean(),
-    "copies": pl.Int64(),
-}
-SEALING_COLUMNS = {
-    name: kind
-    for name, kind in FILTER_COLUMNS.items()
-    if name not in ("input_ordinal", "occurrence_index", "copies")
-}
-"""Those that are known before the rows have been sorted."""
+# The Overview shows the lenses in this order.
+DECLARED = [
+    _digest(
+        "document_id",
+        "Id",
+        cell=Cell(8, place=10, rank=0, text=lambda row: row["document_id"][:8]),
+    ),
+    _digest("sha256", "SHA-256"),
+    _label("license_spdx", "Licence", Cell(13, place=61, rank=50)),
+    _label("source_type", "Source type", Cell(16, place=62, rank=80)),
+    _label("language", "Language", Cell(5, "lang", place=60, rank=60)),
+    _label("modality", "Modality", Cell(8, place=64, rank=82), unknown=None),
+    _label("source_dataset_id", "Dataset", Cell(18, place=63, rank=81)),
+    _label("registered_domain", "Domain"),
+    _stored(
+        "source_url",
+        TEXT,
+        "Source",
+        cell=Cell(
+            30,
+            place=100,
+            rank=1,
+            text=lambda row: (row["source_url"] or "").removeprefix("https://"),
+        ),
+    ),
+    _stored("signals", pl.Struct(stored.SIGNAL_TYPES), "Signals", stored.signals(), unknown=None),
+    Column(
+        "opt_out",
+        TRUTH,
+        "Opt-out",
+        Source.DERIVED,
+        stored.opt_out(),
+        unknown="not recorded",
+        known="recorded",
+        buckets=Buckets(
+            lambda refused: "opted out" if refused else "no opt-out",
+            "falling",
+            speak_for_themselves=True,
+        ),
+    ),
+    Column(
+        "copies",
+        WHOLE,
+        "Copies",
+        Source.SNAPSHOT,
+        unknown=None,
+        buckets=Buckets(
+            lambda copies: f"{copies:,} copies" if copies > 1 else "1 copy",
+            "falling",
+            speak_for_themselves=True,
+        ),
+        cell=Cell(8, place=30, rank=70, text=lambda row: f"{row['copies']:,}"),
+    ),
+    _stored(
+        "size_bytes",
+        WHOLE,
+        "Size",
+        unknown=None,
+        buckets=BY_SIZE,
+        cell=Cell(8, place=20, rank=40, text=lambda row: byte_size(row["size_bytes"])),
+    ),
+    _stored(
+        "fetched_at",
+        TIME,
+        "Fetched",
+        stored.fetched_at(),
+        buckets=BY_DATE,
+        cell=Cell(10, place=40, rank=75, text=lambda row: str(row["fetched_at"] or "")[:10]),
+    ),
+    _label("mime_type", "MIME type"),
+    _stored(
+        "included",
+        TRUTH,
+        "Included",
+        unknown=None,
+        cell=Cell(14, "trained on", 50, 30, _trained_on, ["exclusion_reason"]),
+    ),
+    _stored(
+        "exclusion_reason", TEXT, "Exclusion reason", buckets=Buckets(are_of_excluded_rows=True)
+    ),
+    _stored(
+        "chunk_refs",
+        pl.List(TEXT),
+        "Chunks",
+        pl.col("chunk_refs").list.eval(pl.element().bin.encode("hex")),
+    ),
+    _stored("input_ordinal", WHOLE, "Position", unknown=None),
+    _stored("occurrence_index", WHOLE, "Copy", unknown=None),
+    *(Column(kind, TRUTH, kind.title(), Source.COMPARISON, unknown=None) for kind in CHANGES),
+]
 
 RELABEL_COLUMNS = tuple(f"{side}_{label}" for label in COMPARED_LABELS for side in ("old", "new"))
-COMPARISON_COLUMNS: dict[str, pl.DataType] = {
-    **FILTER_COLUMNS,
-    **dict.fromkeys(CHANGES, pl.Boolean()),
-    **{name: FILTER_COLUMNS[name.partition("_")[2]] for name in RELABEL_COLUMNS},
-}
-"""Those that filters have when there are two versions."""
-
 EXCLUSION_COLUMNS = frozenset({"included", "exclusion_reason"})
-SIGNAL_COLUMNS = frozenset({"signals", "opt_out"})
 
 
-def filter_columns(*, is_comparison: bool) -> Mapping[str, pl.DataType]:
-    return COMPARISON_COLUMNS if is_comparison else FILTER_COLUMNS
+def _declared(name: str) -> Column:
+    return next(column for column in DECLARED if column.name == name)
 
 
-def seen(name: str, recorded: Recorded | None = None) -> pl.Expr:
-    """Without `recorded`, the signals are taken as they stand."""
-    if name not in SIGNAL_COLUMNS:
-        return _VIEW.get(name, pl.col(name)).alias(name)
-    signals = pl.struct(map(signal, SIGNAL_TYPES)).alias("signals")
-    if name == "signals" and recorded is None:
-        return signals
-    rows = pl.struct(signals) if recorded is None else pl.struct(signals, "input_ordinal")
-    view = partial(_signals_view, name, recorded)
-    return rows.map_batches(view, FILTER_COLUMNS[name], is_elementwise=True).alias(name)
+def _relabel(name: str) -> Column:
+    side, _, label = name.partition("_")
+    column = _declared(label)
+    return Column(name, column.type, f"{side.title()} {column.title.lower()}", Source.COMPARISON)
 
 
-def _signals_view(name: str, recorded: Recorded | None, rows: pl.Series) -> pl.Series:
-    columns: pa.StructArray = rows.rechunk().to_arrow(compat_level=pl.CompatLevel.newest())
-    signals = columns.field("signals")
-    if recorded is not None:
-        signals = recorded.applied(signals, columns.field("input_ordinal"))
-    return pl.Series(opt_outs(signals) if name == "opt_out" else signals)
+def kept_field(field: str, kind: FieldKind) -> Column:
+    """Filters and lenses see a nested value as JSON. Output has it as it is stored."""
+    values = pl.col(FIELD_PREFIX + field)
+    seen: dict[FieldKind, tuple[pl.DataType, pl.Expr]] = {
+        "text": (TEXT, values.cast(TEXT)),
+        "integer": (WHOLE, values.cast(WHOLE)),
+        "float": (pl.Float64(), values.cast(pl.Float64)),
+        "boolean": (TRUTH, values),
+        "time": (TIME, stored.as_time(values.dt.epoch("ms"))),
+        "binary": (TEXT, values.bin.encode("hex")),
+        "nested": (TEXT, stored.as_json(values)),
+    }
+    return Column(
+        FIELD_PREFIX + field,
+        seen[kind][0],
+        field,
+        Source.KEPT_FIELD,
+        seen[kind][1],
+        buckets=BY_DATE if kind == "time" else BY_VALUE,
+        cell=Cell(14, rank=65),
+        listed=None if kind in ("text", "binary") else values,
+    )
 
 
-def as_filters_see(stored: pl.LazyFrame, names: Iterable[str]) -> pl.LazyFrame:
-    return stored.select(map(seen, names))
+def columns_of(manifests: Sequence[Manifest]) -> Columns:
+    """Those of one version, or of two that are compared. This reads only their footers."""
+    if len(manifests) > 1:
+        declared = [*DECLARED, *map(_relabel, RELABEL_COLUMNS)]
+    else:
+        declared = [column for column in DECLARED if column.source != Source.COMPARISON]
+    kinds: dict[str, FieldKind] = {}
+    for manifest in manifests:
+        for field, kind in manifest.fields.kinds.items() if manifest.fields else ():
+            kinds[field] = _common_kind(kinds.get(field, kind), kind)
+    return Columns([*declared, *(kept_field(field, kind) for field, kind in kinds.items())])
+
+
+def _common_kind(old: FieldKind, new: FieldKind) -> FieldKind:
+    if old == new:
+        return new
+    return "float" if {old, new} == {"integer", "float"} else "text"
+
+
+def sealing_columns() -> Columns:
+    """Those that are known before the rows have been sorted."""
+    return Columns(
+        column
+        for column in DECLARED
+        if column.source in (Source.MANIFEST, Source.DERIVED)
+        and column.name not in ("input_ordinal", "occurrence_index")
+    )
+
+
+def as_filters_see(rows: pl.LazyFrame, names: Sequence[str] | set[str]) -> pl.LazyFrame:
+    """The named columns, from rows as a manifest stores them."""
+    columns = Columns(DECLARED)
+    inputs = columns.expressions(Source.MANIFEST, columns.with_inputs(names))
+    return columns.derived(rows.select(*inputs.values()), names).select(names)
+
+
+def label_text(name: str, label: object) -> str:
+    """A label of one of the columns that versions are compared by."""
+    column = _declared(name)
+    if column.buckets is None:
+        return "included" if label else "excluded"
+    return Lens(column, column.buckets).label_of(label)

@@ -50,6 +50,30 @@ class Condition:
         return frozenset(self.expression.meta.root_names())
 
 
+EVERYTHING = Condition.all_of([])
+
+
+def column_sql(name: str) -> str:
+    """A kept field can have any name."""
+    group, dot, field = name.partition(".")
+    if not dot or re.fullmatch("[a-z_][a-z0-9_]*", field):
+        return name
+    return group + '."' + field.replace('"', '""') + '"'
+
+
+def has_value(column: str, value: object) -> Condition:
+    name, values = column_sql(column), pl.col(column)
+    if value is None:
+        return Condition(f"{name} IS NULL", values.is_null())
+    if isinstance(value, bool):
+        return Condition(name, values) if value else Condition(f"NOT {name}", ~values)
+    if isinstance(value, str):
+        return exactly(column, value)
+    if isinstance(value, float):
+        return Condition(f"{name} = '{value!r}'::double precision", values == value)
+    return Condition(f"{name} = {value}", values == pl.lit(value, pl.Int64))
+
+
 def quoted(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
@@ -71,10 +95,10 @@ def literal_pattern(text: str) -> str:
 def exactly(column: str, value: str) -> Condition:
     """The rows whose stored text is `value`. `=` would also find its normalised spelling."""
     if visible(value) != value:
-        sql = f"{column} ~ {quoted(f'^{literal_pattern(value)}$')}"
+        sql = f"{column_sql(column)} ~ {quoted(f'^{literal_pattern(value)}$')}"
     elif spellings(column, value) == [value]:
-        sql = f"{column} = {quoted(value)}"
+        sql = f"{column_sql(column)} = {quoted(value)}"
     else:
         pattern = re.sub(r"[\\%_]", r"\\\g<0>", value)
-        sql = f"{column} LIKE {quoted(pattern)}"
+        sql = f"{column_sql(column)} LIKE {quoted(pattern)}"
     return Condition(sql, pl.col(column) == pl.lit(value))

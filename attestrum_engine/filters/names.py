@@ -30,6 +30,8 @@ _TYPES = {
 def column(node: exp.Column, columns: Mapping[str, pl.DataType]) -> Value:
     """A signal may go by its own name."""
     name = ".".join(part.name.lower() for part in node.parts)
+    if name.startswith("fields."):
+        name = _field_called(".".join(["fields", *(part.name for part in node.parts[1:])]), columns)
     group = columns.get("signals")
     signals = dict(group.to_schema()) if isinstance(group, pl.Struct) else {}
     if name in columns:
@@ -41,6 +43,12 @@ def column(node: exp.Column, columns: Mapping[str, pl.DataType]) -> Value:
     raise Refused(f"There is no column {name}.{quotes} {advice}")
 
 
+def _field_called(written: str, columns: Mapping[str, pl.DataType]) -> str:
+    """A kept field has the letter case of its records. Any other will do, if only one fits."""
+    alike = [name for name in columns if name.lower() == written.lower()]
+    return alike[0] if len(alike) == 1 else written
+
+
 def _typed(name: str, expr: pl.Expr, dtype: object) -> Value:
     if dtype == pl.String:
         codes = CODE_NAMES.get(label_of(name))
@@ -48,6 +56,8 @@ def _typed(name: str, expr: pl.Expr, dtype: object) -> Value:
         return Value(Kind.TEXT, expr, labels=frozenset({name}), choices=choices)
     if dtype == pl.Boolean:
         return Value(Kind.BOOLEAN, expr)
+    if dtype == pl.Float64:
+        return Value(Kind.DOUBLE, expr)
     if dtype == pl.Datetime("ms"):
         return Value(Kind.TIMESTAMP, expr.cast(pl.Int64) * 1000)
     if isinstance(dtype, pl.DataType) and dtype.is_integer():

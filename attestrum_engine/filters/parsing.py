@@ -16,7 +16,7 @@ from sqlglot.tokenizer_core import Token
 
 from attestrum_engine.base import limits
 from attestrum_engine.base.errors import UsageError, cause
-from attestrum_engine.filters.columns import FILTER_COLUMNS
+from attestrum_engine.filters.columns import columns_of
 from attestrum_engine.filters.compiling import compiled
 from attestrum_engine.filters.condition import Condition
 from attestrum_engine.filters.grammar import require_sql
@@ -35,7 +35,7 @@ _ALLOWED: dict[type[exp.Expr], tuple[str, ...]] = {
     **dict.fromkeys(_UNARY, ("this",)),
     **dict.fromkeys(_BINARY, ("this", "expression")),
     **dict.fromkeys((exp.In, exp.Coalesce), ("this", "expressions")),
-    exp.Column: ("this", "table"),
+    exp.Column: ("this", "table", "db", "catalog"),
     exp.Between: ("this", "low", "high"),
     exp.Case: ("this", "ifs", "default"),
     exp.If: ("this", "true", "false"),
@@ -56,7 +56,9 @@ _LONGEST_TEXT = 1_000_000
 logging.getLogger("sqlglot").addHandler(logging.NullHandler())  # Or it prints its warnings.
 
 
-def parse_filter(text: str, columns: Mapping[str, pl.DataType] = FILTER_COLUMNS) -> Condition:
+def parse_filter(text: str, columns: Mapping[str, pl.DataType] | None = None) -> Condition:
+    """By default, the columns are those that any one manifest has."""
+    columns = columns or columns_of([]).types
     try:
         tokens, tree = _parse(text)
         _check_nodes(tree)

@@ -10,14 +10,14 @@ import polars as pl
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.composing.composition import Composition
 from attestrum_engine.diffing.delta import Diff
-from attestrum_engine.filters.columns import SIGNAL_COLUMNS
-from attestrum_engine.filters.condition import Condition
+from attestrum_engine.filters.condition import EVERYTHING, Condition
 from attestrum_engine.gating.policy import Rule
 from attestrum_engine.gating.reach import may_hold
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.counting import Question, weigh
+from attestrum_engine.query.ranges import NEAR_ROWS
 from attestrum_engine.query.scope import Scope, Step
-from attestrum_engine.query.version import EVERYTHING, NEAR_ROWS, Version
+from attestrum_engine.query.table import Table
 
 EXAMPLES = 5
 
@@ -105,6 +105,7 @@ class Gate:
 
 
 def evaluate(audit: Audit, rules: Sequence[Rule], progress: Progress = unwatched) -> Gate:
+    audit = audit.for_evidence(progress)
     on_old = [rule for rule in rules if rule.change == "removed" or rule.limits_movement]
     on_new = [rule for rule in rules if rule.change != "removed"]
     old = dict(_measure(audit, 0, on_old, progress))
@@ -118,13 +119,13 @@ def evaluate(audit: Audit, rules: Sequence[Rule], progress: Progress = unwatched
         for rule in rules
     ]
     examples: dict[int, list[tuple[str, str | None]]] = {}
-    for version in audit.versions:
+    for table in audit.tables:
         scopes = {
             n: one.scope
             for n, one in enumerate(findings)
-            if one.broken and audit.version(one.scope) is version
+            if one.broken and audit.table(one.scope) is table
         }
-        examples |= _examples(version, scopes, progress)
+        examples |= _examples(table, scopes, progress)
     findings = [
         replace(finding, examples=examples.get(n, ())) for n, finding in enumerate(findings)
     ]
@@ -135,12 +136,13 @@ def _measure(
     audit: Audit, side: int, rules: Sequence[Rule], progress: Progress
 ) -> Iterator[tuple[int, Measured]]:
     """All of one version's rules share one pass."""
-    version, composition = audit.versions[side], audit.compositions[side]
+    table, composition = audit.tables[side], audit.compositions[-2:][side]
     questions, recorded = [], []
     for rule in rules:
         condition = rule.condition or EVERYTHING
         recorded.append(
-            condition.columns.isdisjoint(SIGNAL_COLUMNS) or version.manifest.has_signals(progress)
+            not table.columns.need_signals(condition.columns)
+            or table.manifest.has_signals(progress)
         )
         tests = [condition, may_hold(condition, rule.change)]
         if not recorded[-1]:
@@ -151,7 +153,7 @@ def _measure(
         ]
     if any(rule.change and rule.unit == "bytes" for rule in rules):
         questions.append(Question(EVERYTHING, distinct=True))
-    answers = weigh(version, questions, progress)
+    answers = weigh(table, questions, progress)
     for number, rule in enumerate(rules):
         low, high = (getattr(weight, rule.unit) for weight in answers[2 * number : 2 * number + 2])
         if rule.change:
@@ -163,7 +165,7 @@ def _measure(
 
 
 def _examples(
-    version: Version, scopes: dict[int, Scope], progress: Progress
+    table: Table, scopes: dict[int, Scope], progress: Progress
 ) -> dict[int, list[tuple[str, str | None]]]:
     """The first few documents of each scope. The search stops as soon as each has enough."""
     if not scopes:
@@ -171,7 +173,7 @@ def _examples(
     tests = {str(number): scope.where for number, scope in scopes.items()}
     firsts = [pl.struct("document", "row").filter(name).implode().alias(name) for name in tests]
     rows: dict[int, dict[int, int]] = {number: {} for number in scopes}
-    for chunk in version.chunks(
+    for chunk in table.chunks(
         ["document", "row"],
         EVERYTHING,
         progress,
@@ -190,10 +192,8 @@ def _examples(
         if all(len(found) >= EXAMPLES for found in rows.values()):
             break
     return {
-        number: version.take(
+        number: table.take(
             np.array(list(found.values())[:EXAMPLES], np.int64), ["document_id", "source_url"]
-        )
-        .drop("row")
-        .rows()
+        ).rows()
         for number, found in rows.items()
     }

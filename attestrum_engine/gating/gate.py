@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from attestrum_engine.base.files import PathLike
 from attestrum_engine.base.progress import Progress, unwatched
+from attestrum_engine.filters.columns import columns_of
 from attestrum_engine.gating.evaluate import Gate, evaluate
 from attestrum_engine.gating.policy import read_policy
 from attestrum_engine.manifest.reader import Manifest
@@ -14,6 +15,6 @@ def held_to(
     policy: PathLike, manifests: Sequence[Manifest], progress: Progress = unwatched
 ) -> Gate:
     # A slip in the policy is reported before the long pass.
-    rules = read_policy(policy, is_comparison=len(manifests) > 1)
-    audit = Audit(manifests[0], manifests[1] if len(manifests) > 1 else None, progress)
+    rules = read_policy(policy, columns_of(manifests))
+    audit = Audit(*manifests, progress=progress)
     return evaluate(audit.require_roots(), rules, progress)

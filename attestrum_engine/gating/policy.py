@@ -8,7 +8,7 @@ from attestrum_engine.base.errors import UsageError, nearest
 from attestrum_engine.base.files import PathLike
 from attestrum_engine.base.names import CHANGES
 from attestrum_engine.base.settings import Settings, convert, read_toml
-from attestrum_engine.filters.columns import filter_columns
+from attestrum_engine.filters.column import Columns
 from attestrum_engine.filters.condition import Condition
 from attestrum_engine.filters.parsing import parse_filter
 from attestrum_engine.gating.reach import asks_about_excluded_rows, require_within_reach
@@ -65,12 +65,12 @@ class Rule:
         return "max_rise" in self.limits or "max_drop" in self.limits
 
 
-def read_policy(path: PathLike, *, is_comparison: bool) -> list[Rule]:
-    """The rules, checked for use on one version or on two."""
+def read_policy(path: PathLike, columns: Columns) -> list[Rule]:
+    """The rules, checked for use on versions with these columns."""
     rules = []
     for number, one in enumerate(written_rules(path), 1):
         try:
-            rules.append(rule_from(one, number, is_comparison))
+            rules.append(rule_from(one, number, columns))
         except UsageError as error:
             raise UsageError(f"{path}: rule {number}: {error}") from None
     return rules
@@ -83,14 +83,12 @@ def written_rules(path: PathLike) -> tuple[WrittenRule, ...]:
     return written
 
 
-def rule_from(written: WrittenRule, number: int, is_comparison: bool) -> Rule:
+def rule_from(written: WrittenRule, number: int, columns: Columns) -> Rule:
     change = written.change and written.change.strip().lower()
     rule = Rule(
         written.name or f"Rule {number}",
         written.where,
-        None
-        if written.where is None
-        else parse_filter(written.where, filter_columns(is_comparison=is_comparison)),
+        None if written.where is None else parse_filter(written.where, columns.types),
         written.measure.strip().lower(),
         change,
         {key: Decimal(limit) for key in LIMITS if (limit := getattr(written, key)) is not None},
@@ -112,7 +110,7 @@ def rule_from(written: WrittenRule, number: int, is_comparison: bool) -> Rule:
             )
     if change and rule.limits_movement:
         raise UsageError("a change is already a movement, so it takes min or max.")
-    if (change or rule.limits_movement) and not is_comparison:
+    if (change or rule.limits_movement) and "removed" not in columns:
         raise UsageError(
             "compares two versions, and one manifest was given. Give the old one first."
         )

@@ -1,7 +1,6 @@
 """The one reader: opens a manifest, checks its schema, and streams checked batches of rows."""
 
 import json
-import os
 import re
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -24,11 +23,12 @@ from attestrum_engine.base.errors import (
     cause,
     reading,
 )
-from attestrum_engine.base.files import PathLike, raise_if_system_error, read_small
+from attestrum_engine.base.files import PathLike, identity_of, raise_if_system_error, read_small
 from attestrum_engine.base.progress import Progress, Status, unwatched
 from attestrum_engine.base.threads import has_spare_cores
 from attestrum_engine.manifest import batching, ids, signals
 from attestrum_engine.manifest.arrays import raw_values, valid_rows
+from attestrum_engine.manifest.fields import KeptFields
 from attestrum_engine.manifest.recorded import Recorded
 from attestrum_engine.manifest.schema import SCHEMA, SIGNALS, stored_as
 
@@ -55,7 +55,7 @@ class Manifest:
         self.location = shown_as or str(self.path)
         """How messages name the file."""
         with reading(self.location):
-            self._identity = self._stat()
+            self.identity = identity_of(self.path)
             self._read_footer()
         self._check_schema()
         self.rows: int = self.metadata.num_rows
@@ -83,6 +83,21 @@ class Manifest:
         recipe = self.recipe
         written = self.footer.get(names.MERGED_KEY, 1) if recipe is None else recipe.get("version")
         return int(str(written)) if re.fullmatch("[0-9]{1,9}", str(written)) else 0
+
+    @property
+    def is_download(self) -> bool:
+        return self._keep_alive is not None
+
+    @cached_property
+    def fields(self) -> KeptFields | None:
+        if names.FIELDS_KEY not in self.footer:
+            return None
+        try:
+            return KeptFields.beside(self.path, self.footer[names.FIELDS_KEY], self.rows)
+        except ValueError:
+            raise InputError(
+                f"{self.location}: {names.FIELDS_KEY} in its footer is damaged."
+            ) from None
 
     @cached_property
     def recorded(self) -> Recorded | None:
@@ -219,13 +234,11 @@ class Manifest:
             page_checksum_verification=True,
         )
 
-    def _stat(self) -> tuple[int, int, int]:
-        status = os.stat(self.path)
-        return status.st_ino, status.st_size, status.st_mtime_ns
-
     def _require_unchanged(self) -> None:
-        if not self.path.exists() or self._stat() != self._identity:
+        if not self.path.exists() or identity_of(self.path) != self.identity:
             raise InputError(f"{self.location}: changed while it was open. Open it again.")
+        if fields := vars(self).get("fields"):
+            fields.require_unchanged()
 
     def _read_footer(self) -> None:
         if not self.path.is_file():

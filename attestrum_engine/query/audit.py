@@ -1,63 +1,139 @@
-"""One version or two, opened for questions. The app, `list` and notebooks all start here."""
+"""Any number of versions, opened for questions. The app, `list` and notebooks all start here."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from copy import copy
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import polars as pl
 
-from attestrum_engine.base.errors import UsageError, nearest
+from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.files import PathLike
 from attestrum_engine.base.names import CHANGES, DIFF_LENSES
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.composing.composition import Composition
 from attestrum_engine.composing.tally import Weight
 from attestrum_engine.diffing.delta import Diff
-from attestrum_engine.filters.columns import RELABEL_COLUMNS, filter_columns
+from attestrum_engine.filters.columns import columns_of
 from attestrum_engine.filters.condition import Condition
 from attestrum_engine.labels.screening import may_hold_secrets
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
-from attestrum_engine.manifest.schema import SCHEMA
+from attestrum_engine.query import listing
 from attestrum_engine.query.breakdown import Breakdown, weight_of
+from attestrum_engine.query.comparison import Comparison
 from attestrum_engine.query.counting import Question, weigh
-from attestrum_engine.query.first_pass import first_pass
-from attestrum_engine.query.lenses import LENSES
+from attestrum_engine.query.grouping import Grouper
+from attestrum_engine.query.index import NO_INDEX, Index
 from attestrum_engine.query.masking import masked
 from attestrum_engine.query.relabels import Relabel, commonest_relabels
 from attestrum_engine.query.scope import Scope, asked_scope
 from attestrum_engine.query.selection import Order, Selection, select
-from attestrum_engine.query.version import Version
+from attestrum_engine.query.snapshot import Snapshot
+from attestrum_engine.query.table import Table
 
-FRAME_ROWS = 1 << 16
+COMPLETED_LABELS = 5000
 
 
 class Audit:
-    """Making one makes the first pass, so there is no such thing as an audit that is half done."""
+    """A snapshot of each version, oldest first, and a comparison of each with the next.
+
+    Making one makes those, so it is never half done. Questions are about the last two versions.
+    """
 
     def __init__(
         self,
-        manifest: Manifest | PathLike,
-        new: Manifest | PathLike | None = None,
+        *manifests: Manifest | PathLike,
         progress: Progress = unwatched,
+        index: Index = NO_INDEX,
     ) -> None:
-        self.manifests = [
-            open_manifest(one, progress) for one in (manifest, new) if one is not None
+        if not manifests:
+            raise UsageError("Give at least one manifest.")
+        self.manifests = [open_manifest(one, progress) for one in manifests]
+        self.columns = columns_of(self.manifests[-2:])
+        self.is_comparison = len(manifests) > 1
+        self._index, self._answers = index, index.about(*self.manifests[-2:])
+        self._passes = 0
+        self.comparisons = [self._compared(*pair, progress) for pair in pairwise(self.manifests)]
+        if self.comparisons:
+            self.snapshots = [self.comparisons[0].old, *(one.new for one in self.comparisons)]
+        else:
+            self.snapshots = [self._snapshot(self.manifests[0], progress)]
+        self._set_tables()
+        self._for_evidence = self if index is NO_INDEX else None
+
+    def _snapshot(self, manifest: Manifest, progress: Progress) -> Snapshot:
+        def first_pass() -> Snapshot:
+            self._passes += 1
+            return Snapshot.of(manifest, progress)
+
+        return self._index.about(manifest).kept(
+            "snapshot", first_pass, Snapshot.dump, lambda pieces: Snapshot.load(manifest, pieces)
+        )
+
+    def _compared(self, old: Manifest, new: Manifest, progress: Progress) -> Comparison:
+        def first_pass() -> Comparison:
+            self._passes += 1
+            indexes = [self._index.about(one) for one in (old, new)]
+            comparison = Comparison.of(old, new, progress)
+            for index, snapshot in zip(indexes, (comparison.old, comparison.new), strict=True):
+                index.write("snapshot", snapshot.dump())
+            return comparison
+
+        return self._index.about(old, new).kept(
+            "comparison",
+            first_pass,
+            Comparison.dump,
+            lambda pieces: Comparison.load(old, new, pieces),
+        )
+
+    def _set_tables(self) -> None:
+        last = self.comparisons[-1] if self.comparisons else None
+        self.tables = [
+            Table(
+                snapshot.manifest,
+                self.columns,
+                snapshot,
+                last.changes[side] if last else None,
+                last.label_sets if last else None,
+                self._answers.within(f"side {side}"),
+            )
+            for side, snapshot in enumerate(self.snapshots[-2:])
         ]
-        self.is_comparison = new is not None
-        self.columns = filter_columns(is_comparison=self.is_comparison)
-        self.result, self.versions = first_pass(self.manifests, progress)
+        self._groupers = list(map(Grouper, self.tables))
+
+    def for_evidence(self, progress: Progress = unwatched) -> "Audit":
+        """The same versions, with nothing that was read from the index."""
+        if self._for_evidence is None:
+            if self._passes == max(1, len(self.comparisons)):
+                fresh = copy(self)
+                fresh._index = fresh._answers = NO_INDEX
+                fresh._for_evidence = fresh
+                fresh._set_tables()
+            else:
+                fresh = Audit(*self.manifests, progress=progress)
+            self._for_evidence = fresh
+        return self._for_evidence
+
+    def between(self, *positions: int, progress: Progress = unwatched) -> "Audit":
+        """An audit of some of the versions, such as the first and the last: `between(0, -1)`."""
+        chosen = [self.manifests[position] for position in positions]
+        return Audit(*chosen, progress=progress, index=self._index)
+
+    @property
+    def result(self) -> Composition | Diff:
+        """What the reports are made from."""
+        return self.comparisons[-1].diff if self.comparisons else self.snapshots[0].composition
 
     @property
     def compositions(self) -> list[Composition]:
-        return (
-            [self.result.old, self.result.new] if isinstance(self.result, Diff) else [self.result]
-        )
+        return [snapshot.composition for snapshot in self.snapshots]
 
     def require_roots(self) -> Self:
         """Refuse a manifest that contradicts the `merkle.root` of its sealed folder."""
-        for manifest, composition in zip(self.manifests, self.compositions, strict=True):
-            manifest.require_root(composition.root)
+        for snapshot in self.snapshots:
+            snapshot.manifest.require_root(snapshot.composition.root)
         return self
 
     @property
@@ -67,15 +143,12 @@ class Audit:
     @cached_property
     def labels(self) -> dict[str, list[str]]:
         """The commonest values of each main label in the newest version, for completion."""
-        lenses = self.compositions[-1].everything.lenses
-        ranked = {
-            name: sorted(lenses[name].items(), key=lambda item: -item[1].documents)
-            for name in DIFF_LENSES
-        }
-        return {
-            name: [str(label) for label, _ in items[:5000] if label]
-            for name, items in ranked.items()
-        }
+        labels = {}
+        for name in DIFF_LENSES:
+            weights = self.compositions[-1].everything.lenses[name]
+            ranked = sorted(weights.items(), key=lambda item: -item[1].documents)
+            labels[name] = [str(label) for label, _ in ranked[:COMPLETED_LABELS] if label]
+        return labels
 
     def scope(
         self,
@@ -86,38 +159,37 @@ class Audit:
         new: bool = False,
     ) -> Scope:
         """All rows, excluded ones too, that match a filter and a kind of change."""
-        return asked_scope(where, change, old=old, new=new, is_comparison=self.is_comparison)
+        return asked_scope(self.columns, where, change, old=old, new=new)
 
-    def version(self, scope: Scope) -> Version:
-        return self.versions[0 if scope.old else -1]
+    def table(self, scope: Scope) -> Table:
+        return self.tables[0 if scope.old else -1]
+
+    def grouper(self, scope: Scope) -> Grouper:
+        return self._groupers[0 if scope.old else -1]
 
     def total(self, scope: Scope, progress: Progress = unwatched) -> Weight:
-        return weight_of(
-            self.version(scope).grouped([pl.col("included")], scope.conditions, progress)
-        )
+        keys = [pl.col("included")]
+        return weight_of(self.grouper(scope).grouped(keys, scope.conditions, progress, "total"))
 
     def breakdown(self, lens: str, scope: Scope, progress: Progress = unwatched) -> Breakdown:
-        if lens not in LENSES:
-            raise UsageError(f"{lens} is not a lens. {nearest(lens, LENSES)}")
-        chosen = scope.lens(lens)
-        conditions = scope.seen_through(chosen).conditions
-        return Breakdown(
-            chosen, self.version(scope).grouped([chosen.key.alias("key")], conditions, progress)
-        )
+        chosen = scope.focused(self.columns.lens(lens))
+        where, name = scope.seen_through(chosen).conditions, (lens, chosen.depth)
+        return Breakdown(chosen, self.grouper(scope).grouped([chosen.key], where, progress, name))
 
     def changes(self, scope: Scope, progress: Progress = unwatched) -> dict[str, Weight]:
         """Distinct documents of each kind of change that have a copy in the scope."""
-        weights: dict[str, Weight] = {}
-        for old, kinds in (
-            (True, ["removed"]),
-            (False, [kind for kind in CHANGES if kind != "removed"]),
-        ):
-            questions = [Question(Condition.ours(kind), distinct=True) for kind in kinds]
-            answers = weigh(
-                self.version(scope.of_version(old=old)), questions, progress, scope.where
-            )
-            weights.update(zip(kinds, answers, strict=True))
-        return {kind: weights[kind] for kind in CHANGES}
+        if not self.is_comparison:
+            raise UsageError("Changes need two manifests, the old one first.")
+
+        def work_out() -> dict[str, Weight]:
+            weights: dict[str, Weight] = {}
+            in_new = [kind for kind in CHANGES if kind != "removed"]
+            for table, kinds in zip(self.tables, (["removed"], in_new), strict=True):
+                questions = [Question(Condition.ours(kind), distinct=True) for kind in kinds]
+                weights |= zip(kinds, weigh(table, questions, progress, scope.where), strict=True)
+            return {kind: weights[kind] for kind in CHANGES}
+
+        return self._answers.value(("changes", scope.where.sql), work_out, dict[str, Weight])
 
     def relabels(self, scope: Scope, progress: Progress = unwatched) -> list[Relabel]:
         """From what to what labels changed, in distinct documents: the `MOST_BUCKETS` commonest."""
@@ -125,35 +197,34 @@ class Audit:
         columns = [column for column, count in changed.items() if count]
         if not columns:
             return []
-        return commonest_relabels(self.versions[-1], columns, scope.conditions, progress)
+        return self._answers.value(
+            ("relabels", scope.where.sql),
+            lambda: commonest_relabels(self.tables[-1], columns, scope.conditions, progress),
+            list[Relabel],
+        )
 
     def select(
         self, scope: Scope, order: Order | None = None, progress: Progress = unwatched
     ) -> Selection:
-        return select(self.version(scope), scope.where, order, progress)
+        return select(self.table(scope), scope.where, order, progress)
 
-    def frames(self, scope: Scope, progress: Progress = unwatched) -> Iterator[pl.DataFrame]:
+    def frames(
+        self, scope: Scope, progress: Progress = unwatched, *, columns: Sequence[str] | None = None
+    ) -> Iterator[pl.DataFrame]:
         """The scope's rows in the manifest's order, a piece at a time."""
-        columns = [*SCHEMA.names, "copies", *(CHANGES if self.is_comparison else ())]
-        if any(step.condition.columns & {"relabelled", *RELABEL_COLUMNS} for step in scope.steps):
-            columns += RELABEL_COLUMNS
-        in_utc = pl.col("fetched_at").dt.replace_time_zone("UTC")
-        version = self.version(scope)
-        for chunk in version.chunks(["row"], scope.where, progress):
-            rows = chunk["row"].to_numpy()
-            for start in range(0, max(1, len(rows)), FRAME_ROWS):
-                frame = version.take(rows[start : start + FRAME_ROWS], columns)
-                frame = frame.drop("row").with_columns(in_utc)
-                yield masked(frame) if any(map(may_hold_secrets, self.manifests)) else frame
+        names = listing.listed_columns(self.columns, columns, scope.where)
+        frames = listing.frames(self.table(scope), scope.where, names, progress)
+        return map(masked, frames) if any(map(may_hold_secrets, self.manifests[-2:])) else frames
 
-    def rows(self, scope: Scope, progress: Progress = unwatched) -> pl.DataFrame:
-        return pl.concat(self.frames(scope, progress))
+    def rows(
+        self, scope: Scope, progress: Progress = unwatched, *, columns: Sequence[str] | None = None
+    ) -> pl.DataFrame:
+        return pl.concat(self.frames(scope, progress, columns=columns))
 
 
 def audit(
-    manifest: Manifest | PathLike,
-    new: Manifest | PathLike | None = None,
-    progress: Progress = unwatched,
+    *manifests: Manifest | PathLike, progress: Progress = unwatched, cache: bool = True
 ) -> Audit:
-    """Open one version, or two with the old one first, and make the first pass."""
-    return Audit(manifest, new, progress).require_roots()
+    """Open some versions, oldest first. Without `cache`, the index is neither read nor written."""
+    index = Index.of_user() if cache else NO_INDEX
+    return Audit(*manifests, progress=progress, index=index).require_roots()

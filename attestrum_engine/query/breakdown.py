@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import polars as pl
 
 from attestrum_engine.composing.tally import Weight
-from attestrum_engine.query.lenses import Lens
+from attestrum_engine.filters.column import Lens
 
 Measure = Literal["documents", "bytes"]
 MOST_BUCKETS = 2000
@@ -45,10 +45,10 @@ class Breakdown:
         return weight_of(self.frame.filter(pl.col("key").is_null()))
 
     def ordered(self, measure: Measure, limit: int | None = None) -> pl.DataFrame:
-        if self.lens.order == "weight":
+        if self.lens.buckets.order == "weight":
             by, descending = [measure, "key"], [True, False]
         else:
-            by, descending = ["key"], [self.lens.order == "falling"]
+            by, descending = ["key"], [self.lens.buckets.order == "falling"]
         frame = self.frame.lazy().sort(by, descending=descending, nulls_last=True)
         return (frame if limit is None else frame.head(limit)).collect()
 

@@ -8,8 +8,8 @@ import polars as pl
 from attestrum_engine.base.names import MAIN_LABELS
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.composing.tally import Weight
-from attestrum_engine.filters.condition import Condition
-from attestrum_engine.query.version import EVERYTHING, Version
+from attestrum_engine.filters.condition import EVERYTHING, Condition
+from attestrum_engine.query.table import Table
 
 
 class Question(NamedTuple):
@@ -19,25 +19,25 @@ class Question(NamedTuple):
 
 
 def weigh(
-    version: Version,
+    table: Table,
     questions: Sequence[Question],
     progress: Progress,
     within: Condition = EVERYTHING,
 ) -> list[Weight]:
     """Questions about the main labels alone are answered from the cube, and the rest in one pass."""
     answers = [Weight()] * len(questions)
-    streamed = {}
+    streamed, cube = {}, table.cube
     for number, question in enumerate(questions):
         if (
-            version.cube is None
+            cube is None
             or question.distinct
             or not question.test.columns | within.columns <= set(MAIN_LABELS)
         ):
             streamed[number] = question
         else:
-            cells = version.cube.lazy().filter(question.test.expression, within.expression)
+            cells = cube.lazy().filter(question.test.expression, within.expression)
             answers[number] = Weight(
-                *version.collect(cells.select(pl.col("documents", "bytes").sum())).row(0)
+                *table.collect(cells.select(pl.col("documents", "bytes").sum())).row(0)
             )
     if not streamed:
         return answers
@@ -53,7 +53,7 @@ def weigh(
     if any(question.distinct for question in streamed.values()):
         columns.add("document")
     last_document: dict[int, int] = {}
-    for chunk in version.chunks(columns, within, progress, totals, tests=tests):
+    for chunk in table.chunks(columns, within, progress, totals, tests=tests):
         for number, found in zip(streamed, chunk.row(0), strict=True):
             answers[number] = answers[number].plus(Weight(found["documents"], found["bytes"]))
             if found.get("first") is not None:

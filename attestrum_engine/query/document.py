@@ -13,6 +13,7 @@ from attestrum_engine.base import limits
 from attestrum_engine.base.errors import InputError
 from attestrum_engine.base.names import CHANGES, POSITION
 from attestrum_engine.base.progress import Progress
+from attestrum_engine.filters.column import Source
 from attestrum_engine.filters.columns import RELABEL_COLUMNS
 from attestrum_engine.filters.condition import Condition, exactly
 from attestrum_engine.manifest.schema import SCHEMA
@@ -29,8 +30,8 @@ _INVALID_BYTE = re.compile("[\udc80-\udcff]")
 @dataclass(frozen=True)
 class Document:
     fields: Mapping[str, Any]
-    """The manifest's columns."""
-    notes: Mapping[str, Any]
+    """The manifest's columns, and its kept fields."""
+    derived: Mapping[str, Any]
     """Its number of copies and its changes. Empty until the first pass has ended."""
     copies: pl.DataFrame
     """The first `COPIES_SHOWN`."""
@@ -49,15 +50,18 @@ class Preview:
 
 
 def document_at(selection: Selection, position: int) -> Document:
-    version = selection.version
-    noted = (
-        ["document", "copies", "other_copies", *CHANGES, *RELABEL_COLUMNS] if version.notes else []
-    )
-    row = selection.window(position, position + 1, [*SCHEMA.names, *noted]).row(0, named=True)
-    first, count = row.get("document", 0), min(row.get("copies", 0), COPIES_SHOWN)
-    copies = version.take(np.arange(first, first + count * (count > 1)), COPY_COLUMNS)
+    table, stored, derived = selection.table, list(SCHEMA.names), []
+    if table.manifest.fields and table.manifest.fields.identity:
+        stored += table.columns.expressions(Source.KEPT_FIELD, table.columns)
+    if table.snapshot:
+        derived += ["document", "copies"]
+    if table.label_sets:
+        derived += ["other_copies", *CHANGES, *RELABEL_COLUMNS]
+    row = selection.window(position, position + 1, [*stored, *derived]).row(0, named=True)
+    first, count = row.get("document", 0), min(row.get("copies", 1), COPIES_SHOWN)
+    copies = table.take(np.arange(first, first + count if count > 1 else first), COPY_COLUMNS)
     return Document(
-        {name: row[name] for name in SCHEMA.names}, {name: row[name] for name in noted}, copies
+        {name: row[name] for name in stored}, {name: row[name] for name in derived}, copies
     )
 
 
@@ -81,18 +85,18 @@ def same_url(audit: Audit, document: Document, progress: Progress) -> list[tuple
 
     A URL that only names a position says nothing about what stood there, so it pairs nothing.
     """
-    url, is_removed = document.fields["source_url"], document.notes.get("removed")
-    if not url or re.search(POSITION, url) or not (is_removed or document.notes.get("added")):
+    url, is_removed = document.fields["source_url"], document.derived.get("removed")
+    if not url or re.search(POSITION, url) or not (is_removed or document.derived.get("added")):
         return []
     where = Condition.all_of(
         [Condition.ours("added" if is_removed else "removed"), exactly("source_url", url)]
     )
-    other = audit.versions[-1 if is_removed else 0]
+    other = audit.tables[-1 if is_removed else 0]
     rows = pl.concat(part.head(COPIES_SHOWN) for part in other.chunks(["row"], where, progress))[
         "row"
     ]
     found = other.take(rows.head(COPIES_SHOWN).to_numpy(), ["document_id", "size_bytes"])
-    return list(dict.fromkeys(found.drop("row").rows()))
+    return list(dict.fromkeys(found.rows()))
 
 
 def compared(

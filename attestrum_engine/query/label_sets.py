@@ -5,7 +5,6 @@ on `old_X` or `new_X` holds if it holds for any choice of one label from each se
 """
 
 from collections.abc import Mapping
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -13,58 +12,70 @@ import polars as pl
 
 from attestrum_engine.base import limits
 from attestrum_engine.base.errors import UsageError
+from attestrum_engine.base.names import BOOLEAN_LABELS
 from attestrum_engine.composing.vocabulary import Codes, Vocabulary
-from attestrum_engine.diffing.documents import Pairs
-from attestrum_engine.filters.columns import COMPARISON_COLUMNS, RELABEL_COLUMNS
+from attestrum_engine.diffing.join import Side
+from attestrum_engine.filters.columns import RELABEL_COLUMNS
 from attestrum_engine.filters.condition import Condition
+from attestrum_engine.manifest.ids import Indices
 
 CHOICES_AT_ONCE = 1 << 20
 
 
-class LabelSets:
-    """Numbers for one column's sets.
+LabelSets = Mapping[str, pl.Series]
+"""For each label, its sets as sorted lists, indexed by their numbers.
 
-    0 is no set: the label did not change. One label is its code plus 1, and sets of several count
-    down from -1.
-    """
+0 is no set: the label did not change. One label is its code plus 1, and sets of several count down
+from -1. There are no sets at all for a label whose texts were too long to hold.
+"""
 
-    def __init__(self, column: str, vocabulary: Vocabulary) -> None:
-        self._type, self._vocabulary = COMPARISON_COLUMNS[f"old_{column}"], vocabulary
-        self._several: dict[bytes, int] = {}
 
-    def numbers(self, sets: Pairs) -> Codes:
+class LabelSetsBuilder:
+    def __init__(self, vocabularies: Mapping[str, Vocabulary]) -> None:
+        self._vocabularies = vocabularies
+        self._several: dict[str, dict[bytes, int]] = {}
+        """Only for the labels that changed."""
+
+    def numbers(self, label: str, side: Side, pairs: Indices) -> Codes:
+        sets = side.documents.label_sets(label, side.in_both[pairs])
+        several = self._several.setdefault(label, {})
         codes = (sets & 0xFFFFFFFF).astype(np.int32)
         starts = np.flatnonzero(np.diff(sets >> 32, prepend=-1))
         stops = np.append(starts[1:], len(sets))
         numbers = codes[starts] + 1
         for position in np.flatnonzero(stops - starts > 1):
             members = codes[starts[position] : stops[position]].tobytes()
-            numbers[position] = self._several.setdefault(members, -1 - len(self._several))
+            numbers[position] = several.setdefault(members, -1 - len(several))
         return numbers
 
-    @cached_property
-    def lists(self) -> pl.Series:
-        """Each set as a sorted list, indexed by number. Ask only once the first pass has ended."""
-        labels = self._vocabulary.whole_labels()
+    def result(self) -> LabelSets:
+        return {label: self._lists(label) for label in self._vocabularies}
+
+    def _lists(self, label: str) -> pl.Series:
+        kind = pl.Boolean() if label in BOOLEAN_LABELS else pl.String()
+        if label not in self._several:
+            return pl.Series([None], dtype=pl.List(kind))
+        if self._vocabularies[label].is_abridged:
+            return pl.Series([], dtype=pl.List(kind))
+        labels = self._vocabularies[label].labels
         several = [
             [labels[code] for code in np.frombuffer(members, np.int32)]
-            for members in reversed(self._several)
+            for members in reversed(self._several[label])
         ]
-        sets = [None, *([label] for label in labels), *several]
-        return pl.Series(sets, dtype=pl.List(self._type)).list.sort(nulls_last=True)
+        singles = pl.Series(labels, dtype=kind).reshape((-1, 1)).arr.to_list()
+        sets = [singles.clear(1), singles, pl.Series(several, dtype=pl.List(kind))]
+        return pl.concat(sets, rechunk=True).list.sort(nulls_last=True)
 
 
-def as_lists(rows: pl.DataFrame, label_sets: Mapping[str, LabelSets]) -> pl.DataFrame:
+def as_lists(rows: pl.DataFrame, label_sets: LabelSets) -> pl.DataFrame:
     return rows.with_columns(
-        _sets_of(name, label_sets).gather(rows[name]).alias(name)
+        sets_of(name, label_sets).gather(rows[name]).alias(name)
         for name in rows.columns
         if name in RELABEL_COLUMNS
     )
 
 
-def holds_for_any(
-    condition: Condition, rows: pl.DataFrame, label_sets: Mapping[str, LabelSets]
-) -> pl.Series:
+def holds_for_any(condition: Condition, rows: pl.DataFrame, label_sets: LabelSets) -> pl.Series:
     """For each row: true if any choice of labels gives true, or else null if any gives null."""
     named = [name for name in RELABEL_COLUMNS if name in condition.columns]
     # A document's copies, and rows that did not change, are often alike in all that matters here.
@@ -73,7 +84,7 @@ def holds_for_any(
 
     choices = np.ones(len(distinct))
     for name in named:
-        lengths = _sets_of(name, label_sets).list.len().fill_null(1).to_numpy()
+        lengths = sets_of(name, label_sets).list.len().fill_null(1).to_numpy()
         choices *= lengths[distinct[name].to_numpy()]
     if choices.max(initial=0) > limits.LABEL_CHOICES:
         raise UsageError(
@@ -89,16 +100,22 @@ def holds_for_any(
 
 
 def _any_choice(
-    condition: Condition, rows: pl.DataFrame, named: list[str], label_sets: Mapping[str, LabelSets]
+    condition: Condition, rows: pl.DataFrame, named: list[str], label_sets: LabelSets
 ) -> pl.Series:
     choices = rows.with_row_index("position")
     for name in named:
-        lists = _sets_of(name, label_sets).gather(choices[name]).alias(name)
+        lists = sets_of(name, label_sets).gather(choices[name]).alias(name)
         choices = choices.with_columns(lists).explode(name, keep_nulls=True)
     tested = choices.select("position", holds=condition.expression)
     by_row = tested.group_by("position", maintain_order=True)
     return by_row.agg(pl.col("holds").any(ignore_nulls=False))["holds"]
 
 
-def _sets_of(column: str, label_sets: Mapping[str, LabelSets]) -> pl.Series:
-    return label_sets[column.partition("_")[2]].lists
+def sets_of(column: str, label_sets: LabelSets) -> pl.Series:
+    label = column.partition("_")[2]
+    if label_sets[label].is_empty():
+        raise UsageError(
+            f"{label} has over {limits.LONG_LABEL_CHARACTERS:,} characters of distinct long "
+            "labels, which is too many to compare old and new ones by their text."
+        )
+    return label_sets[label]

@@ -12,8 +12,9 @@ from attestrum_engine.composing.tally import Weight
 from attestrum_engine.composing.vocabulary import Label
 from attestrum_engine.filters.condition import Condition
 from attestrum_engine.query.breakdown import MOST_BUCKETS
-from attestrum_engine.query.label_sets import LabelSets
-from attestrum_engine.query.version import Version, weighed
+from attestrum_engine.query.grouping import summed, weighed
+from attestrum_engine.query.label_sets import sets_of
+from attestrum_engine.query.table import Table
 
 
 class Relabel(NamedTuple):
@@ -26,27 +27,26 @@ class Relabel(NamedTuple):
 
 
 def commonest_relabels(
-    version: Version, columns: Sequence[str], where: Sequence[Condition], progress: Progress
+    table: Table, columns: Sequence[str], where: Sequence[Condition], progress: Progress
 ) -> list[Relabel]:
-    assert version.notes
     found = [
         relabel
-        for column, sets in _weights_of_sets(version, columns, where, progress).items()
-        for relabel in _relabels(column, sets, version.notes.label_sets[column])
+        for column, sets in _weights_of_sets(table, columns, where, progress).items()
+        for relabel in _relabels(column, sets, sets_of(f"old_{column}", table.label_sets))
     ]
     found.sort(key=lambda one: (-one.weight.documents, one.column, str(one.before), str(one.after)))
     return found[:MOST_BUCKETS]
 
 
 def _weights_of_sets(
-    version: Version, columns: Sequence[str], where: Sequence[Condition], progress: Progress
+    table: Table, columns: Sequence[str], where: Sequence[Condition], progress: Progress
 ) -> dict[str, pl.DataFrame]:
     """For each column, the documents that went from each set of labels to each other one."""
     sides = {column: (f"old_{column}", f"new_{column}") for column in columns}
     read = ["document", "size_bytes", *(name for names in sides.values() for name in names)]
     parts: dict[str, list[pl.DataFrame]] = {column: [] for column in columns}
     last = -1
-    for chunk in version.chunks(
+    for chunk in table.chunks(
         read, Condition.all_of([Condition.ours("relabelled"), *where]), progress
     ):
         documents = chunk.filter(pl.col("document") != pl.col("document").shift(fill_value=last))
@@ -54,15 +54,15 @@ def _weights_of_sets(
         for column, (old, new) in sides.items():
             changed = documents.lazy().filter(pl.col(old) != 0)
             keys = [pl.col(old).alias("before"), pl.col(new).alias("after")]
-            parts[column].append(version.collect(weighed(changed, keys)))
-    return {column: version.summed(frames) for column, frames in parts.items()}
+            parts[column].append(table.collect(weighed(changed, keys)))
+    return {column: summed(frames) for column, frames in parts.items()}
 
 
-def _relabels(column: str, weights: pl.DataFrame, label_sets: LabelSets) -> Iterator[Relabel]:
+def _relabels(column: str, weights: pl.DataFrame, sets: pl.Series) -> Iterator[Relabel]:
     moves = list(
         zip(
-            label_sets.lists.gather(weights["before"]).to_list(),
-            label_sets.lists.gather(weights["after"]).to_list(),
+            sets.gather(weights["before"]).to_list(),
+            sets.gather(weights["after"]).to_list(),
             weights["documents"],
             weights["bytes"],
             strict=True,

@@ -1,6 +1,6 @@
 """Rows as CSV, JSON Lines or Parquet."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO
@@ -12,27 +12,49 @@ from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.files import PathLike, replacing
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.base.text import FORMULA_START
-from attestrum_engine.filters.columns import RELABEL_COLUMNS
+from attestrum_engine.filters.stored import as_json
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.scope import Scope
 
 Writer = Callable[[Iterable[pl.DataFrame], BinaryIO], None]
 
-_TIMES_AS_TEXT = pl.selectors.datetime().dt.to_string("%Y-%m-%dT%H:%M:%S%.3fZ")
+SLICE_ROWS, SLICE_BYTES = 1 << 15, 1 << 25
+
+
+def _times_as_text(frame: pl.DataFrame) -> pl.DataFrame:
+    """In UTC, unless a kept field's time has no zone."""
+    return frame.with_columns(
+        pl.selectors.datetime(time_zone="*")
+        .dt.convert_time_zone("UTC")
+        .dt.to_string("%Y-%m-%dT%H:%M:%S%.3fZ"),
+        pl.selectors.datetime(time_zone=None).dt.to_string("%Y-%m-%dT%H:%M:%S%.f"),
+    )
+
+
+def _slices(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Rows can share one long label in memory, but not in a file. An empty frame stays one."""
+    for frame in frames:
+        texts = frame.select(pl.col(pl.String).str.len_bytes().max().fill_null(0))
+        longest_row = sum(texts.row(0)) if texts.width else 0
+        step = max(1, min(SLICE_ROWS, SLICE_BYTES // max(1, longest_row)))
+        yield from (frame[start : start + step] for start in range(0, max(1, len(frame)), step))
 
 
 def write_json_lines(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
-    for frame in frames:
-        for part in frame.with_columns(_TIMES_AS_TEXT).iter_slices(1 << 15):
-            file.write(part.write_ndjson().encode())
+    for frame in _slices(frames):
+        file.write(_times_as_text(frame).write_ndjson().encode())
 
 
 def write_csv(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
-    for number, frame in enumerate(frames):
-        flat = frame.unnest(pl.selectors.struct(), separator=".").with_columns(
-            pl.selectors.by_name("chunk_refs", require_all=False).list.join(" "),
-            *(_as_json(name) for name in frame.columns if name in RELABEL_COLUMNS),
-            _TIMES_AS_TEXT,
+    for number, frame in enumerate(_slices(frames)):
+        if "signals" in frame.columns:
+            frame = frame.drop("^signals[.].*$").unnest("signals", separator=".")
+        if "chunk_refs" in frame.columns:
+            frame = frame.with_columns(pl.col("chunk_refs").list.join(" "))
+        # A label may hold any separator, so other lists are written as JSON.
+        nested = [name for name, kind in frame.schema.items() if kind.is_nested()]
+        flat = _times_as_text(frame).with_columns(
+            as_json(pl.col(name)).alias(name) for name in nested
         )
         harmless = flat.with_columns(pl.col(pl.String).str.replace(FORMULA_START, "'$0"))
         file.write(
@@ -40,17 +62,10 @@ def write_csv(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
         )
 
 
-def _as_json(name: str) -> pl.Expr:
-    """A label may hold any separator, so a list of labels is written as JSON."""
-    wrapped = pl.struct(labels=name).struct.json_encode()
-    bare = wrapped.str.strip_prefix('{"labels":').str.strip_suffix("}")
-    return pl.when(pl.col(name).is_not_null()).then(bare).alias(name)
-
-
 def write_parquet(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
     with ExitStack() as stack:
         writer = None
-        for table in map(pl.DataFrame.to_arrow, frames):
+        for table in map(pl.DataFrame.to_arrow, _slices(frames)):
             writer = writer or stack.enter_context(
                 pq.ParquetWriter(file, table.schema, compression="zstd")
             )
@@ -73,12 +88,19 @@ def writer_for(path: PathLike) -> Writer:
     )
 
 
-def save_rows(audit: Audit, scope: Scope, path: PathLike, progress: Progress = unwatched) -> int:
+def save_rows(
+    audit: Audit,
+    scope: Scope,
+    path: PathLike,
+    progress: Progress = unwatched,
+    *,
+    columns: Sequence[str] | None = None,
+) -> int:
     """Write the scope's rows in the format that the name ends in, and return how many there are."""
     write, counts = writer_for(path), []
 
     def frames() -> Iterable[pl.DataFrame]:
-        for frame in audit.require_roots().frames(scope, progress):
+        for frame in audit.require_roots().frames(scope, progress, columns=columns):
             counts.append(len(frame))
             yield frame
 

@@ -8,9 +8,9 @@ from typing import Literal, Self
 from attestrum_engine.base.errors import UsageError, nearest
 from attestrum_engine.base.names import CHANGES
 from attestrum_engine.composing.vocabulary import Label
-from attestrum_engine.filters.columns import EXCLUSION_COLUMNS, filter_columns
-from attestrum_engine.filters.condition import Condition, quoted
-from attestrum_engine.query.lenses import DATES, LENSES, Lens, label_text, labelled
+from attestrum_engine.filters.column import Columns, Lens
+from attestrum_engine.filters.columns import EXCLUSION_COLUMNS, label_text
+from attestrum_engine.filters.condition import Condition, has_value, quoted
 
 Counted = Literal["all", "included", "excluded"]
 
@@ -90,21 +90,20 @@ class Scope:
             scope = scope.of_version(old="removed" in one_sided)
         return scope.narrowed(Step(title, condition))
 
-    def lens(self, name: str) -> Lens:
-        if name == "fetched_at":
-            return DATES[min(len(DATES) - 1, sum(step.lens == name for step in self.steps))]
-        return LENSES[name]
+    def focused(self, lens: Lens) -> Lens:
+        """Drilling into a year shows its months, and into a month its days."""
+        for step in self.steps:
+            if step.lens == lens.name:
+                lens = lens.finer()
+        return lens
 
     def seen_through(self, lens: Lens) -> Self:
-        """Only excluded rows have a reason, so that lens shows them whichever rows count."""
-        return self.counting("excluded") if lens.name == "exclusion_reason" else self
+        return self.counting("excluded") if lens.buckets.are_of_excluded_rows else self
 
     def in_bucket(self, lens: Lens, key: object) -> Self:
-        title = (
-            f"{lens.title.lower()} = {lens.label_of(key)}"
-            if lens.name not in ("copies", "opt_out")
-            else lens.label_of(key)
-        )
+        title = lens.label_of(key)
+        if key is None or not lens.buckets.speak_for_themselves:
+            title = f"{lens.title.lower()} = {title}"
         return self.seen_through(lens).narrowed(Step(title, lens.condition(key), lens.name))
 
     def changed(self, change: str) -> Self:
@@ -113,7 +112,7 @@ class Scope:
         return self.of_version(old=change == "removed").narrowed(step)
 
     def relabelled(self, column: str, before: Label, after: Label) -> Self:
-        sides = [labelled(f"old_{column}", before), labelled(f"new_{column}", after)]
+        sides = [has_value(f"old_{column}", before), has_value(f"new_{column}", after)]
         title = " → ".join(label_text(column, label) for label in (before, after))
         return self.changed("relabelled").narrowed(Step(title, Condition.all_of(sides)))
 
@@ -148,10 +147,10 @@ def last_find(scope: Scope) -> Find | None:
 
 
 def asked_scope(
-    where: str | None, change: str | None, *, old: bool, new: bool, is_comparison: bool
+    columns: Columns, where: str | None, change: str | None, *, old: bool, new: bool
 ) -> Scope:
     """All rows, excluded ones too, that match a filter and a kind of change. This reads no file."""
-    if (change or old) and not is_comparison:
+    if (change or old) and "removed" not in columns:
         raise UsageError("Changes need two manifests, the old one first.")
     if old and new:
         raise UsageError("The rows are those of one version. Ask for the old or the new, not both.")
@@ -165,7 +164,7 @@ def asked_scope(
         return scope
     from attestrum_engine.filters.parsing import parse_filter
 
-    condition = parse_filter(where, filter_columns(is_comparison=is_comparison))
+    condition = parse_filter(where, columns.types)
     return scope.narrowed(Step(where, condition)) if is_chosen else scope.filtered(where, condition)
 
 

@@ -2,11 +2,10 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-import polars as pl
 from blake3 import blake3
 
 from attestrum_engine.base import limits
@@ -14,9 +13,9 @@ from attestrum_engine.base.errors import UsageError, reading
 from attestrum_engine.base.files import file_pieces
 from attestrum_engine.base.names import CODE_NAMES
 from attestrum_engine.base.progress import Progress, Status
-from attestrum_engine.filters.columns import SIGNAL_TYPES
-from attestrum_engine.filters.condition import Condition, quoted
+from attestrum_engine.filters.condition import Condition, column_sql, quoted
 from attestrum_engine.filters.parsing import parse_filter
+from attestrum_engine.filters.stored import SIGNAL_TYPES
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.scope import Find, Scope, Step
 from attestrum_engine.query.search_patterns import containing, placed_in, tails
@@ -53,8 +52,8 @@ def searched(audit: Audit, scope: Scope, typed: str, progress: Progress) -> tupl
         step = _by_text(path)
     elif is_file := os.path.isfile(path):
         step = _by_bytes(path, progress)
-    elif is_sql(text, audit.columns):
-        return scope.filtered(text, parse_filter(text, audit.columns)), True
+    elif is_sql(text, audit.columns.types):
+        return scope.filtered(text, parse_filter(text, audit.columns.types)), True
     else:
         step = _by_text(text)
     scope = scope.counting("all")
@@ -120,9 +119,7 @@ def _file_id(path: Path, progress: Progress) -> str:
     return hasher.hexdigest()
 
 
-def completions(
-    typed: str, columns: Mapping[str, pl.DataType], values: Mapping[str, list[str]]
-) -> list[str]:
+def completions(typed: str, columns: Iterable[str], values: Mapping[str, list[str]]) -> list[str]:
     """Ways to finish the last word, each as the whole text."""
     if match := re.search(
         r"(\w+)\s*(=|!=|<>|(not\s+)?in\s*\(('[^']*',\s*)*)\s*'(?P<start>[^']*)$",
@@ -133,7 +130,7 @@ def completions(
         words = [quoted(value)[1:] for value in {**values, **CODE_NAMES}.get(column, ())]
     elif typed.count("'") % 2 == 0 and (match := re.search(r"(^|[\s(])(?P<start>[\w.]+)$", typed)):
         words = [
-            *columns,
+            *map(column_sql, columns),
             *(f"signals.{name}" for name in SIGNAL_TYPES),
             *(_KEYWORDS if match.start() else ()),
         ]
@@ -143,5 +140,5 @@ def completions(
     return [
         typed[: match.start("start")] + word
         for word in words
-        if word.lower().startswith(start) and word != match["start"]
+        if word.lower().replace('"', "").startswith(start) and word != match["start"]
     ]

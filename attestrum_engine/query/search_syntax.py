@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 import polars as pl
 
-from attestrum_engine.filters.columns import SIGNAL_TYPES
+from attestrum_engine.filters.stored import SIGNAL_TYPES
 
 _TEXT = re.compile(r"(?<!\w)'[^']*'?")  # Not the apostrophe of “don't”.
 _WORD = re.compile(r"[a-z_]\w*")
@@ -30,8 +30,9 @@ def is_sql(typed: str, columns: Mapping[str, pl.DataType]) -> bool:
     text = typed.strip().lower()
     if _PART_OF_A_URL.fullmatch(text):
         return False
-    text = _TEXT.sub("'", text).replace("signals.", "")
-    types = {**columns, **SIGNAL_TYPES}
+    text = _TEXT.sub("'", text).replace("signals.", "").replace("fields.", "fields_")
+    types = {name.lower().replace("fields.", "fields_"): kind for name, kind in columns.items()}
+    types |= SIGNAL_TYPES
     words = _WORD.findall(text)
     if _OPENS_WITH_A_TEST.match(text):
         return True

@@ -1,7 +1,8 @@
 """A scope's rows in some order, from which any window can be read at once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -10,10 +11,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from attestrum_engine.base.progress import Progress, Status
-from attestrum_engine.filters.condition import Condition
+from attestrum_engine.filters.columns import columns_of
+from attestrum_engine.filters.condition import EVERYTHING, Condition
+from attestrum_engine.manifest.ids import Indices
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.query.spool import Spool
-from attestrum_engine.query.version import EVERYTHING, Version
+from attestrum_engine.query.table import Table
 
 SORTED_AT_ONCE = 1 << 21
 _KEYED = np.dtype([("key", "i8"), ("row", "i8")])
@@ -28,47 +31,63 @@ class Order(NamedTuple):
 
 @dataclass(frozen=True)
 class Selection:
-    version: Version
+    table: Table
     rows: Spool | None = None
     """None stands for every row, in the manifest's order."""
+    name: object = None
+    """What the index knows it by."""
 
     def __len__(self) -> int:
-        return self.version.manifest.rows if self.rows is None else len(self.rows)
+        return self.table.manifest.rows if self.rows is None else len(self.rows)
 
     def window(self, start: int, stop: int, columns: Sequence[str]) -> pl.DataFrame:
         stop = min(stop, len(self))
-        return self.version.take(
-            np.arange(start, stop) if self.rows is None else self.rows.read(start, stop), columns
-        )
+        if self.rows is None:
+            return self.table.take(np.arange(start, stop), columns)
+        rows = self.rows.read(start, stop).astype(np.int64)
+        question = self.name, start, stop, *columns
+        return self.table.index.frame(question, lambda: self.table.take(rows, columns))
 
 
 def stored_rows(manifest: Manifest) -> Selection:
     """The file as it is, which needs no first pass."""
-    return Selection(Version(manifest))
+    return Selection(Table(manifest, columns_of([manifest])))
 
 
-def select(
-    version: Version, where: Condition, order: Order | None, progress: Progress
-) -> Selection:
+def select(table: Table, where: Condition, order: Order | None, progress: Progress) -> Selection:
     if order is None and where == EVERYTHING:
-        return Selection(version)
-    if order is None:
-        rows = Spool(np.uint32 if version.manifest.rows < 1 << 32 else np.int64)
-        for chunk in version.chunks(["row"], where, progress):
-            rows.append(chunk["row"].to_numpy())
-        return Selection(version, rows)
+        return Selection(table)
+    number = np.uint32 if table.manifest.rows < 1 << 32 else np.int64
+    name = "selection", where.sql, order
 
+    def work_out() -> Spool:
+        rows = Spool(number)
+        for some in (
+            _sorted(table, where, order, progress) if order else _found(table, where, progress)
+        ):
+            rows.append(some)
+        return rows
+
+    rows = table.index.kept(name, work_out, Spool.dump, partial(Spool.load, number))
+    return Selection(table, rows, name)
+
+
+def _found(table: Table, where: Condition, progress: Progress) -> Iterator[Indices]:
+    return (chunk["row"].to_numpy() for chunk in table.chunks(["row"], where, progress))
+
+
+def _sorted(table: Table, where: Condition, order: Order, progress: Progress) -> Iterator[Indices]:
     value = pl.col(order.column).cast(pl.Int64)
     key = (-value if order.descending else value).fill_null(np.iinfo(np.int64).max)
     keyed = Spool(_KEYED)
-    for chunk in version.chunks(
+    for chunk in table.chunks(
         ["row", order.column], where, progress, lambda rows: rows.select(key, "row")
     ):
         keyed.append(chunk.to_numpy(order="c").view(_KEYED).ravel())
-    return Selection(version, _sorted_rows(keyed, progress))
+    return _sorted_rows(keyed, progress)
 
 
-def _sorted_rows(keyed: Spool, progress: Progress) -> Spool:
+def _sorted_rows(keyed: Spool, progress: Progress) -> Iterator[Indices]:
     """A distribution sort: deal the rows into ranges of keys, then sort each range in memory."""
     pieces = [(start, start + SORTED_AT_ONCE) for start in range(0, len(keyed), SORTED_AT_ONCE)]
     # Rows are in order of id, which is as good as random, so the first are a fair sample.
@@ -84,16 +103,16 @@ def _sorted_rows(keyed: Spool, progress: Progress) -> Spool:
         for number, (low, high) in enumerate(pairwise([0, *np.cumsum(np.bincount(numbers))])):
             ranges[number].append(piece[low:high])
 
-    rows = Spool(np.int64)
+    done = 0
     for number, members in enumerate(ranges):
-        progress(Status("Sorting", len(keyed) + len(rows), 2 * len(keyed)))
+        progress(Status("Sorting", len(keyed) + done, 2 * len(keyed)))
         # An odd range holds a single key, so it is in order already, however large it is.
         step = SORTED_AT_ONCE if number % 2 else max(1, len(members))
         for start in range(0, len(members), step):
             piece = members.read(start, start + step)
             frame = pl.DataFrame({"key": piece["key"], "row": piece["row"]})
-            rows.append(frame.sort("key", maintain_order=True)["row"].to_numpy())
-    return rows
+            yield frame.sort("key", maintain_order=True)["row"].to_numpy()
+        done += len(members)
 
 
 def _range_numbers(splitters: NDArray[np.int64], keys: NDArray[np.int64]) -> NDArray[np.uint16]:

@@ -2,13 +2,16 @@
 
 import tempfile
 import weakref
+from collections.abc import Iterable, Iterator
 from threading import Lock
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from attestrum_engine.base.errors import writing
+
+_PIECE = 1 << 20
 
 
 class Spool:
@@ -30,6 +33,17 @@ class Spool:
             self._file.seek(start * self._dtype.itemsize)
             self._file.write(np.ascontiguousarray(values, self._dtype).view(np.uint8).data)
             self._length = max(self._length, start + len(values))
+
+    def dump(self) -> Iterator[bytes]:
+        for start in range(0, len(self), _PIECE):
+            yield self.read(start, start + _PIECE).tobytes()
+
+    @classmethod
+    def load(cls, dtype: DTypeLike, pieces: Iterable[bytes]) -> Self:
+        spool = cls(dtype)
+        for piece in pieces:
+            spool.append(np.frombuffer(piece, dtype))
+        return spool
 
     def read(self, start: int, stop: int) -> NDArray[Any]:
         with self._lock:

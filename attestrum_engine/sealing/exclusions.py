@@ -6,8 +6,9 @@ import polars as pl
 import pyarrow as pa
 
 from attestrum_engine.base.errors import UsageError, cause
-from attestrum_engine.filters.columns import SEALING_COLUMNS, SIGNAL_COLUMNS, as_filters_see, signal
+from attestrum_engine.filters.columns import as_filters_see, sealing_columns
 from attestrum_engine.filters.earlier import meant_the_same
+from attestrum_engine.filters.stored import signal
 from attestrum_engine.manifest.recipe_rules import EXACT_FILTERS, refusal
 from attestrum_engine.manifest.recorded import with_stand_ins
 from attestrum_engine.manifest.schema import SIGNALS
@@ -53,7 +54,7 @@ def note_new_answers(
 ) -> None:
     """Note the rows that the same filters may have decided otherwise under an earlier recipe."""
     read = {name for one in exclusions for name in one.condition().columns}
-    reads_signals = not read.isdisjoint(SIGNAL_COLUMNS)
+    reads_signals = sealing_columns().need_signals(read)
     doubts = [
         (mark.rule, relabelled.columns[mark.rows])
         for mark in marks_in(relabelled.columns)
@@ -73,7 +74,7 @@ def _signals_read_anew(rows: pa.Table, exclusions: Sequence[Exclusion]) -> pa.Ar
     """The rows with a signal in free text, or where one that is missing once counted as false."""
     whole, doubtful = complete(rows), pl.repeat(False, len(rows), eager=True)
     now, then = (
-        as_filters_see(pl.DataFrame(table).lazy(), SEALING_COLUMNS).collect()
+        as_filters_see(pl.DataFrame(table).lazy(), set(sealing_columns())).collect()
         for table in (whole, with_stand_ins(whole))
     )
     for exclusion in exclusions:
@@ -88,7 +89,7 @@ def require_signals(exclusions: Iterable[Exclusion], coverage: Mapping[str, int]
     if any(coverage.get(name) for name in SIGNALS.names):
         return
     for exclusion in exclusions:
-        if exclusion.condition().columns & SIGNAL_COLUMNS:
+        if sealing_columns().need_signals(exclusion.condition().columns):
             message = (
                 f"[[exclude]] {exclusion.where}: no record has an opt-out signal, which is not the "
                 "same as none refusing. Name the field that holds one under `map`, or drop the rule."

@@ -41,11 +41,11 @@ class Exclusion(Settings, frozen=True):
 
 @cache
 def _parsed(where: str) -> "Condition":
-    from attestrum_engine.filters.columns import SEALING_COLUMNS
+    from attestrum_engine.filters.columns import sealing_columns
     from attestrum_engine.filters.parsing import parse_filter
 
     try:
-        return parse_filter(where, SEALING_COLUMNS)
+        return parse_filter(where, sealing_columns().types)
     except UsageError as error:  # An earlier release may have taken it.
         raise refusal(EXACT_FILTERS, error) from None
 

@@ -15,7 +15,7 @@ from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.files import PathLike
 from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.diffing.delta import Diff
-from attestrum_engine.filters.columns import EXCLUSION_COLUMNS, RELABEL_COLUMNS, SIGNAL_COLUMNS
+from attestrum_engine.filters.columns import EXCLUSION_COLUMNS, RELABEL_COLUMNS, columns_of
 from attestrum_engine.filters.earlier import meant_the_same
 from attestrum_engine.gating.evaluate import Finding, Gate, Measured, evaluate
 from attestrum_engine.gating.policy import Rule, rule_from, written_rules
@@ -40,19 +40,19 @@ class EarlierPolicy:
 
     @classmethod
     def measured(cls, path: PathLike, manifests: Sequence[Manifest], progress: Progress) -> Self:
-        is_comparison, rules, refused = len(manifests) > 1, [], {}
+        columns, rules, refused = columns_of(manifests), [], {}
         for place, written in enumerate(written_rules(path)):
             try:
                 bare = msgspec.structs.replace(written, where=None)
-                rule = replace(rule_from(bare, place + 1, is_comparison), where=written.where)
+                rule = replace(rule_from(bare, place + 1, columns), where=written.where)
             except UsageError as error:
                 raise UsageError(f"{path}: rule {place + 1}: {error}") from None
             try:
-                rule = rule_from(written, place + 1, is_comparison)
+                rule = rule_from(written, place + 1, columns)
             except UsageError as error:
                 refused[place] = str(error)
             rules.append(rule)
-        audit = Audit(manifests[0], manifests[1] if is_comparison else None, progress)
+        audit = Audit(*manifests, progress=progress)
         return cls(evaluate(audit.require_roots(), rules, progress), refused, manifests, progress)
 
     @property
@@ -94,7 +94,7 @@ class EarlierPolicy:
             return False
         if columns & {*RELABEL_COLUMNS, *EXCLUSION_COLUMNS} or not meant_the_same(str(rule.where)):
             return True
-        return bool(columns & SIGNAL_COLUMNS) and any(
+        return columns_of(self.manifests).need_signals(columns) and any(
             opt_outs_may_differ(manifest, self.progress) for manifest in self.manifests
         )
 

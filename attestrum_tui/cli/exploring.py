@@ -26,7 +26,13 @@ RULE_BROKEN = 9
     help="Write the reports there, with no screen.",
 )
 @options.together(
-    options.policy, options.label, options.timestamp, options.store, options.signer, options.offline
+    options.policy,
+    options.label,
+    options.timestamp,
+    options.store,
+    options.signer,
+    options.offline,
+    options.cache,
 )
 def explore(manifests: tuple[str, ...], folder: str | None, **given: Any) -> int:
     """Explore one version, or compare two. With no manifest, choose among those here.
@@ -62,7 +68,7 @@ def demo() -> int:
     with tempfile.TemporaryDirectory(
         prefix="attestrum-demo-", ignore_cleanup_errors=True
     ) as folder:
-        launch = Launch(seal_demo(Path(folder)))
+        launch = Launch(seal_demo(Path(folder)), cache=False)
         return _open_app(launch) if is_interactive() else _without_screen(launch, None)
 
 

@@ -52,6 +52,13 @@ offline = click.option(
     callback=lambda ctx, _, value: ctx.meta.update(offline=value),
     help="Fail rather than use the network.",
 )
+cache = click.option(
+    "--no-cache",
+    "cache",
+    flag_value=False,
+    default=True,
+    help="Neither read nor write the index.",
+)
 force = click.option("--force", is_flag=True, help="Replace what is already there.")
 label = click.option("--label", metavar="TEXT", help="The corpus's name in the report.")
 timestamp = click.option(

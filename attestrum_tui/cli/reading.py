@@ -104,7 +104,8 @@ def inspect(manifest: str) -> None:
 @click.option(
     "--out", type=options.Output(), metavar="FILE", help="Write a .csv, .jsonl or .parquet file."
 )
-@options.offline
+@click.option("--columns", metavar="A,B", help="Only these columns, which may be derived ones.")
+@options.together(options.offline, options.cache)
 def list_rows(
     manifest: str,
     newer: str | None,
@@ -113,6 +114,8 @@ def list_rows(
     old: bool,
     new: bool,
     out: str | None,
+    columns: str | None,
+    cache: bool,
 ) -> None:
     """Print rows as JSON Lines, excluded ones too.
 
@@ -120,18 +123,26 @@ def list_rows(
     Examples:
       attestrum list v1 --where "language = 'de' AND license_spdx IS NULL"
       attestrum list v1 v2 --change removed --out removed.csv
+      attestrum list v1 --where "copies > 1" --columns source_url,copies,opt_out
     """
+    from attestrum_engine.filters.columns import columns_of
+    from attestrum_engine.manifest.opening import open_manifest
     from attestrum_engine.query import saving
+    from attestrum_engine.query.listing import listed_columns
     from attestrum_engine.query.scope import asked_scope
 
     if out is not None:
         saving.writer_for(out)
-    scope = asked_scope(where, change, old=old, new=new, is_comparison=newer is not None)
     with progress_bar() as progress:
-        audit = engine.audit(manifest, newer, progress)
-        rows = None if out is None else saving.save_rows(audit, scope, out, progress)
+        manifests = [open_manifest(one, progress) for one in (manifest, newer) if one is not None]
+        # Any slip is reported before the long pass.
+        declared = columns_of(manifests)
+        scope = asked_scope(declared, where, change, old=old, new=new)
+        names = listed_columns(declared, columns, scope.where)
+        audit = engine.audit(*manifests, progress=progress, cache=cache)
+        rows = None if out is None else saving.save_rows(audit, scope, out, progress, columns=names)
     if rows is None:
-        saving.write_json_lines(audit.frames(scope), sys.stdout.buffer)
+        saving.write_json_lines(audit.frames(scope, columns=names), sys.stdout.buffer)
     else:
         warn(f"attestrum list: wrote {counted(rows, 'row')} to {out}")
 

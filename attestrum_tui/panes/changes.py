@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.composing.tally import Weight, points_moved
+from attestrum_engine.filters.columns import label_text
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.breakdown import MOST_BUCKETS, Movement, movements
-from attestrum_engine.query.lenses import LENSES, label_text
 from attestrum_engine.query.relabels import Relabel
 from attestrum_tui.display import amount, bar, cells, fitted, percent
 from attestrum_tui.widgets.panel import Narrow, Panel, PanelGrid, View
@@ -22,10 +22,6 @@ MEANINGS = {
     "shifted": "another number of copies",
     "moved": "another URL or domain",
 }
-
-
-def column_title(column: str) -> str:
-    return LENSES[column].title.lower() if column in LENSES else column
 
 
 class Kinds(Panel[dict[str, Weight]]):
@@ -74,15 +70,18 @@ class Relabels(Panel[list[Relabel]]):
         is_cut = len(answer) == MOST_BUCKETS
         return len(answer), f"the first {MOST_BUCKETS:,}" if is_cut else "from → to", ""
 
+    def _title(self, column: str) -> str:
+        return self.audit.columns[column].title.lower()
+
     def cursor_moved(self) -> None:
         if self.count:
-            self.border_subtitle = f"column: {column_title(self.relabels[self.cursor].column)}"
+            self.border_subtitle = f"column: {self._title(self.relabels[self.cursor].column)}"
 
     def row(self, index: int, width: int) -> list[Piece]:
         column, *sides, weight = self.relabels[index]
         before, after = (label_text(column, label) for label in sides)
         total = f" {amount(getattr(weight, self.view.measure), self.view.measure)}"
-        name = fitted(column_title(column), 12 if width >= 56 else 9) * (width >= 44)
+        name = fitted(self._title(column), 12 if width >= 56 else 9) * (width >= 44)
         room = width - len(total) - len(name) - 3
         first = min(cells(before), max(room // 2, room - cells(after)))
         return [
@@ -115,7 +114,7 @@ class Shares(Panel[Moved]):
     is_slow = False
 
     def __init__(self, audit: Audit, lens: str) -> None:
-        super().__init__(audit, LENSES[lens].title, f"moved-{lens}")
+        super().__init__(audit, audit.columns[lens].title, f"moved-{lens}")
         self.lens = lens
         self.moved = Moved((), Weight(), Weight())
 
@@ -153,7 +152,11 @@ class Shares(Panel[Moved]):
 
     def choose(self, index: int) -> None:
         self.post_message(
-            Narrow(self.view.scope.in_bucket(LENSES[self.lens], self.moved.rows[index].key))
+            Narrow(
+                self.view.scope.in_bucket(
+                    self.audit.columns.lens(self.lens), self.moved.rows[index].key
+                )
+            )
         )
 
     def value(self, index: int) -> str:

@@ -10,6 +10,7 @@ from textual.content import Content
 from textual.message import Message
 from textual.widgets import Static
 
+from attestrum_engine.filters.columns import columns_of
 from attestrum_engine.query.scope import Scope, last_find
 from attestrum_engine.query.selection import Order, stored_rows
 from attestrum_tui import jobs
@@ -96,7 +97,10 @@ class Documents(Vertical):
             without.append("added")
         order = self.order if is_loaded else None
         columns = columns_for(
-            (self.size.width or self.app.size.width) - 3, without, order and order.column
+            self.session.audit.columns if is_loaded else columns_of(self.session.manifests[-1:]),
+            (self.size.width or self.app.size.width) - 3,
+            without,
+            order and order.column,
         )
         self.table.set_columns(columns)
         arrows: dict[str, str] = {order.column: " ▼" if order.descending else " ▲"} if order else {}

@@ -55,7 +55,7 @@ class CompareScreen(Screen[None]):
     def action_other(self, by: int) -> None:
         self._at = (self._at + by) % len(self.counterparts)
         pair = (self.document.id, self.document.fields["size_bytes"]), self.counterparts[self._at]
-        old, new = pair if self.document.notes["removed"] else pair[::-1]
+        old, new = pair if self.document.derived["removed"] else pair[::-1]
         self.text.border_title = (
             f"− old {old[0][:8]}, {byte_size(old[1])} │ + new {new[0][:8]}, {byte_size(new[1])}"
         )

@@ -63,11 +63,11 @@ class DocumentScreen(Screen[int | str]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action == "copies":
-            return bool(self.document and self.document.notes.get("copies", 0) > 1)
+            return bool(self.document and self.document.derived.get("copies", 0) > 1)
         return bool(self.counterparts) if action == "compare" else True
 
     def on_key(self, event: events.Key) -> None:
-        if event.key in ("c", "d") and self.document and not self.document.notes:
+        if event.key in ("c", "d") and self.document and not self.document.derived:
             jobs.tell(self, UNCOUNTED)
 
     def action_step(self, by: int) -> None:
@@ -101,7 +101,7 @@ class DocumentScreen(Screen[int | str]):
             self._update_heading()
 
         jobs.start(self, "content", read, self._read, partial(self._unread, document))
-        if document.notes:
+        if document.derived:
             jobs.start(self, "pair", partial(same_url, self.session.audit, document), paired)
 
     def _read(self, found: Preview) -> None:
@@ -127,10 +127,10 @@ class DocumentScreen(Screen[int | str]):
 
     def _update_heading(self) -> None:
         heading = safe(f"Document {self.position + 1:,} of {len(self.selection):,}", "bold")
-        if self.document and (copies := self.document.notes.get("copies", 0)) > 1:
+        if self.document and (copies := self.document.derived.get("copies", 0)) > 1:
             heading += safe(f" · {copies:,} copies")
         if self.document and self.counterparts:
-            other = "added" if self.document.notes["removed"] else "removed"
+            other = "added" if self.document.derived["removed"] else "removed"
             heading += safe(
                 f" · same URL {other}: d compares",
                 "$text-warning",

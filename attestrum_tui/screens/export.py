@@ -172,6 +172,7 @@ class ExportDialog(ModalScreen[None]):
         if kind == "rows":
             return f"Wrote {counted(engine.save_rows(audit, self.scope, path, progress), 'row')} to {path}"
         if kind == "reports":
+            audit = audit.for_evidence(progress).require_roots()
             gate = session.evaluate_policy(progress)
             files = write_export(
                 path, audit.result, audit.manifests, gate, launch.label, launch.timestamp

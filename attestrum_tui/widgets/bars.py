@@ -9,12 +9,9 @@ from attestrum_engine.base.text import counted
 from attestrum_engine.composing.tally import Weight
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.breakdown import Bucket
-from attestrum_engine.query.lenses import LENSES
 from attestrum_tui.display import amount, bar, cells, fitted, percent
 from attestrum_tui.widgets.panel import Narrow, Panel, View
 from attestrum_tui.widgets.row_list import Piece
-
-ALWAYS_KNOWN = ("modality", "copies", "size_bytes")
 
 
 class Split(NamedTuple):
@@ -26,12 +23,14 @@ class Split(NamedTuple):
 
 class BarPanel(Panel[Split]):
     def __init__(self, audit: Audit, lens: str) -> None:
-        super().__init__(audit, LENSES[lens].title, lens)
-        self.lens, self.is_slow = lens, lens not in MAIN_LABELS
+        self.lens, self.is_slow = audit.columns.lens(lens), lens not in MAIN_LABELS
+        # A kept field can have any name, which a widget's id can't.
+        name = lens if lens.isidentifier() else f"lens-{list(audit.columns).index(lens)}"
+        super().__init__(audit, self.lens.title, name)
         self.split = Split((), 0, Weight(), Weight())
 
     def ask(self, view: View, progress: Progress) -> Split:
-        found = self.audit.breakdown(self.lens, view.scope, progress)
+        found = self.audit.breakdown(self.lens.name, view.scope, progress)
         return Split(found.buckets(view.measure), len(found.frame), found.total, found.unspecified)
 
     def present(self, answer: Split) -> tuple[int, str, str]:
@@ -42,21 +41,20 @@ class BarPanel(Panel[Split]):
         self._label_width = max((cells(bucket.label) for bucket in answer.buckets[:100]), default=0)
 
         above = ""
-        if total and self.lens not in ALWAYS_KNOWN:
-            known = "recorded" if self.lens == "opt_out" else "labelled"
-            above = f"{percent(total - blank, total)} {known}"
+        if total and self.lens.column.unknown:
+            above = f"{percent(total - blank, total)} {self.lens.column.known}"
         shown = len(answer.buckets)
         below = [
             f"first {shown:,} of {answer.values:,}"
             if shown < answer.values
             else counted(shown, "value")
         ] * (shown > 3)
-        below += [f"unspecified {amount(blank, measure)}"] * bool(
+        below += [f"{self.lens.column.unknown} {amount(blank, measure)}"] * bool(
             answer.unspecified.documents and shown > 3
         )
         return (
             shown,
-            "excluded rows" if self.lens == "exclusion_reason" else above,
+            "excluded rows" if self.lens.buckets.are_of_excluded_rows else above,
             " · ".join(below),
         )
 
@@ -84,7 +82,7 @@ class BarPanel(Panel[Split]):
     def choose(self, index: int) -> None:
         scope = self.view.scope
         self.post_message(
-            Narrow(scope.in_bucket(scope.lens(self.lens), self.split.buckets[index].key))
+            Narrow(scope.in_bucket(scope.focused(self.lens), self.split.buckets[index].key))
         )
 
     def value(self, index: int) -> str:

@@ -12,7 +12,7 @@ from attestrum_engine.query.selection import Selection
 from attestrum_tui import jobs
 from attestrum_tui.display import fitted, spelt
 from attestrum_tui.widgets.row_list import Piece, RowList
-from attestrum_tui.widgets.table_columns import Column, Row
+from attestrum_tui.widgets.table_columns import Row, TableColumn
 
 PAGE_ROWS = 64
 KEPT_PAGES = 64
@@ -39,7 +39,7 @@ class DocumentTable(RowList):
     def __init__(self) -> None:
         super().__init__()
         self.selection: Selection | None = None
-        self.columns: list[Column] = []
+        self.columns: list[TableColumn] = []
         self._column = "document_id"
         self._pages: dict[int, list[Row]] = {}
         self._is_fetching = False
@@ -49,7 +49,7 @@ class DocumentTable(RowList):
         self._forget()
         self.set_count(0 if selection is None else len(selection), notice, cursor)
 
-    def set_columns(self, columns: list[Column]) -> None:
+    def set_columns(self, columns: list[TableColumn]) -> None:
         is_enough = {column.name for column in columns} <= {column.name for column in self.columns}
         self.columns = columns
         if not is_enough:
@@ -81,7 +81,7 @@ class DocumentTable(RowList):
         self._is_fetching = True
         names = list(
             dict.fromkeys(
-                name for column in self.columns for name in (column.name, *column.also_reads)
+                name for column in self.columns for name in (column.name, *column.cell.also_reads)
             )
         )
 
@@ -111,7 +111,7 @@ class DocumentTable(RowList):
             pieces += [(text, "cell" if is_current else column.tone(record)), (" ", "")]
         return pieces
 
-    def column_at(self, x: int) -> Column | None:
+    def column_at(self, x: int) -> TableColumn | None:
         for column in self.columns:
             if (x := x - column.width - 1) <= 0:
                 return column
@@ -139,4 +139,4 @@ class DocumentTable(RowList):
         column = next((column for column in self.columns if column.name == self._column), None)
         if record is None or column is None:
             return None
-        return column.text_of(record) if column.also_reads else spelt(record[column.name])
+        return column.text_of(record) if column.cell.also_reads else spelt(record[column.name])

@@ -8,8 +8,8 @@ from rich.cells import chop_cells
 from attestrum_engine.base.credentials import without_credentials
 from attestrum_engine.base.names import CHANGES, COMPARED_LABELS
 from attestrum_engine.base.text import visible
+from attestrum_engine.filters.columns import label_text
 from attestrum_engine.query.document import Document
-from attestrum_engine.query.lenses import label_text
 from attestrum_tui.display import fitted, spelt
 from attestrum_tui.widgets.row_list import Piece, RowList
 
@@ -61,20 +61,20 @@ class Fields(RowList):
 
 
 def _fields(document: Document) -> Iterator[Field]:
-    row, notes = document.fields, document.notes
-    if changes := [kind for kind in CHANGES if notes.get(kind)]:
+    row, derived = document.fields, document.derived
+    if changes := [kind for kind in CHANGES if derived.get(kind)]:
         yield Field("change", ", ".join(changes), "note")
     for label in COMPARED_LABELS:
-        if notes.get(f"old_{label}") is not None:
+        if derived.get(f"old_{label}") is not None:
             old, new = (
-                ", ".join(label_text(label, one) for one in notes[f"{side}_{label}"])
+                ", ".join(label_text(label, one) for one in derived[f"{side}_{label}"])
                 for side in ("old", "new")
             )
             yield Field(f"  {label}", f"{old} → {new}", "note")
-    if notes.get("shifted"):
+    if derived.get("shifted"):
         yield Field(
             "  copies",
-            f"{notes['copies']:,} here, {notes['other_copies']:,} in the other version",
+            f"{derived['copies']:,} here, {derived['other_copies']:,} in the other version",
             "note",
         )
     for name in dict.fromkeys([*_FIRST, *row]):
@@ -83,9 +83,9 @@ def _fields(document: Document) -> Iterator[Field]:
             yield Field(name, spelt(row[name]), "bad" * is_exclusion)
     yield Field("signals", "Default values are not consent.", "muted")
     yield from (Field(name, spelt(value)) for name, value in row["signals"].items())
-    if notes.get("copies", 0) > 1:
-        yield Field("copies", f"{notes['copies']:,}", "strong")
-        for number, (_, url, *labels, included) in enumerate(document.copies.iter_rows(), 1):
+    if derived.get("copies", 0) > 1:
+        yield Field("copies", f"{derived['copies']:,}", "strong")
+        for number, (url, *labels, included) in enumerate(document.copies.iter_rows(), 1):
             yield Field(
                 f"  copy {number}",
                 " · ".join(filter(None, [url, *labels, "excluded" * (not included)])),

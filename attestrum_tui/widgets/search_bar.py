@@ -11,7 +11,7 @@ from textual.widgets import Input, Static
 
 from attestrum_engine.base.errors import AttestrumError
 from attestrum_engine.base.progress import Progress
-from attestrum_engine.filters.columns import FILTER_COLUMNS
+from attestrum_engine.filters.columns import columns_of
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.scope import Scope
 from attestrum_engine.query.search import completions, searched
@@ -54,7 +54,7 @@ class SearchBar(Vertical):
 
     def _completions(self) -> list[str]:
         if not self.counted.done():
-            return completions(self.input.value, FILTER_COLUMNS, {})
+            return completions(self.input.value, columns_of([]), {})
         audit = self.counted.result().audit
         return completions(self.input.value, audit.columns, audit.labels)
 
@@ -93,7 +93,7 @@ class SearchBar(Vertical):
 
         def failed(error: AttestrumError) -> None:
             message = safe(f"✗ {error}", "$text-error")
-            if is_sql(typed, audit.columns):
+            if is_sql(typed, audit.columns.types):
                 message += safe(f" {AS_TEXT}", "$text-muted")
             self.hint.update(message)
 

@@ -12,7 +12,6 @@ import pytest
 import attestrum_engine as engine
 from attestrum_engine.base import limits
 from attestrum_engine.filters.parsing import parse_filter
-from attestrum_engine.gating.gate import held_to
 from tests.support import manifests, naive
 from tests.support.manifests import row
 
@@ -87,7 +86,7 @@ def test_a_change_in_another_column_leaves_nothing_undecided(attestrum):
     assert rule(attestrum, 9, change="relabelled", where="new_license_spdx = 'ISC'") == (0, 1, 3)
     where = "new_license_spdx = 'ISC' OR language = 'fr'"
     assert rule(attestrum, 9, change="relabelled", where=where) == (0, 2, 3)
-    (finding,) = held_to("policy.toml", BOTH).findings
+    (finding,) = engine.export(BOTH, "out", policy="policy.toml").gate.findings
     command = shlex.split(finding.scope.command(BOTH))[4:]
     assert [int(one["document_id"], 16) for one in listed(attestrum, *command)] == [1, 3]
 
@@ -242,8 +241,8 @@ def test_the_offered_command_gives_the_rows_on_screen(seed, attestrum):
         )
         scope = random.choice(
             [
-                scope.filtered(where, parse_filter(where, audit.columns)),
-                scope.filtered(where, parse_filter(where, audit.columns)),
+                scope.filtered(where, parse_filter(where, audit.columns.types)),
+                scope.filtered(where, parse_filter(where, audit.columns.types)),
                 scope.of_version(old=not scope.old),
                 scope.changed(random.choice(["removed", "added", "relabelled"])),
             ]

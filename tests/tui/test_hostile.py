@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 import attestrum_engine as engine
-from attestrum_engine.query.version import Version
+from attestrum_engine.query.table import Table
 from attestrum_tui.screens.explorer import Explorer
 from attestrum_tui.session import Session
 from attestrum_tui.widgets.bars import BarPanel
@@ -44,8 +44,8 @@ def hostile(monkeypatch):
             for n, text in enumerate(TEXTS * 2)
         ]
         engine.seal(corpora.save("a.jsonl", records), f"[{version}]")
-    collect, load = Version.collect, Session.load
-    monkeypatch.setattr(Version, "collect", lambda *given: time.sleep(0.01) or collect(*given))
+    collect, load = Table.collect, Session.load
+    monkeypatch.setattr(Table, "collect", lambda *given: time.sleep(0.01) or collect(*given))
     monkeypatch.setattr(Session, "load", lambda *given: time.sleep(0.6) or load(*given))
 
 
@@ -54,12 +54,12 @@ def assert_nothing_is_stale(explorer):
     if explorer.tab == "overview":
         for panel in explorer.query(BarPanel):
             if panel.count:
-                assert panel.split.total == audit.total(scope.seen_through(scope.lens(panel.lens)))
+                assert panel.split.total == audit.total(scope.seen_through(panel.lens))
     selection = explorer.query_one(DocumentTable).selection
     if explorer.tab == "documents" and selection is not None:
-        assert (len(selection), selection.version) == (
+        assert (len(selection), selection.table) == (
             audit.total(scope).documents,
-            audit.version(scope),
+            audit.table(scope),
         )
 
 

@@ -10,7 +10,7 @@ import attestrum_engine as engine
 from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.progress import unwatched
 from attestrum_engine.base.text import visible
-from attestrum_engine.filters.columns import COMPARISON_COLUMNS
+from attestrum_engine.filters.columns import DECLARED
 from attestrum_engine.query.search import searched
 from attestrum_engine.query.search_syntax import is_sql
 from tests.support import corpora
@@ -137,7 +137,7 @@ async def test_the_screen_says_what_was_searched(sealed):
     ],
 )
 def test_plain_text(typed):
-    assert not is_sql(typed, COMPARISON_COLUMNS)
+    assert not is_sql(typed, {column.name: column.type for column in DECLARED})
 
 
 @pytest.mark.parametrize(
@@ -174,4 +174,4 @@ def test_plain_text(typed):
     ],
 )
 def test_sql_and_slips_in_it(typed):
-    assert is_sql(typed, COMPARISON_COLUMNS)
+    assert is_sql(typed, {column.name: column.type for column in DECLARED})

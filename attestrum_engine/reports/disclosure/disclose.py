@@ -78,7 +78,7 @@ def fill_in(
         screening = thread.submit(require_no_secrets, newest, lambda: not has_ended.is_set())
         digest = thread.submit(_sha256, newest)
         audit = manifest if isinstance(manifest, Audit) else Audit(newest, progress=progress)
-        form = Form(Facts(audit.require_roots(), progress), declared, declarations_name)
+        form = Form(Facts(audit, progress), declared, declarations_name)
         _render(
             f"{template}.j2",
             form=form,

@@ -15,7 +15,8 @@ from attestrum_engine.filters.condition import Condition
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.breakdown import weight_of
 from attestrum_engine.query.counting import Question, weigh
-from attestrum_engine.query.version import WEIGHTS
+from attestrum_engine.query.grouping import WEIGHTS
+from attestrum_engine.query.scope import Scope
 
 TABLE_ROWS = 30
 LARGE_PERCENT = 3
@@ -51,14 +52,19 @@ class Fact:
 
 class Facts:
     def __init__(self, audit: Audit, progress: Progress) -> None:
-        self._version, self._progress = audit.versions[-1], progress
+        audit = audit.for_evidence(progress).require_roots()
+        self._table, self._grouper, self._progress = (
+            audit.tables[-1],
+            audit.grouper(Scope()),
+            progress,
+        )
         self.composition = audit.compositions[-1]
         self._mix = self.composition.included
 
     def _grouped(
         self, *keys: str | pl.Expr, where: Sequence[Condition] = (_INCLUDED,)
     ) -> pl.DataFrame:
-        return self._version.grouped(
+        return self._grouper.grouped(
             [pl.col(key) if isinstance(key, str) else key for key in keys], where, self._progress
         )
 
@@ -176,7 +182,7 @@ class Facts:
             )
 
         return pl.concat(
-            self._version.chunks(["fetched_at", "source_type"], _INCLUDED, self._progress, ends)
+            self._table.chunks(["fetched_at", "source_type"], _INCLUDED, self._progress, ends)
         )
 
     def period(self, *, crawls_only: bool = False) -> Fact:
@@ -228,12 +234,12 @@ class Facts:
         )
 
     def opt_outs(self) -> Fact:
-        if not self._version.manifest.has_signals(self._progress):
+        if not self._table.manifest.has_signals(self._progress):
             return Fact(
                 None,
                 "Opt-out signals were not recorded in the manifest, which is not the same as none.",
             )
-        rows = self._version.grouped([pl.col("opt_out"), pl.col("included")], [], self._progress)
+        rows = self._grouper.grouped([pl.col("opt_out"), pl.col("included")], [], self._progress)
         refused = rows.filter("opt_out")
         excluded = weight_of(refused.filter(~pl.col("included")))
         included = weight_of(refused.filter("included"))
@@ -245,7 +251,7 @@ class Facts:
         if unchecked.documents:
             answer += f" No signal was recorded for {counted(unchecked.documents, 'document')}."
         method = "All rows with a signal that refuses training."
-        if self._version.manifest.recorded is None:
+        if self._table.manifest.recorded is None:
             method += " A row with no signal may never have been checked."
         return Fact(
             answer,
@@ -273,7 +279,7 @@ class Facts:
         )
 
     def copies(self) -> Fact:
-        (distinct,) = weigh(self._version, [Question(_INCLUDED, distinct=True)], self._progress)
+        (distinct,) = weigh(self._table, [Question(_INCLUDED, distinct=True)], self._progress)
         repeats = self._mix.total.documents - distinct.documents
         return Fact(
             f"{counted(repeats, 'included row')} repeating another, byte for byte.",

@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, given, note, reject, seed, settings
 from hypothesis import strategies as st
 
 from attestrum_engine.base.errors import UsageError
-from attestrum_engine.filters.columns import FILTER_COLUMNS
+from attestrum_engine.filters.columns import columns_of
 from attestrum_engine.filters.condition import quoted
 from attestrum_engine.filters.parsing import parse_filter
 from tests.support import postgres, sql
@@ -75,7 +75,7 @@ STORED = awkward_columns()
 ROWS = (
     pl.DataFrame(STORED)
     .with_columns(
-        pl.col("fetched_at").cast(FILTER_COLUMNS["fetched_at"]), signals=pl.struct(SIGNALS)
+        pl.col("fetched_at").cast(columns_of([]).types["fetched_at"]), signals=pl.struct(SIGNALS)
     )
     .drop(SIGNALS)
 )

@@ -12,7 +12,7 @@ import polars as pl
 import pytest
 
 from attestrum_engine.base.errors import UsageError
-from attestrum_engine.filters.columns import FILTER_COLUMNS
+from attestrum_engine.filters.columns import columns_of
 from attestrum_engine.filters.condition import Condition, exactly
 from attestrum_engine.filters.parsing import parse_filter
 from attestrum_engine.filters.spellings import spellings
@@ -186,7 +186,7 @@ def test_values_that_skip_the_label_tables_are_spelt_as_a_seal_would():
 
 def test_conditions_keep_their_meaning_when_joined():
     rows = pl.DataFrame({"size_bytes": [1, 2, 3, None]})
-    either = parse_filter("size_bytes=1/* one */or\nsize_bytes*2=4 -- two", FILTER_COLUMNS)
+    either = parse_filter("size_bytes=1/* one */or\nsize_bytes*2=4 -- two", columns_of([]).types)
     for condition, sizes in (
         (Condition.all_of([either, parse_filter("size_bytes > 1")]), [2]),
         (either.null_as(False).negated(), [3, None]),
@@ -201,7 +201,7 @@ def test_an_ill_typed_filter_is_refused_and_never_crashes():
     operands = ["NULL", "''", "'1'", "'2023-01-01'", "0", "-1", "1.5", "1e30", "true", "modality"]
     operands += ["language", "size_bytes", "size_bytes / 2", "fetched_at", "fetched_at::date"]
     operands += ["included", "chunk_refs", "signals", "INTERVAL '1 mon'", "TIME '12:00'"]
-    rows = pl.DataFrame(schema=FILTER_COLUMNS).clear(2)
+    rows = pl.DataFrame(schema=columns_of([]).types).clear(2)
     rows = rows.with_columns(language=pl.Series(["en", None]), size_bytes=pl.Series([3, 0]))
     forms = [re.sub("«.*?»", "", form) for forms in sql.FORMS.values() for form in forms]
     answered = 0

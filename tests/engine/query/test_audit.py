@@ -9,7 +9,6 @@ import pyarrow.parquet as pq
 import pytest
 
 import attestrum_engine as engine
-from attestrum_engine.query.lenses import LENSES
 from attestrum_engine.query.selection import Order
 from attestrum_engine.query.text_diff import side_by_side
 from tests.support import manifests, naive
@@ -51,7 +50,7 @@ def test_any_drill_down_equals_the_naive_one(seed, small_pieces, attestrum):
     change = random.choice([None, *changes])
     scope, every = audit.scope(change=change), old if change == "removed" else new
     rows = [row for row in every if not change or row["document_id"].hex() in changes[change]]
-    lenses = list(LENSES)
+    lenses = list(audit.columns.lenses)
     if not any(row["signals"]["robots_disallow"] for row in every):
         lenses.remove("opt_out")
 
@@ -72,9 +71,12 @@ def test_any_drill_down_equals_the_naive_one(seed, small_pieces, attestrum):
         }
         if rows:
             key = bucket_of(random.choice(rows), lens, every, width)
-            scope, rows = scope.in_bucket(scope.lens(lens), buckets[key].key), expected[key]
+            scope, rows = (
+                scope.in_bucket(scope.focused(audit.columns.lens(lens)), buckets[key].key),
+                expected[key],
+            )
         else:
-            scope = scope.seen_through(scope.lens(lens))
+            scope = scope.seen_through(scope.focused(audit.columns.lens(lens)))
         assert audit.total(scope) == (len(rows), naive.size(rows))
 
     for order in None, Order("size_bytes"), Order("copies"), Order("fetched_at", False):

@@ -2,7 +2,7 @@ import pytest
 
 import attestrum_engine as engine
 from attestrum_engine.base.errors import UsageError
-from attestrum_engine.filters.columns import FILTER_COLUMNS
+from attestrum_engine.filters.columns import columns_of
 from attestrum_engine.query.search import completions
 from attestrum_engine.query.search_syntax import is_sql
 from tests.support import manifests
@@ -136,12 +136,12 @@ def test_unrecorded_signals_are_not_an_empty_result(attestrum):
     ],
 )
 def test_sql_is_told_from_plain_text(typed, expected):
-    assert is_sql(typed, FILTER_COLUMNS) == expected
+    assert is_sql(typed, columns_of([]).types) == expected
 
 
 def test_completion():
     def complete(typed):
-        return completions(typed, FILTER_COLUMNS, {"language": ["de", "it's"]})
+        return completions(typed, columns_of([]).types, {"language": ["de", "it's"]})
 
     assert complete("included AND lice") == ["included AND license_spdx"]
     assert complete("source_type IN ('user', 'sy") == ["source_type IN ('user', 'synthetic'"]

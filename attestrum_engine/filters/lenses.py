@@ -1,0 +1,75 @@
+"""Ways to split a column's values into buckets. Each bucket knows the condition that selects it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import pairwise
+from typing import Any, Literal
+
+import polars as pl
+
+from attestrum_engine.base.text import byte_size
+from attestrum_engine.filters.condition import Condition, column_sql, has_value
+
+SIZE_EDGES = (0, *(step * 10**power for power in range(2, 18) for step in (1, 3)))
+
+
+def _spelt(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+@dataclass(frozen=True, eq=False)
+class Buckets:
+    """By default, there is one for each value, and the heaviest come first."""
+
+    label: Callable[[Any], str] = _spelt
+    order: Literal["weight", "rising", "falling"] = "weight"
+    key: Callable[[pl.Expr], pl.Expr] = lambda values: values
+    condition: Callable[[str, Any], Condition] = has_value
+    """From a column's name and a key that is not null."""
+    finer: "Buckets | None" = None
+    """What one of these is split into in its turn."""
+    speak_for_themselves: bool = False
+    """Whether a label makes sense without the column's title."""
+    are_of_excluded_rows: bool = False
+
+
+def _size_label(low: int) -> str:
+    high = dict(pairwise(SIZE_EDGES)).get(low)
+    text = f"{byte_size(low)} – {byte_size(high)}" if high else f"{byte_size(low)} or more"
+    return text.replace(".0", "")
+
+
+def _size_key(sizes: pl.Expr) -> pl.Expr:
+    edges = pl.lit(pl.Series(SIZE_EDGES))
+    return edges.gather(edges.search_sorted(sizes, "right") - 1)
+
+
+def _size_condition(column: str, low: int) -> Condition:
+    name, high = column_sql(column), dict(pairwise(SIZE_EDGES)).get(low)
+    if high is None:
+        return Condition(f"{name} >= {low}", pl.col(column) >= low)
+    within = pl.col(column).is_between(low, high, "left")
+    return Condition(f"{name} >= {low} AND {name} < {high}", within)
+
+
+def _periods(unit: str, width: int, finer: Buckets | None = None) -> Buckets:
+    def condition(column: str, start: datetime) -> Condition:
+        end = pl.select(pl.lit(start).dt.offset_by(f"1{unit}").dt.offset_by("-1ms")).item()
+        ends = f"TIMESTAMP '{start}' AND TIMESTAMP '{end.isoformat(' ', 'milliseconds')}'"
+        return Condition(
+            f"{column_sql(column)} BETWEEN {ends}", pl.col(column).is_between(start, end)
+        )
+
+    return Buckets(
+        lambda start: start.isoformat()[:width],
+        "rising",
+        lambda times: times.dt.truncate(f"1{unit}"),
+        condition,
+        finer,
+    )
+
+
+BY_VALUE = Buckets()
+BY_SIZE = Buckets(_size_label, "rising", _size_key, _size_condition)
+BY_DATE = _periods("y", 4, _periods("mo", 7, _periods("d", 10)))

@@ -1,0 +1,81 @@
+"""Rows and bytes for each value of some keys: from the cube where it can say, or else in one pass."""
+
+from collections.abc import Collection, Sequence
+from functools import partial
+from threading import Lock
+
+import polars as pl
+
+from attestrum_engine.base.names import MAIN_LABELS
+from attestrum_engine.base.progress import Progress
+from attestrum_engine.base.recent import with_newest
+from attestrum_engine.filters.condition import EVERYTHING, Condition
+from attestrum_engine.query import table as tables
+from attestrum_engine.query.table import Table
+
+KEPT_CUBES = 8
+WEIGHTS = ("documents", "bytes")
+
+
+def weighed(rows: pl.LazyFrame, keys: Sequence[pl.Expr]) -> pl.LazyFrame:
+    return rows.group_by(keys).agg(
+        documents=pl.len().cast(pl.Int64), bytes=pl.col("size_bytes").sum()
+    )
+
+
+def summed(parts: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    return pl.concat(parts).lazy().group_by(pl.exclude(WEIGHTS)).sum().collect(engine="streaming")
+
+
+class Grouper:
+    def __init__(self, table: Table) -> None:
+        self._table, self._cube = table, table.cube
+        self._cubes: dict[Condition, pl.DataFrame] = {}
+        self._making_cube = Lock()
+
+    def grouped(
+        self,
+        keys: Sequence[pl.Expr],
+        where: Sequence[Condition],
+        progress: Progress,
+        name: object = None,
+    ) -> pl.DataFrame:
+        """The `documents` and `bytes` of the matching rows. With a `name`, the index keeps them."""
+        columns = {name for key in keys for name in key.meta.root_names()}
+        if self._cube is None or not columns <= set(MAIN_LABELS):
+            return self._streamed(keys, columns, Condition.all_of(where), progress, name)
+        on_labels = [condition for condition in where if condition.columns <= set(MAIN_LABELS)]
+        others = Condition.all_of(part for part in where if part not in on_labels)
+        cube = self._cube if others == EVERYTHING else self._cube_of(others, progress)
+        matching = cube.lazy().filter(Condition.all_of(on_labels).expression)
+        return self._table.collect(matching.group_by(keys).agg(pl.col(WEIGHTS).sum()))
+
+    def _cube_of(self, where: Condition, progress: Progress) -> pl.DataFrame:
+        with self._making_cube:  # Questions come several at once, and one pass serves them all.
+            if where not in self._cubes:
+                keys = list(map(pl.col, MAIN_LABELS))
+                cube = self._streamed(keys, MAIN_LABELS, where, progress, "cube")
+                self._cubes = with_newest(self._cubes, where, cube, KEPT_CUBES)
+            return self._cubes[where]
+
+    def _streamed(
+        self,
+        keys: Sequence[pl.Expr],
+        columns: Collection[str],
+        where: Condition,
+        progress: Progress,
+        name: object,
+    ) -> pl.DataFrame:
+        def work_out() -> pl.DataFrame:
+            self._table.require_signals(columns, progress)
+            parts: list[pl.DataFrame] = []
+            reduce = partial(weighed, keys=keys)
+            for part in self._table.chunks({*columns, "size_bytes"}, where, progress, reduce):
+                parts.append(part)
+                if sum(map(len, parts)) > 2 * len(parts[0]) + tables.CHUNK_ROWS:
+                    parts = [summed(parts)]
+            return summed(parts)
+
+        if name is None:
+            return work_out()
+        return self._table.index.frame(("grouped", name, where.sql), work_out)

@@ -1,0 +1,289 @@
+"""The index: answers that were worked out before, in the user's own cache folder.
+
+An entry is a file of pieces, each with a checksum that also covers the entry's key and all pieces
+before it. The key holds the question, the identity of each file that it is about, and the version
+of the code. So whatever happens to the folder, an entry is right or it is missed, and no failure to
+read or write one is ever an error.
+"""
+
+import os
+import re
+import shutil
+import stat
+import struct
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import cache
+from io import BytesIO
+from pathlib import Path
+from typing import BinaryIO, NamedTuple, Self, TypeVar
+
+import msgspec
+import platformdirs
+import polars as pl
+import pyarrow as pa
+from blake3 import blake3
+from isal.isal_zlib import crc32
+
+from attestrum_engine.base.errors import UsageError
+from attestrum_engine.base.files import Identity
+from attestrum_engine.base.version import VERSION
+from attestrum_engine.manifest.reader import Manifest
+
+T = TypeVar("T")
+
+USUAL_MEGABYTES = 10_000
+SPARE_BYTES = 1 << 30  # Of the disk, left for others.
+ABANDONED_SECONDS = 3600
+
+_HEAD = struct.Struct("<qI")
+"""A piece's length, or -1 after the last, and the checksum so far."""
+_OUR_NAMES = re.compile(r"[0-9a-f]{64}(\.[0-9a-f]{8}\.tmp)?")
+
+
+class Missed(Exception):
+    pass
+
+
+class _Entry(NamedTuple):
+    used: float
+    size: int
+    path: str
+
+
+@dataclass(frozen=True)
+class Index:
+    folder: Path | None = None
+    """None keeps nothing."""
+    most_bytes: int = 0
+    subject: tuple[object, ...] = ()
+
+    @classmethod
+    def of_user(cls) -> Self:
+        home = os.environ.get("ATTESTRUM_CACHE") or platformdirs.user_cache_dir("attestrum", False)
+        megabytes = os.environ.get("ATTESTRUM_CACHE_MB", "").strip() or str(USUAL_MEGABYTES)
+        if not re.fullmatch("[0-9]{1,12}", megabytes):
+            raise UsageError(f"ATTESTRUM_CACHE_MB is {megabytes}, which is no number of megabytes.")
+        return cls(Path(os.path.expanduser(home), "index").absolute(), int(megabytes) * 10**6)
+
+    def about(self, *manifests: Manifest) -> "Index":
+        """The part that is about these files as they now are. Call it before reading their rows."""
+        if self.folder is None or any(manifest.is_download for manifest in manifests):
+            return NO_INDEX
+        identities = [one.identity for one in manifests]
+        identities += [
+            one.fields.identity for one in manifests if one.fields and one.fields.identity
+        ]
+        if not all(map(_has_settled, identities)):
+            return NO_INDEX
+        return replace(self, subject=(*self.subject, *identities))
+
+    def within(self, name: str) -> "Index":
+        return replace(self, subject=(*self.subject, name))
+
+    def kept(
+        self,
+        question: object,
+        work_out: Callable[[], T],
+        dump: Callable[[T], Iterable[bytes]],
+        load: Callable[[Iterator[bytes]], T],
+    ) -> T:
+        with suppress(Missed):
+            return load(self.read(question))
+        answer = work_out()
+        self.write(question, dump(answer))
+        return answer
+
+    def frame(self, question: object, work_out: Callable[[], pl.DataFrame]) -> pl.DataFrame:
+        return self.kept(
+            question,
+            work_out,
+            lambda frame: map(frame_bytes, [frame]),
+            lambda pieces: frame_from(*pieces),
+        )
+
+    def value(self, question: object, work_out: Callable[[], T], kind: type[T]) -> T:
+        return self.kept(
+            question,
+            work_out,
+            lambda answer: map(msgspec.msgpack.encode, [answer]),
+            lambda pieces: msgspec.msgpack.decode(b"".join(pieces), type=kind),
+        )
+
+    def read(self, question: object) -> Iterator[bytes]:
+        """The entry's pieces. This may raise `Missed` at any of them, and after the last."""
+        if self.folder is None:
+            raise Missed
+        key = self._key(question)
+        try:
+            if not _is_private(self.folder):
+                raise Missed
+            with _opened(self.folder / key) as file:
+                with suppress(OSError):
+                    os.utime(self.folder / key)
+                yield from _pieces(file, key)
+        except (OSError, struct.error):
+            raise Missed from None
+
+    def write(self, question: object, pieces: Iterable[bytes]) -> None:
+        with self.writing(question) as draft:
+            for piece in pieces if draft.is_open else ():
+                draft.add(piece)
+
+    @contextmanager
+    def writing(self, question: object) -> Iterator["Draft"]:
+        """The entry appears if the block ends without an error, and if there is room."""
+        draft = Draft(self._key(question))
+        try:
+            if self.folder and self.most_bytes:
+                draft.open(self.folder, self.most_bytes // 2)
+            yield draft
+            if draft.finish() and self.folder:
+                _trim(self.folder, self.most_bytes)
+        finally:
+            draft.discard()
+
+    def _key(self, question: object) -> str:
+        return blake3(ascii((_maker(), self.subject, question)).encode()).hexdigest()
+
+
+NO_INDEX = Index()
+
+
+class Draft:
+    """An entry that is being written. It gives up quietly."""
+
+    def __init__(self, key: str) -> None:
+        self._key, self._checksum = key, crc32(key.encode())
+        self._file: BinaryIO | None = None
+        self._path, self._room = Path(), 0
+
+    @property
+    def is_open(self) -> bool:
+        return self._file is not None
+
+    def open(self, folder: Path, most_bytes: int) -> None:
+        with suppress(OSError):
+            folder.parent.mkdir(0o700, parents=True, exist_ok=True)
+            folder.mkdir(0o700, exist_ok=True)
+            if _is_private(folder):
+                free = shutil.disk_usage(folder).free
+                self._room = min(most_bytes, max(free - SPARE_BYTES, free // 16))
+                self._path = folder / f"{self._key}.{os.urandom(4).hex()}.tmp"
+                self._file = open(self._path, "xb", opener=_private_file)  # noqa: SIM115
+                self._file.write(self._key.encode())
+
+    def add(self, piece: bytes) -> None:
+        self._room -= len(piece) + _HEAD.size
+        if self._file is None or self._room < 0:
+            self.discard()
+            return
+        self._checksum = crc32(piece, self._checksum)
+        try:
+            self._file.writelines([_HEAD.pack(len(piece), self._checksum), piece])
+        except OSError:
+            self.discard()
+
+    def finish(self) -> bool:
+        if self._file is None:
+            return False
+        try:
+            self._file.write(_HEAD.pack(-1, self._checksum))
+            self._file.close()
+            self._path.replace(self._path.with_name(self._key))
+        except OSError:
+            return False
+        return True
+
+    def discard(self) -> None:
+        if self._file is not None:
+            with suppress(OSError):
+                self._file.close()
+            with suppress(OSError):
+                self._path.unlink()
+            self._file = None
+
+
+def frame_bytes(frame: pl.DataFrame) -> bytes:
+    frame.write_ipc_stream(buffer := BytesIO())
+    return buffer.getvalue()
+
+
+def frame_from(piece: bytes) -> pl.DataFrame:
+    return pl.DataFrame(pa.ipc.open_stream(piece).read_all())
+
+
+def _pieces(file: BinaryIO, key: str) -> Iterator[bytes]:
+    size, checksum = os.fstat(file.fileno()).st_size, crc32(key.encode())
+    if file.read(len(key)) != key.encode():
+        raise Missed
+    while True:
+        length, expected = _HEAD.unpack(file.read(_HEAD.size))
+        if length == -1 and expected == checksum:
+            return
+        if not 0 <= length <= size:
+            raise Missed
+        piece = file.read(length)
+        checksum = crc32(piece, checksum)
+        if checksum != expected or len(piece) != length:
+            raise Missed
+        yield piece
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[BinaryIO]:
+    if not stat.S_ISREG(path.lstat().st_mode):  # Opening a pipe would wait for ever.
+        raise Missed
+    with path.open("rb") as file:
+        yield file
+
+
+def _private_file(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
+def _is_private(folder: Path) -> bool:
+    """Whoever else can write there could put answers into our mouth."""
+    if sys.platform == "win32":
+        return True
+    status = folder.stat()
+    return status.st_uid == os.geteuid() and not status.st_mode & 0o022
+
+
+def _has_settled(identity: Identity) -> bool:
+    """A file could be changed again within the same tick of the clock, and look unchanged."""
+    is_coarse = identity.changed_ns % 10**9 == 0
+    age = (time.time_ns() - identity.changed_ns) / 1e9
+    if is_coarse:
+        return age > 2
+    time.sleep(min(0.02, max(0.0, 0.02 - age)))
+    return True
+
+
+def _trim(folder: Path, most_bytes: int) -> None:
+    """Remove what was used longest ago, and what a killed run left."""
+    entries = []
+    with suppress(OSError), os.scandir(folder) as listing:
+        for one in listing:
+            with suppress(OSError):
+                if _OUR_NAMES.fullmatch(one.name):
+                    status = one.stat(follow_symlinks=False)
+                    entries.append(_Entry(status.st_mtime, max(status.st_size, 4096), one.path))
+    total = sum(entry.size for entry in entries)
+    for entry in sorted(entries):
+        is_abandoned = entry.path.endswith(".tmp") and entry.used < time.time() - ABANDONED_SECONDS
+        if total > most_bytes or is_abandoned:
+            with suppress(OSError):
+                os.unlink(entry.path)
+            total -= entry.size
+
+
+@cache
+def _maker() -> tuple[object, ...]:
+    """The release, its libraries, and its source files, which change within a release's making."""
+    sources = sorted(Path(__file__).parents[1].glob("*/*.py"))
+    stamps = [(one.st_size, one.st_mtime_ns) for one in map(os.stat, sources)]
+    return VERSION, pl.__version__, pa.__version__, blake3(ascii(stamps).encode()).hexdigest()

@@ -1,0 +1,85 @@
+"""A scope's rows for output, in the manifest's order and in flat memory."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import polars as pl
+
+from attestrum_engine.base.errors import UsageError, nearest
+from attestrum_engine.base.names import CHANGES
+from attestrum_engine.base.progress import Progress
+from attestrum_engine.filters.column import Columns, Source
+from attestrum_engine.filters.columns import RELABEL_COLUMNS
+from attestrum_engine.filters.condition import EVERYTHING, Condition
+from attestrum_engine.manifest.schema import SCHEMA
+from attestrum_engine.query.index import Missed, frame_bytes, frame_from
+from attestrum_engine.query.table import Table
+
+FRAME_ROWS = 1 << 16
+
+
+def listed_columns(columns: Columns, asked: Sequence[str] | None, where: Condition) -> list[str]:
+    """Those that were asked for, by their own spelling, or else the usual ones."""
+    if asked is None:
+        names = [*SCHEMA.names, "copies", *(kind for kind in CHANGES if kind in columns)]
+        if where.columns & {"relabelled", *RELABEL_COLUMNS}:
+            names += RELABEL_COLUMNS
+        return names + [name for name in columns if columns[name].source == Source.KEPT_FIELD]
+    if isinstance(asked, str):
+        asked = asked.split(",")
+    known = [*columns, *columns.signal_names]
+    by_lower_case = {name.lower(): name for name in known}
+    by_lower_case |= {name.removeprefix("signals."): name for name in columns.signal_names}
+    names = []
+    for written in filter(None, map(str.strip, asked)):
+        name = written if written in known else by_lower_case.get(written.lower())
+        if name is None:
+            raise UsageError(f"There is no column {written}. {nearest(written, known)}")
+        names.append(name)
+    if not names:
+        raise UsageError("Name at least one column.")
+    return list(dict.fromkeys(names))
+
+
+def frames(
+    table: Table, where: Condition, names: Sequence[str], progress: Progress
+) -> Iterator[pl.DataFrame]:
+    """There is at least one. If the index fails half way, the files give the rest."""
+    if where == EVERYTHING:  # The files hold these rows just as well.
+        yield from _read(table, where, names, progress)
+        return
+    question, given = ("rows", where.sql, *names), 0
+    with suppress(Missed):
+        for frame in map(frame_from, table.index.read(question)):
+            given += len(frame)
+            yield frame
+        return
+    with table.index.writing(question) as draft:
+        for frame in _read(table, where, names, progress):
+            if draft.is_open:
+                draft.add(frame_bytes(frame))
+            yield frame[given:]
+            given = max(0, given - len(frame))
+
+
+def _read(
+    table: Table, where: Condition, names: Sequence[str], progress: Progress
+) -> Iterator[pl.DataFrame]:
+    signals = [name for name in names if name in table.columns.signal_names]
+    taken = list(dict.fromkeys("signals" if name in signals else name for name in names))
+    if table.manifest.recorded is None:  # A default value could pass for consent.
+        table.require_signals(taken if signals else set(names) - {"signals"}, progress)
+    parts = {name: pl.col("signals").struct.field(name.partition(".")[2]) for name in signals}
+    step, is_first = min(FRAME_ROWS, max(1, table.most_rows // 4)), True
+    for chunk in table.chunks(["row"], where, progress):
+        rows = chunk["row"].to_numpy()
+        for start in range(0, max(is_first, len(rows)), step):
+            frame = table.take(rows[start : start + step], taken).with_columns(**parts)
+            yield frame.select(names).with_columns(_in_utc(frame))
+        is_first = False
+
+
+def _in_utc(frame: pl.DataFrame) -> list[pl.Expr]:
+    if "fetched_at" not in frame.columns:
+        return []
+    return [pl.col("fetched_at").dt.replace_time_zone("UTC")]

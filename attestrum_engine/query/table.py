@@ -1,0 +1,174 @@
+"""One version's rows, with each column from wherever its declaration says."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from attestrum_engine.base.errors import UsageError, cause
+from attestrum_engine.base.progress import Progress, Status
+from attestrum_engine.filters import stored
+from attestrum_engine.filters.column import Columns, Source
+from attestrum_engine.filters.columns import FIELD_PREFIX, RELABEL_COLUMNS, kept_field
+from attestrum_engine.filters.condition import Condition
+from attestrum_engine.manifest.ids import Indices
+from attestrum_engine.manifest.reader import Manifest
+from attestrum_engine.query import ranges
+from attestrum_engine.query.comparison import Changes
+from attestrum_engine.query.index import NO_INDEX, Index
+from attestrum_engine.query.label_sets import LabelSets, as_lists, holds_for_any
+from attestrum_engine.query.snapshot import Snapshot
+
+CHUNK_ROWS = 1 << 21
+
+
+@contextmanager
+def _applying_filter() -> Iterator[None]:
+    try:
+        yield
+    except pl.exceptions.PolarsError as error:  # Such as a CAST of text that is no number.
+        raise UsageError(f"The filter can't be applied to these rows: {cause(error)}.") from error
+
+
+class Table:
+    """Besides its `columns`, it has `row` and `document`: the numbers of a row, and of its first copy.
+
+    Without a snapshot it has only what the files hold.
+    """
+
+    def __init__(
+        self,
+        manifest: Manifest,
+        columns: Columns,
+        snapshot: Snapshot | None = None,
+        changes: Changes | None = None,
+        label_sets: LabelSets | None = None,
+        index: Index = NO_INDEX,
+    ) -> None:
+        self.manifest, self.columns, self.snapshot, self.index = manifest, columns, snapshot, index
+        self.cube = snapshot.cube if snapshot else None
+        self.label_sets = label_sets or {}
+        self._changes = changes
+        self._rows = pl.scan_parquet(manifest.path.absolute(), glob=False, hive_partitioning=False)
+
+    @cached_property
+    def _fields(self) -> pl.LazyFrame:
+        assert self.manifest.fields and self.manifest.fields.metadata
+        path = self.manifest.fields.path.absolute()
+        scan = pl.scan_parquet(path, glob=False, hive_partitioning=False)
+        return scan.rename(lambda name: FIELD_PREFIX + name)
+
+    @cached_property
+    def most_rows(self) -> int:
+        """How many may be in memory at once, with all their stored columns."""
+        return ranges.rows_within(self.manifest.metadata, ranges.RANGE_BYTES)
+
+    def chunks(
+        self,
+        columns: Collection[str],
+        where: Condition,
+        progress: Progress,
+        reduce: Callable[[pl.LazyFrame], pl.LazyFrame] | None = None,
+        chunk_rows: int | None = None,
+        tests: Mapping[str, Condition] | None = None,
+    ) -> Iterator[pl.DataFrame]:
+        """The matching rows of each range, or what `reduce` makes of them. There is at least one.
+
+        Each of the `tests` adds a column of its name.
+        """
+        tests = tests or {}
+        asked = where.columns.union(*(test.columns for test in tests.values()))
+        self.require_signals(asked, progress)
+        most = min(chunk_rows or CHUNK_ROWS, 2 * self.most_rows)
+        for start, stop in ranges.row_ranges(self.manifest.metadata, most):
+            progress(Status("Reading", start, self.manifest.rows))
+            frame = self._frame(start, stop, None, asked.union(columns))
+            frame, matches = self._tested(frame, where, "matches")
+            frame = frame.filter(matches)
+            for name, test in tests.items():
+                frame, passes = self._tested(frame, test, name)
+                frame = frame.with_columns(passes.alias(name))
+            yield self.collect(reduce(frame) if reduce else frame.select(*columns, *tests))
+
+    def take(self, rows: Indices, columns: Sequence[str]) -> pl.DataFrame:
+        """These rows, in this order, as output shows them: sets of labels are lists, for one."""
+        wanted, positions = np.unique(rows, return_inverse=True)
+        parts = []
+        for near in ranges.near_runs(wanted, 1 << self.most_rows.bit_length() - 1):
+            start, stop = (int(near[0]), int(near[-1]) + 1) if len(near) else (0, 0)
+            parts.append(self.collect(self._frame(start, stop, near, columns).select(columns)))
+        taken = pl.concat(parts)
+        return as_lists(
+            taken if np.array_equal(wanted, rows) else taken[positions], self.label_sets
+        )
+
+    def collect(self, frame: pl.LazyFrame) -> pl.DataFrame:
+        damage = pl.exceptions.ComputeError, pl.exceptions.PanicException
+        with _applying_filter(), self.manifest.decoding(*damage):
+            return frame.collect(engine="streaming")
+
+    def require_signals(self, columns: Collection[str], progress: Progress) -> None:
+        """A default value is not consent, so where no signal is set, nothing can be said of them."""
+        if self.columns.need_signals(columns) and not self.manifest.has_signals(progress):
+            raise UsageError(
+                "Opt-out signals were not recorded in this manifest, which is not the same as none."
+            )
+
+    def _frame(
+        self, start: int, stop: int, rows: Indices | None, names: Collection[str]
+    ) -> pl.LazyFrame:
+        """The named columns for a range, or for only some `rows` of it, which are then for output."""
+
+        def cut(scan: pl.LazyFrame) -> pl.LazyFrame:
+            return scan.slice(start, stop - start) if rows is None else ranges.picked(scan, rows)
+
+        needed, parts = self.columns.with_inputs(names), []
+        if values := self.columns.expressions(Source.MANIFEST, needed):
+            if "signals" in values:
+                values["signals"] = stored.signals(self.manifest.recorded)
+            parts.append(cut(self._rows).select(*values.values()))
+        kept, absent = self._field_values(needed, for_output=rows is not None)
+        if kept:
+            parts.append(cut(self._fields).select(*kept))
+        if counted := list(self._counted(start, stop, needed | ({"row"} if absent else set()))):
+            frame = pl.DataFrame(counted)
+            parts.append((frame if rows is None else frame[rows - start]).lazy())
+        return self.columns.derived(pl.concat(parts, how="horizontal").with_columns(absent), names)
+
+    def _field_values(
+        self, names: Collection[str], *, for_output: bool
+    ) -> tuple[list[pl.Expr], list[pl.Expr]]:
+        """Those of the kept fields that this version has, and nulls for those that it has not."""
+        kinds = self.manifest.fields.kinds if self.manifest.fields else {}
+        values, absent = [], []
+        for name in self.columns.expressions(Source.KEPT_FIELD, names):
+            field, kind = name.removeprefix(FIELD_PREFIX), self.columns[name].type
+            if field not in kinds:
+                absent.append(pl.lit(None, kind).alias(name))
+                continue
+            own = kept_field(field, kinds[field])  # The other version may have another type.
+            assert own.values is not None
+            is_listed = for_output and own.listed is not None
+            values.append((pl.col(name) if is_listed else own.values.cast(kind)).alias(name))
+        return values, absent
+
+    def _counted(self, start: int, stop: int, names: Collection[str]) -> Iterator[pl.Series]:
+        if "row" in names:
+            yield pl.Series("row", np.arange(start, stop))
+        if self.snapshot:
+            yield from self.snapshot.columns(start, stop, names)
+        if self._changes:
+            yield from self._changes.columns(start, stop, names)
+
+    def _tested(
+        self, frame: pl.LazyFrame, condition: Condition, name: str
+    ) -> tuple[pl.LazyFrame, pl.Expr]:
+        """The frame, and an expression that gives the condition's answer for each of its rows."""
+        if condition.columns.isdisjoint(RELABEL_COLUMNS):
+            return frame, condition.expression
+        rows = self.collect(frame)
+        with _applying_filter():
+            answers = holds_for_any(condition, rows, self.label_sets)
+        return rows.with_columns(answers.alias(name)).lazy(), pl.col(name)
