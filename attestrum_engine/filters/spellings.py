@@ -10,6 +10,10 @@ _PLAINLY_NORMAL = {
     "registered_domain": r"[a-z0-9-]+\.[a-z]+",
 }
 """The usual values, which a seal would not change. The tables that say so are slow to load."""
+_ALWAYS_SO_SPELT = (
+    r"(?!ar|ay|az|cr|et|fa|ff|gn|ik|iu|kg|ko|kr|ku|kv|lv|mg|mn|ms|ne|oj|om|or|ps|qu|sc|sq|sw|uz|yi|za|zh)"
+    r"[a-z]{2}"
+)
 
 
 def label_of(column: str) -> str:
@@ -18,6 +22,18 @@ def label_of(column: str) -> str:
 
 
 def spellings(column: str, value: str) -> list[str]:
+    """The `current_spellings`, and those that a seal of recipe 1 gave the same language."""
+    found = current_spellings(column, value)
+    if label_of(column) != "language" or re.fullmatch(_ALWAYS_SO_SPELT, found[-1]):
+        return found
+    from attestrum_engine.labels import languages
+
+    if languages.language_tag(found[-1]) != found[-1]:
+        return found
+    return list(dict.fromkeys([*found, *languages.exact_tags_of(found[-1])]))
+
+
+def current_spellings(column: str, value: str) -> list[str]:
     """The value as written, which other writers may have stored, and as a seal would store it."""
     normal = _as_sealed(label_of(column), value)
     return [value] if normal is None or normal == value else [value, normal]

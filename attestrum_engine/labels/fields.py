@@ -13,6 +13,17 @@ _TRUTH = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True) | dict.fromk
     ("false", "f", "no", "n", "0", "0.0"), False
 )
 
+_LEVELS = ("", "metadata.", "meta.")
+_OSCAR_LANGUAGE = "identification.label"
+_CRAWL_LANGUAGES = "warc_headers.warc-identified-content-language"
+_LATER_FIELDS = {
+    "source_url": ("warc_headers.warc-target-uri",),
+    "language": (_OSCAR_LANGUAGE, _CRAWL_LANGUAGES),
+    "license_spdx": ("licenses", "max_stars_repo_licenses", "detected_licenses"),
+    "source_dataset_id": ("pile_set_name", "redpajama_set_name"),
+    "fetched_at": ("warc_headers.warc-date",),
+}
+
 
 @dataclass(frozen=True)
 class Label:
@@ -20,6 +31,8 @@ class Label:
     type: pa.DataType
     fields: Sequence[str]
     """In order of preference."""
+    fields_of_recipe_1: Sequence[str]
+    """They come first, so that a corpus keeps the labels that it had."""
     normalise: Callable[[str], object] | None
     """Gives None for a value that it does not know, or raises ValueError where that would mislead."""
 
@@ -39,8 +52,21 @@ def _code_among(names: Sequence[str]) -> Callable[[str], int | None]:
     return lambda written: codes.get("_".join(written.lower().replace("-", " ").split()))
 
 
+def _at_any_level(*fields: str) -> list[str]:
+    return [level + field for field in fields for level in _LEVELS]
+
+
+def _label(
+    field: pa.Field, normalise: Callable[[str], object] | None, first_fields: Sequence[str]
+) -> Label:
+    earliest = (field.name, *first_fields)
+    known = [name for name in earliest if not name.startswith(_LEVELS[1:])]
+    fields = dict.fromkeys([*earliest, *_at_any_level(*known, *_LATER_FIELDS.get(field.name, ()))])
+    return Label(field.name, field.type, tuple(fields), earliest, normalise)
+
+
 def _column(name: str, normalise: Callable[[str], object] | None = None, *fields: str) -> Label:
-    return Label(name, SCHEMA.field(name).type, (name, *fields), normalise)
+    return _label(SCHEMA.field(name), normalise, fields)
 
 
 def _signal(field: pa.Field) -> Label:
@@ -48,9 +74,7 @@ def _signal(field: pa.Field) -> Label:
         pa.bool_(): _truth,
         pa.int8(): _reservation,
     }
-    return Label(
-        field.name, field.type, (field.name, f"signals.{field.name}"), normalisers.get(field.type)
-    )
+    return _label(field, normalisers.get(field.type), [f"signals.{field.name}"])
 
 
 LABELS = {
@@ -71,15 +95,31 @@ LABELS = {
     )
 }
 
-ONLY_BESIDE = {"timestamp": "url", "date": "dump"}
+ONLY_BESIDE = {
+    level + field: level + beside
+    for level in _LEVELS
+    for field, beside in (("timestamp", "url"), ("date", "dump"))
+}
 """Alone, these fields may be dates of publication."""
+
+PAGE_LANGUAGES = {
+    **dict.fromkeys(_at_any_level(_OSCAR_LANGUAGE), languages.oscar_tag),
+    **dict.fromkeys(_at_any_level(_CRAWL_LANGUAGES), languages.first_tag),
+}
+"""Fields that never name a programming language, and how each is read."""
 
 SCRIPT_FIELD = "language_script"
 
 
+def script_fields(language_field: str) -> list[str]:
+    """The one beside it, and the one at the top."""
+    return [level + SCRIPT_FIELD for level in reversed(_LEVELS) if language_field.startswith(level)]
+
+
 def fields_read(mapped: dict[str, str]) -> list[str]:
     usual = [field for label in LABELS.values() for field in label.fields]
-    return [*usual, *ONLY_BESIDE.values(), SCRIPT_FIELD, *filter(None, mapped.values())]
+    others = [*ONLY_BESIDE.values(), *_at_any_level(SCRIPT_FIELD)]
+    return [*usual, *others, *filter(None, mapped.values())]
 
 
 def fields_for(label: Label, mapped: dict[str, str]) -> list[str]:

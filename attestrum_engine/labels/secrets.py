@@ -11,7 +11,7 @@ from attestrum_engine.labels.licenses import spdx_expression
 
 LOCAL_PATH = "[local path]"
 
-_NAMES = ("source_url", "source_dataset_id")
+NAMES = ("source_url", "source_dataset_id")
 """A path is no name for a source, so these are null in place of one."""
 _ABSOLUTE = r"(?i:^(?:file:|/(?:[^/]|$)|~[/\\]|[a-z]:[/\\]|\\\\))"
 # Other labels are prose, in which `/* MIT */` and `Disallow: /private/` are no one's files.
@@ -22,7 +22,7 @@ _ONLY_A_PATH = r"^(?:/[\w.-]+/[\w.]|[A-Za-z]:/)\S*$"
 
 def publishable(label: str, value: str) -> str | None:
     """A label's value as it may be sealed."""
-    if label in _NAMES and re.match(_ABSOLUTE, value):
+    if label in NAMES and re.match(_ABSOLUTE, value):
         return None
     if label in ("license_spdx", "exclusion_reason") and re.match(_ONLY_A_PATH, value):
         return LOCAL_PATH

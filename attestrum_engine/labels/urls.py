@@ -20,9 +20,12 @@ def _suffixes() -> Any:
     return PublicSuffixList()
 
 
-@lru_cache(maxsize=1 << 18)
 def registered_domain(host: str) -> str | None:
     """In lower case and ASCII, so that each domain has one spelling. None for an IP address."""
+    return _remembered(host) if len(host) < 256 else _domain(host)
+
+
+def _domain(host: str) -> str | None:
     if not host.isascii():
         import idna
 
@@ -34,3 +37,6 @@ def registered_domain(host: str) -> str | None:
         return None
     domain: str | None = _suffixes().privatesuffix(host)
     return domain
+
+
+_remembered = lru_cache(maxsize=1 << 18)(_domain)

@@ -37,6 +37,12 @@ CRAWLED_PAGES = Rule("a crawl gives its pages and resources, whole and decoded",
 CRAWL_HEADERS = Rule("a crawl's headers give languages and signals", since=2)
 DECLARED_MODALITY = Rule("a file's schema gives the modality", since=2)
 
+MORE_FIELDS = Rule("labels come from more fields, such as those under meta", since=2)
+EXACT_LICENCES = Rule("a licence is SPDX if it names licences and says nothing more", since=2)
+USUAL_LANGUAGES = Rule("a language has its usual tag", since=2)
+DATASET_NAMES = Rule("RedPajama's lines of Common Crawl are one dataset", since=2)
+BLANKS_ONLY = Rule("a default fills only what is blank", since=2)
+
 Recuts = set[tuple[Rule, str]]
 """Rules, each with the recorded name of a file whose documents it changed."""
 

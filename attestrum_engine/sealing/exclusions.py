@@ -61,7 +61,7 @@ def note_new_answers(
         if mark.label in read or (reads_signals and mark.label in SIGNALS.names)
     ]
     if relabelled.wants(EXACT_FILTERS):
-        if not all(meant_the_same(one.where) for one in exclusions):
+        if not all(meant_the_same(one.where, of_new_rows=True) for one in exclusions):
             doubts.append((EXACT_FILTERS, pa.repeat(True, len(rows))))
         elif reads_signals:
             doubts.append((EXACT_FILTERS, _signals_read_anew(rows, exclusions)))

@@ -17,7 +17,7 @@ from attestrum_engine.sealing import runs
 from attestrum_engine.sealing.plan import Unit, tasks_for
 from attestrum_engine.sealing.task import REPORT_SECONDS, Outcome, Task, run_task
 from attestrum_engine.sources.candidates import several_candidates
-from attestrum_engine.sources.labeller import LabelCounts
+from attestrum_engine.sources.own_labels import LabelCounts
 from attestrum_engine.sources.skipped import Skipped
 from attestrum_engine.store.packs import Written
 from attestrum_engine.store.writing import NewSegment

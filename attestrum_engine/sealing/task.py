@@ -23,7 +23,8 @@ from attestrum_engine.sealing import runs
 from attestrum_engine.sealing.plan import Share, Unit
 from attestrum_engine.sealing.storing import Storer
 from attestrum_engine.sources.documents import Content, Documents
-from attestrum_engine.sources.labeller import LabelCounts, cleaned, label
+from attestrum_engine.sources.labeller import cleaned, label
+from attestrum_engine.sources.own_labels import LabelCounts
 from attestrum_engine.sources.relabelled import Relabelled
 from attestrum_engine.sources.skipped import Skipped, counting
 from attestrum_engine.store.packs import PIECE_BYTES, Written

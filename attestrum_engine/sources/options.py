@@ -9,6 +9,7 @@ from attestrum_engine.base.names import CODE_NAMES
 from attestrum_engine.base.settings import Settings
 from attestrum_engine.labels.fields import LABELS
 from attestrum_engine.labels.languages import language_tag
+from attestrum_engine.labels.licenses import joined
 
 
 class Labels(Settings, frozen=True):
@@ -45,7 +46,7 @@ def _normalised(name: str, text: str) -> object:
     except ValueError as error:
         raise UsageError(f"{name}: {error}.") from None
     if name == "license_spdx":
-        return value or text
+        return value or joined(text) or text
     if name == "language":
         value = value or language_tag(text.lower())
     if value is None and (name, text) != ("fetched_at", "0"):

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from attestrum_engine.manifest.recipe_rules import Rule
 
@@ -32,6 +33,10 @@ def marks_in(columns: Collection[str]) -> Iterator[Mark]:
         if name.startswith("["):
             rule, *rest = json.loads(name)
             yield Mark(Rule(*rule), *rest)
+
+
+def unequal(old: pa.Array, new: pa.Array) -> pa.Array:
+    return pc.coalesce(pc.not_equal(old, new), pc.xor(old.is_null(), new.is_null()))
 
 
 class Relabelled:

@@ -17,6 +17,7 @@ from attestrum_engine.filters.condition import Condition, exactly
 from attestrum_engine.filters.parsing import parse_filter
 from attestrum_engine.filters.spellings import spellings
 from attestrum_engine.labels.fields import LABELS
+from attestrum_engine.labels.languages import exact_tags_of
 from tests.support import corpora, manifests, sql
 from tests.support.manifests import row
 
@@ -181,7 +182,9 @@ def test_values_that_skip_the_label_tables_are_spelt_as_a_seal_would():
     domains = ["a.example", "co.uk", "www.ck", "a.ck", "github.io", "1.com", "www.com"]
     for label, values in ("language", codes), ("registered_domain", domains):
         for value in values:
-            assert set(spellings(label, value)) == {value, LABELS[label].normalise(value) or value}
+            normal = LABELS[label].normalise(value)
+            earlier = exact_tags_of(normal) if normal and label == "language" else []
+            assert set(spellings(label, value)) == {value, normal or value, *earlier}
 
 
 def test_conditions_keep_their_meaning_when_joined():
