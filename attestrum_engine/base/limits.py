@@ -5,6 +5,15 @@ MIB = 1 << 20
 RECORD_BYTES = 256 * MIB
 """One JSON or CSV record, WARC payload or archive member. Whole files stream, at any size."""
 
+ARCHIVE_DEPTH = 3
+"""Archives within archives, with the outermost counted."""
+
+LINKED_MEMBERS = 1_000_000
+"""The further names that an archive's links to its own folders give its members."""
+
+SIDECAR_BYTES = 16 * MIB
+"""A JSON file that labels the files of the same name."""
+
 NESTING_DEPTH = 100
 """Levels of a record's content, or of a filter's operators."""
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from attestrum_engine.base.errors import AttestrumError, UsageError
 from attestrum_engine.base.executors import Pool
 from attestrum_engine.base.progress import Progress, Status
-from attestrum_engine.manifest.recipe_rules import RECIPE_VERSION, Recuts
+from attestrum_engine.manifest.recipe_rules import RECIPE_VERSION, Recuts, refusal
 from attestrum_engine.sealing import runs
 from attestrum_engine.sealing.plan import Unit, tasks_for
 from attestrum_engine.sealing.task import REPORT_SECONDS, Outcome, Task, run_task
@@ -59,10 +59,13 @@ def hash_units(
         skipped.update(outcome.skipped)
     skipped.add_fields(labels.other_fields)
     streams, rows = _in_input_order(outcomes)
+    recuts = {recut for outcome in outcomes for recut in outcome.recuts}
     if not rows:
-        raise UsageError(
-            f"{units[0].group.files[0].shown}: has no documents, and nor has any other file given."
-        )
+        raise _no_documents(units[0], skipped, recuts)
+    if not any("json_array" in outcome.formats for outcome in outcomes):
+        for unit in units:
+            if path := unit.group.options.records:
+                raise UsageError(f"--records is for JSON, and no file has records in {path}.")
     for unit in units:
         for name, field in unit.group.options.map.items():
             if field and not labels.fed[name, field]:
@@ -85,9 +88,16 @@ def hash_units(
         _content_fields(units, outcomes),
         [outcome.pack for outcome in outcomes],
         unit_rows,
-        {recut for outcome in outcomes for recut in outcome.recuts},
+        recuts,
         skipped,
     )
+
+
+def _no_documents(first: Unit, skipped: Skipped, recuts: Recuts) -> AttestrumError:
+    message = f"{first.group.files[0].shown}: has no documents, and nor has any other file given."
+    if reasons := sorted((skipped.counts + skipped.records).items()):
+        message += f" Skipped: {'; '.join(f'{count} {reason}' for reason, count in reasons)}."
+    return refusal(min(recuts)[0], UsageError(message)) if recuts else UsageError(message)
 
 
 def _run(
@@ -138,14 +148,15 @@ def _in_input_order(outcomes: Sequence[Outcome]) -> tuple[list[runs.Stream], int
 
 
 def _content_fields(units: Sequence[Unit], outcomes: Sequence[Outcome]) -> tuple[str, ...]:
-    by_unit: dict[int, tuple[str, ...]] = {}
+    by_shard: dict[tuple[int, str], tuple[str, ...]] = {}
     found: set[str] = set()
-    for unit, fields in sorted(pair for outcome in outcomes for pair in outcome.chosen):
-        if by_unit.setdefault(unit, fields) != fields and not units[unit].group.options.content:
-            raise several_candidates(units[unit].group.files[0], by_unit[unit] + fields)
+    for unit, shown, fields in sorted(one for outcome in outcomes for one in outcome.chosen):
+        first, group = by_shard.setdefault((unit, shown), fields), units[unit].group
+        if first != fields and not group.options.content:
+            raise several_candidates(group.files[0]._replace(location=shown), first + fields)
         found.update(fields)
     names: list[str] = []
-    for unit, fields in by_unit.items():
+    for (unit, _), fields in by_shard.items():
         names += (fields and units[unit].group.options.content) or fields
     if absent := [name for name in names if name not in found]:
         raise UsageError(f"--content {absent[0]}: no record has that field.")

@@ -2,21 +2,15 @@
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
-from attestrum_engine.sources import formats, wikitext
+from attestrum_engine.sources import wikitext
 from attestrum_engine.sources.corpus import Group
-from attestrum_engine.sources.documents import (
-    BLOCK_BYTES,
-    Block,
-    Documents,
-    Item,
-    from_items,
-    grouped,
-)
+from attestrum_engine.sources.documents import BLOCK_BYTES, Block
 from attestrum_engine.sources.file import SourceFile
+from attestrum_engine.sources.reading import Reader, whole_file_runs
 
 TASK_BYTES = 1 << 29
 MOST_STREAM_SHARERS = 8  # Each task that shares a stream reads all of it.
@@ -25,7 +19,7 @@ _FILE_COST, _SHARD_COST = 1 << 13, 1 << 17  # Opening one takes as long as this 
 
 @dataclass(frozen=True)
 class Unit:
-    """What is read from start to end: one shard, some whole files, or all of WikiText."""
+    """What is read from start to end: one shard or archive, some whole files, or all of WikiText."""
 
     number: int
     group: Group
@@ -48,14 +42,15 @@ class Unit:
             return max(1, self.size // BLOCK_BYTES)
         return MOST_STREAM_SHARERS if first.format or self.group.options.recipe else 1
 
-    def blocks(self, sharers: int) -> Generator[Block, None, None]:
+    def blocks(
+        self, sharers: int, *, may_stream: bool
+    ) -> Generator[tuple[SourceFile, Block], None, None]:
+        """Each with the file that it is from, which may be a member of an archive."""
         files, options = self.group.files, self.group.options
         if options.recipe:
-            yield from wikitext.blocks(files, options)
-        elif files[0].format:
-            yield from formats.blocks(files[0], options, sharers)
+            yield from ((files[0], block) for block in wikitext.blocks(files, options))
         else:
-            yield Block(partial(_whole_files, files), self.size)
+            yield from Reader(sharers, may_stream=may_stream).blocks(files, options)
 
 
 class Share(NamedTuple):
@@ -74,11 +69,7 @@ def units_of(groups: Sequence[Group]) -> list[Unit]:
             continue
         for is_shard, alike in groupby(group.files, lambda file: bool(file.format)):
             files = list(alike)
-            runs = (
-                ([file] for file in files)
-                if is_shard
-                else grouped(files, lambda file: file.size + 2048)
-            )
+            runs = ([file] for file in files) if is_shard else whole_file_runs(files)
             parts += [Group(run, group.options, group.exclusions) for run in runs]
     return [Unit(number, part) for number, part in enumerate(parts)]
 
@@ -103,12 +94,3 @@ def tasks_for(units: Sequence[Unit], workers: int) -> list[list[Share]]:
     tasks += [small] if small else []
     # The longest go first, so that no core is left with one at the end.
     return sorted(tasks, key=lambda task: -sum(share.unit.cost // share.sharers for share in task))
-
-
-def _whole_files(files: Sequence[SourceFile]) -> list[Documents]:
-    return from_items(
-        [
-            Item(file if file.size > BLOCK_BYTES else file.read(), file.name, file.labels or {})
-            for file in files
-        ]
-    )

@@ -12,10 +12,10 @@ from attestrum_engine.labels.fields import LABELS
 from attestrum_engine.sealing.hashing import Hashed
 from attestrum_engine.sealing.holdings import Holdings
 from attestrum_engine.sources.corpus import Corpus
-from attestrum_engine.sources.formats import ITEM_FORMATS
+from attestrum_engine.sources.formats import RECORD_FORMATS
+from attestrum_engine.sources.listing import EXCLUDED
 from attestrum_engine.sources.own_labels import LabelCounts
 from attestrum_engine.sources.skipped import Skipped
-from attestrum_engine.sources.walk import EXCLUDED
 from attestrum_engine.store.writing import NewSegment
 
 _ALWAYS_LISTED = (
@@ -73,17 +73,18 @@ class Sealed:
         segment: NewSegment | None,
         holdings: Holdings,
     ) -> Self:
-        files = corpus.files
+        files = [file for file in corpus.files if not file.caption]
+        captions = [file.caption.field for file in corpus.files if file.caption]
         skipped = Skipped()
         skipped.update(corpus.skipped)
         skipped.update(hashed.skipped)
         whole = sum(
-            not file.format
+            not (file.format or file.caption)
             for group in corpus.groups
             if not group.options.recipe
             for file in group.files
         )
-        archives = sum(file.format in ITEM_FORMATS.values() for file in files)
+        archives = sum(file.format not in (None, *RECORD_FORMATS.values()) for file in files)
         splits = [file.name if file.format else file.name.rpartition("/")[0] for file in files]
         distinct = list(dict.fromkeys(splits))
         held_out = [
@@ -104,7 +105,7 @@ class Sealed:
             skipped,
             tuple(held_out) if any(map(_TRAINING.search, distinct)) else (),
             () if skipped.counts[EXCLUDED] else corpus.options.exclude,
-            hashed.content_fields,
+            tuple(dict.fromkeys([*hashed.content_fields, *captions])),
             {name: hashed.coverage[name] for name in LABELS},
             hashed.labels,
             segment.store if segment else None,
@@ -126,6 +127,8 @@ class Sealed:
         )
         for line in [*self.skipped.file_lines(), *self.skipped.record_lines()]:
             yield "skipped", line
+        if links := self.skipped.link_line():
+            yield "links", links
         if statuses := self.skipped.status_line():
             yield "payloads", statuses
         if self.content_fields:

@@ -16,14 +16,16 @@ import numpy as np
 import pyarrow as pa
 from blake3 import blake3
 
-from attestrum_engine.base.errors import writing
+from attestrum_engine.base.errors import AttestrumError, writing
 from attestrum_engine.manifest import ids
-from attestrum_engine.manifest.recipe_rules import Recuts, collecting
+from attestrum_engine.manifest.recipe_rules import SHARDS_IN_ARCHIVES, Recuts, collecting, refusal
 from attestrum_engine.sealing import runs
 from attestrum_engine.sealing.plan import Share, Unit
 from attestrum_engine.sealing.storing import Storer
+from attestrum_engine.sources.archives import NeedsListing
+from attestrum_engine.sources.described import labels_of
 from attestrum_engine.sources.documents import Content, Documents
-from attestrum_engine.sources.labeller import cleaned, label
+from attestrum_engine.sources.labeller import cleaned
 from attestrum_engine.sources.own_labels import LabelCounts
 from attestrum_engine.sources.relabelled import Relabelled
 from attestrum_engine.sources.skipped import Skipped, counting
@@ -66,8 +68,9 @@ class Outcome:
     runs: list[Path] = field(default_factory=list)
     spans: list[Span] = field(default_factory=list)
     labels: LabelCounts = field(default_factory=LabelCounts)
-    chosen: set[tuple[int, tuple[str, ...]]] = field(default_factory=set)
-    """Each unit, with the fields that were taken as its content."""
+    chosen: set[tuple[int, str, tuple[str, ...]]] = field(default_factory=set)
+    """Each shard's unit and shown name, with the fields that were taken as its content."""
+    formats: set[str | None] = field(default_factory=set)
     totals: Counter[str] = field(default_factory=Counter)
     coverage: Counter[str] = field(default_factory=Counter)
     recuts: Recuts = field(default_factory=set)
@@ -76,44 +79,68 @@ class Outcome:
 
 
 def run_task(task: Task) -> Outcome:
-    recuts: Recuts = set()
-    with collecting(recuts):
-        outcome = _Worker(task).run()
-    outcome.recuts = recuts
-    return outcome
+    worker = _Worker(task, may_stream=True)
+    try:
+        return worker.run()
+    except NeedsListing:  # Tasks that share the tar all stop at the same member.
+        worker.discard()
+    return _Worker(task, may_stream=False).run()
 
 
 class _Worker:
-    def __init__(self, task: Task) -> None:
-        self._task, self._outcome = task, Outcome()
+    def __init__(self, task: Task, *, may_stream: bool) -> None:
+        self._task, self._may_stream, self._outcome = task, may_stream, Outcome()
         self._storer = task.store and Storer(*task.store, task.number)
         self._pending: list[pa.Table] = []
         self._pending_bytes = self._rows = self._bytes_read = 0
         self._reported_at = 0.0
 
     def run(self) -> Outcome:
-        for unit, turn, sharers in self._task.shares:
-            before = self._bytes_read
-            skipped = self._outcome.skipped
-            # Every sharer passes over the same things between blocks, so only the first counts them.
-            between_blocks = Skipped() if turn else skipped
-            with counting(between_blocks), closing(unit.blocks(sharers)) as blocks:
-                for number, block in enumerate(blocks):
-                    if number % sharers != turn:
-                        continue
-                    start = self._rows
-                    with counting(skipped), unit.group.files[0].reporting_damage():
-                        for documents in block.load():
-                            self._add(documents, unit)
-                    self._outcome.spans.append(
-                        Span(unit.number, number, self._task.number, start, self._rows - start)
-                    )
-                    self._report(before + block.bytes_read // sharers)
-            self._report(before + unit.size // sharers)
+        recuts = self._outcome.recuts
+        for share in self._task.shares:
+            try:
+                with collecting(recuts):
+                    self._read(share)
+            except AttestrumError as error:
+                # An earlier recipe did not look into this archive's shards, so it met no fault there.
+                if (SHARDS_IN_ARCHIVES, share.unit.group.files[0].name) in recuts:
+                    refusal(SHARDS_IN_ARCHIVES, error)
+                raise
         self._spill()
         if self._storer:
             self._outcome.pack = self._storer.close()
         return self._outcome
+
+    def discard(self) -> None:
+        """Remove what it has written so far."""
+        with writing(self._task.scratch):
+            for path in self._outcome.runs:
+                path.unlink()
+        if self._task.store and self._storer and (pack := self._storer.close()):
+            with writing(self._task.store[0]):
+                (self._task.store[1] / pack.name).unlink()
+
+    def _read(self, share: Share) -> None:
+        unit, turn, sharers = share
+        outcome, before = self._outcome, self._bytes_read
+        # Every sharer passes over the same things between blocks, so only the first counts them.
+        between_blocks = Skipped() if turn else outcome.skipped
+        blocks = unit.blocks(sharers, may_stream=self._may_stream)
+        with counting(between_blocks), closing(blocks):
+            for number, (file, block) in enumerate(blocks):
+                if number % sharers != turn:
+                    continue
+                start = self._rows
+                with counting(outcome.skipped), file.reporting_damage():
+                    for documents in block.load():
+                        self._add(documents, unit)
+                        outcome.chosen.add((unit.number, file.shown, documents.chosen))
+                outcome.formats.add(file.format)
+                outcome.spans.append(
+                    Span(unit.number, number, self._task.number, start, self._rows - start)
+                )
+                self._report(before + block.bytes_read // sharers)
+        self._report(before + unit.size // sharers)
 
     def _add(self, documents: Documents, unit: Unit) -> None:
         outcome, relabelled = self._outcome, Relabelled(self._task.recipe_version)
@@ -124,7 +151,7 @@ class _Worker:
                 "sha256": ids.to_arrow(ids.from_bytes(b"".join(checksums))),
                 "size_bytes": np.array(sizes, np.uint64),
                 runs.ORDINAL: np.arange(self._rows, self._rows + len(sizes), dtype=np.uint64),
-                **label(documents, unit.group.options, outcome.labels, relabelled),
+                **labels_of(documents, unit.group.options, outcome.labels, relabelled),
             }
         )
         if unit.group.exclusions:
@@ -140,7 +167,6 @@ class _Worker:
             rows = rows.append_column(
                 PLACE, self._storer.add(documents.contents, digests, rows, included)
             )
-        outcome.chosen.add((unit.number, documents.chosen))
         outcome.totals.update(bytes=sum(sizes), excluded=len(rows) - int(included.sum()))
         outcome.coverage.update(
             {name: len(rows) - rows[name].null_count for name in rows.column_names}

@@ -11,8 +11,9 @@ from attestrum_engine.base import limits
 from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.remote import urls
 from attestrum_engine.base.remote.client import Entry as RemoteEntry
-from attestrum_engine.base.remote.client import describe, listing, pinning_commits
+from attestrum_engine.base.remote.client import describe, pinning_commits
 from attestrum_engine.manifest.recipe_rules import Recuts, collecting
+from attestrum_engine.sources.classify import ARCHIVE_FORMATS, classified
 from attestrum_engine.sources.corpus_file import (
     CORPUS_FILE,
     Entry,
@@ -23,13 +24,15 @@ from attestrum_engine.sources.corpus_file import (
 )
 from attestrum_engine.sources.documents import recorded_name
 from attestrum_engine.sources.file import SourceFile
-from attestrum_engine.sources.formats import classified
-from attestrum_engine.sources.layout import arranged
+from attestrum_engine.sources.layouts.arrange import arranged
+from attestrum_engine.sources.layouts.hive import with_partitions
 from attestrum_engine.sources.options import Options
 from attestrum_engine.sources.recipe import recipe_text, require_publishable_globs
-from attestrum_engine.sources.remote import remote_file, remote_files
 from attestrum_engine.sources.skipped import Skipped, counting
-from attestrum_engine.sources.walk import Globs, Walk, local_file, name_on_disk, unnamed_reason
+from attestrum_engine.sources.trees.local import local_file, local_folder, name_on_disk
+from attestrum_engine.sources.trees.node import Node
+from attestrum_engine.sources.trees.remote import remote_file, remote_folder
+from attestrum_engine.sources.walk import Walk
 
 
 @dataclass(frozen=True)
@@ -89,13 +92,7 @@ class Corpus:
         """Once all sources are added, count what lies beside a corpus.toml and none of them names."""
         named = self._accounted | set(map(_normal, self._describing))
         for folder in self._described_folders:
-            if not urls.is_url(folder):
-                Walk(Options(), self.outputs, self.skipped).count_unnamed(folder, named)
-            else:
-                for name, entry in listing(folder):
-                    above = (entry.url[: slash.start()] for slash in re.finditer("/", entry.url))
-                    if named.isdisjoint([entry.url, *above]):
-                        self.skipped.add(unnamed_reason(name), recorded_name(name))
+            Walk(Options(), self.outputs).count_unnamed(_tree(folder), named)
             named.add(folder)
 
     def _described(self, url: str) -> RemoteEntry:
@@ -124,11 +121,6 @@ class Corpus:
             else local_file(location, name)
         )
 
-    def _listed(self, folder: str, options: Options, skipped: Skipped) -> list[SourceFile]:
-        walk = Walk(options, self.outputs, skipped)
-        listed = remote_files(walk, folder) if urls.is_url(folder) else walk.files(folder)
-        return [file for file in listed if file.location not in self._describing]
-
     def _files(
         self, location: str, name: str, options: Options, pattern: str = ""
     ) -> list[SourceFile]:
@@ -136,18 +128,20 @@ class Corpus:
         if not self._is_folder(location):
             file = self._file(location, name)._replace(is_named=True)
             self._accounted.add(_normal(location))
-            return [file if options.whole_files else classified(file, options)]
+            return [with_partitions(file if options.whole_files else classified(file, options))]
         if not self.is_check:
             require_publishable_globs(options, location)
-        listed = self._listed(location, options, Skipped() if pattern else self.skipped)
-        if pattern:
-            globs = Globs([pattern], match_hidden=False, anchored=True)
-            listed = [file for file in listed if globs.match(file.name)]
-            self._accounted.update(_normal(file.location) for file in listed)
+        walk = Walk(options, self.outputs, pattern=pattern)
+        listing = walk.listing(_tree(location), urls.shown(location), f"{name}/" if name else "")
+        listing.files = [file for file in listing.files if file.location not in self._describing]
+        files = arranged(listing, options)
+        if pattern:  # What it does not match is counted later, unless another source names it.
+            self._accounted.update(_normal(file.location) for file in listing.files)
+            self._accounted.update(map(_normal, listing.dropped.values()))
         else:
             self._accounted.add(_normal(location))
-        files = arranged(urls.shown(location), listed, options, self.skipped)
-        return [file._replace(name=f"{name}/{file.name}") for file in files] if name else files
+            listing.count_passed()
+        return files
 
     def _add_corpus_file(self, location: str) -> None:
         file, folder = self._file(location, CORPUS_FILE), urls.parent(location)
@@ -192,6 +186,10 @@ class Corpus:
         return file._replace(labels=dict(entry.written()))
 
 
+def _tree(folder: str) -> Node:
+    return remote_folder(folder) if urls.is_url(folder) else local_folder(folder)
+
+
 def _normal(location: str) -> str:
     return location.rstrip("/") if urls.is_url(location) else os.path.abspath(location)
 
@@ -220,17 +218,17 @@ def gather(
     with collecting(corpus.recuts), counting(corpus.skipped):
         for source in sources:
             corpus.add(source, among_several=len(sources) > 1)
-    corpus.count_unnamed()
+        corpus.count_unnamed()
     files, named = corpus.files, ", ".join(map(urls.shown, sources))
     if not files:
         reasons = "; ".join(f"{count} {reason}" for reason, count in corpus.skipped.counts.items())
-        raise UsageError(
-            f"{named}: has no files to seal." + f" Skipped: {reasons}." * bool(reasons)
-        )
-    if options.content and not any(file.format for file in files):
+        message = f"{named}: has no files to seal."
+        raise UsageError(f"{message} Skipped: {reasons}." if reasons else message)
+    if options.content and not any(file.format or file.caption for file in files):
         raise UsageError(
             f"{named}: --content is for records, and {files[0].name} is an ordinary file."
         )
-    if options.records and not any(file.format == "json_array" for file in files):
+    may_be_json = ("json_array", *ARCHIVE_FORMATS.values())
+    if options.records and not any(file.format in may_be_json for file in files):
         raise UsageError(f"{named}: --records is for JSON, and no file has {options.records}.")
     return corpus

@@ -105,7 +105,3 @@ def recorded_name(name: str) -> str:
     return unicodedata.normalize(
         "NFC", name.encode(errors="surrogateescape").decode(errors="backslashreplace")
     )
-
-
-def member_place(archive: SourceFile, member: str) -> str:
-    return f"{archive.name}/{recorded_name(member.removeprefix('./').lstrip('/'))}"

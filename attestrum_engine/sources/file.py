@@ -6,25 +6,46 @@ import shutil
 import tempfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from lzma import LZMAError
-from typing import IO, Any, NamedTuple, cast
+from typing import IO, Any, NamedTuple, Protocol, cast
 
 import pyarrow as pa
+from isal import isal_zlib
 
 from attestrum_engine.base import limits
 from attestrum_engine.base.errors import InputError, cause
+from attestrum_engine.base.remote.client import Entry, has_changed, open_remote
 from attestrum_engine.base.remote.urls import is_url, shown
+from attestrum_engine.manifest.recipe_rules import MEMBERS_AS_FILES, refusal
+from attestrum_engine.sources.compression import compression_of, decompressing
 
 Stream = IO[bytes]
 
-COMPRESSIONS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd", ".bz2": "bzip2", ".xz": "xz"}
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+
+
+class Member(Protocol):
+    """The bytes of a file in an archive. They can be read while the archive is open."""
+
+    @property
+    def position(self) -> int:
+        """How many members come before it."""
+
+    def read(self) -> bytes: ...
+
+    def open(self) -> "io.BufferedReader[Any]": ...
+
+
+class Caption(NamedTuple):
+    field: str
+    mime_type: str
 
 
 class SourceFile(NamedTuple):
     location: str
-    """An absolute path or a URL, so that it means the same to every worker."""
+    """An absolute path or a URL, so that it means the same to every worker. If the file has a
+    `content`, this is only for messages."""
     name: str
     """Its path within its source, as the manifest records it."""
     size: int
@@ -37,10 +58,20 @@ class SourceFile(NamedTuple):
     """Fields from corpus.toml or from a metadata file."""
     is_named: bool = False
     """Whether it was named as a source itself, and not found in a folder or an archive."""
+    content: bytes | Member | None = None
+    """For a file that is not on a disk or a server of its own."""
+    sidecar: "SourceFile | None" = None
+    """The JSON file that labels it."""
+    described: dict[str, object] | None = None
+    """Further fields that its layout gives it, or each of its records."""
+    caption: Caption | None = None
+    """Set if it is not a file, but a field of a metadata file's row."""
+    glob_prefix: str = ""
+    """For an archive, what stands before its members' names when globs are matched."""
 
     @property
     def shown(self) -> str:
-        if is_url(self.location):
+        if self.content is None and is_url(self.location):
             return shown(self.location)
         return self.location.removeprefix(os.getcwd() + os.sep)
 
@@ -58,6 +89,7 @@ class SourceFile(NamedTuple):
         except (
             EOFError,
             zlib.error,
+            isal_zlib.error,
             LZMAError,
             pa.ArrowException,
             OSError,
@@ -70,48 +102,40 @@ class SourceFile(NamedTuple):
 
     @contextmanager
     def open(self) -> Iterator[Stream]:
-        opened = _opened
-        if is_url(self.location):
-            from attestrum_engine.sources.remote import opened
-        with self.reporting_damage(), opened(self) as stream:
-            if self.size < 1024 and stream.peek().startswith(_LFS_POINTER):
-                raise self.fault("is a Git LFS pointer, not the file itself. Run `git lfs pull`")
+        with self.reporting_damage(), self._opened() as stream:
+            if self.size < 1024:
+                self._refuse_lfs_pointer(stream.peek())
             yield stream
+
+    def _opened(self) -> AbstractContextManager["io.BufferedReader[Any]"]:
+        if isinstance(self.content, bytes):
+            return io.BufferedReader(io.BytesIO(self.content))
+        if self.content is not None:
+            return self.content.open()
+        return _opened_url(self) if is_url(self.location) else _opened_path(self)
+
+    def _refuse_lfs_pointer(self, start: bytes) -> None:
+        if start.startswith(_LFS_POINTER) and self.size < 1024 and not self.caption:
+            error = self.fault("is a Git LFS pointer, not the file itself. Run `git lfs pull`")
+            if self.content is not None:
+                refusal(MEMBERS_AS_FILES, error)
+            raise error
 
     def changed(self) -> InputError:
         return self.fault("changed while it was being sealed. Seal again once it is at rest")
 
     @contextmanager
     def decompressed(self, raw: Stream) -> Iterator[Stream]:
-        """All members or frames of a compressed file. Each of these readers notices a cut-off end."""
-        damage: type[Exception] = EOFError
-        stream: io.IOBase
-        if self.compression is None:
+        """All members or frames of a compressed file, whatever its name says."""
+        if self.compression and not self.size:
+            raise EOFError("it is empty")
+        start = cast("io.BufferedReader[Any]", raw).peek(16)
+        compression = compression_of(start) or self.compression
+        if compression is None:
             yield raw
             return
-        if not self.size:
-            raise EOFError("it is empty")
-        if self.compression == "gzip":
-            from isal import igzip, isal_zlib
-
-            stream, damage = igzip.GzipFile(fileobj=raw), isal_zlib.error  # type: ignore[no-untyped-call, assignment]
-        elif self.compression == "zstd":
-            from attestrum_engine.sources.zstd import ZstdError, open_zstd
-
-            stream, damage = open_zstd(raw), ZstdError
-        elif self.compression == "bzip2":
-            import bz2
-
-            stream = bz2.BZ2File(raw)
-        else:
-            import lzma
-
-            stream = lzma.LZMAFile(raw)  # noqa: SIM115
-        try:
-            with stream:
-                yield cast(Stream, stream)
-        except damage as error:
-            raise EOFError(cause(error)) from error
+        with decompressing(compression, raw, self.name, self.fault) as stream:
+            yield stream
 
     @contextmanager
     def seekable(self, raw: Stream) -> Iterator[Stream]:
@@ -124,8 +148,12 @@ class SourceFile(NamedTuple):
             yield copy
 
     def read(self) -> bytes:
-        with self.open() as stream:
-            return stream.read(self.size)
+        if self.content is None:
+            with self.open() as stream:
+                return stream.read(self.size)
+        data = self.content if isinstance(self.content, bytes) else self.content.read()
+        self._refuse_lfs_pointer(data)
+        return data
 
     def pieces(self, size: int) -> Iterator[bytes]:
         with self.open() as stream:
@@ -134,9 +162,18 @@ class SourceFile(NamedTuple):
 
 
 @contextmanager
-def _opened(file: SourceFile) -> Iterator["io.BufferedReader[Any]"]:
+def _opened_path(file: SourceFile) -> Iterator["io.BufferedReader[Any]"]:
     with io.BufferedReader(io.FileIO(file.location)) as stream:
         yield stream
         status = os.fstat(stream.fileno())
     if (status.st_size, status.st_mtime_ns) != (file.size, file.stamp):
+        raise file.changed()
+
+
+@contextmanager
+def _opened_url(file: SourceFile) -> Iterator["io.BufferedReader[Any]"]:
+    entry = Entry(file.location, file.size, str(file.stamp))
+    with open_remote(entry) as stream:
+        yield stream
+    if has_changed(entry):
         raise file.changed()

@@ -11,6 +11,7 @@ from attestrum_engine.base.credentials import without_credentials
 EXAMPLES = 5
 MOST_FIELDS = 1000
 _FIELDS_SHOWN = 40
+_LINKS = "followed out of the corpus"
 
 
 @dataclass
@@ -25,6 +26,8 @@ class Skipped:
     """The records' fields that are neither content nor label, up to `MOST_FIELDS` of them."""
     statuses: Counter[str] = field(default_factory=Counter)
     """A crawl's payloads by HTTP status. They are sealed, but an error page is not the page."""
+    links: int = 0
+    """Links that lead out of the corpus. What they lead to is sealed, but does not lie in it."""
 
     def add(self, reason: str, name: str, count: int = 1) -> None:
         if count:
@@ -37,6 +40,10 @@ class Skipped:
             self.records[reason] += count
             self._add_example(reason, place)
 
+    def add_link(self, name: str) -> None:
+        self.links += 1
+        self._add_example(_LINKS, name)
+
     def add_fields(self, names: Iterable[str]) -> None:
         self.fields = sorted({*self.fields, *names})[:MOST_FIELDS]
 
@@ -44,6 +51,7 @@ class Skipped:
         self.counts.update(other.counts)
         self.records.update(other.records)
         self.statuses.update(other.statuses)
+        self.links += other.links
         self.add_fields(other.fields)
         for reason, names in other.examples.items():
             for name in names:
@@ -71,6 +79,9 @@ class Skipped:
         if not self.fields:
             return None
         return f"neither content nor label: {_listed(self.fields, _FIELDS_SHOWN)}"
+
+    def link_line(self) -> str | None:
+        return self._lines(Counter({_LINKS: self.links}))[0] if self.links else None
 
     def status_line(self) -> str | None:
         if not self.statuses:

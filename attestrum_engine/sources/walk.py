@@ -1,160 +1,161 @@
-"""Lists a source's files in a fixed order, and accounts for every one that it leaves out."""
+"""The one walk, of a folder, a URL or an archive. It accounts for every file that it leaves out."""
 
 import os
 import re
-import stat
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Hashable
 from pathlib import Path
 
-from attestrum_engine.base.errors import InputError, UsageError, cause, reading
+from attestrum_engine.base.errors import AttestrumError, InputError
 from attestrum_engine.base.names import BUNDLE_FILE, MANIFEST_FILE, ROOT_FILE, STORE_MARKER
-from attestrum_engine.sources.documents import recorded_name
-from attestrum_engine.sources.file import SourceFile
+from attestrum_engine.sources.classify import is_archive
+from attestrum_engine.sources.globs import Globs
+from attestrum_engine.sources.listing import EXCLUDED, NOT_INCLUDED, Listing, Passed, base_of
 from attestrum_engine.sources.options import Options
-from attestrum_engine.sources.skipped import Skipped
+from attestrum_engine.sources.skipped import left_out
+from attestrum_engine.sources.trees.node import Node
 
 HIDDEN = "hidden"
 OURS = "our own output or store"
 ATTRIBUTES = "Dolma attributes"
-SPECIAL = "a pipe or a device"
-EXCLUDED = "matched by --exclude"
-NOT_INCLUDED = "not matched by --include"
 UNNAMED = "not named in corpus.toml"
 
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 _SEAL_FILES = (MANIFEST_FILE, ROOT_FILE, BUNDLE_FILE)
 
 
-class Globs:
-    """As in .gitignore: a pattern without a slash matches at any depth, and a folder its files."""
-
-    def __init__(
-        self, patterns: Sequence[str], *, match_hidden: bool, anchored: bool = False
-    ) -> None:
-        self._matcher = None
-        if patterns:
-            from wcmatch import glob
-
-            bases = [recorded_name(pattern).removeprefix("./").rstrip("/") for pattern in patterns]
-            bases = [
-                base.lstrip("/") if anchored or "/" in base else f"**/{base}" for base in bases
-            ]
-            flags = glob.GLOBSTAR | glob.BRACE | glob.FORCEUNIX | glob.DOTGLOB * match_hidden
-            self._matcher = glob.compile([*bases, *(f"{base}/**" for base in bases)], flags=flags)
-
-    def match(self, name: str) -> bool:
-        return self._matcher is not None and self._matcher.match(name)
-
-
-def local_file(path: str, name: str) -> SourceFile:
-    with reading(path):
-        status = os.stat(path)
-    if not stat.S_ISREG(status.st_mode):
-        raise UsageError(f"{path}: is not a regular file.")
-    return SourceFile(str(Path(path).absolute()), name, status.st_size, status.st_mtime_ns)
-
-
-def name_on_disk(name: str) -> str:
-    """The same whatever encoding the locale gives file names."""
-    return (
-        name
-        if name.isascii()
-        else recorded_name(os.fsencode(name).decode(errors="surrogateescape"))
-    )
+def depends_on_siblings(name: str) -> bool:
+    """Whether the walk can't decide on this file, or on others, by their names alone."""
+    return name.endswith((*_SEAL_FILES, STORE_MARKER)) or "attributes/" in name
 
 
 class Walk:
-    def __init__(self, options: Options, outputs: Collection[Path], skipped: Skipped) -> None:
-        self._options, self.skipped = options, skipped
+    def __init__(
+        self,
+        options: Options,
+        outputs: Collection[Path] = (),
+        *,
+        glob_prefix: str = "",
+        pattern: str = "",
+    ) -> None:
+        """`pattern` is a further one that files must match, from corpus.toml."""
+        self._options, self._glob_prefix = options, glob_prefix
         self._outputs = {os.path.realpath(path) for path in outputs}
         self._include = Globs(options.include, match_hidden=False)
         self._exclude = Globs(options.exclude, match_hidden=True)
-        self._names_hidden = any(re.search(r"(^|/)\.[^/]", pattern) for pattern in options.include)
+        self._pattern = Globs([pattern], match_hidden=False, anchored=True) if pattern else None
+        self._names_hidden = names_hidden(options)
 
-    def files(self, folder: str) -> list[SourceFile]:
+    def listing(self, root: Node, shown: str, prefix: str) -> Listing:
+        listing = Listing(shown, prefix)
+        self._list(root, listing)
+        self._add_archives_to_search(listing)
         # Code points sort as UTF-8 does. The location parts names that differ only before NFC.
-        return sorted(
-            self._under(str(Path(folder).absolute()), "", ()),
-            key=lambda file: (file.name, os.fsencode(file.location)),
-        )
+        listing.files.sort(key=lambda file: (file.name, os.fsencode(file.location)))
+        return listing
 
     def reason_to_skip(
-        self, name: str, siblings: Collection[str], *, is_folder: bool
+        self, name: str, siblings: Collection[str] = (), *, is_folder: bool = False
     ) -> str | None:
-        base = name.rpartition("/")[2]
-        if self._exclude.match(name):
+        base = base_of(name)
+        if self._options.exclude and self._exclude.match(self._glob_prefix + name):
             return EXCLUDED
-        if (base.startswith(".") and not self._names_hidden) or base.lower() in _SYSTEM_FILES:
+        if base.lower() in _SYSTEM_FILES:
+            return HIDDEN
+        if base.startswith(".") and not self._names_hidden and base not in (".", ".."):
             return HIDDEN
         if is_folder:
             return ATTRIBUTES if base == "attributes" and "documents" in siblings else None
         if base in _SEAL_FILES and MANIFEST_FILE in siblings and ROOT_FILE in siblings:
             return OURS
-        return NOT_INCLUDED if self._options.include and not self._include.match(name) else None
+        if self._options.include and not self._include.match(self._glob_prefix + name):
+            return NOT_INCLUDED
+        return None if self._matches_pattern(name) else NOT_INCLUDED
 
-    def count_unnamed(self, folder: str, named: Collection[str]) -> None:
+    def _matches_pattern(self, name: str) -> bool:
+        return self._pattern is None or self._pattern.match(name)
+
+    def _list(self, root: Node, listing: Listing) -> None:
+        pending: list[tuple[Node, str, tuple[Hashable, ...]]] = [(root, "", ())]
+        while pending:
+            folder, prefix, above = pending.pop()
+            identity = folder.identity
+            if identity in above:
+                problem = "is a link to a folder that holds it, which makes a loop"
+                raise InputError(f"{folder.location}: {problem}.")
+            children = folder.children()
+            siblings = {base for base, _ in children}
+            if identity in self._outputs:
+                siblings |= {MANIFEST_FILE, ROOT_FILE}
+            for base, node in children:
+                name, is_folder = prefix + base, node.is_folder
+                reason = self.reason_to_skip(name, siblings, is_folder=is_folder)
+                if is_folder and node.holds(STORE_MARKER):
+                    reason = OURS
+                if reason:
+                    listing.passed.append(Passed(f"{name}/" if is_folder else name, reason, node))
+                    continue
+                if is_folder:
+                    pending.append((node, f"{name}/", (*above, identity)))
+                else:
+                    _add_file(listing, name, node)
+                if node.leads_out_of(root):
+                    left_out().add_link(listing.prefix + (f"{name}/" if is_folder else name))
+
+    def _add_archives_to_search(self, listing: Listing) -> None:
+        """--include looks into the archives that it spells out, or all if it finds nothing else.
+
+        Otherwise, choosing one shard of a thousand would mean reading them all.
+        """
+        if not self._options.include or self._options.whole_files:
+            return
+        spelt_out, has_found = self._include.folders(), bool(listing.files)
+        passed, listing.passed = listing.passed, []
+        for one in passed:
+            if (
+                one.reason == NOT_INCLUDED
+                and is_archive(one.name)
+                and self._matches_pattern(one.name)
+                and (not has_found or spelt_out.match(self._glob_prefix + one.name))
+            ):
+                _add_file(listing, one.name, one.node)
+            else:
+                listing.passed.append(one)
+
+    def count_unnamed(self, root: Node, named: Collection[str]) -> None:
         """Count what lies under a corpus.toml's folder, other than the `named` files and folders.
 
         None of it is read, so a broken link or a closed folder is no error here.
         """
-        pending = [(os.path.abspath(folder), "")]
+        pending = [(root, "")] if root.location not in named else []
         while pending:
-            parent, prefix = pending.pop()
-            if parent in named:
-                continue
+            folder, prefix = pending.pop()
             try:
-                with os.scandir(parent) as listing:
-                    entries = {entry.name: entry for entry in listing}
-            except OSError:
-                self.skipped.add(UNNAMED, prefix or "./")
+                children = folder.children()
+            except AttestrumError:
+                left_out().add(UNNAMED, prefix or "./")
                 continue
-            for base, entry in entries.items():
-                if entry.path in named:
+            siblings = {base for base, _ in children}
+            for base, node in children:
+                name = prefix + base
+                if node.location in named:
                     continue
-                name, is_folder = prefix + name_on_disk(base), entry.is_dir(follow_symlinks=False)
-                if is_folder and os.path.exists(os.path.join(entry.path, STORE_MARKER)):
-                    self.skipped.add(OURS, f"{name}/", _files_under(entry.path))
-                elif is_folder:
-                    pending.append((entry.path, f"{name}/"))
+                if not node.is_folder or node.is_link():
+                    reason = HIDDEN if "/." in f"/{name}" else UNNAMED
+                    left_out().add(self.reason_to_skip(name, siblings) or reason, name)
+                elif node.holds(STORE_MARKER):
+                    left_out().add(OURS, f"{name}/", node.count())
                 else:
-                    reason = self.reason_to_skip(name, entries, is_folder=False)
-                    self.skipped.add(reason or unnamed_reason(name), name)
-
-    def _under(self, folder: str, prefix: str, above: tuple[str, ...]) -> Iterator[SourceFile]:
-        real = os.path.realpath(folder)
-        if real in above:
-            raise InputError(f"{folder}: is a link to a folder that holds it, which makes a loop.")
-        with reading(folder), os.scandir(folder) as listing:
-            entries = {entry.name: entry for entry in listing}
-        siblings = {*entries, MANIFEST_FILE, ROOT_FILE} if real in self._outputs else entries
-        for base, entry in entries.items():
-            name = prefix + name_on_disk(base)
-            is_folder = os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
-            reason = self.reason_to_skip(name, siblings, is_folder=is_folder)
-            if is_folder and os.path.exists(os.path.join(entry.path, STORE_MARKER)):
-                reason = OURS
-            if reason:
-                count = _files_under(entry.path) if is_folder else 1
-                self.skipped.add(reason, name + "/" * is_folder, count)
-            elif is_folder:
-                yield from self._under(entry.path, f"{name}/", (*above, real))
-            elif stat.S_ISREG((status := _status(entry)).st_mode):
-                yield SourceFile(entry.path, name, status.st_size, status.st_mtime_ns)
-            else:
-                self.skipped.add(SPECIAL, name)
+                    pending.append((node, f"{name}/"))
 
 
-def unnamed_reason(name: str) -> str:
-    return HIDDEN if name.startswith(".") or "/." in name else UNNAMED
+def names_hidden(options: Options) -> bool:
+    """Whether an --include starts a name with a dot."""
+    return any(re.search(r"(^|/)\.[^/]", pattern) for pattern in options.include)
 
 
-def _files_under(folder: str) -> int:
-    return sum(len(files) for _, _, files in os.walk(folder))
-
-
-def _status(entry: os.DirEntry[str]) -> os.stat_result:
-    try:
-        return entry.stat()
-    except OSError as error:
-        fault = "is a broken link" if entry.is_symlink() else "can't be read"
-        raise InputError(f"{entry.path}: {fault}: {cause(error)}.") from error
+def _add_file(listing: Listing, name: str, node: Node) -> None:
+    file = node.file(name)
+    if isinstance(file, str):
+        listing.passed.append(Passed(name, file, node))
+    else:
+        listing.files.append(file)

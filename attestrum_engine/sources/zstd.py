@@ -1,16 +1,14 @@
 """zstd from the standard library, which has it from Python 3.14, or from its backport."""
 
-import io
 import sys
-from typing import IO
 
 if sys.version_info >= (3, 14):
-    from compression.zstd import DecompressionParameter, ZstdError, ZstdFile
+    from compression.zstd import DecompressionParameter, ZstdDecompressor, ZstdError, ZstdFile
 else:
-    from backports.zstd import DecompressionParameter, ZstdError, ZstdFile
+    from backports.zstd import DecompressionParameter, ZstdDecompressor, ZstdError, ZstdFile
 
-__all__ = ["ZstdError", "open_zstd"]
+__all__ = ["ZstdError", "ZstdFile", "decompressor"]
 
 
-def open_zstd(raw: IO[bytes]) -> io.IOBase:
-    return ZstdFile(raw, options={DecompressionParameter.window_log_max: 31})  # For `zstd --long`.
+def decompressor() -> ZstdDecompressor:
+    return ZstdDecompressor(options={DecompressionParameter.window_log_max: 31})  # `zstd --long`.

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from attestrum_engine.sources.content import from_records
 from attestrum_engine.sources.documents import Block, Documents, item_blocks
-from attestrum_engine.sources.file import COMPRESSIONS, SourceFile, Stream
+from attestrum_engine.sources.file import SourceFile, Stream
 from attestrum_engine.sources.options import Options
 from attestrum_engine.sources.records import Records
 
@@ -27,7 +27,7 @@ RECORD_FORMATS = {
     ".csv": "delimited",
     ".tsv": "delimited",
 }
-ITEM_FORMATS = {".tar": "tar", ".zip": "zip", ".warc": "warc", ".wet": "warc"}
+ITEM_FORMATS = {".warc": "warc", ".wet": "warc"}
 
 
 class RecordBlock(NamedTuple):
@@ -37,24 +37,6 @@ class RecordBlock(NamedTuple):
     bytes_read: int
 
 
-def classified(file: SourceFile, options: Options) -> SourceFile:
-    """The file with its format and compression, if it holds documents and is not just one."""
-    stem, _, last = file.name.lower().replace(".tgz", ".tar.gz").rpartition(".")
-    compression = COMPRESSIONS.get(f".{last}")
-    extension = "." + (stem.rpartition(".")[2] if compression else last)
-    kind = (RECORD_FORMATS.get(extension) or ITEM_FORMATS.get(extension)) if stem else None
-    if kind is None:
-        return file
-    container = file._replace(format=kind, compression=compression)
-    if kind == "json_array":
-        from attestrum_engine.sources.formats.json_array import json_format
-
-        kind = json_format(container, options)
-    elif kind == "json_lines" and options.records:
-        kind = "json_array"
-    return container._replace(format=kind) if kind else file
-
-
 def record_blocks(
     file: SourceFile, raw: Stream, options: Options, sharers: int = 1
 ) -> Iterator[RecordBlock]:
@@ -62,7 +44,7 @@ def record_blocks(
 
 
 def blocks(file: SourceFile, options: Options, sharers: int) -> Iterator[Block]:
-    """A shard's or an archive's blocks, cut for `sharers` tasks to take in turn."""
+    """A shard's or a crawl's blocks, cut for `sharers` tasks to take in turn."""
     with file.open() as raw:
         if file.format in ITEM_FORMATS.values():
             items = import_module(f"{__name__}.{file.format}").items(file, raw, options)

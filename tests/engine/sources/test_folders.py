@@ -107,6 +107,7 @@ def test_a_metadata_file_labels_the_files_beside_it(sealed, name):
     assert [(row["source_url"], row["license_spdx"]) for row in sealed("c")] == [
         ("train/b.png", None),
         ("train/x/a.png", "MIT"),
+        ("train/x/a.png#text", "MIT"),
     ]
 
 

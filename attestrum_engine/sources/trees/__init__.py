@@ -1,0 +1,1 @@
+"""Folders, URLs and archives, each as the tree of `Node`s that `walk` goes through."""
