@@ -22,6 +22,7 @@ from attestrum_engine.sources.compression import compression_of, decompressing
 
 Stream = IO[bytes]
 
+_GZIP_DAMAGE = cast(type[Exception], isal_zlib.error)
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 
@@ -89,7 +90,7 @@ class SourceFile(NamedTuple):
         except (
             EOFError,
             zlib.error,
-            isal_zlib.error,
+            _GZIP_DAMAGE,
             LZMAError,
             pa.ArrowException,
             OSError,

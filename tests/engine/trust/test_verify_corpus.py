@@ -9,7 +9,8 @@ import pytest
 
 from attestrum_engine.base.errors import UsageError
 from attestrum_engine.manifest import recipe_rules as rules
-from attestrum_engine.sources import formats, layout
+from attestrum_engine.sources import formats
+from attestrum_engine.sources.layouts import arrange
 from tests.support import PROJECT, manifests
 from tests.support.corpora import as_release_1, put, save
 
@@ -38,7 +39,7 @@ def test_it_says_what_it_skipped_as_the_seal_did(attestrum, source):
 
     run = attestrum("verify", "out", "--corpus", source, "--json")
     assert details(run, "skipped files") == (
-        "1 a dataset's card or metadata: README.md 2 hidden: .late/, .more/x.jsonl "
+        "1 a dataset's card or metadata: web/README.md 2 hidden: .more/x.jsonl, web/.late/ "
         "1 not named in corpus.toml: other.jsonl"
     )
     fields = "neither content nor label: date, id, metadata.by, score"
@@ -173,20 +174,20 @@ def test_a_recut_file_is_exit_8_and_hides_no_other_change(
 
 
 def test_a_file_that_a_new_rule_skips_or_refuses(recut, attestrum, monkeypatch):
-    classified = layout.classified
+    classified = arrange.classified
 
-    def skipping(file):
+    def skipping(file, options):
         rules.recut(RULE, "b.jsonl")
-        return classified(file)
+        return classified(file, options)
 
-    def refusing(file):
+    def refusing(file, options):
         raise rules.refusal(RULE, UsageError("Choose a field."))
 
     Path("c/b.jsonl").unlink()
     attestrum("verify", "old", "--corpus", "c", code=6)
-    monkeypatch.setattr(layout, "classified", skipping)
+    monkeypatch.setattr(arrange, "classified", skipping)
     attestrum("verify", "old", "--corpus", "c", code=8)
-    monkeypatch.setattr(layout, "classified", refusing)
+    monkeypatch.setattr(arrange, "classified", refusing)
     assert RULE.name in attestrum("verify", "old", "--corpus", "c", code=8).out
     attestrum("verify", "new", "--corpus", "c", code=2)
 
