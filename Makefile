@@ -46,8 +46,11 @@ $(VENV)/has-%: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
 	$(INSTALL) '.[$*]'
 	touch $@
 
-.tools/installed: Makefile
+.tools/installed: Makefile | $(VENV)/pyvenv.cfg
 	micromamba create --yes --quiet --prefix $(CURDIR)/.tools/conda --channel conda-forge \
 		cosign=3.0.4 actionlint postgresql=18
 	npm install --silent --no-package-lock --prefix .tools/npm @sigstore/mock@0.12.1
+	@# Kept apart, since pyarrow imports pandas wherever it finds it, which slows every command.
+	$(BIN)/python -m pip install --quiet --upgrade --no-deps --target .tools/python \
+		datasets==5.2.0 dill==0.4.1 multiprocess==0.70.19 pandas==3.1.2 xxhash==4.1.0
 	touch $@

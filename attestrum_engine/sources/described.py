@@ -10,7 +10,7 @@ from attestrum_engine.base.errors import InputError
 from attestrum_engine.manifest.recipe_rules import LAYOUT_LABELS, refusal
 from attestrum_engine.manifest.signals import REQUIRED
 from attestrum_engine.sources.documents import Documents
-from attestrum_engine.sources.labeller import Columns, label
+from attestrum_engine.sources.labeller import label
 from attestrum_engine.sources.options import Options
 from attestrum_engine.sources.own_labels import LabelCounts
 from attestrum_engine.sources.relabelled import Relabelled
@@ -45,7 +45,7 @@ def described(documents: Documents, further: Callable[[str], pa.Array | None]) -
 
 def labels_of(
     documents: Documents, options: Options, counts: LabelCounts, relabelled: Relabelled
-) -> Columns:
+) -> dict[str, pa.Array]:
     """As `label`, and notes what the labels would be without the layout's fields."""
     columns = label(documents, options, counts, relabelled)
     if isinstance(documents, _Described) and relabelled.wants(LAYOUT_LABELS):
