@@ -5,20 +5,21 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 from textual.theme import Theme
 
-from attestrum_engine.base.errors import AttestrumError
+from attestrum_engine.base import AttestrumError
 from attestrum_tui import jobs
+from attestrum_tui.demo import seal_demo
 from attestrum_tui.launch import Launch
 from attestrum_tui.screens.explorer import Explorer
-
-if TYPE_CHECKING:
-    from attestrum_tui.screens.picker import Picked
+from attestrum_tui.screens.failure import Failure
+from attestrum_tui.screens.help import Help
+from attestrum_tui.screens.picker import Picked, Picker
 
 DARK = Theme(
     "attestrum-dark", primary="#5aa9e6", secondary="#7d8ba1", accent="#6fd3c7", warning="#e6b450",
@@ -65,34 +66,26 @@ class AttestrumApp(App[None]):
         self.push_screen(screen)
 
     def on_explorer_failed(self, message: Explorer.Failed) -> None:
-        from attestrum_tui.screens.failure import Failure
-
         self.failure = message.error
         self._replace_screens(Failure(message.error))
 
     def action_pick(self) -> None:
-        from attestrum_tui.screens.picker import Picker
-
         self.failure = None
         self._replace_screens(Picker())
 
-    def on_picked(self, message: "Picked") -> None:
+    def on_picked(self, message: Picked) -> None:
         def explore(manifests: tuple[str, ...]) -> None:
             self._replace_screens(Explorer(replace(self.launch, manifests=manifests)))
 
         if message.manifests:
             explore(message.manifests)
             return
-        from attestrum_tui.demo import seal_demo
-
         self._demo = folder = tempfile.TemporaryDirectory(
             prefix="attestrum-demo-", ignore_cleanup_errors=True
         )
         jobs.start(self, "demo", lambda _: seal_demo(Path(folder.name)), explore)
 
     def action_help(self) -> None:
-        from attestrum_tui.screens.help import Help
-
         self.push_screen(Help())
 
     def action_toggle_theme(self) -> None:

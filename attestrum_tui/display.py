@@ -7,10 +7,8 @@ from rich.cells import cell_len, set_cell_size
 from textual.content import Content
 from textual.style import Style
 
-from attestrum_engine.base.credentials import without_credentials
-from attestrum_engine.base.names import MANIFEST_FILE
-from attestrum_engine.base.text import byte_size, visible
-from attestrum_engine.reports.encoding import percent as rounded_percent
+from attestrum_engine.base import MANIFEST_FILE, byte_size, visible, without_credentials
+from attestrum_engine.reports import percent as rounded_percent
 
 LONGEST = 2000
 _EIGHTHS = " ▏▎▍▌▋▊▉"

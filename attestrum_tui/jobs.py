@@ -7,9 +7,7 @@ from typing import ClassVar, TypeVar
 
 from textual.dom import DOMNode
 
-from attestrum_engine.base.errors import AttestrumError, Cancelled
-from attestrum_engine.base.progress import Progress, Status
-from attestrum_engine.base.text import visible
+from attestrum_engine.base import AttestrumError, Cancelled, Progress, Status, visible
 from attestrum_tui.display import shortened
 
 T = TypeVar("T")

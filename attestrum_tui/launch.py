@@ -1,10 +1,8 @@
 """What the app was started with."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from attestrum_engine.signing.signer import Signer
+import attestrum_engine as engine
 
 
 @dataclass(frozen=True)
@@ -14,6 +12,6 @@ class Launch:
     label: str | None = None
     timestamp: str | None = None
     store: str | None = None
-    signer: "Signer | None" = None
+    signer: "engine.Signer | None" = None
     offline: bool = False
     cache: bool = True

@@ -2,25 +2,17 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import attestrum_engine as engine
-from attestrum_engine.base.errors import VerificationError
-from attestrum_engine.base.names import BUNDLE_FILE
-from attestrum_engine.base.progress import Progress
-from attestrum_engine.filters.columns import columns_of
-from attestrum_engine.manifest.opening import open_manifest
-from attestrum_engine.manifest.reader import Manifest
-from attestrum_engine.query.audit import Audit
-from attestrum_engine.query.index import NO_INDEX, Index
-from attestrum_engine.store.reading import Store, stores_for
-from attestrum_engine.store.showing import own_store
-from attestrum_engine.verifying.checks import Check, Verdict
+from attestrum_engine import gating
+from attestrum_engine.base import BUNDLE_FILE, Progress, VerificationError
+from attestrum_engine.filters import columns_of
+from attestrum_engine.manifest import Manifest, open_manifest
+from attestrum_engine.query import NO_INDEX, Audit, Index
+from attestrum_engine.store import Store, own_store, stores_for
+from attestrum_engine.verifying import Check, Verdict
 from attestrum_tui.launch import Launch
-
-if TYPE_CHECKING:
-    from attestrum_engine.gating.evaluate import Gate
-    from attestrum_engine.gating.policy import Rule
 
 EXPORT_FOLDER = "attestrum-report"
 
@@ -29,9 +21,9 @@ EXPORT_FOLDER = "attestrum-report"
 class Session:
     launch: Launch
     manifests: list[Manifest]
-    rules: "list[Rule]" = field(default_factory=list)
+    rules: "list[gating.Rule]" = field(default_factory=list)
     root_fault: str | None = None
-    gate: "Gate | None" = None
+    gate: "gating.Gate | None" = None
     verdicts: dict[str, Verdict] = field(default_factory=dict)
     _audit: Audit | None = None
 
@@ -40,9 +32,7 @@ class Session:
         """This reads only the footers and the policy. `load` makes the first pass."""
         session = cls(launch, [open_manifest(one, progress) for one in launch.manifests])
         if launch.policy is not None:
-            from attestrum_engine.gating.policy import read_policy
-
-            session.rules = read_policy(launch.policy, columns_of(session.manifests))
+            session.rules = gating.read_policy(launch.policy, columns_of(session.manifests))
         return session
 
     def load(self, progress: Progress) -> Audit:
@@ -82,11 +72,9 @@ class Session:
             for store in stores_for(one.path, self.launch.store)
         ]
 
-    def evaluate_policy(self, progress: Progress) -> "Gate | None":
+    def evaluate_policy(self, progress: Progress) -> "gating.Gate | None":
         if self.rules and self.gate is None:
-            from attestrum_engine.gating.evaluate import evaluate
-
-            self.gate = evaluate(self.audit, self.rules, progress)
+            self.gate = gating.evaluate(self.audit, self.rules, progress)
         return self.gate
 
     def check_manifests(self, progress: Progress) -> Verdict:

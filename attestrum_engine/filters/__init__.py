@@ -1,1 +1,5 @@
 """The filter language, and the columns that it names."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,1 +1,5 @@
 """The manifest: its schema, the one reader and the one writer."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

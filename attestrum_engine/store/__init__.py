@@ -10,3 +10,7 @@
 
 A document may have several copies, and any sound one will do. docs/formats.md gives the bytes.
 """
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

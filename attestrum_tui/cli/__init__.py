@@ -1,4 +1,8 @@
-"""The `attestrum` command. Each subcommand imports what it needs only once it runs."""
+"""The `attestrum` command.
+
+Commands name the engine's heavy parts through their package, as in `reports.masked`, so that those
+load only when a command runs.
+"""
 
 import gc
 import io
@@ -10,10 +14,8 @@ import warnings
 import click
 from click.shell_completion import CompletionItem
 
-from attestrum_engine.base.credentials import without_credentials
-from attestrum_engine.base.errors import AttestrumError, cause
-from attestrum_engine.base.version import VERSION
-from attestrum_tui.cli import exploring, reading, sealing, trusting
+from attestrum_engine.base import VERSION, AttestrumError, cause, without_credentials
+from attestrum_tui.cli import exploring, reading, sealing, verifying
 from attestrum_tui.cli.terminal import warn
 
 INTERRUPTED, TERMINATED, PIPE_CLOSED = 130, 143, 141
@@ -56,10 +58,10 @@ class Commands(click.Group):
         reading.inspect,
         reading.list_rows,
         reading.show,
-        trusting.verify,
-        trusting.sign,
-        trusting.keygen,
-        trusting.disclose,
+        verifying.verify,
+        verifying.sign,
+        verifying.keygen,
+        verifying.disclose,
     ],
 )
 @click.version_option(VERSION, prog_name="attestrum", message="%(prog)s %(version)s")

@@ -7,10 +7,11 @@ from typing import Any
 
 import click
 
-from attestrum_engine.base.errors import UsageError, nearest
-from attestrum_engine.base.remote.urls import is_url
+from attestrum_engine import manifest, reports
+from attestrum_engine.base import UsageError, is_url, nearest
 from attestrum_tui.cli import options
 from attestrum_tui.cli.terminal import echo_paths, is_interactive, progress_bar, warn
+from attestrum_tui.demo import seal_demo
 from attestrum_tui.launch import Launch
 
 RULE_BROKEN = 9
@@ -63,8 +64,6 @@ def demo() -> int:
     Example:
       attestrum demo
     """
-    from attestrum_tui.demo import seal_demo
-
     with tempfile.TemporaryDirectory(
         prefix="attestrum-demo-", ignore_cleanup_errors=True
     ) as folder:
@@ -88,7 +87,7 @@ def _refuse_misspelt_command(manifests: tuple[str, ...]) -> None:
 def _open_app(launch: Launch) -> int:
     # Unlike pyarrow's own allocator, the system's gives back what the first pass's threads used.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    from attestrum_tui.app import AttestrumApp
+    from attestrum_tui.app import AttestrumApp  # Textual would slow every other command.
 
     app = AttestrumApp(launch)
     app.run()
@@ -98,9 +97,6 @@ def _open_app(launch: Launch) -> int:
 
 
 def _without_screen(launch: Launch, folder: str | None) -> int:
-    from attestrum_engine.manifest.opening import open_manifest
-    from attestrum_engine.reports import export
-
     if launch.signer:
         raise UsageError(
             "Signatures are checked in the app, or by `attestrum verify`. Run that first."
@@ -108,13 +104,13 @@ def _without_screen(launch: Launch, folder: str | None) -> int:
     if launch.timestamp is not None and len(launch.manifests) == 1:
         warn("attestrum: the report of one manifest has no timestamp, so --timestamp is not used.")
     written = []
-    with export.exporting(folder), progress_bar() as progress:
-        manifests = [open_manifest(location, progress) for location in launch.manifests]
-        result, gate = export.compute(manifests, launch.policy, progress)
+    with reports.export.exporting(folder), progress_bar() as progress:
+        manifests = [manifest.open_manifest(location, progress) for location in launch.manifests]
+        result, gate = reports.export.compute(manifests, launch.policy, progress)
         if folder is not None:
-            written = export.write_export(
+            written = reports.export.write_export(
                 folder, result, manifests, gate, launch.label, launch.timestamp
             )
-    click.echo(export.summary(result, gate))
+    click.echo(reports.export.summary(result, gate))
     echo_paths(written)
     return 0 if gate is None or gate.passed else RULE_BROKEN

@@ -1,17 +1,12 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
-from attestrum_engine.base.errors import UsageError
-from attestrum_engine.base.names import SOURCE_TYPES
-from attestrum_engine.base.remote.urls import require_local, require_path
-
-if TYPE_CHECKING:
-    from attestrum_engine.signing.signer import Signer
-    from attestrum_engine.sources.options import Options
+import attestrum_engine as engine
+from attestrum_engine.base import SOURCE_TYPES, UsageError, require_local, require_path
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -110,14 +105,12 @@ signer = together(
 )
 
 
-def take_signer(given: dict[str, Any]) -> "Signer | None":
-    from attestrum_engine.signing.signer import Signer
-
+def take_signer(given: dict[str, Any]) -> "engine.Signer | None":
     values = {
         name: given.pop(name)
         for name in ("key", "identity", "identity_regexp", "issuer", "trusted_root")
     }
-    return Signer(**values) if any(value is not None for value in values.values()) else None
+    return engine.Signer(**values) if any(value is not None for value in values.values()) else None
 
 
 recipe = together(
@@ -172,9 +165,7 @@ recipe = together(
 )
 
 
-def recipe_from(given: dict[str, Any]) -> "Options":
-    from attestrum_engine.sources.options import Options
-
+def recipe_from(given: dict[str, Any]) -> "engine.Options":
     mapped = {}
     for pair in given["map"]:
         name, equals, field = pair.partition("=")
@@ -184,4 +175,4 @@ def recipe_from(given: dict[str, Any]) -> "Options":
             )
         mapped[name.strip()] = field
     given["map"] = mapped
-    return Options(**given)
+    return engine.Options(**given)

@@ -6,15 +6,19 @@ from pathlib import Path
 import click
 
 import attestrum_engine as engine
-from attestrum_engine.base.names import CHANGES
-from attestrum_engine.base.text import counted, for_terminal
+from attestrum_engine import filters, manifest, query, reports
+from attestrum_engine.base import CHANGES, counted, for_terminal, replacing, write_files
 from attestrum_tui.cli import options
 from attestrum_tui.cli.terminal import echo_paths, progress_bar, warn
 
 
 @click.command()
 @click.option(
-    "--manifest", required=True, type=options.Location(), help="The manifest, or its folder."
+    "--manifest",
+    "location",
+    required=True,
+    type=options.Location(),
+    help="The manifest, or its folder.",
 )
 @click.option(
     "--out",
@@ -24,24 +28,20 @@ from attestrum_tui.cli.terminal import echo_paths, progress_bar, warn
     help="Where report.json and report.md go.  [default: .]",
 )
 @options.together(options.label, options.offline)
-def compose(manifest: str, out: str, label: str | None) -> None:
+def compose(location: str, out: str, label: str | None) -> None:
     """Report what a corpus is made of.
 
     \b
     Example:
       attestrum compose --manifest v1 --out report
     """
-    from attestrum_engine.base.files import write_files
-    from attestrum_engine.manifest.opening import open_manifest
-    from attestrum_engine.reports import compose as report
-    from attestrum_engine.reports.export import exporting
-    from attestrum_engine.reports.masking import masked
-
-    with exporting(out), progress_bar() as progress:
-        opened = open_manifest(manifest, progress)
+    with reports.export.exporting(out), progress_bar() as progress:
+        opened = manifest.open_manifest(location, progress)
         result = engine.compose(opened, progress)
-        written = write_files(Path(out), report.files(masked(result), label), opened.files)
-    click.echo(report.summary(result))
+        written = write_files(
+            Path(out), reports.compose.files(reports.masked(result), label), opened.files
+        )
+    click.echo(reports.compose.summary(result))
     echo_paths(written)
 
 
@@ -57,41 +57,33 @@ def diff(old: str, new: str, out: str | None, timestamp: str | None) -> None:
     Example:
       attestrum diff v1 v2 --out report.json
     """
-    from attestrum_engine.base.files import replacing
-    from attestrum_engine.manifest.opening import open_manifest
-    from attestrum_engine.reports import diff as report
-    from attestrum_engine.reports.masking import masked
-
     with progress_bar() as progress:
-        before, after = open_manifest(old, progress), open_manifest(new, progress)
+        before, after = manifest.open_manifest(old, progress), manifest.open_manifest(new, progress)
         result = engine.diff(before, after, progress)
     if out is not None:
         with replacing(Path(out), before.files + after.files) as file:
-            file.write(report.report_json(masked(result), timestamp))
+            file.write(reports.diff.report_json(reports.masked(result), timestamp))
         warn(f"attestrum diff: wrote {out}")
-    click.echo(report.summary(result))
+    click.echo(reports.diff.summary(result))
 
 
 @click.command()
-@click.argument("manifest", type=options.Location())
+@click.argument("location", metavar="MANIFEST", type=options.Location())
 @options.offline
-def inspect(manifest: str) -> None:
+def inspect(location: str) -> None:
     """Print a manifest's root, rows, bytes, modalities and recipe.
 
     \b
     Example:
       attestrum inspect v1
     """
-    from attestrum_engine.manifest.opening import open_manifest
-    from attestrum_engine.reports.inspection import inspection
-
     with progress_bar() as progress:
-        text = inspection(open_manifest(manifest, progress), progress)
+        text = reports.inspection(manifest.open_manifest(location, progress), progress)
     click.echo(text)
 
 
 @click.command("list")
-@click.argument("manifest", type=options.Location())
+@click.argument("location", metavar="MANIFEST", type=options.Location())
 @click.argument("newer", metavar="[NEW]", required=False, type=options.Location())
 @click.option("--where", metavar="SQL", help="Only the rows that meet this condition.")
 @click.option(
@@ -107,7 +99,7 @@ def inspect(manifest: str) -> None:
 @click.option("--columns", metavar="A,B", help="Only these columns, which may be derived ones.")
 @options.together(options.offline, options.cache)
 def list_rows(
-    manifest: str,
+    location: str,
     newer: str | None,
     where: str | None,
     change: str | None,
@@ -125,33 +117,29 @@ def list_rows(
       attestrum list v1 v2 --change removed --out removed.csv
       attestrum list v1 --where "copies > 1" --columns source_url,copies,opt_out
     """
-    from attestrum_engine.filters.columns import columns_of
-    from attestrum_engine.manifest.opening import open_manifest
-    from attestrum_engine.query import saving
-    from attestrum_engine.query.listing import listed_columns
-    from attestrum_engine.query.scope import asked_scope
-
     if out is not None:
-        saving.writer_for(out)
+        query.writer_for(out)
     with progress_bar() as progress:
-        manifests = [open_manifest(one, progress) for one in (manifest, newer) if one is not None]
+        manifests = [
+            manifest.open_manifest(one, progress) for one in (location, newer) if one is not None
+        ]
         # Any slip is reported before the long pass.
-        declared = columns_of(manifests)
-        scope = asked_scope(declared, where, change, old=old, new=new)
-        names = listed_columns(declared, columns, scope.where)
+        declared = filters.columns_of(manifests)
+        scope = query.asked_scope(declared, where, change, old=old, new=new)
+        names = query.listed_columns(declared, columns, scope.where)
         audit = engine.audit(*manifests, progress=progress, cache=cache)
-        rows = None if out is None else saving.save_rows(audit, scope, out, progress, columns=names)
+        rows = None if out is None else engine.save_rows(audit, scope, out, progress, columns=names)
     if rows is None:
-        saving.write_json_lines(audit.frames(scope, columns=names), sys.stdout.buffer)
+        query.write_json_lines(audit.frames(scope, columns=names), sys.stdout.buffer)
     else:
         warn(f"attestrum list: wrote {counted(rows, 'row')} to {out}")
 
 
 @click.command()
-@click.argument("manifest", type=options.Location())
+@click.argument("location", metavar="MANIFEST", type=options.Location())
 @click.argument("document_id", metavar="ID")
 @options.together(options.store, options.offline)
-def show(manifest: str, document_id: str, store: str | None) -> None:
+def show(location: str, document_id: str, store: str | None) -> None:
     """Print a document from the store. The start of its id will do.
 
     A pipe or a file gets its exact bytes. A terminal gets control characters as escapes.
@@ -160,7 +148,7 @@ def show(manifest: str, document_id: str, store: str | None) -> None:
     Example:
       attestrum show v1 3fa9c2 > page.txt
     """
-    pieces = engine.show(manifest, document_id, store)
+    pieces = engine.show(location, document_id, store)
     if not sys.stdout.isatty():
         sys.stdout.buffer.writelines(pieces)
         return

@@ -5,9 +5,7 @@ from typing import Any
 import click
 
 import attestrum_engine as engine
-from attestrum_engine.base.errors import UsageError
-from attestrum_engine.base.names import STORE_FOLDER
-from attestrum_engine.base.text import counted, visible
+from attestrum_engine.base import STORE_FOLDER, UsageError, counted, visible
 from attestrum_tui.cli import options
 from attestrum_tui.cli.terminal import progress_bar
 

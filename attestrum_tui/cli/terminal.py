@@ -8,8 +8,7 @@ from typing import Any
 
 import click
 
-from attestrum_engine.base.progress import Progress, Status, unwatched
-from attestrum_engine.base.text import visible
+from attestrum_engine.base import Progress, Status, unwatched, visible
 
 QUIET_SECONDS = 0.3
 
@@ -32,7 +31,7 @@ def progress_bar() -> Iterator[Progress]:
     if not sys.stderr.isatty():
         yield unwatched
         return
-    from tqdm import tqdm
+    from tqdm import tqdm  # Slow to load, and of no use to a script.
 
     bar: Any = None
 

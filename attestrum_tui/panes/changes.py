@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from attestrum_engine.base.progress import Progress
-from attestrum_engine.composing.tally import Weight, points_moved
-from attestrum_engine.filters.columns import label_text
-from attestrum_engine.query.audit import Audit
-from attestrum_engine.query.breakdown import MOST_BUCKETS, Movement, movements
-from attestrum_engine.query.relabels import Relabel
+from attestrum_engine.base import Progress
+from attestrum_engine.composing import Weight, points_moved
+from attestrum_engine.filters import label_text
+from attestrum_engine.query import MOST_BUCKETS, Audit, Movement, Relabel, movements
 from attestrum_tui.display import amount, bar, cells, fitted, percent
 from attestrum_tui.widgets.panel import Narrow, Panel, PanelGrid, View
 from attestrum_tui.widgets.row_list import Piece

@@ -10,15 +10,14 @@ from textual.containers import Vertical
 from textual.message import Message
 from textual.widgets import Static
 
-from attestrum_engine.base.errors import AttestrumError
-from attestrum_engine.base.progress import Progress
-from attestrum_engine.reports import policy as policy_report
-from attestrum_engine.verifying.checks import Check, PolicyResult, Verdict
+from attestrum_engine import reports
+from attestrum_engine.base import AttestrumError, Progress
+from attestrum_engine.verifying import Check, PolicyResult, Verdict
 from attestrum_tui import jobs
 from attestrum_tui.display import fitted, safe, short_name
-from attestrum_tui.screens.prompt import Prompt
 from attestrum_tui.session import EXPORT_FOLDER, Session
 from attestrum_tui.widgets.panel import Narrow, View
+from attestrum_tui.widgets.prompt import Prompt
 from attestrum_tui.widgets.row_list import Piece, RowList
 
 UNASKED_UP_TO_ROWS = 1_000_000
@@ -155,12 +154,12 @@ class Checks(Vertical):
         if gate is None:
             return [Line(None, "Policy", "measuring…")] * bool(self.session.rules)
         return [
-            Line(None, "Policy", policy_report.headline(gate)),
+            Line(None, "Policy", reports.policy.headline(gate)),
             *(
                 Line(
                     _BROKEN if finding.broken else _HOLDS,
                     finding.rule.name,
-                    f"{policy_report.value(finding)}; {policy_report.limits(finding)}",
+                    f"{reports.policy.value(finding)}; {reports.policy.limits(finding)}",
                     lambda scope=finding.scope: self.post_message(Narrow(scope, to_documents=True)),  # type: ignore[misc]
                 )
                 for finding in gate.findings

@@ -10,9 +10,8 @@ from textual.content import Content
 from textual.message import Message
 from textual.widgets import Static
 
-from attestrum_engine.filters.columns import columns_of
-from attestrum_engine.query.scope import Scope, last_find
-from attestrum_engine.query.selection import Order, stored_rows
+from attestrum_engine.filters import columns_of
+from attestrum_engine.query import Order, Scope, last_find, stored_rows
 from attestrum_tui import jobs
 from attestrum_tui.display import fitted
 from attestrum_tui.session import Session

@@ -1,6 +1,6 @@
 """Overview: every lens, for the scope."""
 
-from attestrum_engine.query.audit import Audit
+from attestrum_engine.query import Audit
 from attestrum_tui.widgets.bars import BarPanel
 from attestrum_tui.widgets.panel import PanelGrid
 

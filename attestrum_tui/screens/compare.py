@@ -8,10 +8,8 @@ from textual.binding import Binding, BindingType
 from textual.screen import Screen
 from textual.widgets import Static
 
-from attestrum_engine.base import limits
-from attestrum_engine.base.text import byte_size
-from attestrum_engine.query.document import Document, compared
-from attestrum_engine.query.text_diff import LinePair
+from attestrum_engine.base import COMPARED_BYTES, byte_size
+from attestrum_engine.query import Document, LinePair, compared
 from attestrum_tui import jobs
 from attestrum_tui.display import safe
 from attestrum_tui.session import Session
@@ -59,10 +57,8 @@ class CompareScreen(Screen[None]):
         self.text.border_title = (
             f"− old {old[0][:8]}, {byte_size(old[1])} │ + new {new[0][:8]}, {byte_size(new[1])}"
         )
-        is_cut = max(old[1], new[1]) > limits.COMPARED_BYTES
-        self.text.border_subtitle = (
-            f"only the first {byte_size(limits.COMPARED_BYTES)} of each" * is_cut
-        )
+        is_cut = max(old[1], new[1]) > COMPARED_BYTES
+        self.text.border_subtitle = f"only the first {byte_size(COMPARED_BYTES)} of each" * is_cut
         self.text.set_content(None, "Comparing…")
 
         def show(lines: list[LinePair]) -> None:

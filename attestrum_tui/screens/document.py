@@ -9,12 +9,9 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.screen import Screen
 
-from attestrum_engine.base.errors import AttestrumError, VerificationError
-from attestrum_engine.base.progress import Progress
-from attestrum_engine.base.text import byte_size
-from attestrum_engine.query.document import Document, Preview, document_at, preview, same_url
-from attestrum_engine.query.selection import Selection
-from attestrum_engine.store.reading import NotStored
+from attestrum_engine.base import AttestrumError, Progress, VerificationError, byte_size
+from attestrum_engine.query import Document, Preview, Selection, document_at, preview, same_url
+from attestrum_engine.store import NotStored
 from attestrum_tui import jobs
 from attestrum_tui.display import safe
 from attestrum_tui.screens.compare import CompareScreen

@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar, Protocol, cast
+from typing import ClassVar, Protocol, cast
 
 from textual import events
 from textual.app import ComposeResult
@@ -12,20 +12,21 @@ from textual.containers import Container
 from textual.message import Message
 from textual.screen import Screen
 
-from attestrum_engine.base.errors import AttestrumError
-from attestrum_engine.query.audit import Audit
-from attestrum_engine.query.scope import Counted, Scope
+from attestrum_engine.base import AttestrumError
+from attestrum_engine.query import Audit, Counted, Scope
 from attestrum_tui import jobs
 from attestrum_tui.launch import Launch
+from attestrum_tui.panes.changes import Changes
+from attestrum_tui.panes.checks import Checks
 from attestrum_tui.panes.documents import Documents
+from attestrum_tui.panes.overview import Overview
+from attestrum_tui.screens.export import ExportDialog
 from attestrum_tui.session import Session
 from attestrum_tui.widgets.document_table import DocumentTable
 from attestrum_tui.widgets.key_bar import KeyBar
 from attestrum_tui.widgets.masthead import COUNTED, Masthead
 from attestrum_tui.widgets.panel import Narrow, View
-
-if TYPE_CHECKING:
-    from attestrum_tui.widgets.search_bar import SearchBar
+from attestrum_tui.widgets.search_bar import SearchBar
 
 FIRST_LOOK_SECONDS = 0.25
 _NEXT_COUNTED: dict[Counted, Counted] = {
@@ -129,10 +130,6 @@ class Explorer(Screen[None]):
             )
 
     async def _loaded(self, audit: Audit) -> None:
-        from attestrum_tui.panes.changes import Changes
-        from attestrum_tui.panes.checks import Checks
-        from attestrum_tui.panes.overview import Overview
-
         session = self.session
         session.take(audit)
         added = [
@@ -245,8 +242,6 @@ class Explorer(Screen[None]):
         self._promise("the old version" if self.view.scope.old else "the new version")
 
     async def action_search(self) -> None:
-        from attestrum_tui.widgets.search_bar import SearchBar
-
         if self.search_bar is None:
             self.search_bar = SearchBar(self.counted)
             await self.body.mount(self.search_bar)
@@ -256,11 +251,10 @@ class Explorer(Screen[None]):
         self._focus()
 
     def action_export(self) -> None:
-        from attestrum_tui.screens.export import ExportDialog
-
         self.app.push_screen(ExportDialog(self.launch, self.view.scope, self.counted))
 
     def on_document_table_opened(self, message: DocumentTable.Opened) -> None:
+        # Its tables of characters would hold up the first rows.
         from attestrum_tui.screens.document import DocumentScreen
 
         table = self.query_one(DocumentTable)

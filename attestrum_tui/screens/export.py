@@ -14,12 +14,9 @@ from textual.screen import ModalScreen
 from textual.widgets import Static
 
 import attestrum_engine as engine
-from attestrum_engine.base.errors import AttestrumError
-from attestrum_engine.base.progress import Progress
-from attestrum_engine.base.remote.urls import require_path, shown
-from attestrum_engine.base.text import counted
-from attestrum_engine.query.scope import Scope
-from attestrum_engine.reports.export import write_export
+from attestrum_engine import reports
+from attestrum_engine.base import AttestrumError, Progress, counted, require_path, shown
+from attestrum_engine.query import Scope
 from attestrum_tui import jobs
 from attestrum_tui.display import link, safe
 from attestrum_tui.launch import Launch
@@ -174,7 +171,7 @@ class ExportDialog(ModalScreen[None]):
         if kind == "reports":
             audit = audit.for_evidence(progress).require_roots()
             gate = session.evaluate_policy(progress)
-            files = write_export(
+            files = reports.export.write_export(
                 path, audit.result, audit.manifests, gate, launch.label, launch.timestamp
             )
         else:

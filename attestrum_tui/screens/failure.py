@@ -8,7 +8,7 @@ from textual.containers import Vertical
 from textual.screen import Screen
 from textual.widgets import Static
 
-from attestrum_engine.base.errors import AttestrumError
+from attestrum_engine.base import AttestrumError
 from attestrum_tui.display import safe
 from attestrum_tui.widgets.key_bar import KeyBar
 

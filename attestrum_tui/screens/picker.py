@@ -10,10 +10,8 @@ from textual.message import Message
 from textual.screen import Screen
 from textual.widgets import Static
 
-from attestrum_engine.base.names import MANIFEST_FILE
-from attestrum_engine.base.text import counted
-from attestrum_engine.manifest.finding import manifests_under
-from attestrum_engine.manifest.reader import Manifest
+from attestrum_engine.base import MANIFEST_FILE, counted
+from attestrum_engine.manifest import Manifest, manifests_under
 from attestrum_tui import jobs
 from attestrum_tui.display import fitted, safe
 from attestrum_tui.widgets.key_bar import KeyBar

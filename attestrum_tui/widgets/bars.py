@@ -3,12 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from attestrum_engine.base.names import MAIN_LABELS
-from attestrum_engine.base.progress import Progress
-from attestrum_engine.base.text import counted
-from attestrum_engine.composing.tally import Weight
-from attestrum_engine.query.audit import Audit
-from attestrum_engine.query.breakdown import Bucket
+from attestrum_engine.base import MAIN_LABELS, Progress, counted
+from attestrum_engine.composing import Weight
+from attestrum_engine.query import Audit, Bucket
 from attestrum_tui.display import amount, bar, cells, fitted, percent
 from attestrum_tui.widgets.panel import Narrow, Panel, View
 from attestrum_tui.widgets.row_list import Piece

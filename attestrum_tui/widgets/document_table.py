@@ -7,8 +7,8 @@ from textual import events
 from textual.binding import Binding, BindingType
 from textual.message import Message
 
-from attestrum_engine.base.recent import with_newest
-from attestrum_engine.query.selection import Selection
+from attestrum_engine.base import with_newest
+from attestrum_engine.query import Selection
 from attestrum_tui import jobs
 from attestrum_tui.display import fitted, spelt
 from attestrum_tui.widgets.row_list import Piece, RowList

@@ -5,11 +5,9 @@ from typing import NamedTuple
 
 from rich.cells import chop_cells
 
-from attestrum_engine.base.credentials import without_credentials
-from attestrum_engine.base.names import CHANGES, COMPARED_LABELS
-from attestrum_engine.base.text import visible
-from attestrum_engine.filters.columns import label_text
-from attestrum_engine.query.document import Document
+from attestrum_engine.base import CHANGES, COMPARED_LABELS, visible, without_credentials
+from attestrum_engine.filters import label_text
+from attestrum_engine.query import Document
 from attestrum_tui.display import fitted, spelt
 from attestrum_tui.widgets.row_list import Piece, RowList
 

@@ -2,7 +2,7 @@
 
 from textual.widgets import Input
 
-from attestrum_engine.base.text import visible
+from attestrum_engine.base import visible
 
 
 class LineInput(Input):

@@ -7,9 +7,9 @@ from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.widgets import Static
 
-from attestrum_engine.base.text import byte_size
-from attestrum_engine.composing.tally import Weight
-from attestrum_engine.query.scope import Scope
+from attestrum_engine.base import byte_size
+from attestrum_engine.composing import Weight
+from attestrum_engine.query import Scope
 from attestrum_tui.display import bar, cells, fitted, link, percent, safe, short_name
 from attestrum_tui.jobs import Job
 from attestrum_tui.session import Session

@@ -8,12 +8,8 @@ from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.message import Message
 
-from attestrum_engine.base.errors import AttestrumError
-from attestrum_engine.base.progress import Progress
-from attestrum_engine.base.recent import with_newest
-from attestrum_engine.query.audit import Audit
-from attestrum_engine.query.breakdown import Measure
-from attestrum_engine.query.scope import Scope
+from attestrum_engine.base import AttestrumError, Progress, with_newest
+from attestrum_engine.query import Audit, Measure, Scope
 from attestrum_tui import jobs
 from attestrum_tui.display import safe
 from attestrum_tui.widgets.row_list import RowList

@@ -1,4 +1,7 @@
-"""The line that `/` opens. Completions and errors appear under it."""
+"""The line that `/` opens. Completions and errors appear under it.
+
+The search is named through `query`, so that its SQL parser loads only when the line is used.
+"""
 
 import asyncio
 from typing import ClassVar
@@ -9,13 +12,10 @@ from textual.containers import Vertical
 from textual.message import Message
 from textual.widgets import Input, Static
 
-from attestrum_engine.base.errors import AttestrumError
-from attestrum_engine.base.progress import Progress
-from attestrum_engine.filters.columns import columns_of
-from attestrum_engine.query.audit import Audit
-from attestrum_engine.query.scope import Scope
-from attestrum_engine.query.search import completions, searched
-from attestrum_engine.query.search_syntax import is_sql
+from attestrum_engine import query
+from attestrum_engine.base import AttestrumError, Progress
+from attestrum_engine.filters import columns_of
+from attestrum_engine.query import Audit, Scope
 from attestrum_tui import jobs
 from attestrum_tui.display import safe
 from attestrum_tui.session import Session
@@ -54,9 +54,9 @@ class SearchBar(Vertical):
 
     def _completions(self) -> list[str]:
         if not self.counted.done():
-            return completions(self.input.value, columns_of([]), {})
+            return query.completions(self.input.value, columns_of([]), {})
         audit = self.counted.result().audit
-        return completions(self.input.value, audit.columns, audit.labels)
+        return query.completions(self.input.value, audit.columns, audit.labels)
 
     def on_input_changed(self, event: Input.Changed) -> None:
         jobs.stop(self, "search")  # It was for other text.
@@ -82,7 +82,7 @@ class SearchBar(Vertical):
         before = self._scope
 
         def search(progress: Progress) -> tuple[Scope, bool]:
-            scope, is_filter = searched(audit, before, typed, progress)
+            scope, is_filter = query.searched(audit, before, typed, progress)
             audit.total(scope, progress)  # So that any error comes while the text is at hand.
             return scope, is_filter
 
@@ -93,7 +93,7 @@ class SearchBar(Vertical):
 
         def failed(error: AttestrumError) -> None:
             message = safe(f"✗ {error}", "$text-error")
-            if is_sql(typed, audit.columns.types):
+            if query.is_sql(typed, audit.columns.types):
                 message += safe(f" {AS_TEXT}", "$text-muted")
             self.hint.update(message)
 

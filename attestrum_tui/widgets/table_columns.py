@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from attestrum_engine.base.names import CHANGES
-from attestrum_engine.filters.column import Cell, Columns
+from attestrum_engine.base import CHANGES
+from attestrum_engine.filters import Cell, Columns
 from attestrum_tui.display import spelt
 
 Row = Mapping[str, Any]

@@ -7,9 +7,8 @@ from itertools import zip_longest
 import regex
 from rich.cells import cell_len, chop_cells
 
-from attestrum_engine.base.text import escape, visible
-from attestrum_engine.base.unseen import BLANK, SUBTLE, UNSEEN, is_plain, look_alike
-from attestrum_engine.query.text_diff import Line, LinePair
+from attestrum_engine.base import BLANK, SUBTLE, UNSEEN, escape, is_plain, look_alike, visible
+from attestrum_engine.query import Line, LinePair
 from attestrum_tui.widgets.row_list import Piece
 
 _WORDS = re.compile(r"[^ ]+ *| +")

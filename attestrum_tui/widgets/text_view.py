@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from attestrum_engine.query.text_diff import LinePair
+from attestrum_engine.query import LinePair
 from attestrum_tui import jobs
 from attestrum_tui.widgets.row_list import Piece, RowList
 from attestrum_tui.widgets.text_rows import rows_of

@@ -1,4 +1,4 @@
-"""Asks for one path."""
+"""A dialog that asks for one path."""
 
 import os
 from typing import ClassVar

@@ -2,20 +2,15 @@
 
 import os
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import attestrum_engine as engine
-from attestrum_engine.base.errors import IdentityError
-from attestrum_engine.base.files import discreet
-from attestrum_engine.base.names import FORMS
-from attestrum_engine.base.text import counted, visible
+from attestrum_engine import signing, verifying
+from attestrum_engine.base import FORMS, IdentityError, counted, discreet, visible
 from attestrum_tui.cli import options
 from attestrum_tui.cli.terminal import echo_paths, progress_bar, warn
-
-if TYPE_CHECKING:
-    from attestrum_engine.verifying.checks import Verdict
 
 
 @click.command()
@@ -130,7 +125,7 @@ def sign(
         )
         return yes or (sys.stdin.isatty() and click.confirm(question, err=True))
 
-    def show_caveats(verdict: "Verdict") -> None:
+    def show_caveats(verdict: "verifying.Verdict") -> None:
         for caveat in verdict.caveats:
             warn(f"attestrum sign: {caveat}")
 
@@ -162,9 +157,7 @@ def keygen(prefix: str) -> None:
     Example:
       attestrum keygen --out release
     """
-    from attestrum_engine.signing.keys import key_paths
-
-    key_paths(prefix)
+    signing.key_paths(prefix)
     private, public = (
         visible(discreet(path)) for path in engine.keygen(prefix, _password(is_new=True))
     )

@@ -1,0 +1,2 @@
+from .tally import Weight as Weight
+from .tally import points_moved as points_moved

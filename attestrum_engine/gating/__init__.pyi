@@ -1,0 +1,4 @@
+from .evaluate import Gate as Gate
+from .evaluate import evaluate as evaluate
+from .policy import Rule as Rule
+from .policy import read_policy as read_policy

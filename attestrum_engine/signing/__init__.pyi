@@ -1,0 +1,1 @@
+from .keys import key_paths as key_paths

@@ -1,0 +1,3 @@
+from .checks import Check as Check
+from .checks import PolicyResult as PolicyResult
+from .checks import Verdict as Verdict
