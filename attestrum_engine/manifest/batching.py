@@ -4,7 +4,7 @@ The footer shows which row groups may hold long labels. Those are read a few row
 the pieces are joined until a batch is full.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -79,7 +79,7 @@ def _longest_entry(open_file: Opener, group: int, chunk: pq.ColumnChunkMetaData)
 
 def bounded_batches(
     open_file: Opener,
-    plans: Sequence[Plan],
+    plans: Mapping[int, Plan],
     columns: Sequence[str],
     dictionaries: Sequence[str],
     batch_rows: int,
@@ -87,8 +87,8 @@ def bounded_batches(
     *,
     use_threads: bool,
 ) -> Iterator[pa.RecordBatch]:
-    """`plans` has one for each row group."""
-    for plan, groups in groupby(range(len(plans)), plans.__getitem__):
+    """`plans` has one for each row group that is to be read."""
+    for plan, groups in groupby(plans, plans.__getitem__):
         with open_file([name for name in dictionaries if name not in plan.decoded]) as file:
             step = min(batch_rows, plan.step or batch_rows)
             batches = file.iter_batches(step, list(groups), columns, use_threads=use_threads)

@@ -198,17 +198,19 @@ class Manifest:
         dictionaries: Sequence[str] = (),
         batch_rows: int | None = None,
         batch_bytes: int | None = None,
+        groups: Sequence[int] | None = None,
     ) -> Iterator[pa.RecordBatch]:
         """The columns as they are stored. Read them in a `decoding` block."""
         batch_bytes = batch_bytes or batching.BATCH_BYTES
+        plans = dict(enumerate(self._plans(columns, dictionaries, batch_bytes)))
         return batching.bounded_batches(
             self.open,
-            self._plans(columns, dictionaries, batch_bytes),
+            plans if groups is None else {group: plans[group] for group in groups},
             columns,
             dictionaries,
             batch_rows or BATCH_ROWS,
             batch_bytes,
-            use_threads=has_spare_cores(),
+            use_threads=has_spare_cores() or groups is not None,
         )
 
     def has_long_labels(self) -> bool:

@@ -1,6 +1,6 @@
 """A scope's rows for output, in the manifest's order and in flat memory."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 import polars as pl
@@ -13,9 +13,9 @@ from attestrum_engine.filters.columns import RELABEL_COLUMNS
 from attestrum_engine.filters.condition import EVERYTHING, Condition
 from attestrum_engine.manifest.schema import SCHEMA
 from attestrum_engine.query.index import Missed, frame_bytes, frame_from
+from attestrum_engine.query.picking import PIECE_ROWS, picked_rows
+from attestrum_engine.query.selection import select
 from attestrum_engine.query.table import Table
-
-FRAME_ROWS = 1 << 16
 
 
 def listed_columns(columns: Columns, asked: Sequence[str] | None, where: Condition) -> list[str]:
@@ -70,16 +70,21 @@ def _read(
     if table.manifest.recorded is None:  # A default value could pass for consent.
         table.require_signals(taken if signals else set(names) - {"signals"}, progress)
     parts = {name: pl.col("signals").struct.field(name.partition(".")[2]) for name in signals}
-    step, is_first = min(FRAME_ROWS, max(1, table.most_rows // 4)), True
-    for chunk in table.chunks(["row"], where, progress):
-        rows = chunk["row"].to_numpy()
-        for start in range(0, max(is_first, len(rows)), step):
-            frame = table.take(rows[start : start + step], taken).with_columns(**parts)
-            yield frame.select(names).with_columns(_in_utc(frame))
-        is_first = False
+    selection, stored = select(table, where, None, progress), table.stored_inputs(taken)
+    pieces: Iterable[pl.DataFrame]
+    if stored and len(selection):
+        picked = picked_rows(selection, stored, progress)
+        pieces = (table.completed(rows, columns, taken) for rows, columns in picked)
+    else:
+        starts = range(0, max(1, len(selection)), PIECE_ROWS)
+        pieces = (
+            table.take(selection.numbers(start, start + PIECE_ROWS), taken) for start in starts
+        )
+    for frame in pieces:
+        yield frame.with_columns(**parts).select(names).with_columns(_in_utc(names))
 
 
-def _in_utc(frame: pl.DataFrame) -> list[pl.Expr]:
-    if "fetched_at" not in frame.columns:
+def _in_utc(names: Sequence[str]) -> list[pl.Expr]:
+    if "fetched_at" not in names:
         return []
     return [pl.col("fetched_at").dt.replace_time_zone("UTC")]

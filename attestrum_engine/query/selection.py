@@ -40,13 +40,16 @@ class Selection:
     def __len__(self) -> int:
         return self.table.manifest.rows if self.rows is None else len(self.rows)
 
-    def window(self, start: int, stop: int, columns: Sequence[str]) -> pl.DataFrame:
-        stop = min(stop, len(self))
+    def numbers(self, start: int, stop: int) -> Indices:
         if self.rows is None:
-            return self.table.take(np.arange(start, stop), columns)
-        rows = self.rows.read(start, stop).astype(np.int64)
-        question = self.name, start, stop, *columns
-        return self.table.index.frame(question, lambda: self.table.take(rows, columns))
+            return np.arange(start, min(stop, len(self)))
+        return self.rows.read(start, stop).astype(np.int64)
+
+    def window(self, start: int, stop: int, columns: Sequence[str]) -> pl.DataFrame:
+        take = partial(self.table.take, self.numbers(start, stop), columns)
+        if self.rows is None:
+            return take()
+        return self.table.index.frame((self.name, start, stop, *columns), take)
 
 
 def stored_rows(manifest: Manifest) -> Selection:

@@ -6,13 +6,14 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 
 from attestrum_engine.base.errors import UsageError, cause
 from attestrum_engine.base.progress import Progress, Status
-from attestrum_engine.filters import stored
 from attestrum_engine.filters.column import Columns, Source
 from attestrum_engine.filters.columns import FIELD_PREFIX, RELABEL_COLUMNS, kept_field
 from attestrum_engine.filters.condition import Condition
+from attestrum_engine.filters.stored import signals
 from attestrum_engine.manifest.ids import Indices
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.query import ranges
@@ -96,13 +97,24 @@ class Table:
         """These rows, in this order, as output shows them: sets of labels are lists, for one."""
         wanted, positions = np.unique(rows, return_inverse=True)
         parts = []
-        for near in ranges.near_runs(wanted, 1 << self.most_rows.bit_length() - 1):
+        for near in ranges.near_runs(wanted, min(self.most_rows, 4 * ranges.NEAR_ROWS)):
             start, stop = (int(near[0]), int(near[-1]) + 1) if len(near) else (0, 0)
             parts.append(self.collect(self._frame(start, stop, near, columns).select(columns)))
         taken = pl.concat(parts)
         return as_lists(
             taken if np.array_equal(wanted, rows) else taken[positions], self.label_sets
         )
+
+    def stored_inputs(self, columns: Collection[str]) -> list[str]:
+        """The manifest's own columns that these are made from."""
+        values = self._stored_values(self.columns.with_inputs(columns))
+        return sorted({name for one in values for name in one.meta.root_names()})
+
+    def completed(self, rows: Indices, stored: pa.Table, columns: Sequence[str]) -> pl.DataFrame:
+        """As `take`, for sorted rows whose `stored_inputs` were read already."""
+        read = pl.DataFrame(stored).lazy()
+        frame = self._frame(int(rows[0]), int(rows[-1]) + 1, rows, columns, read)
+        return as_lists(self.collect(frame.select(columns)), self.label_sets)
 
     def collect(self, frame: pl.LazyFrame) -> pl.DataFrame:
         damage = pl.exceptions.ComputeError, pl.exceptions.PanicException
@@ -117,7 +129,12 @@ class Table:
             )
 
     def _frame(
-        self, start: int, stop: int, rows: Indices | None, names: Collection[str]
+        self,
+        start: int,
+        stop: int,
+        rows: Indices | None,
+        names: Collection[str],
+        read: pl.LazyFrame | None = None,
     ) -> pl.LazyFrame:
         """The named columns for a range, or for only some `rows` of it, which are then for output."""
 
@@ -125,10 +142,8 @@ class Table:
             return scan.slice(start, stop - start) if rows is None else ranges.picked(scan, rows)
 
         needed, parts = self.columns.with_inputs(names), []
-        if values := self.columns.expressions(Source.MANIFEST, needed):
-            if "signals" in values:
-                values["signals"] = stored.signals(self.manifest.recorded)
-            parts.append(cut(self._rows).select(*values.values()))
+        if values := self._stored_values(needed):
+            parts.append((cut(self._rows) if read is None else read).select(values))
         kept, absent = self._field_values(needed, for_output=rows is not None)
         if kept:
             parts.append(cut(self._fields).select(*kept))
@@ -136,6 +151,12 @@ class Table:
             frame = pl.DataFrame(counted)
             parts.append((frame if rows is None else frame[rows - start]).lazy())
         return self.columns.derived(pl.concat(parts, how="horizontal").with_columns(absent), names)
+
+    def _stored_values(self, names: Collection[str]) -> list[pl.Expr]:
+        values = self.columns.expressions(Source.MANIFEST, names)
+        if "signals" in values:
+            values["signals"] = signals(self.manifest.recorded)
+        return list(values.values())
 
     def _field_values(
         self, names: Collection[str], *, for_output: bool

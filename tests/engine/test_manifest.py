@@ -101,3 +101,4 @@ def test_a_flipped_bit_in_any_page_is_noticed(demo, attestrum):
         damaged[column.data_page_offset + column.total_compressed_size - 1] ^= 1
         path.write_bytes(damaged)
         assert "damaged" in attestrum("verify", "v1", code=6).out, column.path_in_schema
+        assert "damaged" in attestrum("list", "v1", code=1).err, column.path_in_schema

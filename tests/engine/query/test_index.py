@@ -51,6 +51,7 @@ def answers(*names, **options):
 @pytest.fixture
 def forbid_reading(monkeypatch):
     def forbid():
+        monkeypatch.setattr(Table, "completed", lambda *_: pytest.fail("listed again"))
         for owner, name in (Snapshot, "of"), (Comparison, "of"), (Table, "chunks"), (Table, "take"):
             monkeypatch.setattr(owner, name, lambda *_, **__: pytest.fail("worked out again"))
 
@@ -87,7 +88,8 @@ def test_no_cache_keeps_nothing(demo, attestrum, folder):
 
 @pytest.mark.parametrize("seed", range(10))
 def test_damage_changes_no_answer(seed, versions, folder, monkeypatch):
-    monkeypatch.setattr("attestrum_engine.query.listing.FRAME_ROWS", 9)
+    monkeypatch.setattr("attestrum_engine.query.picking.READ_ROWS", 9)
+    monkeypatch.setattr("attestrum_engine.query.picking.PIECE_ROWS", 1)
     random, expected = Random(seed), answers(cache=False)
     answers()
     entries = sorted(folder.iterdir())
@@ -114,7 +116,8 @@ def test_damage_changes_no_answer(seed, versions, folder, monkeypatch):
 
 
 def test_it_can_be_deleted_at_any_moment(versions, folder, monkeypatch):
-    monkeypatch.setattr("attestrum_engine.query.listing.FRAME_ROWS", 3)
+    monkeypatch.setattr("attestrum_engine.query.picking.READ_ROWS", 9)
+    monkeypatch.setattr("attestrum_engine.query.picking.PIECE_ROWS", 1)
     expected = answers(cache=False)
     assert answers(progress=lambda _: shutil.rmtree(folder, ignore_errors=True)) == expected
     for _ in "written", "read":
