@@ -92,7 +92,7 @@ def _lock(folder: Path, *, without_locks: bool) -> int | None:
         descriptor = os.open(folder / _LOCK, os.O_RDWR | os.O_CREAT, 0o600)
         undo.callback(os.close, descriptor)
         try:
-            _lock_file(descriptor)
+            lock_file(descriptor)
         except OSError as error:
             if not (without_locks and error.errno in _NO_LOCKS):
                 raise
@@ -103,7 +103,7 @@ def _lock(folder: Path, *, without_locks: bool) -> int | None:
     return None
 
 
-def _lock_file(descriptor: int) -> None:
+def lock_file(descriptor: int) -> None:
     if sys.platform == "win32":
         import msvcrt
 

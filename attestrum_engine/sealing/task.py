@@ -24,8 +24,10 @@ from attestrum_engine.sealing.plan import Share, Unit
 from attestrum_engine.sealing.storing import Storer
 from attestrum_engine.sources.archives import NeedsListing
 from attestrum_engine.sources.described import labels_of
-from attestrum_engine.sources.documents import Content, Documents
+from attestrum_engine.sources.documents import Block, Content, Documents
+from attestrum_engine.sources.file import SourceFile
 from attestrum_engine.sources.labeller import cleaned
+from attestrum_engine.sources.memory import one_at_a_time
 from attestrum_engine.sources.own_labels import LabelCounts
 from attestrum_engine.sources.relabelled import Relabelled
 from attestrum_engine.sources.skipped import Skipped, counting
@@ -126,21 +128,24 @@ class _Worker:
         # Every sharer passes over the same things between blocks, so only the first counts them.
         between_blocks = Skipped() if turn else outcome.skipped
         blocks = unit.blocks(sharers, may_stream=self._may_stream)
-        with counting(between_blocks), closing(blocks):
+        with counting(between_blocks), one_at_a_time(self._task.scratch) as room, closing(blocks):
             for number, (file, block) in enumerate(blocks):
-                if number % sharers != turn:
-                    continue
-                start = self._rows
-                with counting(outcome.skipped), file.reporting_damage():
-                    for documents in block.load():
-                        self._add(documents, unit)
-                        outcome.chosen.add((unit.number, file.shown, documents.chosen))
-                outcome.formats.add(file.format)
-                outcome.spans.append(
-                    Span(unit.number, number, self._task.number, start, self._rows - start)
-                )
-                self._report(before + block.bytes_read // sharers)
+                if number % sharers == turn:
+                    self._add_block(unit, number, file, block)
+                    self._report(before + block.bytes_read // sharers)
+                room.release()
         self._report(before + unit.size // sharers)
+
+    def _add_block(self, unit: Unit, number: int, file: SourceFile, block: Block) -> None:
+        outcome, start = self._outcome, self._rows
+        with counting(outcome.skipped), file.reporting_damage():
+            for documents in block.load():
+                self._add(documents, unit)
+                outcome.chosen.add((unit.number, file.shown, documents.chosen))
+        outcome.formats.add(file.format)
+        outcome.spans.append(
+            Span(unit.number, number, self._task.number, start, self._rows - start)
+        )
 
     def _add(self, documents: Documents, unit: Unit) -> None:
         outcome, relabelled = self._outcome, Relabelled(self._task.recipe_version)

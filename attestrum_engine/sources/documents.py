@@ -55,6 +55,7 @@ class Block(NamedTuple):
     """Work that one task does and the others pass over, so that many can share one file."""
 
     load: Callable[[], Iterable[Documents]]
+    """To be called at most once, and before the next block is asked for."""
     bytes_read: int
     """How far into the file this block ends, for the progress bar."""
 

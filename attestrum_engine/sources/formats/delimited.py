@@ -12,7 +12,8 @@ from attestrum_engine.manifest.recipe_rules import PLAIN_TABLES, refusal
 from attestrum_engine.sources.documents import grouped
 from attestrum_engine.sources.file import SourceFile, Stream
 from attestrum_engine.sources.formats import RecordBlock
-from attestrum_engine.sources.formats.header import TOP_LINES, Header, header_of, split
+from attestrum_engine.sources.formats.cells import drained, lines_of, rows_of
+from attestrum_engine.sources.formats.header import TOP_LINES, Header, header_of
 from attestrum_engine.sources.options import Options
 from attestrum_engine.sources.records import DictRecords
 from attestrum_engine.sources.skipped import left_out
@@ -24,21 +25,15 @@ def records(file: SourceFile, raw: Stream, options: Options, sharers: int) -> It
     with file.decompressed(raw) as stream:
         text = io.TextIOWrapper(stream, "utf-8-sig", newline="")
         try:
-            rows = _rows(file, _lines(file, text), options)
+            rows = _rows(file, lines_of(file, text), options)
             for group in grouped(rows, lambda row: sum(map(len, row.values()))):
                 yield RecordBlock(partial(list, [DictRecords(group)]), done, raw.tell())
                 done += len(group)
+                group[-1].clear()  # It may be large, and the next may have to wait for its turn.
         except UnicodeDecodeError:
             raise file.fault("is not UTF-8 text. Save it as CSV UTF-8") from None
         finally:
             text.detach()
-
-
-def _lines(file: SourceFile, text: io.TextIOBase) -> Iterator[str]:
-    while line := text.readline(limits.RECORD_BYTES + 1):
-        if len(line) > limits.RECORD_BYTES:
-            raise file.too_large("a line")
-        yield line
 
 
 def _top(lines: Iterator[str]) -> list[str]:
@@ -54,7 +49,8 @@ def _rows(file: SourceFile, lines: Iterator[str], options: Options) -> Iterator[
     left_out().add_records("lines above a header", file.name, header.title_lines)
     names, width = header.names, len(header.names)
     may_merge_rows = header.separator == "\t" and options.quoting is None
-    reader = split(chain(top[header.lines :], lines), header.separator, options, strict=True)
+    del top[: header.lines]
+    reader = rows_of(file, chain(drained(top), lines), header.separator, options)
     number = 1
     try:
         for cells in reader:
@@ -68,6 +64,7 @@ def _rows(file: SourceFile, lines: Iterator[str], options: Options) -> Iterator[
             for name in header.unnamed:
                 if row.get(name) == "":
                     del row[name]
+            cells.clear()
             yield row
             number += 1
     except csv.Error as error:

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from attestrum_engine.base.errors import UsageError
 from attestrum_engine.manifest.recipe_rules import PLAIN_TABLES, refusal
 from attestrum_engine.sources.candidates import CANDIDATES
 from attestrum_engine.sources.file import SourceFile
+from attestrum_engine.sources.formats.cells import split
 from attestrum_engine.sources.options import Options
 from attestrum_engine.sources.records import folded
 
@@ -31,13 +32,6 @@ class Header(NamedTuple):
     lines: int = 0
     """How many come before the first row."""
     title_lines: int = 0
-
-
-def split(
-    lines: Iterable[str], separator: str, options: Options, *, strict: bool = False
-) -> Iterator[list[str]]:
-    quoting = csv.QUOTE_NONE if options.quoting == "none" else csv.QUOTE_MINIMAL
-    return csv.reader(lines, delimiter=separator, quoting=quoting, strict=strict)  # type: ignore[arg-type]
 
 
 def header_of(file: SourceFile, top: list[str], options: Options) -> Header:

@@ -147,6 +147,7 @@ def records(file: SourceFile, raw: Stream, options: Options, sharers: int) -> It
             block = DictRecords([record for record, _ in group])
             yield RecordBlock(partial(list, [block]), done, raw.tell())
             done += len(block)
+            group[-1][0].clear()  # It may be large, and the next may have to wait for its turn.
 
 
 def _bare(cursor: JsonCursor) -> Iterator[SizedRecord]:

@@ -11,6 +11,7 @@ from typing import Any
 
 from attestrum_engine.base import limits
 from attestrum_engine.base.errors import InputError, cause
+from attestrum_engine.sources import memory
 from attestrum_engine.sources.file import SourceFile, Stream
 
 READ_BYTES = 1 << 20
@@ -62,6 +63,8 @@ class JsonCursor:
             may_go_on = type(value) in (int, float) and _REST_OF_NUMBER.match(self._buffer, end)
             if not (may_go_on and self._read_more()):
                 self._at += self.last_length
+                if self.last_length > READ_BYTES:
+                    self._buffer, self._at = self._buffer[self._at :], 0
                 return value
 
     def elements(self) -> Iterator[None]:
@@ -106,6 +109,7 @@ class JsonCursor:
         held = len(self._buffer) - self._at
         if held > limits.RECORD_BYTES:
             raise self._file.too_large(f"record {self.record}, unless it is broken,")
+        memory.make_room(held)
         data = self._stream.read(max(READ_BYTES, min(held, limits.RECORD_BYTES // 4)))
         try:
             text = self._text.decode(data, final=not data)

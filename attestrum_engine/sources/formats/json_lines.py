@@ -10,6 +10,7 @@ import msgspec
 
 from attestrum_engine.base import limits
 from attestrum_engine.base.errors import cause
+from attestrum_engine.sources import memory
 from attestrum_engine.sources.documents import BLOCK_RECORDS
 from attestrum_engine.sources.file import SourceFile, Stream
 from attestrum_engine.sources.formats import RecordBlock
@@ -24,8 +25,9 @@ def records(file: SourceFile, raw: Stream, options: Options, sharers: int) -> It
     done = 0
     with file.decompressed(raw) as stream:
         for lines in line_blocks(file, stream):
+            count = len(lines)
             yield RecordBlock(partial(_parsed, file, lines, done), done, raw.tell())
-            done += len(lines)
+            done += count
 
 
 def line_blocks(file: SourceFile, stream: Stream) -> Iterator[list[bytes]]:
@@ -34,18 +36,29 @@ def line_blocks(file: SourceFile, stream: Stream) -> Iterator[list[bytes]]:
     try:
         while chunk := stream.read(READ_BYTES):
             lines = chunk.split(b"\n")
-            rest = stream.readline(limits.RECORD_BYTES + 1)
-            if len(lines[-1]) + len(rest) > limits.RECORD_BYTES:
+            lines[-1] = _whole_line(lines[-1], stream)
+            if len(lines[-1]) > limits.RECORD_BYTES:
                 raise file.too_large(f"record {done + sum(map(_is_filled, lines[:-1])) + 1}")
-            lines[-1] += rest
             if not done:
                 lines[0] = lines[0].removeprefix(codecs.BOM_UTF8)
             lines = [line for line in lines if line and not line.isspace()]
-            for start in range(0, len(lines), BLOCK_RECORDS):
-                yield lines[start : start + BLOCK_RECORDS]
             done += len(lines)
+            while (
+                lines
+            ):  # Only the block keeps a line, so that a long one is freed once it is parsed.
+                block, lines = lines[:BLOCK_RECORDS], lines[BLOCK_RECORDS:]
+                yield block
+                block.clear()
     except EOFError as error:
         raise file.fault(f"is cut off at or after record {done + 1}: {cause(error)}") from error
+
+
+def _whole_line(start: bytes, stream: Stream) -> bytes:
+    line = start + stream.readline(memory.LARGE_BYTES)
+    if line.endswith(b"\n") or len(line) < memory.LARGE_BYTES:
+        return line
+    memory.make_room(len(line))
+    return line + stream.readline(max(0, limits.RECORD_BYTES + 1 - len(line)))
 
 
 def _is_filled(line: bytes) -> bool:
@@ -53,14 +66,13 @@ def _is_filled(line: bytes) -> bool:
 
 
 def _parsed(file: SourceFile, lines: list[bytes], skipped: int) -> list[DictRecords]:
+    """Empties `lines`."""
     try:
-        return [DictRecords(list(map(_decode, lines)))]
+        rows = list(map(_decode, lines))
     except (msgspec.DecodeError, ValueError, RecursionError):
-        return [
-            DictRecords(
-                [_one(file, line, number) for number, line in enumerate(lines, skipped + 1)]
-            )
-        ]
+        rows = [_one(file, line, number) for number, line in enumerate(lines, skipped + 1)]
+    lines.clear()
+    return [DictRecords(rows)]
 
 
 def _one(file: SourceFile, line: bytes, number: int) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from warcio.recordloader import ArcWarcRecordLoader
 
 from attestrum_engine.base import limits
 from attestrum_engine.manifest.recipe_rules import CRAWLED_PAGES, recut, refusal
+from attestrum_engine.sources import memory
 from attestrum_engine.sources.crawl_fields import crawl_fields
 from attestrum_engine.sources.documents import Item
 from attestrum_engine.sources.file import SourceFile, Stream
@@ -65,6 +66,7 @@ def _records(file: SourceFile, raw: Stream) -> Iterator[tuple[int, Any, bytes]]:
                 ) from None
             if (record.length or 0) > limits.RECORD_BYTES:
                 raise file.too_large(f"record {number}")
+            memory.make_room(record.length or 0)
             block = record.raw_stream.read(record.length or 0)
             if len(block) != record.length or not stream.readline(2).isspace():
                 raise file.fault(f"record {number}: is cut off, or its Content-Length is wrong")

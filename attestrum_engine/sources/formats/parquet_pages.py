@@ -1,0 +1,187 @@
+"""How many rows of a Parquet column can be decoded at once, from the headers of its pages.
+
+A footer gives only a row group's totals, which hide both a run of long rows and a dictionary's
+repeats. pyarrow does not show page headers, so they are read here, as parquet.thrift defines them.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from attestrum_engine.sources.file import Stream
+
+_DATA, _DICTIONARY, _DATA_V2 = 0, 2, 3
+_DICTIONARY_ENCODINGS, _SHARED_PREFIXES = (2, 8), 7
+_VALUE_BYTES = 32  # What a value takes in Python, beside its own bytes.
+_CODECS = {"SNAPPY": "snappy", "GZIP": "gzip", "BROTLI": "brotli", "ZSTD": "zstd", "LZ4": "lz4_raw"}
+
+
+class _Header(NamedTuple):
+    kind: int
+    size: int
+    values: int
+    encoding: int
+    rows: int | None
+    start: int
+    end: int
+
+
+class _Page(NamedTuple):
+    row_bytes: float
+    """The most that its rows can come to on average, or each of them if the page is oversized."""
+    rows: int
+    """At least."""
+    end: int
+    """No row from this one on is in it."""
+
+
+class ColumnPages:
+    """One column of one row group. No batch that it allows decodes to more than thrice `budget`."""
+
+    def __init__(
+        self, stream: Stream, chunk: pq.ColumnChunkMetaData, column: pq.ColumnSchema, budget: int
+    ) -> None:
+        self._stream, self._chunk, self._budget = stream, chunk, budget
+        self._is_flat = not column.max_repetition_level
+        self._width = _VALUE_BYTES + (column.length or 0)
+        self._pages: list[_Page] = []
+        self.largest_page = 0
+        if chunk.physical_type == "BYTE_ARRAY":
+            self._add_texts()
+        elif chunk.num_values * self._width > budget and not self._is_flat:
+            self._add_pages(_headers(stream, chunk), 0)
+        else:
+            self._pages = [_Page(self._width, chunk.num_values, chunk.num_values)] * self._is_flat
+        self._pages.sort(reverse=True)
+
+    def safe_rows(self, position: int, most: int) -> int:
+        """As if the fullest pages that are still to come came next."""
+        rows, room = 0, float(self._budget)
+        for page in self._pages:
+            if page.end <= position:
+                continue
+            if page.row_bytes * page.rows > room or rows >= most:
+                return max(1, min(most, rows + int(room / page.row_bytes)))
+            rows, room = rows + page.rows, room - page.row_bytes * page.rows
+        return most
+
+    def _add_texts(self) -> None:
+        chunk = self._chunk
+        size = chunk.total_uncompressed_size + chunk.num_values * self._width
+        headers = _headers(self._stream, chunk)
+        longest = repeats = 0
+        if any("DICTIONARY" in name for name in chunk.encodings):
+            first = next(_headers(self._stream, chunk), None)
+            if first and first.kind == _DICTIONARY:
+                longest, repeats = first.size, max(0, chunk.num_values - first.values)
+                if size + repeats * longest > self._budget >= first.size // 4:
+                    longest = self._longest_entry(first)
+        if size + repeats * longest > self._budget or "DELTA_BYTE_ARRAY" in chunk.encodings:
+            self._add_pages(headers, longest)
+
+    def _add_pages(self, headers: Iterator[_Header], longest: int) -> None:
+        end = 0
+        for header in headers:
+            self.largest_page = max(self.largest_page, header.size)
+            if header.kind == _DICTIONARY:
+                longest = longest or header.size * (self._chunk.physical_type == "BYTE_ARRAY")
+            if header.kind == _DICTIONARY or not header.values:
+                continue
+            rows = header.values if self._is_flat else header.rows
+            end += rows or header.values
+            each = self._width
+            if header.encoding in _DICTIONARY_ENCODINGS:
+                each += longest
+            elif header.encoding == _SHARED_PREFIXES:
+                each += header.size
+            size = header.size + header.values * each
+            # A page may have all its bytes in a few rows, unless they are only a dictionary's.
+            is_even = self._is_flat and header.size <= self._budget
+            if not rows or (size > self._budget and not is_even):
+                rows = 1
+            self._pages.append(_Page(size / rows, rows, end))
+
+    def _longest_entry(self, header: _Header) -> int:
+        self._stream.seek(header.start)
+        data = self._stream.read(header.end - header.start)
+        if self._chunk.compression != "UNCOMPRESSED":
+            try:
+                codec = _CODECS[self._chunk.compression]
+                data = pa.decompress(data, header.size, codec, asbytes=True)
+            except (KeyError, OSError, pa.ArrowException):  # Such as Hadoop's framing of LZ4.
+                return header.size
+        longest = at = 0
+        while at < len(data):
+            length = int.from_bytes(data[at : at + 4], "little")
+            if length > longest:
+                longest = length
+            at += 4 + length
+        return longest
+
+
+def _headers(stream: Stream, chunk: pq.ColumnChunkMetaData) -> Iterator[_Header]:
+    at, values = chunk.data_page_offset, 0
+    if chunk.has_dictionary_page and 0 < chunk.dictionary_page_offset < at:
+        at = chunk.dictionary_page_offset
+    while values < chunk.num_values:
+        try:
+            stream.seek(at)
+            page = _struct(stream)
+            kind, start = page[1], stream.tell()
+            at = start + page[3]
+            if min(page[2], page[3]) < 0:
+                raise ValueError
+            if kind == _DATA_V2:
+                header = _Header(kind, page[2], page[8][1], page[8][4], page[8][3], start, at)
+            elif kind in (_DATA, _DICTIONARY):
+                own = page[5 if kind == _DATA else 7]
+                header = _Header(kind, page[2], own[1], own[2], None, start, at)
+            else:
+                continue
+            if min(header.values, header.rows or 0) < 0:
+                raise ValueError
+        except (LookupError, TypeError, ValueError, OverflowError):
+            raise EOFError(f"a page of {chunk.path_in_schema} has no sound header") from None
+        values += 0 if kind == _DICTIONARY else header.values
+        yield header
+
+
+def _struct(stream: Stream) -> dict[int, Any]:
+    """The whole numbers and inner structs of a struct in Thrift's compact protocol, by field id."""
+    fields: dict[int, Any] = {}
+    number = 0
+    while byte := stream.read(1)[0]:
+        number = number + (byte >> 4) if byte >> 4 else _signed(stream)
+        fields[number] = _value(stream, byte & 15)
+    return fields
+
+
+def _value(stream: Stream, kind: int) -> Any:
+    if kind in (4, 5, 6):
+        return _signed(stream)
+    if kind == 12:
+        return _struct(stream)
+    if kind == 8:  # Bytes, such as a page's least value.
+        stream.seek(_unsigned(stream), 1)
+    elif kind in (3, 7):  # One byte, or a double.
+        stream.seek(1 if kind == 3 else 8, 1)
+    elif kind not in (1, 2):  # True and false take no more room.
+        raise ValueError
+    return None
+
+
+def _signed(stream: Stream) -> int:
+    number = _unsigned(stream)
+    return (number >> 1) ^ -(number & 1)
+
+
+def _unsigned(stream: Stream) -> int:
+    number = 0
+    for shift in range(0, 70, 7):
+        byte = stream.read(1)[0]
+        number |= (byte & 127) << shift
+        if byte < 128:
+            return number
+    raise ValueError
