@@ -20,7 +20,7 @@ class _LongRowError(Exception):
 def lines_of(file: SourceFile, text: io.TextIOBase) -> Iterator[str]:
     pieces: list[str] = []
     size = 0
-    while piece := text.readline(_PIECE):
+    while piece := text.readline(min(_PIECE, limits.RECORD_BYTES)):
         is_last = piece.endswith(("\n", "\r"))
         if is_last and not pieces:
             yield piece

@@ -234,7 +234,9 @@ class _Table:
 
 def _records(file: SourceFile, wanted: tuple[str, ...], options: Options) -> Iterator[Records]:
     with file.open() as raw:
-        for block in record_blocks(file, raw, Options(content=wanted, map=options.map)):
+        for block in record_blocks(
+            file, raw, Options(content=wanted, map=options.map, no_header=False)
+        ):
             yield from block.load()
 
 
