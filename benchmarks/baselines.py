@@ -7,12 +7,20 @@ usage: baselines.py compose MANIFEST   DuckDB: the four mixes, no Merkle root
        baselines.py read MANIFEST      pyarrow: decode every column once, then our own root
        baselines.py merge DIR OUT      DuckDB: read, sort and write the manifests in DIR
        baselines.py hash CORPUS_DIR    one process: read `text`, BLAKE3 and SHA-256 it, write nothing
+
+       baselines.py lens MANIFEST      DuckDB: the 2,000 largest domains
+       baselines.py find MANIFEST      DuckDB: how many URLs have some text
+       baselines.py sort MANIFEST      DuckDB: the largest rows, as many as fill a screen
+       baselines.py where MANIFEST OUT        DuckDB: the rows of FEW_ROWS, saved as Parquet
+       baselines.py removed OLD NEW OUT       DuckDB: the removed rows, saved as Parquet
 """
 
 import sys
 from pathlib import Path
 
 LENSES = "modality, source_type, license_spdx, language"
+FEW_ROWS = "language = 'de' AND license_spdx = 'MIT' AND size_bytes > 100"
+URL_TEXT = "site77."
 
 
 def query(sql, *paths):
@@ -100,6 +108,27 @@ def merge(folder, out):
                      to '{out}' (compression zstd, compression_level 3)""")
 
 
+def lens(manifest):
+    weights = "registered_domain, count(*), sum(size_bytes)"
+    return len(query(f"select {weights} from '{manifest}' group by 1 order by 2 desc limit 2000"))
+
+
+def find(manifest):
+    return query(f"select count(*) from '{manifest}' where source_url ilike '%{URL_TEXT}%'")
+
+
+def sort(manifest):
+    return len(query(f"from '{manifest}' order by size_bytes desc limit 50"))
+
+
+def where(manifest, out):
+    return query(f"copy (from '{manifest}' where {FEW_ROWS}) to '{out}'")
+
+
+def removed(old, new, out):
+    return query(f"copy (from '{old}' anti join '{new}' using (document_id)) to '{out}'")
+
+
 if __name__ == "__main__":
     jobs = {
         "compose": compose,
@@ -108,6 +137,7 @@ if __name__ == "__main__":
         "hash": hash_corpus,
         "read": read,
         "merge": merge,
+        **{job.__name__: job for job in (lens, find, sort, where, removed)},
     }
     if len(sys.argv) < 3 or sys.argv[1] not in jobs:
         sys.exit(__doc__)

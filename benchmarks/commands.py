@@ -44,14 +44,6 @@ def reading() -> None:
         timed(attestrum(f"verify work/bundle.json {old} --key release.pub"), keep=True),
         plain,
     )
-    report(
-        "`list --where`, 1% of rows",
-        timed(attestrum(f"list {old} --where \"language = 'de' AND license_spdx IS NULL\"")),
-    )
-    report(
-        "`list --change removed --out` CSV",
-        timed(attestrum(f"list {old} {new} --change removed --out work/rows.csv")),
-    )
     domains = inputs.shape("domains-1000000", old)
     for template in "eu", "ab2013":
         form = timed(attestrum(f"disclose {domains} --template {template} --out work"))

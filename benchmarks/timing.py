@@ -17,7 +17,7 @@ ATTESTRUM = [sys.executable, "-m", "attestrum_tui"]
 RUNS = int(os.environ.get("RUNS", 3))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Timing:
     seconds: float
     megabytes: float = 0
@@ -67,12 +67,20 @@ def once(command: list[str], cwd: str | None = None) -> Timing:
     return Timing(seconds, megabytes)
 
 
+def forget() -> None:
+    shutil.rmtree(os.environ["ATTESTRUM_CACHE"], ignore_errors=True)
+
+
 def timed(command: list[str], *, keep: bool = False) -> Timing:
-    """The least time and the most memory of `RUNS` runs. Each starts with no `work` folder."""
+    """The least time and the most memory of `RUNS` runs.
+
+    Unless told to `keep` them, each starts with no `work` folder and no index.
+    """
     runs: list[Timing] = []
     while len(runs) < RUNS and sum(run.seconds for run in runs) < 25:
         if not keep:
             shutil.rmtree("work", ignore_errors=True)
+            forget()
         runs.append(once(command))
     return Timing(min(run.seconds for run in runs), max(run.megabytes for run in runs))
 
