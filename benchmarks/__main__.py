@@ -5,12 +5,12 @@ import os
 import sys
 from pathlib import Path
 
-from benchmarks import api, commands, screens
+from benchmarks import api, commands, index, screens
 
 # Those that run in this process come last, as a child inherits its parent's peak memory.
 ALL = (
-    commands.reading, commands.sealing, screens.app, commands.shapes, commands.tiny,
-    screens.tiny_app, commands.huge, screens.huge_app, api.stages, api.api,
+    commands.reading, commands.sealing, screens.app, index.again, commands.shapes, commands.tiny,
+    screens.tiny_app, commands.huge, screens.huge_app, index.huge_again, api.stages, api.api,
 )  # fmt: skip
 SUITES = {suite.__name__: suite for suite in ALL}
 
@@ -21,6 +21,7 @@ for package in "attestrum_engine", "attestrum_tui":  # As an installer would hav
     compileall.compile_dir(package, quiet=1)
 Path(".bench").mkdir(exist_ok=True)
 os.chdir(".bench")
+os.environ["ATTESTRUM_CACHE"] = os.path.abspath("cache")
 for name, suite in SUITES.items():
     if name in sys.argv[1:] or not (sys.argv[1:] or name.startswith("huge")):
         suite()

@@ -23,14 +23,14 @@ def _calls(
 ) -> dict[str, Callable[[], object]]:
     import attestrum_engine as engine
 
-    audit, stored = engine.audit(old, new), engine.audit(sealed)
+    audit, stored = engine.audit(old, new, cache=False), engine.audit(sealed, cache=False)
     scope = audit.scope("language = 'de' AND license_spdx IS NULL")
     document_id = stored.rows(stored.scope("input_ordinal = 1000"))["document_id"][0]
     return {
         "compose": lambda: engine.compose(old),
         "diff": lambda: engine.diff(old, new),
         "export": lambda: engine.export([old, new], "work"),
-        "audit": lambda: engine.audit(old, new),
+        "audit": lambda: engine.audit(old, new, cache=False),
         "Audit.total": lambda: audit.total(scope),
         "Audit.breakdown`, by `registered_domain": lambda: audit.breakdown(
             "registered_domain", scope

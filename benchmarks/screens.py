@@ -13,7 +13,7 @@ import termios
 import time
 
 from benchmarks import inputs
-from benchmarks.timing import RUNS, PeakMemory, Timing, attestrum, heading, report, timed
+from benchmarks.timing import RUNS, PeakMemory, Timing, attestrum, forget, heading, report, timed
 
 DOWN, RIGHT, ESCAPE = "\x1b[B", "\x1b[C", "\x1b[27u"
 _CONTROL = re.compile(rb"\x1b\[[0-9;?<>=$ ]*[A-Za-z]")
@@ -85,6 +85,7 @@ class Terminal:
 
 def _first_rows(command: list[str], pattern: str = r"site\d+\.example") -> Timing:
     def attempt() -> float:
+        forget()
         terminal = Terminal(command)
         seconds = terminal.wait_for(pattern).seconds
         terminal.quit()
@@ -93,7 +94,7 @@ def _first_rows(command: list[str], pattern: str = r"site\d+\.example") -> Timin
     return Timing(min(attempt() for _ in range(RUNS)))
 
 
-def _imports() -> tuple[str, Timing]:
+def imports() -> tuple[str, Timing]:
     return "importing the libraries", timed(
         [sys.executable, "-c", "import textual.app, pyarrow.parquet, polars"]
     )
@@ -107,6 +108,7 @@ def _session(old: str, new: str, *, has_targets: bool, megabytes: int) -> None:
     def row(job: str, timing: Timing, seconds: float | None = None) -> None:
         report(job, timing, seconds=seconds if has_targets or seconds == 0.05 else None)
 
+    forget()
     terminal = Terminal(attestrum(f"{old} {new}"))
     row("Both versions counted, and their changes shown", terminal.wait_for("→ MIT"))
     row("Zoom a panel", terminal.press("1z", "CC-BY-NC"))
@@ -142,7 +144,7 @@ def app() -> None:
     heading("The app, on two versions of 10M rows")
     old, new = inputs.manifests()
     first = _first_rows(attestrum(old))
-    report("First rows", first, _imports(), ratio=2)
+    report("First rows", first, imports(), ratio=2)
     report(
         "First rows",
         first,
@@ -156,12 +158,12 @@ def app() -> None:
 def tiny_app() -> None:
     heading("The app, on two versions of 2,000 rows")
     old, new = inputs.manifests(2000)
-    report("First rows", _first_rows(attestrum(f"{old} {new}")), _imports(), ratio=2)
+    report("First rows", _first_rows(attestrum(f"{old} {new}")), imports(), ratio=2)
     _session(old, new, has_targets=True, megabytes=1000)
 
 
 def huge_app() -> None:
     heading("The app, on two versions of 100M rows")
     old, new = inputs.manifests(100_000_000)
-    report("First rows", _first_rows(attestrum(f"{old} {new}")), _imports(), ratio=2)
+    report("First rows", _first_rows(attestrum(f"{old} {new}")), imports(), ratio=2)
     _session(old, new, has_targets=False, megabytes=2000)
