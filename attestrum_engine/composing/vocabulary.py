@@ -1,5 +1,6 @@
 """Labels as small whole numbers, which mean the same in every batch and in both versions."""
 
+from contextlib import closing
 from threading import Lock
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from attestrum_engine.base import limits
 from attestrum_engine.base.names import BOOLEAN_LABELS, CODE_NAMES
 from attestrum_engine.manifest.arrays import raw_values, valid_rows
+from attestrum_engine.manifest.reader import Manifest
 
 Codes = NDArray[np.int32]
 Label = str | bool | None
@@ -39,7 +41,7 @@ class Vocabulary:
     def learn(self, labels: list[str]) -> Codes:
         with self._lock:
             if self.is_abridged:
-                labels = list(map(_abridged, labels))
+                labels = list(map(abridged, labels))
             new = [label for label in dict.fromkeys(labels) if label not in self._codes]
             self._codes.update({label: code for code, label in enumerate(new, len(self.labels))})
             self.labels += new
@@ -51,11 +53,11 @@ class Vocabulary:
             return codes
 
     def _abridge(self) -> None:
-        self.labels[:] = [_abridged(one) if isinstance(one, str) else one for one in self.labels]
+        self.labels[:] = [abridged(one) if isinstance(one, str) else one for one in self.labels]
         self._codes = {label: code for code, label in enumerate(self.labels)}
 
 
-def _abridged(label: str) -> str:
+def abridged(label: str) -> str:
     """Its first words and its digest. No two labels give the same."""
     if len(label) <= LONG_CHARACTERS and not label.endswith(_ABRIDGED):
         return label
@@ -63,6 +65,20 @@ def _abridged(label: str) -> str:
     head = label[:_HEAD_CHARACTERS].rpartition(" ")[0]
     data = label.encode()
     return f"{head} [{len(data)} bytes, BLAKE3 {blake3(data).hexdigest()}{_ABRIDGED}".lstrip()
+
+
+def has_too_many_long_labels(manifest: Manifest, column: str) -> bool:
+    """Quick to say of an ordinary manifest, and of one that has very many."""
+    if not manifest.has_long_labels():
+        return False
+    vocabulary = Vocabulary(column)
+    encoder = Encoder(vocabulary)
+    with closing(manifest.batches([column], dictionaries=[column])) as batches:
+        for batch, _ in batches:
+            encoder.encode(batch[column])
+            if vocabulary.is_abridged:
+                return True
+    return False
 
 
 class Encoder:

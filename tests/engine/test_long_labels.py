@@ -1,6 +1,7 @@
 """A label may be a licence's whole text, so batches and row groups are bounded in bytes too."""
 
 import json
+import re
 from collections import Counter
 from pathlib import Path
 from random import Random
@@ -133,3 +134,15 @@ def test_reports_abridge_long_labels_only_when_they_are_too_many(attestrum, monk
     assert json.loads(listed)["license_spdx"] == labels[5]
     audit = engine.audit("b.parquet")
     assert audit.total(audit.scope("license_spdx LIKE '%xy'")).documents == 1
+
+
+@pytest.mark.parametrize("column", ["license_spdx", "source_dataset_id"])
+def test_a_form_abridges_them_too(attestrum, monkeypatch, column):
+    monkeypatch.setattr("attestrum_engine.base.limits.LONG_LABEL_CHARACTERS", 10_000)
+    manifests.write("a.parquet", in_order(row(n, **{column: text(n % 4)}) for n in range(9)))
+    attestrum("disclose", "a.parquet", "--template", "ab2013", "--out", "form")
+    written = "".join(path.read_text() for path in Path("form").glob("*.md"))
+    for number, count in enumerate([3, 2, 2, 2]):
+        digest = blake3(text(number).encode()).hexdigest()
+        assert re.search(rf"{digest}[^|]*\| {count} \| {count}0 ", written)
+    assert "x" * 200 not in written
