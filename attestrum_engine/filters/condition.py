@@ -18,6 +18,10 @@ _OR = re.compile(r"(?<![a-z_])or(?![a-z_])", re.IGNORECASE)
 class Condition:
     sql: str
     expression: pl.Expr = field(compare=False, repr=False)
+    url_parts: tuple[str, ...] = field(default=(), compare=False)
+    """If it only looks for ASCII in URLs, in any case: a match has one of these lower-case texts."""
+    terms: tuple["Condition", ...] = field(default=(), compare=False, repr=False)
+    """Those that it joins with AND."""
 
     @classmethod
     def ours(cls, sql: str) -> Self:
@@ -35,7 +39,15 @@ class Condition:
             for part in parts
         )
         expression = pl.all_horizontal(part.expression for part in parts) if parts else pl.lit(True)
-        return cls(" AND ".join(bracketed), expression)
+        terms = tuple(term for part in parts for term in part.terms or [part])
+        return cls(" AND ".join(bracketed), expression, terms=terms)
+
+    @property
+    def url_search(self) -> "Condition | None":
+        return next((term for term in self.terms or [self] if term.url_parts), None)
+
+    def without(self, term: "Condition") -> "Condition":
+        return self.all_of(other for other in self.terms if other != term)
 
     def negated(self) -> Self:
         return type(self)(f"NOT ({self.sql})", ~self.expression)

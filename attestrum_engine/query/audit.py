@@ -16,7 +16,7 @@ from attestrum_engine.composing.composition import Composition
 from attestrum_engine.composing.tally import Weight
 from attestrum_engine.diffing.delta import Diff
 from attestrum_engine.filters.columns import columns_of
-from attestrum_engine.filters.condition import Condition
+from attestrum_engine.filters.condition import EVERYTHING, Condition
 from attestrum_engine.labels.screening import may_hold_secrets
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
@@ -168,6 +168,13 @@ class Audit:
         return self._groupers[0 if scope.old else -1]
 
     def total(self, scope: Scope, progress: Progress = unwatched) -> Weight:
+        if scope.where.url_search:  # Its rows are shown next, so no cube of them is worth making.
+            table, question = self.table(scope), Question(EVERYTHING)
+            return table.index.value(
+                ("total", scope.where.sql),
+                lambda: weigh(table, [question], progress, scope.where)[0],
+                Weight,
+            )
         keys = [pl.col("included")]
         return weight_of(self.grouper(scope).grouped(keys, scope.conditions, progress, "total"))
 

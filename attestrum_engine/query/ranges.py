@@ -22,6 +22,13 @@ def rows_within(metadata: pq.FileMetaData, most_bytes: int) -> int:
     return max(1, most_bytes // max(1, longest))
 
 
+def column_bytes(metadata: pq.FileMetaData, name: str) -> int:
+    """Uncompressed, but as encoded."""
+    number = [one.path for one in metadata.schema].index(name)
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    return sum(group.column(number).total_uncompressed_size for group in groups)
+
+
 def row_ranges(metadata: pq.FileMetaData, most_rows: int) -> list[tuple[int, int]]:
     """Whole row groups where they fit, so that no page is decoded twice. There is at least one."""
     cuts, end = [0], 0

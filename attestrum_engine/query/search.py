@@ -18,7 +18,7 @@ from attestrum_engine.filters.parsing import parse_filter
 from attestrum_engine.filters.stored import SIGNAL_TYPES
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.scope import Find, Scope, Step
-from attestrum_engine.query.search_patterns import containing, placed_in, tails
+from attestrum_engine.query.search_patterns import containing, placed_in, required_parts, tails
 from attestrum_engine.query.search_syntax import is_sql
 
 _KEYWORDS = (
@@ -77,14 +77,15 @@ def _by_text(text: str) -> Find:
         raise UsageError(
             f"Text to find has at most {limits.SEARCH_CHARACTERS:,} characters. Content is not searched."
         )
-    sql, digits = containing(text), text.lower()
+    sql, digits, parts = containing(text), text.lower(), required_parts(text)
     if re.fullmatch("[0-9a-f]{4,64}", digits):
+        parts = ()
         sql += f" OR starts_with(document_id, '{digits}')"
         if len(digits) == 64:
             sql += f" OR sha256 = '{digits}'"
     return Find(
         f"URL or id has “{text}”",
-        parse_filter(sql),
+        replace(parse_filter(sql), url_parts=parts),
         searched="Searched URLs, paths and ids, not content.",
         advice="Other labels need SQL, such as source_dataset_id ILIKE '%wiki%'.",
     )

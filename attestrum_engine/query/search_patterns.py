@@ -26,10 +26,29 @@ def containing(text: str) -> str:
     and as a seal would have stored it.
     """
     patterns = []
-    for spelling in dict.fromkeys([text, without_credentials(text), _unescaped(text)]):
+    for spelling in _spellings(text):
         url = _URL.fullmatch(spelling)
         patterns.append(_url_pattern(url) if url else _any_of(_encodings(spelling)))
     return f"source_url ~* {quoted('|'.join(patterns))}"
+
+
+def required_parts(text: str) -> tuple[str, ...]:
+    """Each row that `containing` finds has one of these, in some letter case. None if not ASCII."""
+    parts, others = [], []
+    for spelling in _spellings(text):
+        if url := _URL.fullmatch(spelling):
+            paths = _encodings(url["path"].rstrip("/"))
+            parts += [host + path for host in _hosts(url["host"]) for path in paths]
+            others += _encodings(spelling)
+        else:
+            parts += _encodings(spelling)
+    if not all(parts) or not "".join(parts + others).isascii():
+        return ()
+    return tuple(dict.fromkeys(part.lower() for part in parts))
+
+
+def _spellings(text: str) -> list[str]:
+    return list(dict.fromkeys([text, without_credentials(text), _unescaped(text)]))
 
 
 def _unescaped(text: str) -> str:

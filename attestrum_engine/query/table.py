@@ -21,6 +21,7 @@ from attestrum_engine.query.comparison import Changes
 from attestrum_engine.query.index import NO_INDEX, Index
 from attestrum_engine.query.label_sets import LabelSets, as_lists, holds_for_any
 from attestrum_engine.query.snapshot import Snapshot
+from attestrum_engine.query.url_search import UrlSearcher
 
 CHUNK_ROWS = 1 << 21
 
@@ -62,6 +63,13 @@ class Table:
         return scan.rename(lambda name: FIELD_PREFIX + name)
 
     @cached_property
+    def _urls(self) -> UrlSearcher:
+        def read(start: int, stop: int) -> pl.Series:
+            return self.collect(self._frame(start, stop, None, ["source_url"])).to_series()
+
+        return UrlSearcher(self.manifest, self.index, read, min(CHUNK_ROWS // 2, self.most_rows))
+
+    @cached_property
     def most_rows(self) -> int:
         """How many may be in memory at once, with all their stored columns."""
         return ranges.rows_within(self.manifest.metadata, ranges.RANGE_BYTES)
@@ -83,9 +91,14 @@ class Table:
         asked = where.columns.union(*(test.columns for test in tests.values()))
         self.require_signals(asked, progress)
         most = min(chunk_rows or CHUNK_ROWS, 2 * self.most_rows)
+        found = None
+        if search := where.url_search:
+            found, where = self._urls.found(search, progress), where.without(search)
+            asked = where.columns.union(*(test.columns for test in tests.values()))
         for start, stop in ranges.row_ranges(self.manifest.metadata, most):
             progress(Status("Reading", start, self.manifest.rows))
-            frame = self._frame(start, stop, None, asked.union(columns))
+            rows = None if found is None else found.between(start, stop)
+            frame = self._frame(start, stop, rows, asked.union(columns))
             frame, matches = self._tested(frame, where, "matches")
             frame = frame.filter(matches)
             for name, test in tests.items():
@@ -99,7 +112,11 @@ class Table:
         parts = []
         for near in ranges.near_runs(wanted, min(self.most_rows, 4 * ranges.NEAR_ROWS)):
             start, stop = (int(near[0]), int(near[-1]) + 1) if len(near) else (0, 0)
-            parts.append(self.collect(self._frame(start, stop, near, columns).select(columns)))
+            parts.append(
+                self.collect(
+                    self._frame(start, stop, near, columns, for_output=True).select(columns)
+                )
+            )
         taken = pl.concat(parts)
         return as_lists(
             taken if np.array_equal(wanted, rows) else taken[positions], self.label_sets
@@ -113,7 +130,7 @@ class Table:
     def completed(self, rows: Indices, stored: pa.Table, columns: Sequence[str]) -> pl.DataFrame:
         """As `take`, for sorted rows whose `stored_inputs` were read already."""
         read = pl.DataFrame(stored).lazy()
-        frame = self._frame(int(rows[0]), int(rows[-1]) + 1, rows, columns, read)
+        frame = self._frame(int(rows[0]), int(rows[-1]) + 1, rows, columns, read, for_output=True)
         return as_lists(self.collect(frame.select(columns)), self.label_sets)
 
     def collect(self, frame: pl.LazyFrame) -> pl.DataFrame:
@@ -135,8 +152,10 @@ class Table:
         rows: Indices | None,
         names: Collection[str],
         read: pl.LazyFrame | None = None,
+        *,
+        for_output: bool = False,
     ) -> pl.LazyFrame:
-        """The named columns for a range, or for only some `rows` of it, which are then for output."""
+        """The named columns for a range, or for only some `rows` of it."""
 
         def cut(scan: pl.LazyFrame) -> pl.LazyFrame:
             return scan.slice(start, stop - start) if rows is None else ranges.picked(scan, rows)
@@ -144,7 +163,7 @@ class Table:
         needed, parts = self.columns.with_inputs(names), []
         if values := self._stored_values(needed):
             parts.append((cut(self._rows) if read is None else read).select(values))
-        kept, absent = self._field_values(needed, for_output=rows is not None)
+        kept, absent = self._field_values(needed, for_output=for_output)
         if kept:
             parts.append(cut(self._fields).select(*kept))
         if counted := list(self._counted(start, stop, needed | ({"row"} if absent else set()))):
