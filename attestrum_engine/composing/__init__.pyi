@@ -1,2 +1,1 @@
 from .tally import Weight as Weight
-from .tally import points_moved as points_moved

@@ -31,11 +31,6 @@ def share(part: int, whole: int) -> float:
     return (floor + (scaled - floor >= 0.5)) / 1e6
 
 
-def points_moved(old: int, old_whole: int, new: int, new_whole: int) -> float:
-    """How far a share moved, in percentage points."""
-    return (share(new, new_whole) - share(old, old_whole)) * 100
-
-
 @dataclass(frozen=True)
 class Mix:
     """Some rows, split by each lens. The label None holds the rows that declare none."""

@@ -1,1 +1,5 @@
 """What changed between two versions: a merge of two sorted streams of documents."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

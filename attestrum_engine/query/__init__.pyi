@@ -2,7 +2,6 @@ from .audit import Audit as Audit
 from .breakdown import MOST_BUCKETS as MOST_BUCKETS
 from .breakdown import Bucket as Bucket
 from .breakdown import Measure as Measure
-from .breakdown import Movement as Movement
 from .breakdown import movements as movements
 from .document import Document as Document
 from .document import Preview as Preview

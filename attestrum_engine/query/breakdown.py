@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import polars as pl
 
 from attestrum_engine.composing.tally import Weight
+from attestrum_engine.diffing.movement import Movement, Share
 from attestrum_engine.filters.column import Lens
 
 Measure = Literal["documents", "bytes"]
@@ -17,13 +18,6 @@ class Bucket(NamedTuple):
     key: object
     label: str
     weight: Weight
-
-
-class Movement(NamedTuple):
-    key: object
-    label: str
-    old: Weight
-    new: Weight
 
 
 def weight_of(frame: pl.DataFrame) -> Weight:
@@ -71,7 +65,9 @@ def movements(old: Breakdown, new: Breakdown, measure: Measure) -> list[Movement
         descending=[True, False],
         nulls_last=True,
     )
+    old_whole, new_whole = getattr(old.total, measure), getattr(new.total, measure)
+    rows = ranked.head(MOST_BUCKETS).select("key", measure, f"{measure}_new").iter_rows()
     return [
-        Movement(key, new.lens.label_of(key), Weight(*amounts[:2]), Weight(*amounts[2:]))
-        for key, *amounts in ranked.head(MOST_BUCKETS).iter_rows()
+        Movement(key, new.lens.label_of(key), Share(before, old_whole), Share(after, new_whole))
+        for key, before, after in rows
     ]

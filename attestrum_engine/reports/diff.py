@@ -5,8 +5,8 @@ from dataclasses import replace
 from attestrum_engine.base.names import DIFF_LENSES, MAIN_LABELS
 from attestrum_engine.base.text import markdown
 from attestrum_engine.composing.composition import Composition
-from attestrum_engine.composing.tally import points_moved, share
 from attestrum_engine.diffing.delta import Diff
+from attestrum_engine.diffing.movement import Movement, Share
 from attestrum_engine.reports.encoding import (
     LENS_TITLES,
     json_bytes,
@@ -92,11 +92,8 @@ def report_json(result: Diff, timestamp: str | None = None) -> bytes:
                 "multiset_shifts": [shift._asdict() for shift in result.shifted_examples],
                 "composition_shift": {
                     lens: {
-                        label: {
-                            "old": share(old, result.old.rows),
-                            "new": share(new, result.new.rows),
-                        }
-                        for label, old, new in _movement(result, lens)
+                        moved.label: {"old": moved.old.fraction, "new": moved.new.fraction}
+                        for moved in _movements(result, lens)
                     }
                     for lens in DIFF_LENSES
                 },
@@ -113,11 +110,15 @@ def _counts(side: Composition, lens: str) -> dict[str, int]:
     }
 
 
-def _movement(result: Diff, lens: str) -> list[tuple[str, int, int]]:
-    """Each label of either version with its old and new count, largest in the new one first."""
+def _movements(result: Diff, lens: str) -> list[Movement]:
+    """Each label of either version, largest in the new one first."""
     old, new = _counts(result.old, lens), _counts(result.new, lens)
-    rows = [(label, old.get(label, 0), new.get(label, 0)) for label in old | new]
-    return sorted(rows, key=lambda row: (-row[2], -row[1], row[0]))
+    movements = []
+    for label in old | new:
+        before = Share(old.get(label, 0), result.old.rows)
+        after = Share(new.get(label, 0), result.new.rows)
+        movements.append(Movement(label, label, before, after))
+    return sorted(movements, key=lambda moved: (-moved.new.part, -moved.old.part, moved.label))
 
 
 def _side(side: Composition) -> dict[str, object]:
@@ -183,13 +184,19 @@ def _markdown(result: Diff, label: str | None, timestamp: str | None, version: i
             table(("column", "docs"), result.relabelled_by_column.items()),
         ]
     for lens in DIFF_LENSES:
-        rows = [_movement_row(result, *row) for row in _movement(result, lens)]
+        rows = [_movement_row(moved) for moved in _movements(result, lens)]
         header = ("bucket", "old docs", "old %", "new docs", "new %", "points")
         blocks += [f"## {LENS_TITLES[lens]}", table(header, rows)]
     return page(blocks)
 
 
-def _movement_row(result: Diff, label: str, old: int, new: int) -> tuple[object, ...]:
-    points = points_moved(old, result.old.rows, new, result.new.rows)
-    before, after = percent(old, result.old.rows), percent(new, result.new.rows)
-    return markdown(label), old, before, new, after, f"{points:+z.1f}"
+def _movement_row(moved: Movement) -> tuple[object, ...]:
+    _, label, old, new = moved
+    return (
+        markdown(label),
+        old.part,
+        percent(*old),
+        new.part,
+        percent(*new),
+        f"{moved.points:+z.1f}",
+    )

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from attestrum_engine.base import Progress
-from attestrum_engine.composing import Weight, points_moved
+from attestrum_engine.composing import Weight
+from attestrum_engine.diffing import Movement
 from attestrum_engine.filters import label_text
-from attestrum_engine.query import MOST_BUCKETS, Audit, Movement, Relabel, movements
+from attestrum_engine.query import MOST_BUCKETS, Audit, Relabel, movements
 from attestrum_tui.display import amount, bar, cells, fitted, percent
 from attestrum_tui.widgets.panel import Narrow, Panel, PanelGrid, View
 from attestrum_tui.widgets.row_list import Piece
@@ -79,7 +80,9 @@ class Relabels(Panel[list[Relabel]]):
         column, *sides, weight = self.relabels[index]
         before, after = (label_text(column, label) for label in sides)
         total = f" {amount(getattr(weight, self.view.measure), self.view.measure)}"
-        name = fitted(self._title(column), 12 if width >= 56 else 9) * (width >= 44)
+        name = ""
+        if width >= 44:
+            name = fitted(self._title(column), 12 if width >= 56 else 9)
         room = width - len(total) - len(name) - 3
         first = min(cells(before), max(room // 2, room - cells(after)))
         return [
@@ -92,9 +95,8 @@ class Relabels(Panel[list[Relabel]]):
 
     def choose(self, index: int) -> None:
         column, before, after, _ = self.relabels[index]
-        self.post_message(
-            Narrow(self.view.scope.relabelled(column, before, after), to_documents=True)
-        )
+        scope = self.view.scope.relabelled(column, before, after)
+        self.post_message(Narrow(scope, to_documents=True))
 
     def value(self, index: int) -> str:
         column, before, after, _ = self.relabels[index]
@@ -125,40 +127,40 @@ class Shares(Panel[Moved]):
 
     def present(self, answer: Moved) -> tuple[int, str, str]:
         self.moved, measure = answer, self.view.measure
-        self._wholes: list[int] = [getattr(answer.old, measure), getattr(answer.new, measure)]
         self._label_width = max((cells(row.label) for row in answer.rows[:100]), default=0)
-        old, new = (amount(whole, measure) for whole in self._wholes)
+        old, new = (amount(getattr(whole, measure), measure) for whole in (answer.old, answer.new))
         return len(answer.rows), f"old {old} │ new {new}", "movement in points of share"
 
     def row(self, index: int, width: int) -> list[Piece]:
         moved = self.moved.rows[index]
-        parts: list[int] = [getattr(weight, self.view.measure) for weight in (moved.old, moved.new)]
         label_width, is_blank = min(max(self._label_width, 18), width // 4), moved.key is None
-        amount_width = 12 * (width > 90)
+        amount_width = 12 if width > 90 else 0
         bar_width = (width - label_width - 9) // 2 - 10 - amount_width
         pieces = [(fitted(moved.label, label_width), "note" if is_blank else "")]
-        for part, whole, tone in zip(parts, self._wholes, ("old", "bar"), strict=True):
+        for (part, whole), divider, tone in (moved.old, "   ", "old"), (moved.new, " │ ", "bar"):
             pieces += [
-                (" │ " if tone == "bar" else "   ", "muted"),
+                (divider, "muted"),
                 (bar(part, whole, bar_width, hatched=is_blank), tone),
                 (fitted(percent(part, whole), 7, right=True), "strong"),
                 (fitted(amount(part, self.view.measure), amount_width, right=True), "muted"),
             ]
-        points = round(points_moved(parts[0], self._wholes[0], parts[1], self._wholes[1]), 1)
-        mark = ("▲", "good") if points > 0 else ("▼", "bad") if points < 0 else ("=", "muted")
-        return [*pieces, (f"  {mark[0]} {abs(points):5.1f}", mark[1])]
+        return [*pieces, _points(moved.points)]
 
     def choose(self, index: int) -> None:
-        self.post_message(
-            Narrow(
-                self.view.scope.in_bucket(
-                    self.audit.columns.lens(self.lens), self.moved.rows[index].key
-                )
-            )
-        )
+        lens, key = self.audit.columns.lens(self.lens), self.moved.rows[index].key
+        self.post_message(Narrow(self.view.scope.in_bucket(lens, key)))
 
     def value(self, index: int) -> str:
         return self.moved.rows[index].label
+
+
+def _points(points: float) -> Piece:
+    figure = f"{abs(points):5.1f}"
+    if points > 0:
+        return f"  ▲ {figure}", "good"
+    if points < 0:
+        return f"  ▼ {figure}", "bad"
+    return f"  = {figure}", "muted"
 
 
 class Changes(PanelGrid):
