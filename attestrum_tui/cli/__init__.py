@@ -20,6 +20,14 @@ from attestrum_tui.cli.terminal import warn
 
 INTERRUPTED, TERMINATED, PIPE_CLOSED = 130, 143, 141
 
+COMMANDS_BY_JOB = {
+    "Explore": [exploring.explore, exploring.demo],
+    "Seal": [sealing.seal, sealing.merge],
+    "Look inside": [reading.inspect, reading.list_rows, reading.show],
+    "Report": [reading.compose, reading.diff, verifying.disclose],
+    "Sign and verify": [verifying.keygen, verifying.sign, verifying.verify],
+}
+
 
 class Commands(click.Group):
     """Arguments that do not start with a command are those of `explore`."""
@@ -40,6 +48,14 @@ class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        widest = max(map(len, self.commands))
+        room = formatter.width - widest - 4
+        for job, commands in COMMANDS_BY_JOB.items():
+            rows = [(f"{one.name:<{widest}}", one.get_short_help_str(room)) for one in commands]
+            with formatter.section(job):
+                formatter.write_dl(rows)
+
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
         return super().shell_complete(ctx, incomplete) or [CompletionItem(incomplete, type="file")]
 
@@ -48,21 +64,7 @@ class Commands(click.Group):
     cls=Commands,
     subcommand_metavar="MANIFEST [NEW] | COMMAND [ARGS]...",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    commands=[
-        exploring.explore,
-        exploring.demo,
-        sealing.seal,
-        sealing.merge,
-        reading.compose,
-        reading.diff,
-        reading.inspect,
-        reading.list_rows,
-        reading.show,
-        verifying.verify,
-        verifying.sign,
-        verifying.keygen,
-        verifying.disclose,
-    ],
+    commands=[command for commands in COMMANDS_BY_JOB.values() for command in commands],
 )
 @click.version_option(VERSION, prog_name="attestrum", message="%(prog)s %(version)s")
 def attestrum() -> None:
@@ -101,9 +103,8 @@ def run(arguments: list[str] | None = None) -> int:
 
 
 def main() -> None:
-    os.environ.setdefault(
-        "OPENBLAS_NUM_THREADS", "1"
-    )  # Its idle threads spin, and we never use it.
+    # Its idle threads spin, and we never use it.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # UTF-8 and LF everywhere. Buffered too, since a raw stream may write only part of its bytes.
     sys.stdout, sys.stderr = (
         open(  # noqa: SIM115
@@ -118,9 +119,8 @@ def main() -> None:
         for descriptor in (1, 2)
     )
     warnings.simplefilter("ignore")  # The libraries' are for their programmers, not for our users.
-    signal.signal(
-        signal.SIGTERM, lambda *_: sys.exit(TERMINATED)
-    )  # So that drafts are cleared away.
+    # So that drafts are cleared away.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(TERMINATED))
     if code := run():
         try:
             sys.stdout.flush()

@@ -85,7 +85,6 @@ def merge(manifests: tuple[str, ...], out: str, force: bool) -> None:
     """
     with progress_bar() as progress:
         merged = engine.merge(manifests, out, force=force, progress=progress)
-    click.echo(
-        f"merged {counted(merged.rows, 'document')} from {counted(merged.shards, 'manifest')} into {visible(out)}"
-    )
+    documents, shards = counted(merged.rows, "document"), counted(merged.shards, "manifest")
+    click.echo(f"merged {documents} from {shards} into {visible(out)}")
     click.echo(f"  root     {merged.root}")

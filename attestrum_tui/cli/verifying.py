@@ -13,7 +13,7 @@ from attestrum_tui.cli import options
 from attestrum_tui.cli.terminal import echo_paths, progress_bar, warn
 
 
-@click.command()
+@click.command(short_help="Check manifests, reports, forms and bundles.")
 @click.argument("files", nargs=-1, type=options.Location())
 @click.option("--manifest", type=options.Location(), help="A manifest; the same as giving it last.")
 @options.pins
@@ -51,7 +51,7 @@ def verify(files: tuple[str, ...], manifest: str | None, as_json: bool, **given:
     return verdict.exit_code
 
 
-@click.command()
+@click.command(short_help="Sign a manifest, or files made from one.")
 @click.argument(
     "files",
     nargs=-1,
@@ -158,9 +158,8 @@ def keygen(prefix: str) -> None:
       attestrum keygen --out release
     """
     signing.key_paths(prefix)
-    private, public = (
-        visible(discreet(path)) for path in engine.keygen(prefix, _password(is_new=True))
-    )
+    paths = engine.keygen(prefix, _password(is_new=True))
+    private, public = (visible(discreet(path)) for path in paths)
     click.echo(f"private key: {private} (keep it secret)\npublic key:  {public}")
 
 
@@ -211,10 +210,9 @@ def disclose(manifest: str, template: str, out: str, declarations: str | None) -
     """
     with progress_bar() as progress:
         form = engine.disclose(manifest, template, out, declarations, progress)
-    open_answers = counted(len(form.open_answers), "required answer")
-    click.echo(
-        f"disclose: a draft, with {open_answers} open"
-        if form.open_answers
-        else "disclose: every required answer is given"
-    )
+    if form.open_answers:
+        open_answers = counted(len(form.open_answers), "required answer")
+        click.echo(f"disclose: a draft, with {open_answers} open")
+    else:
+        click.echo("disclose: every required answer is given")
     echo_paths(form.files)
