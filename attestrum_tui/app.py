@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
-from textual.app import App, SystemCommand
+from textual.app import SystemCommand
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 from textual.theme import Theme
@@ -18,7 +18,6 @@ from attestrum_tui.demo import seal_demo
 from attestrum_tui.launch import Launch
 from attestrum_tui.screens.explorer import Explorer
 from attestrum_tui.screens.failure import Failure
-from attestrum_tui.screens.help import Help
 from attestrum_tui.screens.picker import Picked, Picker
 
 DARK = Theme(
@@ -33,15 +32,18 @@ LIGHT = Theme(
 )  # fmt: skip
 
 
-class AttestrumApp(App[None]):
+class AttestrumApp(jobs.AppWithJobs):
     TITLE = "attestrum"
     CSS_PATH = "app.tcss"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (130, "-wide")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("question_mark", "help", "Help"),
-        Binding("q", "quit", "Quit"),
-        Binding("ctrl+c", "quit", "Quit", show=False),
-        Binding("t", "toggle_theme", "Light or dark", show=False),
+        Binding("t", "toggle_theme", "Light or dark", show=False, id="app.theme"),
+        Binding(
+            "ctrl+p", "command_palette", "All commands", show=False, priority=True, id="app.palette"
+        ),
+        Binding("question_mark", "help", "Help", id="app.help"),
+        Binding("q", "quit", "Quit", id="quit.key"),
+        Binding("ctrl+c", "quit", "Quit", show=False, id="quit.interrupt"),
     ]
 
     def __init__(self, launch: Launch) -> None:
@@ -86,6 +88,9 @@ class AttestrumApp(App[None]):
         jobs.start(self, "demo", lambda _: seal_demo(Path(folder.name)), explore)
 
     def action_help(self) -> None:
+        # It names the document's screen, which would hold up the first rows.
+        from attestrum_tui.screens.help import Help
+
         self.push_screen(Help())
 
     def action_toggle_theme(self) -> None:

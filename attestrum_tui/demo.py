@@ -144,7 +144,7 @@ def versions() -> tuple[list[Record], list[Record]]:
     old = [_page(site, number) for site in SITES for number in range(1, site.pages + 1)]
     new = []
     for site in SITES:
-        pages = 420 if site is TUTOR else 0 if site is FORUM else site.pages
+        pages = {TUTOR: 420, FORUM: 0}.get(site, site.pages)
         for number in range(1, pages + 1):
             page = _page(replace(site, licence="CC-BY-4.0") if site is RECIPES else site, number)
             new.append(_edited(page) if site is ENCYCLOPEDIA and number % 15 == 0 else page)

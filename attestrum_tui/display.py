@@ -1,6 +1,7 @@
 """Text and figures for the screen. All that comes from a corpus passes through `safe` or `fitted`."""
 
 from datetime import datetime
+from math import ceil
 from pathlib import PurePath
 
 from rich.cells import cell_len, set_cell_size
@@ -16,9 +17,8 @@ _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 def safe(text: str, style: str = "") -> Content:
     """Text that is never read as markup, with no credentials, and no hidden characters."""
-    return Content.styled(
-        visible(shortened(without_credentials(text[: 2 * LONGEST]), LONGEST)), style
-    )
+    clean = without_credentials(text[: 2 * LONGEST])
+    return Content.styled(visible(shortened(clean, LONGEST)), style)
 
 
 def shortened(text: str, most: int) -> str:
@@ -57,7 +57,7 @@ def amount(value: int, measure: str) -> str:
 def bar(part: float, whole: float, width: int, *, hatched: bool = False) -> str:
     eighths = max(round(8 * width * part / whole), 1) if part and whole else 0
     if hatched:
-        return ("░" * -(-eighths // 8)).ljust(width)[:width]
+        return ("░" * ceil(eighths / 8)).ljust(width)[:width]
     return ("█" * (eighths // 8) + _EIGHTHS[eighths % 8]).ljust(width)[:width]
 
 

@@ -1,30 +1,76 @@
-"""Engine calls, run off the UI thread. A job that is replaced stops, and its result is never shown."""
+"""Engine calls, run off the UI thread. A job that is replaced stops, and its result is never shown.
+
+A job's thread only works out a result. The app's state changes in `done`, on the UI thread.
+"""
 
 import asyncio
 import threading
 from collections.abc import Callable
-from typing import ClassVar, TypeVar
+from typing import TypeVar
 
+from textual.app import App
 from textual.dom import DOMNode
+from textual.reactive import var
 
 from attestrum_engine.base import AttestrumError, Cancelled, Progress, Status, visible
 from attestrum_tui.display import shortened
 
 T = TypeVar("T")
 
+REPORT_SECONDS = 0.15
+"""How long a status waits before it shows. Quick work would only make the progress bar flicker."""
+
 
 class Job:
-    running: ClassVar[list["Job"]] = []
-    """Oldest first. The progress bar reads their `status`."""
+    """Carries a status from the job's thread to the UI's, and the order to stop the other way."""
 
-    def __init__(self) -> None:
-        self.status: Status | None = None
+    def __init__(self, report: Callable[["Job", Status], None]) -> None:
         self.stopped = threading.Event()
+        self._report, self._loop = report, asyncio.get_running_loop()
+        self._is_report_due = False
 
     def progress(self, status: Status) -> None:
+        """The engine may call this at any rate, since only the latest status is reported."""
         if self.stopped.is_set():
             raise Cancelled
-        self.status = status
+        self._latest = status
+        if not self._is_report_due:
+            self._is_report_due = True
+            self._loop.call_soon_threadsafe(
+                self._loop.call_later, REPORT_SECONDS, self._report_latest
+            )
+
+    def _report_latest(self) -> None:
+        self._is_report_due = False
+        if not self.stopped.is_set():
+            self._report(self, self._latest)
+
+
+class AppWithJobs(App[None]):
+    job_status: var[Status | None] = var(None, init=False)
+    """That of the oldest job that has one. The progress bar watches it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.jobs: dict[Job, Status | None] = {}
+        """Those that are running, oldest first."""
+
+    def begin_job(self) -> Job:
+        job = Job(self._job_reported)
+        self.jobs[job] = None
+        return job
+
+    def end_job(self, job: Job) -> None:
+        job.stopped.set()
+        del self.jobs[job]
+        self._choose_status()
+
+    def _job_reported(self, job: Job, status: Status) -> None:
+        self.jobs[job] = status
+        self._choose_status()
+
+    def _choose_status(self) -> None:
+        self.job_status = next(filter(None, self.jobs.values()), None)
 
 
 def start(
@@ -35,10 +81,11 @@ def start(
     failed: Callable[[AttestrumError], object] | None = None,
 ) -> None:
     """Run `work` in a thread, in place of the owner's last job of this name."""
+    app = owner.app
+    assert isinstance(app, AppWithJobs)
 
     async def run() -> None:
-        job = Job()
-        Job.running.append(job)
+        job = app.begin_job()
         try:
             result = await asyncio.to_thread(work, job.progress)
         except AttestrumError as error:
@@ -49,8 +96,7 @@ def start(
         else:
             done(result)
         finally:
-            job.stopped.set()
-            Job.running.remove(job)
+            app.end_job(job)
 
     owner.run_worker(run, name, group=name, exclusive=True)  # type: ignore[arg-type]
 

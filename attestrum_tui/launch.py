@@ -15,3 +15,7 @@ class Launch:
     signer: "engine.Signer | None" = None
     offline: bool = False
     cache: bool = True
+
+    @property
+    def is_comparison(self) -> bool:
+        return len(self.manifests) > 1

@@ -1,6 +1,10 @@
-"""What is open, and what has been found out about it. The screens share one of these."""
+"""What is open, and what has been found out about it.
 
-from dataclasses import dataclass, field
+A session never changes, so any thread may read it. Each finding gives a new one.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -17,34 +21,39 @@ from attestrum_tui.launch import Launch
 EXPORT_FOLDER = "attestrum-report"
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
 class Session:
-    launch: Launch
-    manifests: list[Manifest]
-    rules: "list[gating.Rule]" = field(default_factory=list)
+    launch: Launch = field(default_factory=Launch)
+    manifests: Sequence[Manifest] = ()
+    rules: "Sequence[gating.Rule]" = ()
     root_fault: str | None = None
     gate: "gating.Gate | None" = None
-    verdicts: dict[str, Verdict] = field(default_factory=dict)
+    verdicts: Mapping[str, Verdict] = field(default_factory=dict)
     _audit: Audit | None = None
 
     @classmethod
     def open(cls, launch: Launch, progress: Progress) -> Self:
         """This reads only the footers and the policy. `load` makes the first pass."""
-        session = cls(launch, [open_manifest(one, progress) for one in launch.manifests])
-        if launch.policy is not None:
-            session.rules = gating.read_policy(launch.policy, columns_of(session.manifests))
-        return session
+        manifests = [open_manifest(one, progress) for one in launch.manifests]
+        if launch.policy is None:
+            return cls(launch, manifests)
+        return cls(launch, manifests, gating.read_policy(launch.policy, columns_of(manifests)))
 
-    def load(self, progress: Progress) -> Audit:
+    def load(self, progress: Progress) -> Self:
         index = Index.of_user() if self.launch.cache else NO_INDEX
-        return Audit(*self.manifests, progress=progress, index=index)
-
-    def take(self, audit: Audit) -> None:
-        self._audit = audit
+        audit = Audit(*self.manifests, progress=progress, index=index)
         try:
             audit.require_roots()
         except VerificationError as error:
-            self.root_fault = str(error)
+            return replace(self, _audit=audit, root_fault=str(error))
+        return replace(self, _audit=audit)
+
+    def with_verdict(self, kind: str, verdict: Verdict | None) -> Self:
+        """None is a run that gave no verdict. An earlier run must not stand for that one either."""
+        verdicts = {other: found for other, found in self.verdicts.items() if other != kind}
+        if verdict is not None:
+            verdicts[kind] = verdict
+        return replace(self, verdicts=verdicts)
 
     @property
     def is_loaded(self) -> bool:
@@ -74,7 +83,7 @@ class Session:
 
     def evaluate_policy(self, progress: Progress) -> "gating.Gate | None":
         if self.rules and self.gate is None:
-            self.gate = gating.evaluate(self.audit, self.rules, progress)
+            return gating.evaluate(self.audit, self.rules, progress)
         return self.gate
 
     def check_manifests(self, progress: Progress) -> Verdict:

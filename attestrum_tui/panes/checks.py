@@ -1,6 +1,7 @@
 """Checks: verify's checks, the long ones on request, and the policy's rules."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar, NamedTuple
 
@@ -8,10 +9,12 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.message import Message
+from textual.reactive import var
 from textual.widgets import Static
 
-from attestrum_engine import reports
+from attestrum_engine import gating, reports
 from attestrum_engine.base import AttestrumError, Progress
+from attestrum_engine.query import Scope
 from attestrum_engine.verifying import Check, PolicyResult, Verdict
 from attestrum_tui import jobs
 from attestrum_tui.display import fitted, safe, short_name
@@ -41,7 +44,9 @@ class Line(NamedTuple):
 
 
 class CheckList(RowList):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "choose", "Run or open")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "choose", "Run or open", id="open.check")
+    ]
 
     def __init__(self, details: Static) -> None:
         super().__init__()
@@ -77,29 +82,44 @@ class CheckList(RowList):
 
 
 class Checks(Vertical):
-    class Changed(Message):
-        pass
+    session: var[Session] = var(Session(), init=False)
+    under_way: var[frozenset[str]] = var(frozenset(), init=False)
+
+    @dataclass
+    class Ended(Message):
+        kind: str
+        verdict: Verdict | None
+
+    @dataclass
+    class Measured(Message):
+        gate: "gating.Gate | None"
 
     def __init__(self, session: Session) -> None:
         super().__init__(id="checks")
-        self.session = session
+        self.set_reactive(Checks.session, session)
         self._details = Static(id="details")
         self.list = CheckList(self._details)
-        self._under_way: set[str] = set()
 
     def compose(self) -> ComposeResult:
         yield from (self.list, self._details)
 
     def on_mount(self) -> None:
         session = self.session
-        if (
-            session.launch.signer
-            or sum(manifest.rows for manifest in session.audit.manifests) <= UNASKED_UP_TO_ROWS
-        ):
+        rows = sum(manifest.rows for manifest in session.manifests)
+        if session.launch.signer or rows <= UNASKED_UP_TO_ROWS:
             self._run("manifests", session.check_manifests)
         if session.rules:
-            jobs.start(self, "policy", session.evaluate_policy, lambda _: self._update())
-        self._update()
+            jobs.start(self, "policy", session.evaluate_policy, self._measured)
+        self._list_lines()
+
+    def _measured(self, gate: "gating.Gate | None") -> None:
+        self.post_message(self.Measured(gate))
+
+    def watch_session(self) -> None:
+        self._list_lines()
+
+    def watch_under_way(self) -> None:
+        self._list_lines()
 
     def show(self, view: View) -> None:
         """Checks are of whole files, whatever the scope."""
@@ -111,22 +131,19 @@ class Checks(Vertical):
         self.screen.set_focus(self.list)
 
     def _run(self, kind: str, work: Callable[[Progress], Verdict]) -> None:
-        def ended(outcome: Verdict | AttestrumError) -> None:
-            self._under_way.discard(kind)
-            self.session.verdicts.pop(kind, None)  # An earlier run must not stand for this one.
-            if isinstance(outcome, Verdict):
-                self.session.verdicts[kind] = outcome
-            elif kind == "manifests":  # Such as a bundle that can't be read.
-                self.session.verdicts[kind] = Verdict(
-                    [Check("Files", "opening", "failed", str(outcome))]
-                )
-            else:
-                jobs.tell(self, str(outcome), is_error=True)
-            self._update()
+        def ended(verdict: Verdict | None) -> None:
+            self.under_way -= {kind}
+            self.post_message(self.Ended(kind, verdict))
 
-        self._under_way.add(kind)
-        jobs.start(self, kind, work, ended, ended)
-        self._update()
+        def failed(error: AttestrumError) -> None:
+            if kind == "manifests":  # Such as a bundle that can't be read.
+                ended(Verdict([Check("Files", "opening", "failed", str(error))]))
+            else:
+                jobs.tell(self, str(error), is_error=True)
+                ended(None)
+
+        self.under_way |= {kind}
+        jobs.start(self, kind, work, ended, failed)
 
     def _ask(
         self, kind: str, question: str, default: str, check: Callable[[str, Progress], Verdict]
@@ -137,7 +154,7 @@ class Checks(Vertical):
 
         self.app.push_screen(Prompt(question, default), answered)
 
-    def _update(self) -> None:
+    def _list_lines(self) -> None:
         self.list.set_lines(
             [
                 *self._rule_lines(),
@@ -147,24 +164,22 @@ class Checks(Vertical):
                 *self._check_lines(),
             ]
         )
-        self.post_message(self.Changed())
 
     def _rule_lines(self) -> list[Line]:
+        if not self.session.rules:
+            return []
         gate = self.session.gate
         if gate is None:
-            return [Line(None, "Policy", "measuring…")] * bool(self.session.rules)
-        return [
-            Line(None, "Policy", reports.policy.headline(gate)),
-            *(
-                Line(
-                    _BROKEN if finding.broken else _HOLDS,
-                    finding.rule.name,
-                    f"{reports.policy.value(finding)}; {reports.policy.limits(finding)}",
-                    lambda scope=finding.scope: self.post_message(Narrow(scope, to_documents=True)),  # type: ignore[misc]
-                )
-                for finding in gate.findings
-            ),
-        ]
+            return [Line(None, "Policy", "measuring…")]
+        lines = [Line(None, "Policy", reports.policy.headline(gate))]
+        for finding in gate.findings:
+            mark = _BROKEN if finding.broken else _HOLDS
+            detail = f"{reports.policy.value(finding)}; {reports.policy.limits(finding)}"
+            lines.append(Line(mark, finding.rule.name, detail, partial(self._open, finding.scope)))
+        return lines
+
+    def _open(self, scope: Scope) -> None:
+        self.post_message(Narrow(scope, to_documents=True))
 
     def _action_lines(self) -> list[Line]:
         session = self.session
@@ -188,30 +203,18 @@ class Checks(Vertical):
                 ),
             ),
         }
-        return [
-            Line(None, "Run a check"),
-            *(
-                Line(
-                    ("… running", "note") if kind in self._under_way else ("► run", "bar"),
-                    kind.capitalize(),
-                    detail,
-                    action,
-                )
-                for kind, (detail, action) in actions.items()
-            ),
-        ]
+        lines = [Line(None, "Run a check")]
+        for kind, (detail, action) in actions.items():
+            mark = ("… running", "note") if kind in self.under_way else ("► run", "bar")
+            lines.append(Line(mark, kind.capitalize(), detail, action))
+        return lines
 
     def _root_lines(self) -> list[Line]:
         audit, lines = self.session.audit, [Line(None, "Roots", "They cover content, not labels.")]
         for manifest, composition in zip(audit.manifests, audit.compositions, strict=True):
             marks = {None: ("– no file", "muted"), composition.root: ("✓ matches", "good")}
-            lines.append(
-                Line(
-                    marks.get(manifest.sealed_root, _MARKS["failed"]),
-                    short_name(manifest.location),
-                    composition.root,
-                )
-            )
+            mark = marks.get(manifest.sealed_root, _MARKS["failed"])
+            lines.append(Line(mark, short_name(manifest.location), composition.root))
         return lines
 
     def _check_lines(self) -> list[Line]:

@@ -8,6 +8,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
 from textual.message import Message
+from textual.reactive import var
 from textual.widgets import Static
 
 from attestrum_engine.filters import columns_of
@@ -17,24 +18,27 @@ from attestrum_tui.display import fitted
 from attestrum_tui.session import Session
 from attestrum_tui.widgets.document_table import DocumentTable
 from attestrum_tui.widgets.panel import View
-from attestrum_tui.widgets.table_columns import columns_for
+from attestrum_tui.widgets.table_columns import TableColumn, columns_for
 
 ORDERS = (None, Order("size_bytes"), Order("fetched_at"), Order("copies"))
 
 
-class Documents(Vertical):
+class DocumentsPane(Vertical):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("s", "sort", "Sort", tooltip="Sort by size, date, copies or id"),
-        Binding("S", "reverse", "Reverse the order", show=False),
+        Binding("s", "sort", "Sort", tooltip="Sort by size, date, copies or id", id="sort.next"),
+        Binding("S", "reverse", "Reverse the order", show=False, id="sort.reverse"),
     ]
+
+    session: var[Session] = var(Session(), init=False)
+    order: var[Order | None] = var(None, init=False, always_update=True)
 
     class SortWaits(Message):
         """An order was chosen during the first count."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(id="documents")
-        self.session, self.table = session, DocumentTable()
-        self.order: Order | None = None
+        self.set_reactive(DocumentsPane.session, session)
+        self.table = DocumentTable()
         self._scope: Scope | None = None
         """None until the first pass has ended. Meanwhile the table shows the file as it is."""
         self._titles, self._position = Static(id="titles"), Static(id="position")
@@ -61,14 +65,14 @@ class Documents(Vertical):
         self.screen.set_focus(self.table)
 
     def _select(self) -> None:
-        scope, order = self._scope, self.order
+        audit, scope, order = self.session.audit, self._scope, self.order
         assert scope
         self.table.set_selection(None, "Sorting…" if order else "Finding the rows…")
         self.on_resize()
         jobs.start(
             self,
             "select",
-            lambda progress: self.session.audit.select(scope, order, progress),
+            lambda progress: audit.select(scope, order, progress),
             lambda selection: self.table.set_selection(selection, self._nothing_in(scope)),
             lambda error: self.table.set_selection(None, str(error)),
         )
@@ -86,21 +90,19 @@ class Documents(Vertical):
             sentences.append(f"v looks in the {'new' if scope.old else 'old'} version.")
         return " ".join(filter(None, sentences))
 
+    def _columns(self, order: Order | None) -> list[TableColumn]:
+        width = (self.size.width or self.app.size.width) - 3
+        if self._scope is None:
+            declared = columns_of(self.session.manifests[-1:])
+            return columns_for(declared, width, without=["copies", "added"], first=None)
+        audit = self.session.audit
+        is_alike = any(step.change in ("added", "removed") for step in self._scope.steps)
+        without = ["added"] if is_alike or not audit.is_comparison else []
+        return columns_for(audit.columns, width, without, first=order.column if order else None)
+
     def on_resize(self) -> None:
-        is_loaded = self._scope is not None
-        is_alike = self._scope and any(
-            step.change in ("added", "removed") for step in self._scope.steps
-        )
-        without = ["copies"] * (not is_loaded)
-        if is_alike or not is_loaded or not self.session.audit.is_comparison:
-            without.append("added")
-        order = self.order if is_loaded else None
-        columns = columns_for(
-            self.session.audit.columns if is_loaded else columns_of(self.session.manifests[-1:]),
-            (self.size.width or self.app.size.width) - 3,
-            without,
-            order and order.column,
-        )
+        order = None if self._scope is None else self.order
+        columns = self._columns(order)
         self.table.set_columns(columns)
         arrows: dict[str, str] = {order.column: " ▼" if order.descending else " ▲"} if order else {}
         titles = (
@@ -117,8 +119,7 @@ class Documents(Vertical):
             line = fitted(f" {find.searched}", self.size.width - len(line)) + line
         self._position.update(Content(line), layout=False)
 
-    def sort_by(self, order: Order | None) -> None:
-        self.order = order
+    def watch_order(self) -> None:
         if self._scope is None:
             self.post_message(self.SortWaits())
         else:
@@ -126,11 +127,11 @@ class Documents(Vertical):
 
     def action_sort(self) -> None:
         at = ORDERS.index(self.order and Order(self.order.column))
-        self.sort_by(ORDERS[(at + 1) % len(ORDERS)])
+        self.order = ORDERS[(at + 1) % len(ORDERS)]
 
     def action_reverse(self) -> None:
         if self.order:
-            self.sort_by(self.order._replace(descending=not self.order.descending))
+            self.order = self.order._replace(descending=not self.order.descending)
         else:
             jobs.tell(self, "There is no order to reverse. s sorts.")
 
@@ -139,6 +140,5 @@ class Documents(Vertical):
         if column and self.order and column.name == self.order.column:
             self.action_reverse()
         elif column:
-            self.sort_by(
-                next((order for order in ORDERS if order and order.column == column.name), None)
-            )
+            by_column: dict[str, Order] = {order.column: order for order in ORDERS if order}
+            self.order = by_column.get(column.name)

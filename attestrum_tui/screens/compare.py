@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.reactive import var
 from textual.screen import Screen
 from textual.widgets import Static
 
@@ -20,17 +21,20 @@ from attestrum_tui.widgets.text_view import TextView
 
 class CompareScreen(Screen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape", "dismiss", "Back"),
-        Binding("n", "next_change", "Next change"),
-        Binding("o", "other(1)", "Other match"),
+        Binding("escape", "dismiss", "Back", id="leave.comparison"),
+        Binding("n", "next_change", "Next change", id="difference.next"),
+        Binding("o", "other", "Other match", id="difference.other"),
     ]
+
+    match = var(0, init=False)
+    """Which of the counterparts is shown."""
 
     def __init__(
         self, session: Session, document: Document, counterparts: Sequence[tuple[str, int]]
     ) -> None:
         super().__init__()
         self.session, self.document, self.counterparts = session, document, counterparts
-        self.text, self._at = TextView("comparison"), 0
+        self.text = TextView("comparison")
 
     def compose(self) -> ComposeResult:
         yield Heading(self.session, "Counted as one removed and one added")
@@ -42,7 +46,7 @@ class CompareScreen(Screen[None]):
         yield KeyBar()
 
     def on_mount(self) -> None:
-        self.action_other(0)
+        self.watch_match(self.match)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         return action != "other" or len(self.counterparts) > 1
@@ -50,15 +54,19 @@ class CompareScreen(Screen[None]):
     def action_next_change(self) -> None:
         self.text.action_next_change()
 
-    def action_other(self, by: int) -> None:
-        self._at = (self._at + by) % len(self.counterparts)
-        pair = (self.document.id, self.document.fields["size_bytes"]), self.counterparts[self._at]
+    def action_other(self) -> None:
+        self.match = (self.match + 1) % len(self.counterparts)
+
+    def watch_match(self, match: int) -> None:
+        pair = (self.document.id, self.document.fields["size_bytes"]), self.counterparts[match]
         old, new = pair if self.document.derived["removed"] else pair[::-1]
         self.text.border_title = (
             f"− old {old[0][:8]}, {byte_size(old[1])} │ + new {new[0][:8]}, {byte_size(new[1])}"
         )
-        is_cut = max(old[1], new[1]) > COMPARED_BYTES
-        self.text.border_subtitle = f"only the first {byte_size(COMPARED_BYTES)} of each" * is_cut
+        if max(old[1], new[1]) > COMPARED_BYTES:
+            self.text.border_subtitle = f"only the first {byte_size(COMPARED_BYTES)} of each"
+        else:
+            self.text.border_subtitle = ""
         self.text.set_content(None, "Comparing…")
 
         def show(lines: list[LinePair]) -> None:

@@ -1,5 +1,6 @@
 """One document: every column, its copies, and its content from the store."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import ClassVar
 
@@ -7,6 +8,7 @@ from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
+from textual.reactive import var
 from textual.screen import Screen
 
 from attestrum_engine.base import AttestrumError, Progress, VerificationError, byte_size
@@ -30,24 +32,25 @@ class DocumentScreen(Screen[int | str]):
 
     AUTO_FOCUS = "#content"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape", "close", "Back"),
-        Binding("n", "step(1)", "Next"),
-        Binding("p", "step(-1)", "Previous"),
-        Binding("d", "compare", "Old and new"),
-        Binding("c", "copies", "Copies"),
-        Binding("tab", "app.focus_next", "Labels or text"),
+        Binding("escape", "close", "Back", id="leave.document"),
+        Binding("n", "step(1)", "Next", id="step.next"),
+        Binding("p", "step(-1)", "Previous", id="step.previous"),
+        Binding("d", "compare", "Old and new", id="compare"),
+        Binding("c", "copies", "Copies", id="copies"),
+        Binding("tab", "app.focus_next", "Labels or text", id="side"),
     ]
 
-    def __init__(self, session: Session, selection: Selection, position: int) -> None:
+    position = var(0, init=False, always_update=True)
+    document: var[Document | None] = var(None, init=False, always_update=True, bindings=True)
+    counterparts: var[list[tuple[str, int]]] = var(list, init=False, bindings=True)
+    """The id and size of each document with this one's URL that is only in the other version."""
+
+    def __init__(self, session: Callable[[], Session], selection: Selection, position: int) -> None:
         super().__init__()
-        self.session, self.selection, self.position = session, selection, position
-        self.document: Document | None = None
-        self.counterparts: list[tuple[str, int]] = []
-        self.heading, self.fields, self.text = (
-            Heading(session),
-            Fields(id="fields"),
-            TextView("content"),
-        )
+        self.session, self.selection = session, selection
+        self.set_reactive(DocumentScreen.position, position)
+        self.heading = Heading(session())
+        self.fields, self.text = Fields(id="fields"), TextView("content")
 
     def compose(self) -> ComposeResult:
         yield self.heading
@@ -56,7 +59,7 @@ class DocumentScreen(Screen[int | str]):
 
     def on_mount(self) -> None:
         self.fields.border_title = "Labels"
-        self.action_step(0)
+        self.watch_position(self.position)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action == "copies":
@@ -68,38 +71,44 @@ class DocumentScreen(Screen[int | str]):
             jobs.tell(self, UNCOUNTED)
 
     def action_step(self, by: int) -> None:
-        self.position = position = max(0, min(self.position + by, len(self.selection) - 1))
-        self.document, self.counterparts = None, []
-        for job in "content", "pair":
-            jobs.stop(self, job)
-        self.fields.show(None)
-        self.text.set_content(None)
-        self.text.border_title, self.text.border_subtitle = "Content", ""
-        self._update_heading()
-        jobs.start(
-            self,
-            "row",
-            lambda _: document_at(self.selection, position),
-            self._found,
-        )
+        self.position = max(0, min(self.position + by, len(self.selection) - 1))
 
-    def _found(self, document: Document) -> None:
-        self.document = document
+    def watch_position(self, position: int) -> None:
+        def found(document: Document) -> None:
+            self.document = document
+
+        self.document, self.counterparts = None, []
+        jobs.start(self, "row", lambda _: document_at(self.selection, position), found)
+
+    def watch_document(self, document: Document | None) -> None:
         self.fields.show(document)
         self._update_heading()
+        if document is None:
+            self._clear_content()
+        else:
+            self._look_up(document)
+
+    def watch_counterparts(self) -> None:
+        self._update_heading()
+
+    def _clear_content(self) -> None:
+        for job in "content", "pair":
+            jobs.stop(self, job)
+        self.text.set_content(None)
+        self.text.border_title, self.text.border_subtitle = "Content", ""
+
+    def _look_up(self, document: Document) -> None:
+        session = self.session()
 
         def read(progress: Progress) -> Preview:
-            return preview(
-                self.session.stores(), document.id, document.fields["size_bytes"], progress
-            )
+            return preview(session.stores(), document.id, document.fields["size_bytes"], progress)
 
         def paired(counterparts: list[tuple[str, int]]) -> None:
             self.counterparts = counterparts
-            self._update_heading()
 
         jobs.start(self, "content", read, self._read, partial(self._unread, document))
         if document.derived:
-            jobs.start(self, "pair", partial(same_url, self.session.audit, document), paired)
+            jobs.start(self, "pair", partial(same_url, session.audit, document), paired)
 
     def _read(self, found: Preview) -> None:
         self.text.border_title = safe("Content · ") + safe("✓ matches its id", "$text-success")
@@ -113,10 +122,11 @@ class DocumentScreen(Screen[int | str]):
         self.text.set_content(head.hex(" ") if found.text is None else found.text)
 
     def _unread(self, document: Document, error: AttestrumError) -> None:
-        is_damaged = isinstance(error, VerificationError)
-        self.text.border_title = safe("Content · ") + (
-            safe("✗ DAMAGED", "bold $text-error") if is_damaged else safe("not at hand")
-        )
+        if isinstance(error, VerificationError):
+            state = safe("✗ DAMAGED", "bold $text-error")
+        else:
+            state = safe("not at hand")
+        self.text.border_title = safe("Content · ") + state
         is_excluded = not document.fields["included"] and isinstance(error, NotStored)
         self.text.set_content(
             None, "Excluded documents are not stored." if is_excluded else str(error)
@@ -128,16 +138,12 @@ class DocumentScreen(Screen[int | str]):
             heading += safe(f" · {copies:,} copies")
         if self.document and self.counterparts:
             other = "added" if self.document.derived["removed"] else "removed"
-            heading += safe(
-                f" · same URL {other}: d compares",
-                "$text-warning",
-            )
+            heading += safe(f" · same URL {other}: d compares", "$text-warning")
         self.heading.title.update(heading, layout=False)
-        self.refresh_bindings()
 
     def action_compare(self) -> None:
         if self.document:
-            self.app.push_screen(CompareScreen(self.session, self.document, self.counterparts))
+            self.app.push_screen(CompareScreen(self.session(), self.document, self.counterparts))
 
     def action_copies(self) -> None:
         if self.document:

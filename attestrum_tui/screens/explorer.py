@@ -10,22 +10,24 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.message import Message
+from textual.reactive import var
 from textual.screen import Screen
+from textual.widget import Widget
 
-from attestrum_engine.base import AttestrumError
-from attestrum_engine.query import Audit, Counted, Scope
+from attestrum_engine.base import AttestrumError, Progress
+from attestrum_engine.query import Audit, Counted, Measure, Scope
 from attestrum_tui import jobs
 from attestrum_tui.launch import Launch
 from attestrum_tui.panes.changes import Changes
 from attestrum_tui.panes.checks import Checks
-from attestrum_tui.panes.documents import Documents
+from attestrum_tui.panes.documents import DocumentsPane
 from attestrum_tui.panes.overview import Overview
 from attestrum_tui.screens.export import ExportDialog
 from attestrum_tui.session import Session
 from attestrum_tui.widgets.document_table import DocumentTable
 from attestrum_tui.widgets.key_bar import KeyBar
-from attestrum_tui.widgets.masthead import COUNTED, Masthead
-from attestrum_tui.widgets.panel import Narrow, View
+from attestrum_tui.widgets.masthead import COUNTED, Masthead, Totals
+from attestrum_tui.widgets.panel import Narrow, Place, View
 from attestrum_tui.widgets.search_bar import SearchBar
 
 FIRST_LOOK_SECONDS = 0.25
@@ -47,7 +49,11 @@ class Pane(Protocol):
 class Explorer(Screen[None]):
     AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape", "back", "Back"),
+        Binding("1", "tab('overview')", "Overview", show=False, id="tab.overview"),
+        Binding("2", "tab('documents')", "Documents", show=False, id="tab.documents"),
+        Binding("3", "tab('changes')", "Changes", show=False, id="tab.changes"),
+        Binding("4", "tab('checks')", "Checks", show=False, id="tab.checks"),
+        Binding("escape", "back", "Back", id="back"),
         # With priority, the box is open before the keys that follow are given to anything.
         Binding(
             "slash",
@@ -55,15 +61,18 @@ class Explorer(Screen[None]):
             "Find",
             tooltip="Find a URL, an id or a file, or filter with SQL",
             priority=True,
+            id="find",
         ),
-        Binding("b", "measure", "Bytes", tooltip="Weigh by bytes or by documents"),
-        Binding("x", "count", "Count included, all or excluded rows", show=False),
-        Binding("v", "version", "Look at the other version", show=False),
-        Binding("e", "export", "Export", tooltip="Export the reports, these rows or a disclosure"),
-        Binding("1", "tab('overview')", "Overview", show=False),
-        Binding("2", "tab('documents')", "Documents", show=False),
-        Binding("3", "tab('changes')", "Changes", show=False),
-        Binding("4", "tab('checks')", "Checks", show=False),
+        Binding("b", "measure", "Bytes", tooltip="Weigh by bytes or by documents", id="measure"),
+        Binding("x", "count", "Count included, all or excluded rows", show=False, id="count"),
+        Binding("v", "version", "Look at the other version", show=False, id="version"),
+        Binding(
+            "e",
+            "export",
+            "Export",
+            tooltip="Export the reports, these rows or a disclosure",
+            id="export",
+        ),
     ]
 
     class Failed(Message):
@@ -71,20 +80,31 @@ class Explorer(Screen[None]):
             super().__init__()
             self.error = error
 
-    session: Session
+    session: var[Session] = var(Session(), init=False)
+    place: var[Place] = var(Place(), init=False, always_update=True)
+    """Keys change it during the first count too, and it is shown when that ends."""
 
     def __init__(self, launch: Launch) -> None:
         super().__init__()
         self.launch, self.masthead, self.body = launch, Masthead(), Container(id="body")
-        self.is_comparison = len(launch.manifests) > 1
-        self.view = View(Scope.whole(is_comparison=self.is_comparison))
-        """Keys change it during the first count too, and it is shown when that ends."""
-        self.tab = "changes" if self.is_comparison else "overview"
+        view = View(Scope.whole(is_comparison=launch.is_comparison))
+        self.set_reactive(Explorer.session, Session(launch))
+        self.set_reactive(
+            Explorer.place, Place(view, "changes" if launch.is_comparison else "overview")
+        )
         self.search_bar: SearchBar | None = None
-        self.counted: asyncio.Future[Session] = asyncio.get_running_loop().create_future()
+        self.counted: asyncio.Future[Audit] = asyncio.get_running_loop().create_future()
         self.panes: dict[str, Pane] = {}
         self._history: list[tuple[Scope, str]] = []
         self._has_begun_loading = False
+
+    @property
+    def view(self) -> View:
+        return self.place.view
+
+    @property
+    def tab(self) -> str:
+        return self.place.tab
 
     @property
     def is_ready(self) -> bool:
@@ -95,24 +115,36 @@ class Explorer(Screen[None]):
         return self.search_bar is not None and self.search_bar.display
 
     def compose(self) -> ComposeResult:
-        yield from (self.masthead, self.body, KeyBar())
+        yield self.masthead.data_bind(Explorer.session, Explorer.place)
+        yield from (self.body, KeyBar())
 
     def on_mount(self) -> None:
-        self.masthead.show_session(self.launch.manifests, None)
-        self.masthead.show_message("Opening…")
-        self._show()
-        jobs.start(self, "open", partial(Session.open, self.launch), self._opened, self._fail)
+        self.masthead.totals = "Opening…"
+        jobs.start(self, "open", partial(Session.open, self.launch), self._take, self._fail)
+
+    def _latest_session(self) -> Session:
+        """For the screens above this one: checks go on while they are open."""
+        return self.session
+
+    def _take(self, session: Session) -> None:
+        self.session = session
 
     def _fail(self, error: AttestrumError) -> None:
         self.post_message(self.Failed(error))
 
-    def _opened(self, session: Session) -> None:
+    def watch_session(self, before: Session, session: Session) -> None:
+        if not before.manifests:
+            self._show_first_rows()
+        elif session.is_loaded and not before.is_loaded:
+            self.run_worker(self._add_panes(self._counted_panes()))
+
+    def _show_first_rows(self) -> None:
         """Rows first: the first pass would only hold them up."""
-        self.session = session
-        self.panes["documents"] = documents = Documents(session)
+        documents = DocumentsPane(self.session).data_bind(Explorer.session)
+        self.panes["documents"] = documents
         self.body.mount(documents)
         self.call_after_refresh(self._focus)
-        self.masthead.show_message("The file's first rows, while all are counted")
+        self.masthead.totals = "The file's first rows, while all are counted"
         self.set_timer(FIRST_LOOK_SECONDS, self._load)
 
     def on_document_table_filled(self) -> None:
@@ -121,36 +153,32 @@ class Explorer(Screen[None]):
     def _load(self) -> None:
         if not self._has_begun_loading:
             self._has_begun_loading = True
-            jobs.start(
-                self,
-                "load",
-                self.session.load,
-                lambda audit: self.run_worker(self._loaded(audit)),
-                self._fail,
-            )
+            jobs.start(self, "load", self.session.load, self._take, self._fail)
 
-    async def _loaded(self, audit: Audit) -> None:
-        session = self.session
-        session.take(audit)
-        added = [
-            Overview(audit),
-            Checks(session),
-            *([Changes(audit)] if audit.is_comparison else []),
-        ]
-        for pane in added:
+    def _counted_panes(self) -> list[Widget]:
+        audit = self.session.audit
+        panes: list[Widget] = [Overview(audit), Checks(self.session).data_bind(Explorer.session)]
+        if audit.is_comparison:
+            panes.append(Changes(audit))
+        return panes
+
+    async def _add_panes(self, panes: list[Widget]) -> None:
+        for pane in panes:
             pane.display = False
-        await self.body.mount(*added)
-        self.panes |= {str(pane.id): cast(Pane, pane) for pane in added}
-        self.counted.set_result(session)
-        self.on_checks_changed()
+        await self.body.mount(*panes)
+        self.panes |= {str(pane.id): cast(Pane, pane) for pane in panes}
+        self.counted.set_result(self.session.audit)
         self._count_scope()
-        self._show()
+        self._show_pane()
 
-    def on_checks_changed(self) -> None:
-        self.masthead.show_session(self.launch.manifests, self.session)
+    def on_checks_ended(self, message: Checks.Ended) -> None:
+        self.session = self.session.with_verdict(message.kind, message.verdict)
+
+    def on_checks_measured(self, message: Checks.Measured) -> None:
+        self.session = replace(self.session, gate=message.gate)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        if not self.is_comparison and (action == "version" or parameters == ("changes",)):
+        if not self.launch.is_comparison and (action == "version" or parameters == ("changes",)):
             return False
         return not (action == "search" and self._is_typing)  # A slash is then part of the text.
 
@@ -164,28 +192,28 @@ class Explorer(Screen[None]):
             jobs.tell(self, f"After the count: {what}.")
 
     def _go(self, scope: Scope, tab: str) -> None:
-        self.view, self.tab = replace(self.view, scope=scope), tab
         self._close_search()
-        self._show()
+        self.place = Place(replace(self.view, scope=scope), tab)
+
+    def watch_place(self, before: Place, place: Place) -> None:
         if self.is_ready:
-            self._count_scope()
+            self._show_pane()
+            if place.view.scope != before.view.scope:
+                self._count_scope()
 
     def _count_scope(self) -> None:
         audit, scope = self.session.audit, self.view.scope
-        self.masthead.show_message("Counting…")
-        jobs.start(
-            self,
-            "totals",
-            lambda progress: (audit.total(scope, progress), audit.total(scope.corpus)),
-            lambda totals: self.masthead.show_totals(*totals),
-            lambda error: self.masthead.show_message(str(error)),
-        )
 
-    def _show(self) -> None:
-        if not self.is_ready:  # The rows on screen are still all those of the newest file.
-            self.masthead.show_view(replace(self.view, scope=Scope()), self.tab, self.is_comparison)
-            return
-        self.masthead.show_view(self.view, self.tab, self.is_comparison)
+        def count(progress: Progress) -> Totals:
+            return Totals(audit.total(scope, progress), audit.total(scope.corpus))
+
+        def show(totals: Totals | str) -> None:
+            self.masthead.totals = totals
+
+        show("Counting…")
+        jobs.start(self, "totals", count, show, lambda error: show(str(error)))
+
+    def _show_pane(self) -> None:
         for name, pane in self.panes.items():
             pane.display = name == self.tab
             if not pane.display:
@@ -216,21 +244,16 @@ class Explorer(Screen[None]):
         self.on_narrow(Narrow(self.view.scope.widened(depth)))
 
     def action_tab(self, tab: str) -> None:
-        self.tab = tab
-        self._close_search()
-        self._show()
+        self._go(self.view.scope, tab)
         self._promise(f"the {tab.title()} tab")
 
-    def on_documents_sort_waits(self) -> None:
-        self.tab = "documents"
-        self._show()
+    def on_documents_pane_sort_waits(self) -> None:
+        self.place = Place(self.view, "documents")
         self._promise("the rows are sorted")
 
     def action_measure(self) -> None:
-        self.view = replace(
-            self.view, measure="documents" if self.view.measure == "bytes" else "bytes"
-        )
-        self._show()
+        measure: Measure = "documents" if self.view.measure == "bytes" else "bytes"
+        self.place = Place(replace(self.view, measure=measure), self.tab)
         self._promise(f"figures by {self.view.measure}")
 
     def action_count(self) -> None:
@@ -251,7 +274,7 @@ class Explorer(Screen[None]):
         self._focus()
 
     def action_export(self) -> None:
-        self.app.push_screen(ExportDialog(self.launch, self.view.scope, self.counted))
+        self.app.push_screen(ExportDialog(self._latest_session, self.view.scope, self.counted))
 
     def on_document_table_opened(self, message: DocumentTable.Opened) -> None:
         # Its tables of characters would hold up the first rows.
@@ -267,5 +290,5 @@ class Explorer(Screen[None]):
                 table.move_to(outcome)
 
         self.app.push_screen(
-            DocumentScreen(self.session, message.selection, message.position), closed
+            DocumentScreen(self._latest_session, message.selection, message.position), closed
         )

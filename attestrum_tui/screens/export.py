@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import ClassVar, NamedTuple
@@ -10,16 +11,16 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.content import Content
+from textual.reactive import var
 from textual.screen import ModalScreen
 from textual.widgets import Static
 
 import attestrum_engine as engine
 from attestrum_engine import reports
 from attestrum_engine.base import AttestrumError, Progress, counted, require_path, shown
-from attestrum_engine.query import Scope
+from attestrum_engine.query import Audit, Scope
 from attestrum_tui import jobs
 from attestrum_tui.display import link, safe
-from attestrum_tui.launch import Launch
 from attestrum_tui.session import EXPORT_FOLDER, Session
 from attestrum_tui.widgets.line_input import LineInput
 
@@ -46,96 +47,78 @@ CHOICES = {
 class ExportDialog(ModalScreen[None]):
     AUTO_FOCUS = "LineInput"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape", "dismiss", "Close"),
-        Binding("up", "step(-1)", "Previous", priority=True),
-        Binding("down", "step(1)", "Next", priority=True),
-        Binding("ctrl+y", "copy", "Copy the command"),
+        Binding("escape", "dismiss", "Close", id="export.close"),
+        Binding("up", "step(-1)", "Previous", priority=True, id="export.previous"),
+        Binding("down", "step(1)", "Next", priority=True, id="export.next"),
+        Binding("ctrl+y", "copy", "Copy the command", id="export.copy"),
     ]
 
-    def __init__(self, launch: Launch, scope: Scope, session: asyncio.Future[Session]) -> None:
-        """`session` comes when the first count ends. The dialog can be filled in before."""
+    kind = var("reports", init=False, always_update=True)
+
+    def __init__(
+        self, session: Callable[[], Session], scope: Scope, counted: asyncio.Future[Audit]
+    ) -> None:
+        """The dialog can be filled in before the count ends."""
         super().__init__()
-        self.launch, self.scope, self.session, self.kind = launch, scope, session, "reports"
-        self.path, self.declarations = (
-            LineInput(EXPORT_FOLDER),
-            LineInput(placeholder="Declarations file, if you have one"),
-        )
-        self.choices, self.note, self.outcome, self.keys = (
-            Static(),
-            Static(classes="aside"),
-            Static(id="outcome"),
-            Static(classes="aside"),
-        )
+        self.session, self.scope, self.counted = session, scope, counted
+        self.path = LineInput(EXPORT_FOLDER)
+        self.declarations = LineInput(placeholder="Declarations file, if you have one")
+        self.choices, self.outcome = Static(), Static(id="outcome")
+        self.note, self.keys = Static(classes="aside"), Static(classes="aside")
         self._may_replace = ""
 
     def compose(self) -> ComposeResult:
         with VerticalScroll(classes="dialog", can_focus=False) as dialog:
             dialog.border_title = "Export"
-            yield from (
-                self.choices,
-                self.path,
-                self.declarations,
-                self.note,
-                self.outcome,
-                self.keys,
-            )
+            yield from (self.choices, self.path, self.declarations)
+            yield from (self.note, self.outcome, self.keys)
 
     def on_mount(self) -> None:
         self.choices.auto_links = False
-        self.action_choose("reports")
+        self.watch_kind(self.kind)
 
     def action_step(self, by: int) -> None:
         kinds = list(CHOICES)
-        self.action_choose(kinds[(kinds.index(self.kind) + by) % len(kinds)])
+        self.kind = kinds[(kinds.index(self.kind) + by) % len(kinds)]
 
     def action_choose(self, kind: str) -> None:
-        self.kind, self.path.value = kind, CHOICES[kind].default
+        self.kind = kind
+
+    def watch_kind(self, kind: str) -> None:
+        self.path.value = CHOICES[kind].default
         self.path.select_all()
         self.declarations.display = kind not in ("reports", "rows")
         self.set_focus(self.path)
-        lines = [
-            link(
-                safe(f"● {choice.title}", "bold")
-                if name == kind
-                else safe(f"○ {choice.title}", "$text-muted"),
-                f"choose('{name}')",
-            )
-            for name, choice in CHOICES.items()
-        ]
+        lines = [_choice_line(name, is_chosen=name == kind) for name in CHOICES]
         self.choices.update(Content("\n").join(lines))
-        self.keys.update(
-            "↑↓ choose · enter write · "
-            + "ctrl+y copy the command · " * (kind == "rows")
-            + "esc close"
-        )
+        if kind == "rows":
+            self.keys.update("↑↓ choose · enter write · ctrl+y copy the command · esc close")
+        else:
+            self.keys.update("↑↓ choose · enter write · esc close")
         self.outcome.update("")
         self.on_input_changed()
 
     @property
     def command(self) -> str:
-        return self.scope.command(list(map(shown, self.launch.manifests)), self.path.value.strip())
+        manifests = [shown(location) for location in self.session().launch.manifests]
+        return self.scope.command(manifests, self.path.value.strip())
 
     def on_input_changed(self) -> None:
-        if not self.session.done():  # What was waiting is no longer what the dialog shows.
+        if not self.counted.done():  # What was waiting is no longer what the dialog shows.
             jobs.stop(self, "export")
             self.outcome.update("")
         note = safe(CHOICES[self.kind].note)
-        self.note.update(
-            note + "\nThe same rows again:\n" + safe(self.command, "$text-accent")
-            if self.kind == "rows"
-            else note
-        )
+        if self.kind == "rows":
+            note = note + "\nThe same rows again:\n" + safe(self.command, "$text-accent")
+        self.note.update(note)
 
     def action_copy(self) -> None:
         if self.kind == "rows":
             jobs.copy(self, self.command)
 
     def on_input_submitted(self) -> None:
-        kind, path, declarations = (
-            self.kind,
-            os.path.expanduser(self.path.value.strip()),
-            self.declarations.value.strip(),
-        )
+        kind, path = self.kind, os.path.expanduser(self.path.value.strip())
+        declarations = os.path.expanduser(self.declarations.value.strip()) or None
         if not path:
             return
         if kind == "rows" and os.path.lexists(path) and path != self._may_replace:
@@ -153,27 +136,41 @@ class ExportDialog(ModalScreen[None]):
         def failed(error: AttestrumError) -> None:
             self.outcome.update(safe(f"✗ Nothing was written. {error}", "$text-error"))
 
-        def write(_: Session) -> None:
+        def write(_: Audit) -> None:
             self.outcome.update(safe("Writing…", "$text-muted"))
-            work = partial(self._write, kind, path, os.path.expanduser(declarations) or None)
+            work = partial(_write, self.session(), self.scope, kind, path, declarations)
             jobs.start(self, "export", work, done, failed)
 
         self.outcome.update(safe("It is written when the count ends. Esc cancels.", "$text-muted"))
-        jobs.after(self, "export", self.session, write)
+        jobs.after(self, "export", self.counted, write)
 
-    def _write(self, kind: str, path: str, declarations: str | None, progress: Progress) -> str:
-        require_path(path)
-        session, launch = self.session.result(), self.launch
-        audit = session.audit.require_roots()
-        files: list[Path]
-        if kind == "rows":
-            return f"Wrote {counted(engine.save_rows(audit, self.scope, path, progress), 'row')} to {path}"
-        if kind == "reports":
-            audit = audit.for_evidence(progress).require_roots()
-            gate = session.evaluate_policy(progress)
-            files = reports.export.write_export(
-                path, audit.result, audit.manifests, gate, launch.label, launch.timestamp
-            )
-        else:
-            files = engine.disclose(audit, kind, path, declarations, progress).files
-        return f"Wrote {', '.join(file.name for file in files)} to {path}"
+
+def _choice_line(kind: str, *, is_chosen: bool) -> Content:
+    title = CHOICES[kind].title
+    line = safe(f"● {title}", "bold") if is_chosen else safe(f"○ {title}", "$text-muted")
+    return link(line, f"choose('{kind}')")
+
+
+def _write(
+    session: Session,
+    scope: Scope,
+    kind: str,
+    path: str,
+    declarations: str | None,
+    progress: Progress,
+) -> str:
+    require_path(path)
+    audit, launch = session.audit.require_roots(), session.launch
+    files: list[Path]
+    if kind == "rows":
+        rows = engine.save_rows(audit, scope, path, progress)
+        return f"Wrote {counted(rows, 'row')} to {path}"
+    if kind == "reports":
+        audit = audit.for_evidence(progress).require_roots()
+        gate = session.evaluate_policy(progress)
+        files = reports.export.write_export(
+            path, audit.result, audit.manifests, gate, launch.label, launch.timestamp
+        )
+    else:
+        files = engine.disclose(audit, kind, path, declarations, progress).files
+    return f"Wrote {', '.join(file.name for file in files)} to {path}"

@@ -14,7 +14,9 @@ from attestrum_tui.widgets.key_bar import KeyBar
 
 
 class Failure(Screen[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "app.pick", "Open another")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "app.pick", "Open another", id="failure.leave")
+    ]
 
     def __init__(self, error: AttestrumError) -> None:
         super().__init__()
@@ -22,9 +24,7 @@ class Failure(Screen[None]):
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as dialog:
-            dialog.border_title, dialog.border_subtitle = (
-                "✗ This can't be opened",
-                f"exit code {self.error.exit_code}",
-            )
+            dialog.border_title = "✗ This can't be opened"
+            dialog.border_subtitle = f"exit code {self.error.exit_code}"
             yield Static(safe(str(self.error)))
         yield KeyBar()

@@ -1,35 +1,44 @@
-"""Help on `?`."""
+"""Help on `?`. Its keys come from the bindings.
 
+Bindings whose ids start with the same word, as `tab.overview` and `tab.checks` do, share a line.
+"""
+
+import re
+from collections.abc import Iterable
 from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.content import Content
+from textual.dom import DOMNode
+from textual.keys import format_key
 from textual.screen import ModalScreen
 from textual.widgets import Static
 
-SECTIONS = {
-    "Keys": {
-        "1 2 3 4": "Overview, Documents, Changes, Checks. All share one scope.",
-        "enter  esc": "Narrow the scope to a bucket, or read a row. Go back.",
-        "↑↓ ←→": "Move in a list, and between panels or columns. Or j k h l.",
-        "g  G  z": "First row, last row. Zoom a panel.",
-        "/": "Find a URL, an id or a file on disk, or filter with SQL.",
-        "b  x  v": "Weigh by bytes. Count excluded rows. The other version.",
-        "s  S": "Sort documents by size, date or copies. Reverse.",
-        "y  e": "Copy the value under the cursor. Export.",
-        "t  ctrl+p  q": "Light or dark. All commands. Quit.",
-    },
+from attestrum_tui.panes.checks import CheckList
+from attestrum_tui.panes.documents import DocumentsPane
+from attestrum_tui.screens.compare import CompareScreen
+from attestrum_tui.screens.document import DocumentScreen
+from attestrum_tui.screens.explorer import Explorer
+from attestrum_tui.widgets.document_table import DocumentTable
+from attestrum_tui.widgets.panel import Panel, PanelGrid
+from attestrum_tui.widgets.row_list import RowList
+
+Line = tuple[str, str]
+
+IN_THE_TABS = (Explorer, Panel, RowList, PanelGrid, DocumentTable, DocumentsPane, CheckList)
+# A binding's id in braces stands for its key.
+ADVICE = {
     "How do I find": {
         "A subset": "Enter on each bucket in turn. The line on top gives its size.",
-        "A document": "/ and its URL, id or path. Content is not searched.",
+        "A document": "{find} and its URL, id or path. Content is not searched.",
         "Opt-outs": "In Overview, Enter on “opted out”, with included rows only.",
         "Duplicates": "Enter on the top row of Copies, then look at Domain.",
-        "Removals": "3, Enter on “removed”. 1 splits them; Enter and n read them.",
-        "Relabels": "3, → to Relabelled, Enter on a row.",
-        "An edit": "Read a removed or added page, and press d.",
-        "These rows": "e and ↓ save them, and show the command that finds them.",
+        "Removals": "{tab.changes}, Enter on “removed”. {tab.overview} splits them; Enter and {step.next} read them.",
+        "Relabels": "{tab.changes}, → to Relabelled, Enter on a row.",
+        "An edit": "Read a removed or added page, and press {compare}.",
+        "These rows": "{export} and ↓ save them, and show the command that finds them.",
     },
     "Filters": {
         "Examples": "language = 'de' AND license_spdx IS NULL",
@@ -42,16 +51,67 @@ SECTIONS = {
 
 
 class Help(ModalScreen[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,question_mark,q", "dismiss", "Close")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape,question_mark,q", "dismiss", "Close", id="help.close")
+    ]
 
     def compose(self) -> ComposeResult:
         with VerticalScroll(classes="dialog") as dialog:
             dialog.border_title, dialog.border_subtitle = "Help", "↑↓ scroll · esc close"
-            for title, entries in SECTIONS.items():
-                lines = [
-                    Content.assemble((f"{name:<13}", "$text-accent"), text)
-                    for name, text in entries.items()
+            for title, lines in _sections(type(self.app)).items():
+                rows = [
+                    Content.assemble((f"{name:<14}", "$text-accent"), text) for name, text in lines
                 ]
-                yield Static(
-                    Content("\n").join([Content.styled(title, "bold"), *lines]), classes="topic"
-                )
+                heading = Content.styled(title, "bold")
+                yield Static(Content("\n").join([heading, *rows]), classes="topic")
+
+
+def _sections(app: type[DOMNode]) -> dict[str, list[Line]]:
+    in_tabs, in_document = _bindings([*IN_THE_TABS, app]), _bindings([DocumentScreen])
+    keys = {binding.id: _keys(binding)[0] for binding in in_tabs + in_document}
+    sections = {
+        "Keys. All tabs share one scope.": _key_lines(in_tabs),
+        "Keys in a document": _key_lines(in_document),
+        "Keys in its old and new text": _key_lines(_bindings([CompareScreen])),
+    }
+    for title, entries in ADVICE.items():
+        sections[title] = [
+            (name, re.sub(r"\{(.+?)\}", lambda named: keys[named[1]], text))
+            for name, text in entries.items()
+        ]
+    return sections
+
+
+def _bindings(owners: Iterable[type[DOMNode]]) -> list[Binding]:
+    return [one for owner in owners for one in owner.BINDINGS if isinstance(one, Binding)]
+
+
+def _keys(binding: Binding) -> list[str]:
+    """The main key, and then any others that do the same."""
+    return [format_key(key) for key in binding.key.split(",")]
+
+
+def _key_lines(bindings: list[Binding]) -> list[Line]:
+    groups: dict[str, list[Binding]] = {}
+    for binding in bindings:
+        groups.setdefault(str(binding.id).partition(".")[0], []).append(binding)
+    return [_key_line(group) for group in groups.values()]
+
+
+def _key_line(group: list[Binding]) -> Line:
+    meanings: dict[str, list[str]] = {}
+    others: list[str] = []
+    for binding in group:
+        key, *alike = _keys(binding)
+        meanings.setdefault(key, []).append(binding.tooltip or binding.description)
+        others += alike
+    sentences = list(dict.fromkeys(map(_either, meanings.values())))
+    if others:
+        sentences.append(f"Also {' '.join(dict.fromkeys(others))}")
+    return " ".join(meanings), " ".join(f"{sentence}." for sentence in sentences)
+
+
+def _either(texts: list[str]) -> str:
+    """What one key does in several places."""
+    first, *rest = dict.fromkeys(texts)
+    return ", ".join([first, *(text.lower() for text in rest)])

@@ -7,6 +7,7 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.message import Message
+from textual.reactive import reactive
 from textual.screen import Screen
 from textual.widgets import Static
 
@@ -26,14 +27,16 @@ class Picked(Message):
 
 class ManifestList(RowList):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "choose", "Open"),
-        Binding("space", "mark", "Mark as the old version"),
+        Binding("enter", "choose", "Open", id="picker.open"),
+        Binding("space", "mark", "Mark as the old version", id="picker.mark"),
     ]
+
+    old: reactive[int | None] = reactive(None, init=False)
+    """Which manifest is marked as the old version."""
 
     def __init__(self) -> None:
         super().__init__(id="manifests")
         self.manifests: list[Manifest] = []
-        self._old: int | None = None
 
     def value(self, index: int) -> str:
         if index == len(self.manifests):
@@ -48,21 +51,26 @@ class ManifestList(RowList):
                 (fitted("  two versions of a made-up corpus", width - 8), "muted"),
             ]
         return [
-            ("old " if index == self._old else "    ", "note"),
+            ("old " if index == self.old else "    ", "note"),
             (fitted(self.value(index), width - 23), ""),
             (fitted(counted(self.manifests[index].rows, "row"), 18, right=True), "muted"),
         ]
 
     def action_mark(self) -> None:
-        if self.cursor < len(self.manifests):
-            self._old = None if self._old == self.cursor else self.cursor
-            self.action_move(self._old is not None)
+        if self.cursor == self.old:
+            self.old = None
+        elif self.cursor < len(self.manifests):
+            self.old = self.cursor
+            self.action_move(1)
 
     def choose(self, index: int) -> None:
-        chosen = [] if index == len(self.manifests) else [self._old, index]
-        self.post_message(
-            Picked(tuple(self.value(one) for one in dict.fromkeys(chosen) if one is not None))
-        )
+        if index == len(self.manifests):
+            chosen = []
+        elif self.old is None or self.old == index:
+            chosen = [index]
+        else:
+            chosen = [self.old, index]
+        self.post_message(Picked(tuple(map(self.value, chosen))))
 
 
 class Picker(Screen[None]):
@@ -86,8 +94,8 @@ class Picker(Screen[None]):
     def _found(self, manifests: list[Manifest]) -> None:
         self.list.manifests = manifests
         self.list.set_count(len(manifests) + 1)
-        self._advice.update(
-            "To compare two, mark the old one with space, and open the new one."
-            if manifests
-            else "There is none here. `attestrum seal CORPUS --out v1` makes one."
-        )
+        if manifests:
+            advice = "To compare two, mark the old one with space, and open the new one."
+        else:
+            advice = "There is none here. `attestrum seal CORPUS --out v1` makes one."
+        self._advice.update(advice)

@@ -34,26 +34,30 @@ class BarPanel(Panel[Split]):
         self.split, measure = answer, self.view.measure
         total, blank = self._weight(answer.total), self._weight(answer.unspecified)
         self._largest = max((self._weight(bucket.weight) for bucket in answer.buckets), default=0)
-        self._amount_width = max(len(amount(self._largest, measure)), 8 * (measure == "bytes"))
+        self._amount_width = len(amount(self._largest, measure))
+        if measure == "bytes":  # A smaller size can be the longer text.
+            self._amount_width = max(self._amount_width, 8)
         self._label_width = max((cells(bucket.label) for bucket in answer.buckets[:100]), default=0)
 
         above = ""
-        if total and self.lens.column.unknown:
+        if self.lens.buckets.are_of_excluded_rows:
+            above = "excluded rows"
+        elif total and self.lens.column.unknown:
             above = f"{percent(total - blank, total)} {self.lens.column.known}"
-        shown = len(answer.buckets)
-        below = [
-            f"first {shown:,} of {answer.values:,}"
-            if shown < answer.values
-            else counted(shown, "value")
-        ] * (shown > 3)
-        below += [f"{self.lens.column.unknown} {amount(blank, measure)}"] * bool(
-            answer.unspecified.documents and shown > 3
-        )
-        return (
-            shown,
-            "excluded rows" if self.lens.buckets.are_of_excluded_rows else above,
-            " · ".join(below),
-        )
+        return len(answer.buckets), above, self._note_below(answer)
+
+    def _note_below(self, split: Split) -> str:
+        shown = len(split.buckets)
+        if shown <= 3:
+            return ""
+        if shown < split.values:
+            note = f"first {shown:,} of {split.values:,}"
+        else:
+            note = counted(shown, "value")
+        if split.unspecified.documents:
+            blank = amount(self._weight(split.unspecified), self.view.measure)
+            note += f" · {self.lens.column.unknown} {blank}"
+        return note
 
     def _weight(self, weight: Weight) -> int:
         return int(getattr(weight, self.view.measure))
@@ -63,24 +67,19 @@ class BarPanel(Panel[Split]):
         weight, is_blank = self._weight(bucket.weight), bucket.key is None
         room = width - self._amount_width - 9
         label_width = min(self._label_width, max(room - 3, 1) if room < 28 else room * 2 // 3)
+        filled = bar(weight, self._largest, room - label_width, hatched=is_blank)
+        share = percent(weight, self._weight(self.split.total))
+        figure = amount(weight, self.view.measure)
         return [
             (fitted(bucket.label, label_width) + " ", "note" if is_blank else ""),
-            (
-                bar(weight, self._largest, room - label_width, hatched=is_blank),
-                "note" if is_blank else "bar",
-            ),
-            (fitted(percent(weight, self._weight(self.split.total)), 7, right=True), "strong"),
-            (
-                fitted(amount(weight, self.view.measure), self._amount_width + 1, right=True),
-                "muted",
-            ),
+            (filled, "note" if is_blank else "bar"),
+            (fitted(share, 7, right=True), "strong"),
+            (fitted(figure, self._amount_width + 1, right=True), "muted"),
         ]
 
     def choose(self, index: int) -> None:
-        scope = self.view.scope
-        self.post_message(
-            Narrow(scope.in_bucket(scope.focused(self.lens), self.split.buckets[index].key))
-        )
+        scope, key = self.view.scope, self.split.buckets[index].key
+        self.post_message(Narrow(scope.in_bucket(scope.focused(self.lens), key)))
 
     def value(self, index: int) -> str:
         return self.split.buckets[index].label

@@ -6,8 +6,9 @@ from typing import ClassVar
 from textual import events
 from textual.binding import Binding, BindingType
 from textual.message import Message
+from textual.reactive import reactive
 
-from attestrum_engine.base import with_newest
+from attestrum_engine.base import Progress, with_newest
 from attestrum_engine.query import Selection
 from attestrum_tui import jobs
 from attestrum_tui.display import fitted, spelt
@@ -20,10 +21,12 @@ KEPT_PAGES = 64
 
 class DocumentTable(RowList):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "choose", "Read"),
-        Binding("left,h", "column(-1)", "Previous column", show=False),
-        Binding("right,l", "column(1)", "Next column", show=False),
+        Binding("enter", "choose", "Read", id="open.row"),
+        Binding("left,h", "column(-1)", "Previous column", show=False, id="column.previous"),
+        Binding("right,l", "column(1)", "Next column", show=False, id="column.next"),
     ]
+
+    current_column = reactive("document_id", init=False)
 
     @dataclass
     class Opened(Message):
@@ -40,7 +43,6 @@ class DocumentTable(RowList):
         super().__init__()
         self.selection: Selection | None = None
         self.columns: list[TableColumn] = []
-        self._column = "document_id"
         self._pages: dict[int, list[Row]] = {}
         self._is_fetching = False
 
@@ -67,23 +69,19 @@ class DocumentTable(RowList):
     def _fetch(self) -> None:
         """One page at a time, so that holding a key down never piles up requests."""
         top, selection = self.scroll_offset.y, self.selection
-        in_sight = top, min(self.count, top + self.size.height) - 1
-        page = next(
-            (
-                index // PAGE_ROWS
-                for index in range(in_sight[0], in_sight[1] + 1)
-                if not self.record(index)
-            ),
-            None,
-        )
+        in_sight = range(top, min(self.count, top + self.size.height))
+        page = next((index // PAGE_ROWS for index in in_sight if not self.record(index)), None)
         if self._is_fetching or selection is None or page is None:
             return
         self._is_fetching = True
-        names = list(
-            dict.fromkeys(
-                name for column in self.columns for name in (column.name, *column.cell.also_reads)
-            )
+        needed = (
+            name for column in self.columns for name in (column.name, *column.cell.also_reads)
         )
+        names = list(dict.fromkeys(needed))
+
+        def fetch(_: Progress) -> list[Row]:
+            start = page * PAGE_ROWS
+            return list(selection.window(start, start + PAGE_ROWS, names).to_dicts())
 
         def fetched(rows: list[Row]) -> None:
             self._pages = with_newest(self._pages, page, rows, KEPT_PAGES)
@@ -91,13 +89,7 @@ class DocumentTable(RowList):
             self.refresh()
             self.post_message(self.Filled())
 
-        start = page * PAGE_ROWS
-        jobs.start(
-            self,
-            "rows",
-            lambda _: list[Row](selection.window(start, start + PAGE_ROWS, names).to_dicts()),
-            fetched,
-        )
+        jobs.start(self, "rows", fetch, fetched)
 
     def row(self, index: int, width: int) -> list[Piece]:
         record = self.record(index)
@@ -106,7 +98,9 @@ class DocumentTable(RowList):
             return [("…", "muted")]
         pieces = []
         for column in self.columns:
-            is_current = index == self.cursor and column.name == self._column and self.has_focus
+            is_current = (
+                index == self.cursor and column.name == self.current_column and self.has_focus
+            )
             text = fitted(column.text_of(record), column.width, right=column.right)
             pieces += [(text, "cell" if is_current else column.tone(record)), (" ", "")]
         return pieces
@@ -119,13 +113,12 @@ class DocumentTable(RowList):
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
         if column := self.column_at(event.x):
-            self._column = column.name
+            self.current_column = column.name
 
     def action_column(self, by: int) -> None:
         names = [column.name for column in self.columns]
-        at = names.index(self._column) if self._column in names else 0
-        self._column = names[(at + by) % len(names)]
-        self.refresh()
+        at = names.index(self.current_column) if self.current_column in names else 0
+        self.current_column = names[(at + by) % len(names)]
 
     def cursor_moved(self) -> None:
         self.post_message(self.Moved())
@@ -136,7 +129,9 @@ class DocumentTable(RowList):
 
     def value(self, index: int) -> str | None:
         record = self.record(index)
-        column = next((column for column in self.columns if column.name == self._column), None)
+        column = next(
+            (column for column in self.columns if column.name == self.current_column), None
+        )
         if record is None or column is None:
             return None
         return column.text_of(record) if column.cell.also_reads else spelt(record[column.name])

@@ -32,10 +32,8 @@ class Fields(RowList):
         self._lines: list[tuple[Field, str, str]] = []
 
     def show(self, document: Document | None) -> None:
-        self.fields = [
-            field._replace(value=without_credentials(field.value))
-            for field in (_fields(document) if document else ())
-        ]
+        fields = _fields(document) if document else ()
+        self.fields = [field._replace(value=without_credentials(field.value)) for field in fields]
         self.on_resize()
 
     def on_resize(self) -> None:
@@ -43,7 +41,9 @@ class Fields(RowList):
         self._lines = []
         for field in self.fields:
             most = LINES_OF_A_VALUE * width
-            text = visible(field.value[:most]) + "…" * (len(field.value) > most)
+            text = visible(field.value[:most])
+            if len(field.value) > most:
+                text += "…"
             parts = chop_cells(text or "—", width)
             self._lines += [
                 (field, "" if number else field.name, part) for number, part in enumerate(parts)
@@ -70,21 +70,18 @@ def _fields(document: Document) -> Iterator[Field]:
             )
             yield Field(f"  {label}", f"{old} → {new}", "note")
     if derived.get("shifted"):
-        yield Field(
-            "  copies",
-            f"{derived['copies']:,} here, {derived['other_copies']:,} in the other version",
-            "note",
-        )
+        counts = f"{derived['copies']:,} here, {derived['other_copies']:,} in the other version"
+        yield Field("  copies", counts, "note")
     for name in dict.fromkeys([*_FIRST, *row]):
         if name != "signals":
             is_exclusion = name in ("included", "exclusion_reason") and not row["included"]
-            yield Field(name, spelt(row[name]), "bad" * is_exclusion)
+            yield Field(name, spelt(row[name]), "bad" if is_exclusion else "")
     yield Field("signals", "Default values are not consent.", "muted")
     yield from (Field(name, spelt(value)) for name, value in row["signals"].items())
     if derived.get("copies", 0) > 1:
         yield Field("copies", f"{derived['copies']:,}", "strong")
         for number, (url, *labels, included) in enumerate(document.copies.iter_rows(), 1):
-            yield Field(
-                f"  copy {number}",
-                " · ".join(filter(None, [url, *labels, "excluded" * (not included)])),
-            )
+            words = [word for word in (url, *labels) if word]
+            if not included:
+                words.append("excluded")
+            yield Field(f"  copy {number}", " · ".join(words))

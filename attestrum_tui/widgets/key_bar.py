@@ -17,7 +17,6 @@ class KeyBar(Static):
             if binding.show and is_enabled and binding.action not in shown:
                 key = self.app.get_key_display(binding), "bold $text-accent"
                 click = Style.from_meta({"@click": f"app.simulate_key({binding.key!r})"})
-                shown[binding.action] = Content.assemble(key, f" {binding.description}").stylize(
-                    click
-                )
+                label = Content.assemble(key, f" {binding.description}")
+                shown[binding.action] = label.stylize(click)
         self.update(Content("  ").join(shown.values()), layout=False)

@@ -1,20 +1,21 @@
 """The four lines above every tab: what is open and how far to trust it, the tabs, and the scope."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
+from textual.reactive import var
 from textual.widgets import Static
 
-from attestrum_engine.base import byte_size
+from attestrum_engine.base import Status, byte_size
 from attestrum_engine.composing import Weight
 from attestrum_engine.query import Scope
 from attestrum_tui.display import bar, cells, fitted, link, percent, safe, short_name
-from attestrum_tui.jobs import Job
 from attestrum_tui.session import Session
 from attestrum_tui.widgets.heading import trust
-from attestrum_tui.widgets.panel import View
+from attestrum_tui.widgets.panel import Place
 
 TABS = ("overview", "documents", "changes", "checks")
 COUNTED = {
@@ -25,13 +26,22 @@ COUNTED = {
 _SHORTEST_CRUMB = 24
 
 
+class Totals(NamedTuple):
+    scope: Weight
+    corpus: Weight
+
+
 class Masthead(Vertical):
+    session: var[Session] = var(Session(), init=False)
+    place: var[Place] = var(Place(), init=False)
+    totals: var[Totals | str] = var("", init=False)
+    """The size of the scope, or why there is none to show."""
+
     def __init__(self) -> None:
         super().__init__()
         names = ("title", "trust", "alarm", "tabs", "counting", "crumbs", "totals", "progress")
         self.parts = {name: Static(id=name) for name in names}
         self._crumbs: Sequence[str] = ()
-        self._waited = 0
 
     def compose(self) -> ComposeResult:
         parts = self.parts
@@ -44,54 +54,40 @@ class Masthead(Vertical):
     def on_mount(self) -> None:
         for part in self.parts.values():
             part.auto_links = False
-        self.set_interval(0.1, self._show_progress)
+        self.watch(self.app, "job_status", self._show_progress)
 
-    def show_session(self, names: Sequence[str], session: Session | None) -> None:
-        roots = (
-            [f" {one.root[:8]}" for one in session.audit.compositions]
-            if session and session.is_loaded
-            else ["", ""]
-        )
-        sides = [
-            safe(fitted(short_name(name), 18).rstrip()) + safe(root, "$text-muted")
-            for name, root in zip(names, roots, strict=False)
-        ]
-        self.parts["title"].update(
-            safe("attestrum  ", "bold $text-primary") + Content(" → ").join(sides)
-        )
-        self.parts["trust"].update(
-            link(trust(session), "tab('checks')") if session else "unchecked"
-        )
-        self.parts["alarm"].display = bool(session and session.root_fault)
-        if session and session.root_fault:
-            self.parts["alarm"].update(
-                safe("✗ DO NOT TRUST THESE FIGURES. ", "bold") + safe(session.root_fault)
-            )
+    def watch_session(self, session: Session) -> None:
+        names = session.launch.manifests
+        sides = [safe(fitted(short_name(name), 18).rstrip()) for name in names]
+        if session.is_loaded:
+            roots = [safe(f" {one.root[:8]}", "$text-muted") for one in session.audit.compositions]
+            sides = [side + root for side, root in zip(sides, roots, strict=True)]
+            self.parts["trust"].update(link(trust(session), "tab('checks')"))
+        else:
+            self.parts["trust"].update("unchecked")
+        title = safe("attestrum  ", "bold $text-primary") + Content(" → ").join(sides)
+        self.parts["title"].update(title)
+        self.parts["alarm"].display = bool(session.root_fault)
+        if session.root_fault:
+            alarm = safe("✗ DO NOT TRUST THESE FIGURES. ", "bold") + safe(session.root_fault)
+            self.parts["alarm"].update(alarm)
+        self.watch_place()
 
-    def show_view(self, view: View, tab: str, is_comparison: bool) -> None:
+    def watch_place(self) -> None:
+        view, is_comparison = self.place.view, self.session.launch.is_comparison
+        # Until the count ends, the rows on screen are all those of the newest file.
+        scope = view.scope if self.session.is_loaded else Scope()
         tabs = [
-            link(
-                safe(
-                    f" {number} {name.title()} ",
-                    "bold reverse $text-primary" if name == tab else "$text-muted",
-                ),
-                f"tab('{name}')",
-            )
+            _tab(number, name, is_current=name == self.place.tab)
             for number, name in enumerate(TABS, 1)
             if is_comparison or name != "changes"
         ]
         self.parts["tabs"].update(Content("").join(tabs), layout=False)
-        counting = link(safe(COUNTED[view.scope.counted], "$text-accent"), "count") + safe(
-            " · ", "$text-muted"
-        )
         weight = "bytes" if view.measure == "bytes" else "docs"
-        self.parts["counting"].update(
-            counting + link(safe(f"by {weight}", "$text-accent"), "measure"), layout=False
-        )
-        self._crumbs = [
-            _top(view.scope, is_comparison),
-            *(step.title for step in view.scope.steps),
-        ]
+        counted = link(safe(COUNTED[scope.counted], "$text-accent"), "count")
+        measure = link(safe(f"by {weight}", "$text-accent"), "measure")
+        self.parts["counting"].update(counted + safe(" · ", "$text-muted") + measure, layout=False)
+        self._crumbs = [_top(scope, is_comparison), *(step.title for step in scope.steps)]
         self.on_resize()
 
     def on_resize(self) -> None:
@@ -99,49 +95,43 @@ class Masthead(Vertical):
         room, crumbs = (self.size.width or self.app.size.width) - 4, list[Content]()
         for depth, title in reversed(list(enumerate(self._crumbs))):
             is_last = not crumbs
-            width = min(
-                cells(title), room if is_last else max(_SHORTEST_CRUMB, room // (depth + 1))
-            )
+            most = room if is_last else max(_SHORTEST_CRUMB, room // (depth + 1))
+            width = min(cells(title), most)
             if width > room:
                 crumbs.append(safe("…", "$text-muted"))
                 break
-            crumbs.append(
-                link(
-                    safe(fitted(title, width), "bold" if is_last else "$text-muted"),
-                    f"widen({depth})",
-                )
-            )
+            crumb = safe(fitted(title, width), "bold" if is_last else "$text-muted")
+            crumbs.append(link(crumb, f"widen({depth})"))
             room -= width + 3
         self.parts["crumbs"].update(safe(" › ", "$text-muted").join(crumbs[::-1]), layout=False)
 
-    def show_totals(self, part: Weight, whole: Weight) -> None:
-        documents, size = f"{part.documents:,}", f"{part.bytes:,} bytes"
-        noun = "document" if whole.documents == 1 else "documents"
-        rest = [f" {noun} · ", f" ({byte_size(part.bytes)})"]
-        if part != whole:
-            rest = [
-                f" of {whole.documents:,} {noun} ({percent(part.documents, whole.documents)}) · ",
-                f" ({percent(part.bytes, whole.bytes)} of {byte_size(whole.bytes)})",
-            ]
-        self.parts["totals"].update(
-            Content.assemble((documents, "bold"), rest[0], (size, "bold"), rest[1]), layout=False
-        )
+    def watch_totals(self, totals: Totals | str) -> None:
+        line = safe(totals, "$text-muted") if isinstance(totals, str) else _size(*totals)
+        self.parts["totals"].update(line, layout=False)
 
-    def show_message(self, text: str) -> None:
-        self.parts["totals"].update(safe(text, "$text-muted"), layout=False)
-
-    def _show_progress(self) -> None:
-        status = next((job.status for job in Job.running if job.status), None)
-        self._waited = self._waited + 1 if status else 0
+    def _show_progress(self, status: Status | None) -> None:
         line = self.parts["progress"]
-        line.display = self._waited > 1  # Quick work would only make it flicker.
-        if status and line.display:
-            filled = bar(status.done, status.total, 14)
+        line.display = status is not None
+        if status:
+            filled = bar(status.done, status.total, 14), "$primary on $panel"
             done = f"{100 * status.done // max(1, status.total):3}%"
-            line.update(
-                Content.assemble(f"{status.stage} ", (filled, "$primary on $panel"), f" {done}"),
-                layout=False,
-            )
+            line.update(Content.assemble(f"{status.stage} ", filled, f" {done}"), layout=False)
+
+
+def _tab(number: int, name: str, *, is_current: bool) -> Content:
+    style = "bold reverse $text-primary" if is_current else "$text-muted"
+    return link(safe(f" {number} {name.title()} ", style), f"tab('{name}')")
+
+
+def _size(part: Weight, whole: Weight) -> Content:
+    noun = "document" if whole.documents == 1 else "documents"
+    if part == whole:
+        of_documents, of_bytes = noun, byte_size(part.bytes)
+    else:
+        of_documents = f"of {whole.documents:,} {noun} ({percent(part.documents, whole.documents)})"
+        of_bytes = f"{percent(part.bytes, whole.bytes)} of {byte_size(whole.bytes)}"
+    documents, size = (f"{part.documents:,}", "bold"), (f"{part.bytes:,} bytes", "bold")
+    return Content.assemble(documents, f" {of_documents} · ", size, f" ({of_bytes})")
 
 
 def _top(scope: Scope, is_comparison: bool) -> str:

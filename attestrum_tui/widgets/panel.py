@@ -1,12 +1,14 @@
 """A titled list that answers one question about a scope, and a grid of them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from math import ceil
 from typing import Any, ClassVar, Generic, TypeVar
 
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.message import Message
+from textual.reactive import var
 
 from attestrum_engine.base import AttestrumError, Progress, with_newest
 from attestrum_engine.query import Audit, Measure, Scope
@@ -26,6 +28,14 @@ class View:
     measure: Measure = "documents"
 
 
+@dataclass(frozen=True)
+class Place:
+    """Where the user is. It is one value, so that no tab is ever shown the scope meant for another."""
+
+    view: View = field(default_factory=lambda: View(Scope()))
+    tab: str = ""
+
+
 @dataclass
 class Narrow(Message):
     """Asks for another scope, and perhaps for the Documents tab."""
@@ -37,7 +47,9 @@ class Narrow(Message):
 class Panel(RowList, Generic[T]):
     """Subclasses give `ask`, which runs in a thread, and `present`."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "choose", "Drill in")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "choose", "Drill in", id="open.bucket")
+    ]
     columns = 1
     is_slow = True
 
@@ -80,7 +92,10 @@ class Panel(RowList, Generic[T]):
         self._set(*self.present(answer), "None in this scope.")
 
     def _set(self, count: int, above: str, below: str, notice: str) -> None:
-        self.border_title = safe(self.heading, "bold") + safe(f" · {above}" * bool(above))
+        title = safe(self.heading, "bold")
+        if above:
+            title += safe(f" · {above}")
+        self.border_title = title
         self.border_subtitle = safe(below)
         self.set_count(count, notice, self._cursors.get(self.view.scope, 0))
 
@@ -89,18 +104,26 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
     """Fills in the panels that are in sight, the quick ones first."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("right,l", "step(1)", "Panel", key_display="←→"),
-        Binding("left,h", "step(-1)", "Previous panel", show=False),
-        Binding("z", "zoom", "Zoom", show=False),
+        Binding("left,h", "step(-1)", "Previous panel", show=False, id="panel.previous"),
+        Binding(
+            "right,l",
+            "step(1)",
+            "Panel",
+            key_display="←→",
+            tooltip="Next panel",
+            id="panel.next",
+        ),
+        Binding("z", "zoom", "Zoom", show=False, tooltip="Zoom a panel", id="panel.zoom"),
     ]
     COLUMN_COUNTS: ClassVar[tuple[int, ...]] = (1, 2, 3, 4)
+
+    is_zoomed = var(False, init=False)
 
     def __init__(self, panels: list[Panel[Any]], id: str) -> None:
         super().__init__(*panels, id=id)
         self.panels, self.current = panels, panels[0]
         self._view: View | None = None
         self._asked: list[Panel[Any]] = []
-        self._is_zoomed = False
 
     def show(self, view: View) -> None:
         if view != self._view:
@@ -122,9 +145,9 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
             return
         waiting = [panel for panel in self.panels if not panel.is_answered]
         in_sight = [panel for panel in waiting if self._is_in_sight(panel)]
-        self._asked = [panel for panel in waiting if not panel.is_slow] or sorted(
-            in_sight, key=lambda panel: panel is not self.current
-        )[:1]
+        in_sight.sort(key=lambda panel: panel is not self.current)
+        quick = [panel for panel in waiting if not panel.is_slow]
+        self._asked = quick or in_sight[:1]
         if self._asked:
             jobs.start(self, "fill", _asking(self._asked, self._view), self._filled)
 
@@ -141,12 +164,14 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
         width, height = self.outer_size
         shown = [panel for panel in self.panels if panel.display]
         fitting = [count for count in self.COLUMN_COUNTS if count * NARROWEST < width]
-        columns = (
-            shown[0].columns if self._is_zoomed else max(fitting, default=self.COLUMN_COUNTS[0])
-        )
-        rows = -(-sum(panel.columns for panel in shown) // columns)
+        if self.is_zoomed:
+            columns = shown[0].columns
+        else:
+            columns = max(fitting, default=self.COLUMN_COUNTS[0])
+        rows = ceil(sum(panel.columns for panel in shown) / columns)
+        rows_in_sight = max(1, min(rows, height // SHORTEST))
         self.styles.grid_size_columns = columns
-        self.styles.grid_rows = str(max(3, height // max(1, min(rows, height // SHORTEST))))
+        self.styles.grid_rows = str(max(3, height // rows_in_sight))
         self.call_after_refresh(self._fill)
 
     def on_panel_placed(self) -> None:
@@ -166,17 +191,19 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
 
     def go_to(self, panel: Panel[Any]) -> None:
         self.current = panel
-        if self._is_zoomed:
+        if self.is_zoomed:
             self._arrange()
         self.take_focus()
 
     def action_zoom(self) -> None:
-        self._is_zoomed = not self._is_zoomed
+        self.is_zoomed = not self.is_zoomed
+
+    def watch_is_zoomed(self) -> None:
         self._arrange()
 
     def _arrange(self) -> None:
         for panel in self.panels:
-            panel.display = panel is self.current or not self._is_zoomed
+            panel.display = panel is self.current or not self.is_zoomed
         self.on_resize()
         self.call_after_refresh(self.on_descendant_focus)
 

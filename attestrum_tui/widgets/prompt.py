@@ -13,7 +13,9 @@ from attestrum_tui.widgets.line_input import LineInput
 
 
 class Prompt(ModalScreen[str]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", "Cancel")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "dismiss", "Cancel", id="prompt.cancel")
+    ]
 
     def __init__(self, question: str, default: str) -> None:
         super().__init__()

@@ -28,13 +28,15 @@ class RowList(ScrollView, can_focus=True):
     COMPONENT_CLASSES: ClassVar[set[str]] = {f"tone-{tone}" for tone in TONES}
     ALLOW_SELECT = False
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("up,k", "move(-1)", "Up", show=False),
-        Binding("down,j", "move(1)", "Down", show=False),
-        Binding("pageup,ctrl+u", "page(-1)", "Page up", show=False),
-        Binding("pagedown,ctrl+d", "page(1)", "Page down", show=False),
-        Binding("home,g", "jump(False)", "First", show=False),
-        Binding("end,G", "jump(True)", "Last", show=False),
-        Binding("y", "copy", "Copy", show=False),
+        Binding("up,k", "move(-1)", "Up", show=False, id="move.up"),
+        Binding("down,j", "move(1)", "Down", show=False, id="move.down"),
+        Binding("pageup,ctrl+u", "page(-1)", "Page up", show=False, id="move.page-up"),
+        Binding("pagedown,ctrl+d", "page(1)", "Page down", show=False, id="move.page-down"),
+        Binding("home,g", "jump(False)", "First", show=False, id="jump.first"),
+        Binding("end,G", "jump(True)", "Last", show=False, id="jump.last"),
+        Binding(
+            "y", "copy", "Copy", show=False, tooltip="Copy the value under the cursor", id="copy"
+        ),
     ]
 
     count = 0
@@ -78,7 +80,7 @@ class RowList(ScrollView, can_focus=True):
         self.move_to(self.cursor + pages * max(1, self.size.height - 1))
 
     def action_jump(self, to_end: bool) -> None:
-        self.move_to(self.count * to_end)
+        self.move_to(self.count if to_end else 0)
 
     def action_choose(self) -> None:
         if self.count:

@@ -18,7 +18,6 @@ from attestrum_engine.filters import columns_of
 from attestrum_engine.query import Audit, Scope
 from attestrum_tui import jobs
 from attestrum_tui.display import safe
-from attestrum_tui.session import Session
 from attestrum_tui.widgets.line_input import LineInput
 from attestrum_tui.widgets.panel import Narrow
 
@@ -28,14 +27,14 @@ AS_TEXT = "To find it as text, put it in double quotes."
 
 class SearchBar(Vertical):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("tab", "complete", "Complete"),
-        Binding("escape", "close", "Cancel"),
+        Binding("tab", "complete", "Complete", id="search.complete"),
+        Binding("escape", "close", "Cancel", id="search.cancel"),
     ]
 
     class Closed(Message):
         pass
 
-    def __init__(self, counted: asyncio.Future[Session]) -> None:
+    def __init__(self, counted: asyncio.Future[Audit]) -> None:
         super().__init__()
         self.counted, self._scope = counted, Scope()
         self.input, self.hint = LineInput(placeholder="Find or filter"), Static(HINT, id="hint")
@@ -55,7 +54,7 @@ class SearchBar(Vertical):
     def _completions(self) -> list[str]:
         if not self.counted.done():
             return query.completions(self.input.value, columns_of([]), {})
-        audit = self.counted.result().audit
+        audit = self.counted.result()
         return query.completions(self.input.value, audit.columns, audit.labels)
 
     def on_input_changed(self, event: Input.Changed) -> None:
@@ -74,9 +73,7 @@ class SearchBar(Vertical):
             self.action_close()
             return
         self.hint.update(safe("The search starts when the count ends.", "$text-muted"))
-        jobs.after(
-            self, "search", self.counted, lambda session: self._search(session.audit, event.value)
-        )
+        jobs.after(self, "search", self.counted, lambda audit: self._search(audit, event.value))
 
     def _search(self, audit: Audit, typed: str) -> None:
         before = self._scope

@@ -5,7 +5,6 @@ import time
 from contextlib import asynccontextmanager
 
 from attestrum_tui.app import AttestrumApp
-from attestrum_tui.jobs import Job
 from attestrum_tui.launch import Launch
 from attestrum_tui.screens.explorer import Explorer
 
@@ -24,7 +23,7 @@ class Driver:
                 isinstance(one, Explorer) and not one.is_ready for one in self.app.screen_stack
             )
             is_busy = (
-                Job.running
+                self.app.jobs
                 or is_loading
                 or any(bar.display for bar in self.app.screen.query("#progress"))
             )
