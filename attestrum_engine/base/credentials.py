@@ -148,19 +148,19 @@ def _is_secret(parameter: str, decodings: int) -> bool:
     name, _, value = parameter.partition("=")
     if not value:
         return False
-    if _names_a_secret(name, value) or _TOKEN.fullmatch(value):
+    if names_a_secret(name, value) or _TOKEN.fullmatch(value):
         return True
     inner = unquote(value)  # Such as the URL that a redirect leads to.
     return decodings > 0 and inner != value and _cleaned(inner, decodings - 1) != inner
 
 
-def _names_a_secret(name: str, value: str) -> bool:
+def names_a_secret(name: str, value: str) -> bool:
     if re.fullmatch(_AMBIGUOUS, name, re.IGNORECASE):
         return bool(_RANDOM.search(value))
     return bool(_SECRET_NAME.fullmatch(name)) and not _POSITION_NAME.fullmatch(name)
 
 
 def _kept_member(match: re.Match[str]) -> str:
-    if not _names_a_secret(match["name"], match["value"]):
+    if not names_a_secret(match["name"], match["value"]):
         return match[0]
     return f'{match.string[match.start() : match.start("value")]}{REMOVED}"'

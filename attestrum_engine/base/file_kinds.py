@@ -13,6 +13,7 @@ class Kind(Enum):
     KEY = "a key"
     MANIFEST = "a manifest"
     ROOT = "a manifest's root"
+    FIELDS = "a manifest's kept fields"
     BUNDLE = "a signature bundle"
     STORE = "part of a content store"
     REPORT = "a report or disclosure"
@@ -49,11 +50,30 @@ def kind_of(path: Path) -> Kind | None:
     if kind := _by_content(head, tail):
         return kind
     # A damaged one is still evidence.
+    if target.name.lower() == names.FIELDS_FILE and keeps_fields(
+        target.with_name(names.MANIFEST_FILE)
+    ):
+        return Kind.FIELDS
     return _BY_NAME.get(target.name.lower(), Kind.OTHER)
+
+
+def keeps_fields(manifest: Path) -> bool:
+    """Whether its footer holds the key for kept fields, which stands behind its length."""
+    if not is_file(manifest) or manifest.stat().st_size < 8:
+        return False
+    with manifest.open("rb") as file:
+        end = file.seek(-8, os.SEEK_END)
+        length = int.from_bytes(file.read(4), "little")
+        if file.read() != b"PAR1":
+            return False
+        file.seek(max(0, end - length))
+        return bytes([len(names.FIELDS_KEY)]) + names.FIELDS_KEY.encode() in file.read()
 
 
 def _by_content(head: bytes, tail: bytes) -> Kind | None:
     if head.startswith(b"PAR1"):
+        if names.FIELDS_PROFILE_KEY.encode() in tail:
+            return Kind.FIELDS
         return Kind.MANIFEST if names.VERSION_KEY.encode() in tail else None
     if head.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{"):
         if re.search(_BUNDLE, head + tail):

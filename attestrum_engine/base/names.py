@@ -19,7 +19,11 @@ RECIPE_KEY = "attestrum.recipe"
 MERGED_KEY = "attestrum.merged.recipe_version"
 
 FIELDS_KEY = "attestrum.fields"
+FIELDS_PROFILE_KEY = "attestrum.fields_writer.profile"
 RECORDED_KEY = "attestrum.signals.recorded"
+
+FIELD_PREFIX = "fields."
+"""Before a kept field's name, where it is a column among the manifest's."""
 
 MODALITIES = ("text", "image", "audio", "video", "pdf", "other")
 SOURCE_TYPES = ("crawl", "public_dataset", "private_licensed", "user", "synthetic", "other")

@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from attestrum_engine.base.names import CHANGES, CODE_NAMES, COMPARED_LABELS
+from attestrum_engine.base.names import CHANGES, CODE_NAMES, COMPARED_LABELS, FIELD_PREFIX
 from attestrum_engine.base.text import byte_size
 from attestrum_engine.filters import stored
 from attestrum_engine.filters.column import Cell, Column, Columns, Lens, Source
@@ -16,7 +16,6 @@ from attestrum_engine.filters.lenses import BY_DATE, BY_SIZE, BY_VALUE, Buckets
 from attestrum_engine.manifest.fields import FieldKind
 from attestrum_engine.manifest.reader import Manifest
 
-FIELD_PREFIX = "fields."
 TEXT, WHOLE, TRUTH, TIME = pl.String(), pl.Int64(), pl.Boolean(), pl.Datetime("ms")
 
 
@@ -189,14 +188,15 @@ def _common_kind(old: FieldKind, new: FieldKind) -> FieldKind:
     return "float" if {old, new} == {"integer", "float"} else "text"
 
 
-def sealing_columns() -> Columns:
-    """Those that are known before the rows have been sorted."""
-    return Columns(
+def sealing_columns(kept: Sequence[str] = ()) -> Columns:
+    """Those that are known before the rows have been sorted. A kept field's type is not."""
+    known = (
         column
         for column in DECLARED
         if column.source in (Source.MANIFEST, Source.DERIVED)
         and column.name not in ("input_ordinal", "occurrence_index")
     )
+    return Columns([*known, *(kept_field(field, "text") for field in kept)])
 
 
 def as_filters_see(rows: pl.LazyFrame, names: Sequence[str] | set[str]) -> pl.LazyFrame:

@@ -36,7 +36,7 @@ def publishable(label: str, value: str) -> str | None:
 
 def publishable_recipe(value: object, key: str = "") -> object:
     """A label comes out as the rows have it, so the recipe still gives the same rows."""
-    if key in ("content", "map"):  # These name fields.
+    if key in ("content", "keep", "map"):  # These name fields.
         return value
     if isinstance(value, dict):
         return {name: publishable_recipe(member, name) for name, member in value.items()}

@@ -46,18 +46,32 @@ def kind_of(stored: pa.DataType) -> FieldKind:
     return "nested" if pa.types.is_nested(stored) else "text"
 
 
+def digest_of(path: Path) -> str:
+    hasher = blake3()
+    for piece in file_pieces(path):
+        hasher.update(piece)
+    return hasher.hexdigest()
+
+
 @dataclass(frozen=True)
 class KeptFields:
     path: Path
+    location: str
+    """How messages name the file."""
     kinds: Mapping[str, FieldKind]
     digest: str
     rows: int
 
     @classmethod
-    def beside(cls, manifest: Path, written: str, rows: int) -> Self:
+    def beside(cls, manifest: Path, shown_as: str, written: str, rows: int) -> Self:
         """Raises ValueError if `written`, from the manifest's footer, makes no sense."""
         record = msgspec.json.decode(written, type=FieldsRecord)
-        return cls(manifest.with_name(FIELDS_FILE), dict(record.fields), record.blake3, rows)
+        path = manifest.with_name(FIELDS_FILE)
+        if shown_as == str(manifest):
+            location = str(path)
+        else:  # A URL, of the manifest or of its folder.
+            location = f"{shown_as.removesuffix(manifest.name).rstrip('/')}/{FIELDS_FILE}"
+        return cls(path, location, dict(record.fields), record.blake3, rows)
 
     @cached_property
     def identity(self) -> Identity | None:
@@ -70,24 +84,22 @@ class KeptFields:
         """The file's footer, once the whole file is known to be the one that was sealed."""
         if self.identity is None:
             raise InputError(
-                f"{self.path}: is missing, and holds the kept fields. It belongs beside its {MANIFEST_FILE}."
+                f"{self.location}: is missing, and holds the kept fields. It belongs beside its {MANIFEST_FILE}."
             )
-        hasher = blake3()
-        with reading(self.path):
-            for piece in file_pieces(self.path):
-                hasher.update(piece)
-        if hasher.hexdigest() != self.digest:
+        with reading(self.location):
+            digest = digest_of(self.path)
+        if digest != self.digest:
             raise VerificationError(
-                f"{self.path}: is not the file that its manifest was sealed with."
+                f"{self.location}: is not the file that its manifest was sealed with."
             )
         try:
             metadata = pq.read_metadata(self.path)
             found = {one.name: kind_of(one.type) for one in metadata.schema.to_arrow_schema()}
         except (pa.ArrowException, OSError):
-            raise InputError(f"{self.path}: is not a Parquet file that can be read.") from None
+            raise InputError(f"{self.location}: is not a Parquet file that can be read.") from None
         if metadata.num_rows != self.rows or found != self.kinds:
             raise InputError(
-                f"{self.path}: does not have the rows and fields that its manifest names."
+                f"{self.location}: does not have the rows and fields that its manifest names."
             )
         return metadata
 
@@ -95,4 +107,4 @@ class KeptFields:
         if "metadata" not in vars(self):  # Nothing has been read from it.
             return
         if not self.path.exists() or identity_of(self.path) != self.identity:
-            raise InputError(f"{self.path}: changed while it was open. Open it again.")
+            raise InputError(f"{self.location}: changed while it was open. Open it again.")

@@ -65,7 +65,10 @@ class Manifest:
     @property
     def files(self) -> tuple[Path, ...]:
         """The files that an output must not replace."""
-        return self.path, self.path.with_name(names.ROOT_FILE)
+        files = self.path, self.path.with_name(names.ROOT_FILE)
+        if names.FIELDS_KEY not in self.footer:
+            return files
+        return *files, self.path.with_name(names.FIELDS_FILE)
 
     @property
     def recipe(self) -> dict[str, Any] | None:
@@ -93,7 +96,9 @@ class Manifest:
         if names.FIELDS_KEY not in self.footer:
             return None
         try:
-            return KeptFields.beside(self.path, self.footer[names.FIELDS_KEY], self.rows)
+            return KeptFields.beside(
+                self.path, self.location, self.footer[names.FIELDS_KEY], self.rows
+            )
         except ValueError:
             raise InputError(
                 f"{self.location}: {names.FIELDS_KEY} in its footer is damaged."

@@ -1,6 +1,6 @@
 """The one writer. The file's bytes depend on the rows and the recipe, and on nothing else."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 import pyarrow as pa
@@ -48,10 +48,12 @@ def write_manifest(
     more_footer: Mapping[str, str] | None = None,
     *,
     knows_recorded: bool = True,
+    last_footer: Callable[[], Mapping[str, str]] = dict,
 ) -> str:
     """Write `rows` sorted rows, and return their root. A signal that was not recorded is null.
 
     `tables` is drawn on another thread, so that the encoder, the slowest stage, never waits.
+    `last_footer` is called once they have all been drawn.
     """
     tree, recorder = MerkleTree(rows), Recorder(rows)
     footer = {names.VERSION_KEY: names.SCHEMA_VERSION, names.PROFILE_KEY: PROFILE}
@@ -59,31 +61,33 @@ def write_manifest(
         footer[names.RECIPE_KEY] = recipe
     footer |= more_footer or {}
     with pq.ParquetWriter(path, SCHEMA, **OPTIONS) as writer:
-        for group in ahead(_row_groups(map(recorder.stored, tables))):
+        for group in ahead(row_groups(map(recorder.stored, tables), SCHEMA, GROUP_BYTES)):
             tree.add(ids.from_arrow(group["document_id"].chunk(0)))
             writer.write_table(group, GROUP_ROWS)
         if knows_recorded:
             footer[names.RECORDED_KEY] = recorder.result().encode()
-        writer.add_key_value_metadata(footer)
-    _pin_creator(path)
+        writer.add_key_value_metadata({**footer, **last_footer()})
+    pin_creator(path)
     return tree.root()
 
 
-def _row_groups(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+def row_groups(
+    tables: Iterable[pa.Table], schema: pa.Schema, most_bytes: int
+) -> Iterator[pa.Table]:
     """Full groups, each in one piece: where a column's chunks end, its pages may too."""
-    pending, size = SCHEMA.empty_table(), 0
+    pending, size = schema.empty_table(), 0
     for table in filter(len, tables):
-        pending = pa.concat_tables([pending, table.select(SCHEMA.names).cast(SCHEMA)])
+        pending = pa.concat_tables([pending, table.select(schema.names).cast(schema)])
         size += table.nbytes  # At least that of its labels.
-        if len(pending) > GROUP_ROWS or size > GROUP_BYTES:
-            *full, pending = pieces(pending, GROUP_ROWS, GROUP_BYTES)
+        if len(pending) > GROUP_ROWS or size > most_bytes:
+            *full, pending = pieces(pending, GROUP_ROWS, most_bytes)
             size = pending.nbytes
             yield from (group.combine_chunks() for group in full)
     if len(pending):
         yield pending.combine_chunks()
 
 
-def _pin_creator(path: Path) -> None:
+def pin_creator(path: Path) -> None:
     """Take pyarrow's version out of the footer, where it stands behind its length in one byte."""
     with pq.ParquetFile(path, thrift_string_size_limit=FOOTER_BYTES) as parquet:
         creator = parquet.metadata.created_by.encode()

@@ -9,9 +9,10 @@ import polars as pl
 import pyarrow as pa
 
 from attestrum_engine.base.errors import UsageError, cause
+from attestrum_engine.base.names import FIELD_PREFIX
 from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.filters.column import Columns, Source
-from attestrum_engine.filters.columns import FIELD_PREFIX, RELABEL_COLUMNS, kept_field
+from attestrum_engine.filters.columns import RELABEL_COLUMNS, kept_field
 from attestrum_engine.filters.condition import Condition
 from attestrum_engine.filters.stored import signals
 from attestrum_engine.manifest.ids import Indices

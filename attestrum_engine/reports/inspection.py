@@ -33,6 +33,10 @@ def inspection(manifest: Manifest, progress: Progress) -> str:
         "schema": f"{SCHEMA_VERSION}, written as {manifest.footer.get(PROFILE_KEY, 'no named profile')}",
         "recipe": _recipe(manifest),
     }
+    if manifest.fields:
+        _ = manifest.fields.metadata  # A missing or altered file is an error, as another root is.
+        kinds = manifest.fields.kinds.items()
+        facts["fields"] = " · ".join(f"{name} ({kind})" for name, kind in kinds)
     return "\n".join(f"{name + ':':<12}{visible(value)}" for name, value in facts.items())
 
 

@@ -13,6 +13,7 @@ from attestrum_engine.manifest.recipe_rules import EXACT_FILTERS, refusal
 from attestrum_engine.manifest.recorded import with_stand_ins
 from attestrum_engine.manifest.schema import SIGNALS
 from attestrum_engine.manifest.signals import FREE_TEXT
+from attestrum_engine.sealing.fields_file import columns_in
 from attestrum_engine.sealing.runs import complete
 from attestrum_engine.sources.corpus_file import Exclusion
 from attestrum_engine.sources.relabelled import Relabelled, marks_in
@@ -24,7 +25,11 @@ def excluded(rows: pa.Table, exclusions: Sequence[Exclusion], source: str) -> tu
     needed = {"included", "exclusion_reason"}.union(
         *(condition.columns for condition in conditions)
     )
-    frame = as_filters_see(pl.DataFrame(complete(rows)).lazy(), needed)
+    kept_fields = columns_in(rows, {name for one in exclusions for name in one.kept})
+    frame = as_filters_see(pl.DataFrame(complete(rows)).lazy(), needed.difference(kept_fields))
+    frame = frame.with_columns(
+        pl.Series(name, kept_fields[name]) for name in needed.intersection(kept_fields)
+    )
     reason = pl.coalesce(
         pl.when(condition.expression).then(pl.lit(exclusion.reason))
         for condition, exclusion in zip(conditions, exclusions, strict=True)

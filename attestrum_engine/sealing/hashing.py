@@ -14,6 +14,7 @@ from attestrum_engine.base.executors import Pool
 from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.manifest.recipe_rules import RECIPE_VERSION, Recuts, refusal
 from attestrum_engine.sealing import runs
+from attestrum_engine.sealing.keeping import Keeping
 from attestrum_engine.sealing.plan import Unit, tasks_for
 from attestrum_engine.sealing.task import REPORT_SECONDS, Outcome, Task, run_task
 from attestrum_engine.sources.candidates import several_candidates
@@ -36,6 +37,7 @@ class Hashed:
     recuts: Recuts
     skipped: Skipped
     """What the readers passed over, and the fields that they did not use."""
+    keeping: Keeping
 
 
 def hash_units(
@@ -53,10 +55,11 @@ def hash_units(
     ]
     outcomes = _run(tasks, pool.executor, sum(unit.size for unit in units), progress)
 
-    labels, skipped = LabelCounts(), Skipped()
+    labels, skipped, keeping = LabelCounts(), Skipped(), Keeping()
     for outcome in outcomes:
         labels.add(outcome.labels)
         skipped.update(outcome.skipped)
+        keeping.update(outcome.keeping)
     skipped.add_fields(labels.other_fields)
     streams, rows = _in_input_order(outcomes)
     recuts = {recut for outcome in outcomes for recut in outcome.recuts}
@@ -90,6 +93,7 @@ def hash_units(
         unit_rows,
         recuts,
         skipped,
+        keeping,
     )
 
 

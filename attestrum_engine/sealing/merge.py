@@ -1,10 +1,11 @@
 """merge: sealed shards become the manifest that sealing them together, in order, would give."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from threading import Lock
 
 import numpy as np
 import pyarrow as pa
@@ -21,9 +22,12 @@ from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.manifest.recipe_rules import RECIPE_VERSION
 from attestrum_engine.sealing import runs
+from attestrum_engine.sealing.field_types import Seen
+from attestrum_engine.sealing.fields_file import has_long_values, with_fields
 from attestrum_engine.sealing.output import sealed_folder
 
 LARGE_PAGES_AT_ONCE = 2
+_NOTING_TYPES = Lock()
 
 
 @dataclass(frozen=True)
@@ -47,9 +51,10 @@ def merge(
     require_replaceable(out / MANIFEST_FILE, [shard.path for shard in shards], list(Kind))
     rows = sum(shard.rows for shard in shards)
     oldest = min((shard.recipe_version for shard in shards), default=RECIPE_VERSION)
+    kept = {name: Seen() for shard in shards if shard.fields for name in shard.fields.kinds}
     with sealed_folder(out, force) as folder:
         with writing(out):
-            streams = list(_streams(shards, rows, folder.scratch, progress))
+            streams = list(_streams(shards, rows, kept, folder.scratch, progress))
         root = folder.write(
             streams,
             rows,
@@ -57,13 +62,18 @@ def merge(
             progress,
             more_footer={MERGED_KEY: str(oldest)},
             knows_recorded=_knows_recorded(shards),
+            kept=kept,
         )
         folder.publish()
     return Merged(root, rows, len(shards))
 
 
 def _streams(
-    shards: Sequence[Manifest], all_rows: int, scratch: Path, progress: Progress
+    shards: Sequence[Manifest],
+    all_rows: int,
+    kept: Mapping[str, Seen],
+    scratch: Path,
+    progress: Progress,
 ) -> Iterator[runs.Stream]:
     """Long labels make large pages, so beyond a few such shards, each is first copied to a run."""
 
@@ -74,8 +84,8 @@ def _streams(
 
     start = with_long_labels = 0
     for shard in shards:
-        stream: runs.Stream = partial(_rows_of, shard, all_rows)
-        if shard.has_long_labels():
+        stream: runs.Stream = partial(_rows_with_fields, shard, all_rows, kept)
+        if shard.has_long_labels() or (shard.fields and has_long_values(shard.fields)):
             with_long_labels += 1
             if with_long_labels > LARGE_PAGES_AT_ONCE:
                 stream = partial(runs.read_run, runs.write_run(scratch, watched(stream())))
@@ -109,6 +119,16 @@ def _refuse_repeats(shards: Sequence[Manifest]) -> None:
                     "and would count twice."
                 )
             seen[digest] = shard
+
+
+def _rows_with_fields(
+    shard: Manifest, all_rows: int, kept: Mapping[str, Seen]
+) -> Iterator[pa.Table]:
+    own = {name: Seen() for name in kept}  # Shards are read on several threads.
+    yield from with_fields(_rows_of(shard, all_rows), shard.fields, own)
+    with _NOTING_TYPES:
+        for name, seen in own.items():
+            kept[name].update(seen)
 
 
 def _rows_of(shard: Manifest, all_rows: int) -> Iterator[pa.Table]:

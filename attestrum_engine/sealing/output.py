@@ -11,10 +11,12 @@ import pyarrow as pa
 from attestrum_engine.base.errors import UsageError, writing
 from attestrum_engine.base.file_kinds import Kind
 from attestrum_engine.base.files import ORDINARY, claimed, require_replaceable, sync
-from attestrum_engine.base.names import MANIFEST_FILE, ROOT_FILE
+from attestrum_engine.base.names import FIELDS_FILE, MANIFEST_FILE, ROOT_FILE
 from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.manifest.writer import write_manifest
 from attestrum_engine.sealing import runs
+from attestrum_engine.sealing.field_types import Seen
+from attestrum_engine.sealing.fields_file import FieldsWriter
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,11 @@ class SealedFolder:
         more_footer: Mapping[str, str] | None = None,
         *,
         knows_recorded: bool = True,
+        kept: Mapping[str, Seen] | None = None,
     ) -> str:
         """Merge the streams into a manifest that is not yet in place. Returns its root."""
+        with writing(self.out):
+            fields = FieldsWriter(self.scratch / FIELDS_FILE, kept) if kept else None
 
         def tables() -> Iterator[pa.Table]:
             done = 0
@@ -45,6 +50,8 @@ class SealedFolder:
             ):
                 if on_rows:
                     on_rows(table)
+                if fields:
+                    fields.add(table)
                 done += len(table)
                 progress(Status("Writing", done, rows))
                 yield runs.complete(table)
@@ -57,6 +64,7 @@ class SealedFolder:
                 recipe,
                 more_footer,
                 knows_recorded=knows_recorded,
+                last_footer=fields.finish if fields else dict,
             )
             (self.scratch / ROOT_FILE).write_bytes(f"{root}\n".encode())
         return root
@@ -64,11 +72,14 @@ class SealedFolder:
     def publish(self) -> None:
         _require_free(self.out, self.force)
         with writing(self.out):
-            for name in MANIFEST_FILE, ROOT_FILE:
+            made = [FIELDS_FILE] if (self.scratch / FIELDS_FILE).exists() else []
+            made += [MANIFEST_FILE, ROOT_FILE]
+            for name in made:
                 sync(self.scratch / name)
             # In this order, no manifest ever stands beside another's root.
             (self.out / ROOT_FILE).unlink(missing_ok=True)
-            for name in MANIFEST_FILE, ROOT_FILE:
+            (self.out / FIELDS_FILE).unlink(missing_ok=True)
+            for name in made:
                 (self.scratch / name).replace(self.out / name)
             sync(self.out)
 
@@ -83,6 +94,7 @@ def _require_free(out: Path, force: bool) -> None:
             )
     for name, kind in (MANIFEST_FILE, Kind.MANIFEST), (ROOT_FILE, Kind.ROOT):
         require_replaceable(out / name, (), [kind, *ORDINARY])
+    require_replaceable(out / FIELDS_FILE, (), [Kind.FIELDS])
 
 
 @contextmanager

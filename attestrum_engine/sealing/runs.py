@@ -68,14 +68,18 @@ def _column(table: pa.Table, field: pa.Field) -> pa.Array:
 
 
 def write_run(folder: Path, tables: Iterable[pa.Table]) -> Path:
-    """Each batch is a small Arrow stream of its own, since their columns may differ."""
     path = folder / f"{os.urandom(8).hex()}.run"
     with pa.OSFile(str(path), "wb") as file:
         for table in tables:
-            for batch in pieces(table, BATCH_ROWS, BATCH_BYTES):
-                with pa.ipc.new_stream(file, batch.schema) as writer:
-                    writer.write_table(batch.combine_chunks())
+            append_to_run(file, table)
     return path
+
+
+def append_to_run(file: pa.NativeFile, table: pa.Table) -> None:
+    """Each batch is a small Arrow stream of its own, since their columns may differ."""
+    for batch in pieces(table, BATCH_ROWS, BATCH_BYTES):
+        with pa.ipc.new_stream(file, batch.schema) as writer:
+            writer.write_table(batch.combine_chunks())
 
 
 def read_run(path: Path) -> Iterator[pa.Table]:

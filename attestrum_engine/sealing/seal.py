@@ -12,7 +12,7 @@ from attestrum_engine.base.errors import OfflineError, OutputError, UsageError, 
 from attestrum_engine.base.executors import Pool, pool_for
 from attestrum_engine.base.file_kinds import Kind
 from attestrum_engine.base.files import PathLike, require_replaceable
-from attestrum_engine.base.names import MANIFEST_FILE, ROOT_FILE, STORE_FOLDER
+from attestrum_engine.base.names import FIELDS_FILE, MANIFEST_FILE, ROOT_FILE, STORE_FOLDER
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.base.remote.urls import is_url
 from attestrum_engine.base.threads import usable_cores
@@ -94,8 +94,16 @@ class _Sealer:
         folder, progress = self.folder, self.progress
         with self._pool(segment) as pool:  # Closed before the merge, which needs its memory.
             hashed = hash_units(self.units, pool, folder.scratch, segment, progress)
+        hashed.keeping.require_values(hashed.coverage, hashed.skipped.fields)
         holdings = Holdings(folder.scratch, segment, has_excluded=hashed.totals["excluded"] > 0)
-        root = folder.write(hashed.streams, hashed.rows, self.corpus.recipe, progress, holdings.add)
+        root = folder.write(
+            hashed.streams,
+            hashed.rows,
+            self.corpus.recipe,
+            progress,
+            holdings.add,
+            kept=hashed.keeping.seen,
+        )
         holdings.finish()
         lost = holdings.find_lost(partial(self._checkers, segment), progress)
         sealed = Sealed.of(folder.out, root, self.corpus, hashed, segment, holdings)
@@ -134,7 +142,7 @@ def locations(sources: PathLike | Sequence[PathLike]) -> list[str]:
 
 
 def _refuse_own_input(out: Path, corpus: Corpus) -> None:
-    for path in filter(os.path.exists, (out / MANIFEST_FILE, out / ROOT_FILE)):
+    for path in filter(os.path.exists, (out / MANIFEST_FILE, out / ROOT_FILE, out / FIELDS_FILE)):
         size = path.stat().st_size  # Spares a look at each of a million files.
         alike = [file.location for file in corpus.files if file.size == size]
         require_replaceable(path, [Path(one) for one in alike if not is_url(one)], list(Kind))

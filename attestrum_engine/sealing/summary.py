@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
-from attestrum_engine.base.names import BUNDLE_FILE
+from attestrum_engine.base.names import BUNDLE_FILE, FIELD_PREFIX
 from attestrum_engine.base.text import byte_size, counted, visible
 from attestrum_engine.labels.fields import LABELS
+from attestrum_engine.manifest.fields import FieldKind, kind_of
 from attestrum_engine.sealing.hashing import Hashed
 from attestrum_engine.sealing.holdings import Holdings
 from attestrum_engine.sources.corpus import Corpus
@@ -30,6 +31,13 @@ _TRAINING = re.compile(r"(?<![a-z])train(ing)?(?![a-z])", re.IGNORECASE)
 _HELD_OUT = re.compile(
     r"(?<![a-z])(test|testing|val|valid|validation|dev|eval)(?![a-z])", re.IGNORECASE
 )
+
+
+class KeptField(NamedTuple):
+    name: str
+    kind: FieldKind
+    rows: int
+    """How many have a value."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +70,7 @@ class Sealed:
     """Distinct documents that were new to the store."""
     mended: int = 0
     """Those that it had lost to damage, and that were stored again."""
+    kept: tuple[KeptField, ...] = ()
 
     @classmethod
     def of(
@@ -110,6 +119,10 @@ class Sealed:
             hashed.labels,
             segment.store if segment else None,
             segment.documents if segment else 0,
+            kept=tuple(
+                KeptField(name, kind_of(seen.stored_type()), hashed.coverage[FIELD_PREFIX + name])
+                for name, seen in sorted(hashed.keeping.seen.items())
+            ),
         )
 
     def summary(self) -> str:
@@ -137,6 +150,8 @@ class Sealed:
             yield "unsealed", fields
         for position, line in enumerate(filter(None, map(self._label_line, LABELS))):
             yield "" if position else "labels", line
+        for position, (name, kind, rows) in enumerate(self.kept):
+            yield "" if position else "kept", f"{self._share(name, rows)}  {kind}"
         for position, line in enumerate(self._excluded_lines()):
             yield "" if position else "excluded", line
         yield (
@@ -188,12 +203,15 @@ class Sealed:
             if count:
                 yield f"{counted(count, 'document')}, {meaning}"
 
+    def _share(self, name: str, rows: int) -> str:
+        permille = rows * 1000 // self.rows  # Rounded down, so that 100% means all.
+        return f"{name:<18}{permille / 10:>6.1f}%"
+
     def _label_line(self, name: str) -> str | None:
         fields = sorted(field for label, field in self.labels.fed if label == name)
         if not fields and name not in _ALWAYS_LISTED:
             return None
-        permille = self.coverage[name] * 1000 // self.rows  # Rounded down, so that 100% means all.
-        line = f"{name:<18}{permille / 10:>6.1f}%"
+        line = self._share(name, self.coverage[name])
         if fields:
             line += f"  from {', '.join(fields)}"
         if count := self.labels.unrecognised[name]:

@@ -20,6 +20,7 @@ from attestrum_engine.base.errors import AttestrumError, writing
 from attestrum_engine.manifest import ids
 from attestrum_engine.manifest.recipe_rules import SHARDS_IN_ARCHIVES, Recuts, collecting, refusal
 from attestrum_engine.sealing import runs
+from attestrum_engine.sealing.keeping import Keeping
 from attestrum_engine.sealing.plan import Share, Unit
 from attestrum_engine.sealing.storing import Storer
 from attestrum_engine.sources.archives import NeedsListing
@@ -77,6 +78,7 @@ class Outcome:
     coverage: Counter[str] = field(default_factory=Counter)
     recuts: Recuts = field(default_factory=set)
     skipped: Skipped = field(default_factory=Skipped)
+    keeping: Keeping = field(default_factory=Keeping)
     pack: Written | None = None
 
 
@@ -157,6 +159,9 @@ class _Worker:
                 "size_bytes": np.array(sizes, np.uint64),
                 runs.ORDINAL: np.arange(self._rows, self._rows + len(sizes), dtype=np.uint64),
                 **labels_of(documents, unit.group.options, outcome.labels, relabelled),
+                **dict(
+                    outcome.keeping.columns(documents, unit.group.options, outcome.labels.cleaned)
+                ),
             }
         )
         if unit.group.exclusions:

@@ -51,7 +51,7 @@ def columns_to_read(schema: pa.Schema, options: Options) -> list[str]:
         *_companions(schema.names, options),
         *(field.name for field in schema if holds_binary(field.type)),
     )
-    paths = [folded(path) + "." for path in (*content, *fields_read(options.map))]
+    paths = [folded(path) + "." for path in (*content, *options.keep, *fields_read(options.map))]
     return [
         name for name in schema.names if any(path.startswith(folded(name) + ".") for path in paths)
     ]

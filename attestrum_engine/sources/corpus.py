@@ -150,16 +150,21 @@ class Corpus:
         self._describing.add(file.location)
         parsed = parse_corpus_file(file.read(), file.shown)
         try:
-            for exclusion in parsed.exclude:
+            shared = Options(keep=parsed.corpus.keep).over(self.options).checked()
+            kept = {name for options in (shared, *parsed.source) for name in options.keep}
+            exclusions = [
+                Exclusion(one.where, one.reason, tuple(sorted(kept))) for one in parsed.exclude
+            ]
+            for exclusion in exclusions:
                 exclusion.condition()
             entries = [self._entry_file(folder, entry) for entry in parsed.entry]
             self._accounted.update(_normal(file.location) for file in entries)
             self.entries += [(entry, parsed.corpus) for entry in parsed.entry]
-            self.groups.append(Group(entries, self.options, parsed.exclude))
+            self.groups.append(Group(entries, shared, exclusions))
             for source in parsed.source:
-                options = source.over(self.options).checked()
+                options = source.over(shared).checked()
                 self.groups.append(
-                    Group(self._source_files(folder, source, options), options, parsed.exclude)
+                    Group(self._source_files(folder, source, options), options, exclusions)
                 )
         except UsageError as error:
             raise UsageError(f"{file.shown}: {error}") from None

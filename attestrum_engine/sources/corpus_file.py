@@ -3,9 +3,10 @@
 from datetime import date
 from decimal import Decimal
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from attestrum_engine.base.errors import UsageError
+from attestrum_engine.base.names import FIELD_PREFIX
 from attestrum_engine.base.settings import Settings, convert, parse_toml
 from attestrum_engine.manifest.recipe_rules import EXACT_FILTERS, refusal
 from attestrum_engine.sources.options import Labels, Options
@@ -19,6 +20,8 @@ CORPUS_FILE = "corpus.toml"
 class Header(Settings, frozen=True):
     name: str | None = None
     source_date_epoch: int | None = None
+    keep: tuple[str, ...] = ()
+    """For every source."""
 
 
 class Entry(Labels, frozen=True, kw_only=True):
@@ -31,22 +34,33 @@ class Source(Options, frozen=True, kw_only=True):
     """A file, a folder or a glob, relative to corpus.toml."""
 
 
-class Exclusion(Settings, frozen=True):
+class ExcludeTable(Settings, frozen=True):
     where: str
     reason: str
 
+
+class Exclusion(NamedTuple):
+    where: str
+    reason: str
+    kept: tuple[str, ...] = ()
+    """The fields that any source of its corpus.toml keeps."""
+
     def condition(self) -> "Condition":
-        return _parsed(self.where)
+        return _parsed(self.where, self.kept)
 
 
 @cache
-def _parsed(where: str) -> "Condition":
+def _parsed(where: str, kept: tuple[str, ...]) -> "Condition":
     from attestrum_engine.filters.columns import sealing_columns
     from attestrum_engine.filters.parsing import parse_filter
 
     try:
-        return parse_filter(where, sealing_columns().types)
+        return parse_filter(where, sealing_columns(kept).types)
     except UsageError as error:  # An earlier release may have taken it.
+        if FIELD_PREFIX in where.lower():
+            error = UsageError(
+                f"{error} [[exclude]] sees the fields that are kept, and each as text, which CAST can convert."
+            )
         raise refusal(EXACT_FILTERS, error) from None
 
 
@@ -54,7 +68,7 @@ class CorpusFile(Settings, frozen=True):
     corpus: Header = Header()
     entry: tuple[Entry, ...] = ()
     source: tuple[Source, ...] = ()
-    exclude: tuple[Exclusion, ...] = ()
+    exclude: tuple[ExcludeTable, ...] = ()
 
 
 _OPTION_NAMES = {"license": "license_spdx", "dataset": "source_dataset_id"}
@@ -68,7 +82,9 @@ def parse_corpus_file(data: bytes, name: str) -> CorpusFile:
                 _regular(table, name) if isinstance(table, dict) else table
                 for table in tables[kind]
             ]
-    return convert(tables, CorpusFile, name, Header, Entry, Source, Exclusion)
+    if isinstance(tables.get("corpus"), dict):
+        tables["corpus"] = _regular(tables["corpus"], name)
+    return convert(tables, CorpusFile, name, Header, Entry, Source, ExcludeTable)
 
 
 def _regular(table: dict[str, object], name: str) -> dict[str, object]:
@@ -78,7 +94,7 @@ def _regular(table: dict[str, object], name: str) -> dict[str, object]:
         key = _OPTION_NAMES.get(written, written.replace("-", "_"))
         if key in regular:
             raise UsageError(f"{name}: one table sets {key} twice.")
-        if key in ("content", "include", "exclude") and isinstance(value, str):
+        if key in ("content", "keep", "include", "exclude") and isinstance(value, str):
             value = [value]
         regular[key] = (
             str(value) if key == "fetched_at" and isinstance(value, date | Decimal) else value

@@ -1,4 +1,4 @@
-"""The fields of a crawled page: the labels and signals that its headers give, and any that --map names."""
+"""The fields of a crawled page: the labels and signals that its headers give, and any that an option names."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -9,6 +9,7 @@ from attestrum_engine.labels.fields import LABELS
 from attestrum_engine.manifest.recipe_rules import CRAWL_HEADERS
 from attestrum_engine.manifest.signals import REQUIRED
 from attestrum_engine.sources.documents import Documents
+from attestrum_engine.sources.kept import KEPT, Found
 from attestrum_engine.sources.options import Options
 from attestrum_engine.sources.records import folded
 from attestrum_engine.sources.relabelled import Relabelled
@@ -33,9 +34,7 @@ _RULES_WITH_VALUES = ("max-snippet", "max-image-preview", "max-video-preview", "
 _AGENT = re.compile(r"\s*([\w.*-]+)\s*:(.*)")
 
 
-def crawl_fields(
-    warc: Headers, http: Headers | None, mapped: Mapping[str, str]
-) -> dict[str, object]:
+def crawl_fields(warc: Headers, http: Headers | None, options: Options) -> dict[str, object]:
     """A server chooses its headers' names, so one called `License` or `Included` feeds no label unasked."""
     of_record, of_page = _by_name(warc), _by_name(http or ())
     mime_type = (of_record if http is None else of_page).get("content_type", [None])[0]
@@ -48,7 +47,8 @@ def crawl_fields(
         "language": languages.partition(",")[0] or None,
         **_signals(of_page, mime_type or ""),
     }
-    for label, name in mapped.items():
+
+    def header(name: str) -> str | None:
         key = folded(name)
         # A page can't speak for the crawler.
         values = (
@@ -56,9 +56,13 @@ def crawl_fields(
             if key.startswith("warc_")
             else of_page.get(key) or of_record.get(key)
         )
-        if values:
-            written = ", ".join(values)
+        return ", ".join(values) if values else None
+
+    for label, name in options.map.items():
+        if (written := header(name)) is not None:
             fields[name] = written.partition(",")[0] if label == "language" else written
+    if options.keep:
+        fields[KEPT] = Found({name: header(name) for name in options.keep})
     return fields
 
 

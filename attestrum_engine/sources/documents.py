@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import pyarrow as pa
 
@@ -37,6 +37,8 @@ class Documents:
     """Which record each document is from, when a record gives several."""
     modalities: pa.Array | None = None
     """The names of those that the file's schema declares."""
+    layout_fields: Sequence[dict[str, Any]] | None = None
+    """For each document, those from its sidecar, its folders or a metadata file."""
 
     def __len__(self) -> int:
         return len(self.contents)

@@ -139,7 +139,7 @@ def _places(
 def _other_fields(documents: Documents, options: Options, fed: list[str]) -> list[str]:
     # A label's field that is blank throughout holds nothing that was left out.
     readable = set(map(folded, label_fields(options.map)))
-    others = documents.records.other_fields([*documents.chosen, *fed])
+    others = documents.records.other_fields([*documents.chosen, *fed, *options.keep])
     return [
         name for name in others if folded(name) not in readable or documents.field(name) is not None
     ]

@@ -70,6 +70,8 @@ class Options(Labels, frozen=True):
     exclude: tuple[str, ...] = ()
     map: dict[str, str] = {}  # noqa: RUF012 (msgspec copies it)
     """The field that feeds a label. An empty name turns the label's fields off."""
+    keep: tuple[str, ...] = ()
+    """The fields that go into fields.parquet, each as the column `fields.FIELD`."""
 
     def checked(self) -> Self:
         try:
@@ -92,7 +94,12 @@ class Options(Labels, frozen=True):
             raise UsageError(f"--quoting: {self.quoting} is neither double nor none.")
         if self.records == "":
             raise UsageError("--records: give the path of an array, as in --records data.")
-        return msgspec.structs.replace(self, map=mapped, content=tuple(dict.fromkeys(self.content)))
+        if isinstance(self.keep, str) or not all(map(str.strip, self.keep)):
+            raise UsageError(
+                "--keep: name each field on its own, as in --keep author --keep meta.year."
+            )
+        content, keep = tuple(dict.fromkeys(self.content)), tuple(sorted(set(self.keep)))
+        return msgspec.structs.replace(self, map=mapped, content=content, keep=keep)
 
     def given(self) -> dict[str, Any]:
         """The options that are not at their default."""
@@ -105,4 +112,6 @@ class Options(Labels, frozen=True):
         }
 
     def over(self, base: "Options") -> "Options":
-        return Options(**base.given() | self.given())
+        """These options replace those of `base`, but the fields that either keeps are kept."""
+        both: dict[str, Any] = base.given() | self.given() | {"keep": (*base.keep, *self.keep)}
+        return Options(**both)

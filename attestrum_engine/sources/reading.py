@@ -10,7 +10,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from attestrum_engine.base import limits
-from attestrum_engine.labels.fields import label_fields
 from attestrum_engine.manifest.recipe_rules import SHARDS_IN_ARCHIVES, refusal
 from attestrum_engine.sources import archives, formats
 from attestrum_engine.sources.classify import ARCHIVE_FORMATS
@@ -25,6 +24,7 @@ from attestrum_engine.sources.documents import (
     grouped,
 )
 from attestrum_engine.sources.file import SourceFile
+from attestrum_engine.sources.kept import used_fields
 from attestrum_engine.sources.layouts import sidecars, unread
 from attestrum_engine.sources.options import Options
 from attestrum_engine.sources.records import DictRecords
@@ -83,13 +83,14 @@ class Reader:
 def _with_fields(block: Block, fields: dict[str, object], options: Options) -> Iterator[Documents]:
     """Each record of a shard has the fields of its folders."""
     record = DictRecords([fields])
-    left_out().add_fields(record.other_fields(label_fields(options.map)))
+    left_out().add_fields(record.other_fields(used_fields(options)))
 
     def repeated(count: int, path: str) -> pa.Array | None:
         text = record.text(path)
         return None if text is None else pa.repeat(text[0], count)
 
     for documents in block.load():
+        documents = replace(documents, layout_fields=[fields] * len(documents))
         yield described(documents, partial(repeated, len(documents)))
 
 
@@ -110,14 +111,15 @@ def _whole_files(files: Sequence[SourceFile], options: Options) -> list[Document
         documents = replace(documents, mime_types=pc.coalesce(declared, documents.mime_types))
     if not any(file.sidecar or file.described for file in files):
         return [documents]
-    return [described(documents, DictRecords(_layout_fields(files, items, options)).text)]
+    fields = _layout_fields(files, items, options)
+    return [described(replace(documents, layout_fields=fields), DictRecords(fields).text)]
 
 
 def _layout_fields(
     files: Sequence[SourceFile], items: Sequence[Item], options: Options
 ) -> list[dict[str, Any]]:
     in_folders = DictRecords([file.described for file in files if file.described])
-    left_out().add_fields(in_folders.other_fields(label_fields(options.map)))
+    left_out().add_fields(in_folders.other_fields(used_fields(options)))
     pairs = zip(files, items, strict=True)
     contents = {file.location: item.content for file, item in pairs if not file.caption}
 

@@ -141,15 +141,15 @@ class DictRecords(Records):
     """Records from JSON or CSV, in which any field may be absent or change its type."""
 
     def __init__(self, rows: Sequence[dict[str, Any]]) -> None:
-        self._rows = rows
+        self.rows = rows
         self._inner: dict[str, DictRecords] = {}
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self.rows)
 
     @cached_property
     def names(self) -> Sequence[str]:
-        return sorted(set().union(*self._rows))
+        return sorted(set().union(*self.rows))
 
     @cached_property
     def _index(self) -> dict[str, list[str]]:
@@ -159,7 +159,7 @@ class DictRecords(Records):
         found: list[Any] | None = None
         for name, rest in _routes(path, self._index):
             values = (
-                self._within(name).values(rest) if rest else [row.get(name) for row in self._rows]
+                self._within(name).values(rest) if rest else [row.get(name) for row in self.rows]
             )
             if found and values:
                 values = [
@@ -174,7 +174,7 @@ class DictRecords(Records):
 
     def _within(self, name: str) -> "DictRecords":
         if name not in self._inner:
-            nested = (row.get(name) for row in self._rows)
+            nested = (row.get(name) for row in self.rows)
             self._inner[name] = DictRecords(
                 [value if type(value) is dict else {} for value in nested]
             )

@@ -6,7 +6,13 @@ from collections.abc import Collection, Hashable
 from pathlib import Path
 
 from attestrum_engine.base.errors import AttestrumError, InputError
-from attestrum_engine.base.names import BUNDLE_FILE, MANIFEST_FILE, ROOT_FILE, STORE_MARKER
+from attestrum_engine.base.names import (
+    BUNDLE_FILE,
+    FIELDS_FILE,
+    MANIFEST_FILE,
+    ROOT_FILE,
+    STORE_MARKER,
+)
 from attestrum_engine.sources.classify import is_archive
 from attestrum_engine.sources.globs import Globs
 from attestrum_engine.sources.listing import EXCLUDED, NOT_INCLUDED, Listing, Passed, base_of
@@ -20,7 +26,7 @@ ATTRIBUTES = "Dolma attributes"
 UNNAMED = "not named in corpus.toml"
 
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini")
-_SEAL_FILES = (MANIFEST_FILE, ROOT_FILE, BUNDLE_FILE)
+_SEAL_FILES = (MANIFEST_FILE, ROOT_FILE, FIELDS_FILE, BUNDLE_FILE)
 
 
 def depends_on_siblings(name: str) -> bool:

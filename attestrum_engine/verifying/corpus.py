@@ -1,7 +1,9 @@
 """Whether a corpus gives this manifest: seal it again, keep nothing, and compare the rows."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,15 +12,19 @@ import pyarrow.compute as pc
 
 from attestrum_engine.base.errors import AttestrumError, SchemaError, UsageError
 from attestrum_engine.base.executors import pool_for
+from attestrum_engine.base.names import FIELD_PREFIX
 from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.base.settings import convert
 from attestrum_engine.base.threads import ahead
 from attestrum_engine.base.workspace import workspace
+from attestrum_engine.manifest.fields import kind_of
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.manifest.recipe_rules import RECIPE_VERSION, Recuts, rule_behind
 from attestrum_engine.manifest.recorded import with_stand_ins
 from attestrum_engine.manifest.schema import DIGEST, SCHEMA
 from attestrum_engine.sealing import runs
+from attestrum_engine.sealing.field_types import Seen
+from attestrum_engine.sealing.fields_file import columns_in, with_fields
 from attestrum_engine.sealing.hashing import Hashed, hash_units
 from attestrum_engine.sealing.plan import units_of
 from attestrum_engine.sources.corpus import Corpus, gather
@@ -32,7 +38,7 @@ if TYPE_CHECKING:
     from attestrum_engine.verifying.comparison import Comparison
     from attestrum_engine.verifying.recut import Untouched
 
-CONTENT, LABELS = "corpus content", "corpus labels"
+CONTENT, LABELS, TYPES = "corpus content", "corpus labels", "corpus types"
 SAME_CONTENT = "sealing it again gives the same documents and root"
 SAME_LABELS = "the documents that are in both have the same labels"
 _ADVICE = "Check it with the release that sealed it, or seal it again with this one"
@@ -50,11 +56,15 @@ def check_corpus(
     offline: bool,
 ) -> list[Check]:
     options, version = _options_for(manifest, options), manifest.recipe_version
+    gathered = partial(
+        gather, sources, outputs=[manifest.path.parent], offline=offline, is_check=True
+    )
     with workspace(Path(tempfile.gettempdir())) as folder:
         try:
-            corpus = gather(
-                sources, options, [manifest.path.parent], offline=offline, is_check=True
-            )
+            corpus = gathered(options)
+            if manifest.recipe is None and manifest.fields and not _keeps_any(corpus):
+                options = Options(keep=tuple(manifest.fields.kinds)).over(options)
+                corpus = gathered(options)
             units = units_of(corpus.groups)
             with pool_for(sum(unit.cost for unit in units), None, None) as pool:
                 hashed = hash_units(units, pool, folder, None, progress, version)
@@ -77,7 +87,30 @@ def check_corpus(
         else:
             checks = _checks(manifest.location, _compared(pairs))
     corpus.skipped.update(hashed.skipped)
-    return [*checks, *_not_checked(manifest.location, corpus.skipped)]
+    return [
+        *checks,
+        *_field_types(manifest, hashed),
+        *_not_checked(manifest.location, corpus.skipped),
+    ]
+
+
+def _keeps_any(corpus: Corpus) -> bool:
+    return any(group.options.keep for group in corpus.groups)
+
+
+def _field_types(manifest: Manifest, hashed: Hashed) -> Iterator[Check]:
+    """The rows are compared as text, in which 7 and "7" are the same."""
+    if manifest.fields is None:
+        return
+    found = {name: kind_of(seen.stored_type()) for name, seen in hashed.keeping.seen.items()}
+    faults = [
+        f"{name} is {found[name]} in the corpus, and was sealed as {kind}"
+        for name, kind in manifest.fields.kinds.items()
+        if hashed.coverage[FIELD_PREFIX + name] and found[name] != kind
+    ]
+    yield Check.of(
+        manifest.location, TYPES, "; ".join(faults), "the kept fields have the same types"
+    )
 
 
 def _options_for(manifest: Manifest, given: Options) -> Options:
@@ -100,6 +133,7 @@ def _pairs(
 ) -> Iterator[Pair]:
     may_be_rust = manifest.recipe is None and len(corpus.entries) == len(corpus.files)
     rust = RustLabels(corpus.entries) if may_be_rust else None
+    kept = {*hashed.keeping.seen, *(manifest.fields.kinds if manifest.fields else ())}
 
     def with_marks(sparse: pa.Table) -> pa.Table:
         marks = rust.marks(sparse) if rust else {}
@@ -108,9 +142,14 @@ def _pairs(
             marks |= {name: sparse[name] for name in names}
         rows = runs.complete(sparse)
         rows = _by_occurrence(with_stand_ins(rows) if manifest.recorded is None else rows)
-        for name, column in marks.items():
-            rows = rows.append_column(name, column)
-        return rows
+        return _with_columns(rows, columns_in(sparse, kept) | marks)
+
+    def with_kept(rows: pa.Table) -> pa.Table:
+        """With every kept field of either side, in one order."""
+        columns = columns_in(rows, kept)
+        return _with_columns(
+            rows.select([name for name in rows.column_names if name not in columns]), columns
+        )
 
     def sealed_now() -> Iterator[pa.Table]:
         merged = runs.merged(
@@ -122,14 +161,21 @@ def _pairs(
         batches = (batch for batch, _ in manifest.batches())
         if manifest.recorded is not None:
             batches = (manifest.with_null_signals(batch) for batch in batches)
-        return ahead(_by_occurrence(pa.table(batch)) for batch in batches)
+        tables = (_by_occurrence(pa.table(batch)) for batch in batches)
+        return ahead(map(with_kept, with_fields(tables, manifest.fields, defaultdict(Seen))))
 
-    done, empty = 0, _by_occurrence(SCHEMA.empty_table())
+    done, empty = 0, with_kept(_by_occurrence(SCHEMA.empty_table()))
     for parts in runs.in_step([sealed_then, sealed_now]):
         then, now = parts.get(0, empty), parts.get(1, empty)
         yield then, now
         done += len(then)
         progress(Status("Comparing", done, manifest.rows))
+
+
+def _with_columns(rows: pa.Table, columns: Mapping[str, pa.Array]) -> pa.Table:
+    for name, column in columns.items():
+        rows = rows.append_column(name, column)
+    return rows
 
 
 def _by_occurrence(table: pa.Table) -> pa.Table:

@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from attestrum_engine.base.errors import AttestrumError, UsageError, reading
+from attestrum_engine.base.file_kinds import keeps_fields
 from attestrum_engine.base.files import PathLike, discreet
 from attestrum_engine.base.names import (
     BUNDLE_FILE,
+    FIELDS_FILE,
     FORM_FILES,
     MANIFEST_FILE,
     REPORT_FILES,
@@ -76,7 +78,7 @@ class Inputs:
     def strays(self) -> Iterator[str]:
         """What lies in the given folders and is none of these files, so that no check covers it."""
         files = [*self.manifests, *self.derived, *self.bundles]
-        known = {file.place for file in files} | _root_files(self.manifests)
+        known = {file.place for file in files} | _own_files(self.manifests)
         for folder in self.folders:
             if urls.is_url(folder.location):
                 yield f"any other file in {folder.location}, which was not listed"
@@ -89,8 +91,8 @@ def gather(given: Sequence[Manifest | PathLike], progress: Progress) -> Inputs:
     if not given:
         raise UsageError("Name a manifest, a report, a bundle or a folder of them.")
     inputs = Inputs.joined(_read(one, progress) for one in given)
-    roots = _root_files(inputs.manifests)  # Each is checked with its manifest.
-    attachments = tuple(file for file in inputs.attachments if file.place not in roots)
+    own = _own_files(inputs.manifests)
+    attachments = tuple(file for file in inputs.attachments if file.place not in own)
     return replace(inputs, attachments=attachments)
 
 
@@ -137,9 +139,16 @@ def _is_what_its_name_says(file: File) -> bool:
     return False
 
 
-def _root_files(manifests: Iterable[File]) -> set[Path]:
-    roots = (file.beside(ROOT_FILE) for file in manifests if file.path.name == MANIFEST_FILE)
-    return {root.place for root in roots if root.path.is_file()}
+def _own_files(manifests: Iterable[File]) -> set[Path]:
+    """Those that are checked with their manifest."""
+    own = []
+    for file in manifests:
+        if file.path.name == MANIFEST_FILE:
+            own.append(file.beside(ROOT_FILE))
+        with reading(file.location):
+            if keeps_fields(file.path):
+                own.append(file.beside(FIELDS_FILE))
+    return {file.place for file in own if file.path.is_file()}
 
 
 def _strays(folder: Path, location: str, known: set[Path]) -> Iterator[str]:

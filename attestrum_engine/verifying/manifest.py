@@ -9,8 +9,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from attestrum_engine.base.errors import InputError, OrderError, RowError
-from attestrum_engine.base.names import ROOT_FILE, SCHEMA_VERSION
+from attestrum_engine.base.errors import InputError, OrderError, RowError, VerificationError
+from attestrum_engine.base.files import raise_if_system_error
+from attestrum_engine.base.names import FIELDS_FILE, ROOT_FILE, SCHEMA_VERSION
 from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.base.text import counted
 from attestrum_engine.composing.composition import Composition, Rows, Scan, vocabularies_for
@@ -37,6 +38,11 @@ class Examined:
     """None if the rows could not be read to the end."""
     faults: dict[str, str] = field(default_factory=dict)
     signal_rows: Counter[str] = field(default_factory=Counter)
+    fields_check: Check | None = None
+
+    @property
+    def has_sound_fields(self) -> bool:
+        return self.fields_check is None or self.fields_check.outcome == "passed"
 
     def checks(self, root: str | None) -> Iterator[Check]:
         file = self.manifest.location
@@ -47,6 +53,8 @@ class Examined:
                 yield Check.of(file, name, self.faults.get(name), meaning)
             else:
                 yield Check(file, name, "not run", "the rows can't be read to the end")
+        if self.fields_check:
+            yield self.fields_check
         claims = (
             (ROOT_FILE, self.manifest.sealed_root, "there is none beside it"),
             ("--root", root, "not given"),
@@ -67,7 +75,7 @@ class Examined:
 
 
 def examine(manifest: Manifest, progress: Progress, *, count_signals: bool = False) -> Examined:
-    examined = Examined(manifest)
+    examined = Examined(manifest, fields_check=_fields_check(manifest))
     scan = Scan(manifest, vocabularies_for(["license_spdx"]), also_read=SCHEMA.names)
     copies = _Copies()
     try:
@@ -87,10 +95,23 @@ def examine(manifest: Manifest, progress: Progress, *, count_signals: bool = Fal
     return examined
 
 
+def _fields_check(manifest: Manifest) -> Check | None:
+    if _footer_fault(manifest) or manifest.fields is None:
+        return None
+    fields, fault = manifest.fields, None
+    try:
+        _ = fields.metadata
+    except (InputError, VerificationError) as error:
+        raise_if_system_error(fields.location, error.__cause__ or error)
+        fault = "it " + str(error).removeprefix(f"{fields.location}: ").rstrip(".")
+    sound = f"it has the digest in the manifest's footer, and keeps {', '.join(fields.kinds)}"
+    return Check.of(manifest.location, FIELDS_FILE, fault, sound)
+
+
 def _footer_fault(manifest: Manifest) -> str | None:
     """No page checksum covers the footer, and other commands refuse a damaged one."""
     try:
-        _ = manifest.recipe, manifest.recorded
+        _ = manifest.recipe, manifest.recorded, manifest.fields
     except InputError as error:
         return str(error).removeprefix(f"{manifest.location}: ")
     return None

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from attestrum_engine.base.errors import InputError, UsageError
 from attestrum_engine.base.files import PathLike
-from attestrum_engine.base.names import BUNDLE_FILE, REPORT_FILES, TEMPLATE_OF
+from attestrum_engine.base.names import BUNDLE_FILE, FIELDS_FILE, REPORT_FILES, TEMPLATE_OF
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.base.remote.urls import require_local
 from attestrum_engine.manifest.reader import Manifest
@@ -210,7 +210,9 @@ class Verification:
             )
             checks.append(Check(file.location, "signature", "not run", reason))
 
-        if expected.corpus and examined.composition:
+        if expected.corpus and examined.composition and not examined.has_sound_fields:
+            checks.append(Check(file.location, "corpus", "not run", f"{FIELDS_FILE} failed first"))
+        elif expected.corpus and examined.composition:
             from attestrum_engine.sources.options import Options
             from attestrum_engine.verifying.corpus import check_corpus
 

@@ -162,6 +162,12 @@ recipe = together(
     click.option(
         "--map", metavar="LABEL=FIELD", multiple=True, help="Take a label from this field."
     ),
+    click.option(
+        "--keep",
+        metavar="FIELD",
+        multiple=True,
+        help="Seal this field too, as the column fields.FIELD.",
+    ),
 )
 
 

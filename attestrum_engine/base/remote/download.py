@@ -4,9 +4,11 @@ import tempfile
 from pathlib import Path
 
 from attestrum_engine.base.errors import writing
+from attestrum_engine.base.file_kinds import keeps_fields
 from attestrum_engine.base.names import (
     BUNDLE_FILE,
     DISCLOSURE_FILES,
+    FIELDS_FILE,
     MANIFEST_FILE,
     REPORT_FILES,
     ROOT_FILE,
@@ -60,6 +62,8 @@ class Download:
     def _fetch_siblings(self, folder: str) -> None:
         for name in ROOT_FILE, BUNDLE_FILE:
             self._fetch_if_there(folder, name)
+        if keeps_fields(Path(self._folder.name, MANIFEST_FILE)):
+            self._fetch_if_there(folder, FIELDS_FILE)
 
     def _fetch_if_there(self, folder: str, name: str) -> bool:
         """Only "not found" means that there is none. A refusal could hide a file that disagrees."""

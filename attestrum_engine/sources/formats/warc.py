@@ -84,7 +84,7 @@ def _item(
     if is_response and block and uri.startswith(_WEB) != bool(response):
         recut(CRAWLED_PAGES, file.name)
     if response is None:
-        return Item(block, place, crawl_fields(headers.headers, None, options.map))
+        return Item(block, place, crawl_fields(headers.headers, None, options))
 
     is_truncated = headers.get_header("WARC-Truncated") is not None
     try:
@@ -100,4 +100,4 @@ def _item(
     if page is not body or has_odd_chunks:  # Release 0.1.0 took trailers for part of the page.
         recut(CRAWLED_PAGES, file.name)
     left_out().statuses[response.status] += 1
-    return Item(page, place, crawl_fields(headers.headers, response.headers, options.map))
+    return Item(page, place, crawl_fields(headers.headers, response.headers, options))

@@ -18,6 +18,7 @@ from attestrum_engine.sources.classify import classified
 from attestrum_engine.sources.documents import Item, from_items, recorded_name
 from attestrum_engine.sources.file import Caption, SourceFile
 from attestrum_engine.sources.formats import record_blocks
+from attestrum_engine.sources.kept import KEPT, found_in
 from attestrum_engine.sources.labeller import label
 from attestrum_engine.sources.layouts.descriptions import broken
 from attestrum_engine.sources.layouts.sidecars import OF_ONE_FILE
@@ -183,12 +184,14 @@ class _Table:
         paths = [path for path in fields_read(self._options.map) if path not in content]
         texts = {path: records.text(path) for path in paths}
         columns = {path: text.to_pylist() for path, text in texts.items() if text is not None}
+        kept = found_in(records, self._options.keep)
         for row in range(len(records)):
-            yield {
+            fields: Fields = {
                 path: self._values.setdefault(value, value)
                 for path, column in columns.items()
                 if (value := column[row]) is not None
             }
+            yield fields | {KEPT: next(kept)} if self._options.keep else fields
 
     def _captions(self, path: str, value: object, number: int) -> list[tuple[Caption, bytes]]:
         """One for each string, or one for a nested value."""
@@ -207,7 +210,7 @@ class _Table:
         alone = {name for name, beside in ONLY_BESIDE.items() if not records.has(beside)}
         unread = alone.difference(self._options.map.values())
         used = {*self.file_fields, *content, *label_fields(self._options.map)}
-        return records.other_fields(used - unread)
+        return records.other_fields([*(used - unread), *self._options.keep])
 
     def _count(self, unmatched: list[Item]) -> None:
         """A slip in a name must not turn a file that was to be left out into one that is used."""
@@ -235,7 +238,7 @@ class _Table:
 def _records(file: SourceFile, wanted: tuple[str, ...], options: Options) -> Iterator[Records]:
     with file.open() as raw:
         for block in record_blocks(
-            file, raw, Options(content=wanted, map=options.map, no_header=False)
+            file, raw, Options(content=wanted, map=options.map, keep=options.keep, no_header=False)
         ):
             yield from block.load()
 
