@@ -8,6 +8,7 @@ from array import array
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from hashlib import blake2b
+from importlib import import_module
 from typing import NamedTuple, cast
 
 import msgspec
@@ -31,8 +32,7 @@ from attestrum_engine.sources.layouts.arrange import arranged, shows_layout
 from attestrum_engine.sources.listing import BY_GLOBS, base_of, folder_of, folders_above
 from attestrum_engine.sources.options import Options
 from attestrum_engine.sources.skipped import left_out
-from attestrum_engine.sources.trees import tar, zip
-from attestrum_engine.sources.trees.archive import ArchiveTree, Header, Kind
+from attestrum_engine.sources.trees.archive import ArchiveTree, Header, Kind, Reader
 from attestrum_engine.sources.walk import Walk, depends_on_siblings, names_hidden
 
 _MOST_IN_SAMPLE = 1000
@@ -57,7 +57,10 @@ def opened(archive: SourceFile, options: Options, *, may_stream: bool) -> Iterat
     elif options.include:
         recut(MEMBERS_AS_FILES, archive.name)
     walk = Walk(options, glob_prefix=archive.glob_prefix)
-    with (tar if archive.format == "tar" else zip).opened(archive) as reader:
+    reader: Reader
+    with import_module(f"attestrum_engine.sources.trees.{archive.format}").opened(
+        archive
+    ) as reader:
         files: Iterable[SourceFile]
         if may_stream and archive.format == "tar":
             files = _Stream(archive, walk, options).files(reader.headers())
@@ -148,7 +151,7 @@ class _Stream:
             sample.append((header, content, is_chosen))
             held += len(content)
         yield from self._files_of(sample)
-        if self._has_json and len(np.unique(self._keys)) < len(self._keys):
+        if self._has_json and not np.diff(np.sort(self._keys)).all():
             raise NeedsListing  # A sample lies in several places, so a sidecar may have been missed.
 
     def _is_chosen(self, header: Header) -> bool | None:
@@ -183,7 +186,10 @@ class _Stream:
         left_out().add(reason, self._prefix + name)
         recut(MEMBERS_AS_FILES, self._archive.name)
 
-    def _files_of(self, sample: list[tuple[Header, bytes, bool]]) -> Iterator[SourceFile]:
+    def _files_of(self, sample: list[tuple[Header, bytes, bool]]) -> list[SourceFile]:
+        if len(sample) == 1 and not sample[0][0].name.endswith(".json"):
+            header, content, is_chosen = sample[0]
+            return [self._file(header, content)] if is_chosen else []
         jsons = {
             header.name: self._file(header, content)
             for header, content, _ in sample
@@ -194,19 +200,22 @@ class _Stream:
             is_chosen and header.name in pairs and sidecars.is_media(header.name)
             for header, _, is_chosen in sample
         )
+        files = []
         for header, content, is_chosen in sample:
             if not is_chosen:
                 continue
             file = self._file(header, content, jsons.get(pairs.get(header.name, "")))
             if header.name in jsons and not (has_media and len(jsons) == 1):
                 self._require_ordinary(file, content)
-            yield hive.with_partitions(file)
+            files.append(file)
+        return files
 
     def _file(
         self, header: Header, content: bytes, sidecar: SourceFile | None = None
     ) -> SourceFile:
         location, name = self._shown + header.name, self._prefix + header.name
-        return SourceFile(location, name, header.size, 0, content=content, sidecar=sidecar)
+        file = SourceFile(location, name, header.size, 0, content=content, sidecar=sidecar)
+        return hive.with_partitions(file)
 
     def _require_ordinary(self, file: SourceFile, content: bytes) -> None:
         if not self._options.records:

@@ -149,10 +149,15 @@ class SourceFile(NamedTuple):
             yield copy
 
     def read(self) -> bytes:
-        if self.content is None:
+        if self.content is not None:
+            data = self.content if isinstance(self.content, bytes) else self.content.read()
+        elif is_url(self.location):
             with self.open() as stream:
                 return stream.read(self.size)
-        data = self.content if isinstance(self.content, bytes) else self.content.read()
+        else:  # The fewest steps, since a corpus may have millions of small files.
+            with self.reporting_damage(), open(self.location, "rb", io.DEFAULT_BUFFER_SIZE) as file:
+                data = file.read(self.size)
+                _require_unchanged(self, file.fileno())
         self._refuse_lfs_pointer(data)
         return data
 
@@ -166,7 +171,11 @@ class SourceFile(NamedTuple):
 def _opened_path(file: SourceFile) -> Iterator["io.BufferedReader[Any]"]:
     with io.BufferedReader(io.FileIO(file.location)) as stream:
         yield stream
-        status = os.fstat(stream.fileno())
+        _require_unchanged(file, stream.fileno())
+
+
+def _require_unchanged(file: SourceFile, descriptor: int) -> None:
+    status = os.fstat(descriptor)
     if (status.st_size, status.st_mtime_ns) != (file.size, file.stamp):
         raise file.changed()
 

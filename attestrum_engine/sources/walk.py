@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Collection, Hashable
+from itertools import pairwise
+from operator import attrgetter
 from pathlib import Path
 
 from attestrum_engine.base.errors import AttestrumError, InputError
@@ -56,7 +58,9 @@ class Walk:
         self._list(root, listing)
         self._add_archives_to_search(listing)
         # Code points sort as UTF-8 does. The location parts names that differ only before NFC.
-        listing.files.sort(key=lambda file: (file.name, os.fsencode(file.location)))
+        listing.files.sort(key=attrgetter("name"))
+        if any(one.name == other.name for one, other in pairwise(listing.files)):
+            listing.files.sort(key=lambda file: (file.name, os.fsencode(file.location)))
         return listing
 
     def reason_to_skip(

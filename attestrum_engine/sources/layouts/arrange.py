@@ -55,10 +55,10 @@ def arranged(
 
     files = []
     for file in described.with_captions(listing):
-        if file.format in ARCHIVE_FORMATS.values():
+        if file.format and file.format in ARCHIVE_FORMATS.values():
             file = file._replace(glob_prefix=f"{glob_prefix}{file.name}/")
         if listing.prefix:
-            file = file._replace(name=listing.prefix + file.name)
+            file = SourceFile(file.location, listing.prefix + file.name, *file[2:])
         files.append(hive.with_partitions(file))
     return files
 

@@ -1,9 +1,11 @@
 """tar. Reading its members in their order takes one pass, also through a compressed stream."""
 
 import io
+import re
 import shutil
 import tarfile
 import tempfile
+import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple, Self
@@ -15,6 +17,10 @@ from attestrum_engine.sources.file import SourceFile, Stream
 from attestrum_engine.sources.trees.archive import Header, Kind, in_sequence, member_name
 
 MOST_REWINDS = 6
+_USUAL_HEADER = re.compile(  # Of a regular file or a pax record, with no prefix to its name.
+    rb"(?P<name>.{100}).{24}(?P<size>[0-7]{11})[ \0].{12}(?P<sum>[0-7]{6})\0 (?P<type>[0x]).{188}\0.{166}",
+    re.DOTALL,
+)
 
 
 @contextmanager
@@ -27,6 +33,18 @@ class _StrictInfo(tarfile.TarInfo):
     """tarfile takes a cut-off or damaged header for the end of the archive. This does not."""
 
     __slots__ = ()
+
+    @classmethod
+    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> Self:
+        """Of a usual header, only what we use. Parsing it all takes most of a small member's time."""
+        usual = _USUAL_HEADER.fullmatch(buf)
+        # Adler-32 starts as one more than the sum of the bytes. The checksum counts as 8 spaces.
+        halves = (zlib.adler32(buf[:148] + buf[156:256]), zlib.adler32(buf[256:]))
+        if not usual or int(usual["sum"], 8) != sum(half & 0xFFFF for half in halves) - 2 + 8 * 32:
+            return super().frombuf(buf, encoding, errors)
+        info = cls(usual["name"].partition(b"\0")[0].decode(encoding, errors))
+        info.size, info.type = int(usual["size"], 8), bytes(usual["type"])
+        return info
 
     @classmethod
     def fromtarfile(cls, archive: tarfile.TarFile) -> Self:

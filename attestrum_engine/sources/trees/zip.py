@@ -3,6 +3,7 @@
 import copy
 import io
 import stat
+import struct
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -18,6 +19,9 @@ _DAMAGE = (zipfile.BadZipFile, NotImplementedError, ValueError)
 _DEFLATE64 = 9  # What Windows writes for large files.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
 _LONGEST_LINK = 4096
+_LOCAL_HEADER = struct.Struct("<4s22xHH")
+_USUAL_FLAGS = 0x80E  # The level of compression, sizes that follow the data, and UTF-8 names.
+_SMALL = 1 << 16
 
 
 @contextmanager
@@ -28,12 +32,14 @@ def opened(file: SourceFile) -> Iterator["_Reader"]:
         except _DAMAGE as error:
             raise EOFError(cause(error)) from error
         with archive:
-            yield _Reader(file, raw, archive)
+            yield _Reader(file, raw, stream, archive)
 
 
 class _Reader:
-    def __init__(self, file: SourceFile, raw: Stream, archive: zipfile.ZipFile) -> None:
-        self._file, self._raw, self._archive = file, raw, archive
+    def __init__(
+        self, file: SourceFile, raw: Stream, stream: Stream, archive: zipfile.ZipFile
+    ) -> None:
+        self._file, self._raw, self._stream, self._archive = file, raw, stream, archive
         self._has_read = False
 
     def bytes_read(self) -> int:
@@ -49,6 +55,27 @@ class _Reader:
                 yield Header(name, Kind.SYMBOLIC_LINK, 0, content, recorded_name(target))
             else:
                 yield Header(name, Kind.FILE, info.file_size, content)
+
+    def read_usual(self, info: zipfile.ZipInfo) -> bytes | None:
+        """A small and sound member, without zipfile's cost for each. Any other is left to zipfile."""
+        is_usual = info.compress_type in _METHODS[:2] and not info.flag_bits & ~_USUAL_FLAGS
+        if (
+            not is_usual
+            or max(info.compress_size, info.file_size) > _SMALL
+            or info.header_offset < 0
+        ):
+            return None
+        self._has_read = True
+        self._stream.seek(info.header_offset)
+        header = self._stream.read(_LOCAL_HEADER.size).ljust(_LOCAL_HEADER.size)
+        mark, name_length, extra_length = _LOCAL_HEADER.unpack(header)
+        rest = self._stream.read(name_length + extra_length + info.compress_size)
+        if mark != b"PK\3\4" or rest[:name_length] != info.orig_filename.encode():
+            return None
+        data = rest[name_length + extra_length :]
+        if info.compress_type == zipfile.ZIP_DEFLATED:
+            data = zlib.decompressobj(-zlib.MAX_WBITS).decompress(data, info.file_size + 1)
+        return data if (len(data), zlib.crc32(data)) == (info.file_size, info.CRC) else None
 
     def open(self, info: zipfile.ZipInfo) -> "IO[bytes] | _Deflate64":
         self._has_read = True
@@ -74,6 +101,8 @@ class _Content(NamedTuple):
         if self.info.compress_type == _DEFLATE64:
             return self.open().read()
         try:
+            if (data := self.reader.read_usual(self.info)) is not None:
+                return data
             return self.reader.open(self.info).read(self.info.file_size + 1)
         except _DAMAGE as error:
             raise EOFError(cause(error)) from error
