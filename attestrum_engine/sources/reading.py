@@ -30,7 +30,7 @@ from attestrum_engine.sources.options import Options
 from attestrum_engine.sources.records import DictRecords
 from attestrum_engine.sources.skipped import left_out
 
-UNREAD_SIDECARS = "files' labels, in a sidecar that is broken or too large"
+UNREAD_SIDECARS = "labels in a sidecar that is broken or too large"
 _UNREAD: dict[str, Any] = {}
 
 

@@ -1,6 +1,7 @@
 """What the files of a tree are to each other: shards, their description, or files and labels."""
 
 import re
+from itertools import chain
 
 from attestrum_engine.base.errors import AttestrumError, UsageError
 from attestrum_engine.base.text import counted
@@ -37,7 +38,7 @@ def arranged(
     listing: Listing, options: Options, *, glob_prefix: str = "", is_archive: bool = False
 ) -> list[SourceFile]:
     """The files to seal, each with its recorded name, its format and its labels."""
-    has_marks = any(map(shows_layout, listing.names()))
+    has_marks = any(map(shows_layout, chain(listing.names(), (one.name for one in listing.passed))))
     if has_marks and not options.whole_files:
         for layout in _DESCRIBED:
             layout.apply(listing)

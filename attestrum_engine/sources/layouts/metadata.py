@@ -31,7 +31,7 @@ from attestrum_engine.sources.skipped import left_out
 
 MARKS = r"(?i:metadata\.(?:jsonl|csv|parquet))$"
 LABEL_FILE = "labels for the files beside it"
-NO_SUCH_FILE = "rows of a metadata file that match no file"
+NO_SUCH_FILE = "metadata for no such file"
 CAPTION_FIELDS = (
     *("text", "content", "caption", "captions", "prompt", "messages", "conversations"),
     *("transcription", "raw_transcription", "transcript", "sentence", "normalized_text"),

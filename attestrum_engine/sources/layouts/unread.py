@@ -10,12 +10,12 @@ from attestrum_engine.sources.layouts.descriptions import parsed
 from attestrum_engine.sources.listing import Listing, folder_of
 
 _ICEBERG_METADATA = r"metadata/[^/]*\.metadata\.json(?:\.gz)?$"
-MARKS = rf"{_ICEBERG_METADATA}|index\.json$"
+MARKS = rf"{_ICEBERG_METADATA}|index\.json$|\.hoodie/"
 
 _ICEBERG = re.compile(rf"((?:.*/)?){_ICEBERG_METADATA}")
-_ICEBERG_ADVICE = (
-    "Its data folder may hold deleted rows. Write the current ones out as Parquet, from "
-    "PyIceberg's table.scan() or Spark, and seal that"
+_TABLE_ADVICE = (
+    "Its files may hold deleted rows. Write the current ones out as Parquet, with Spark or the "
+    "format's own library, and seal that"
 )
 _MDS = "MosaicML Streaming (MDS) data"
 _MDS_ADVICE = (
@@ -34,7 +34,11 @@ def apply(listing: Listing) -> None:
         if listing.seals_from(found[1]):
             described = parsed(listing.get(found[0]), dict[str, object]) or {}
             if "format-version" in described or ".gz" in found[0]:
-                raise unreadable(listing, found[1], "an Apache Iceberg table", _ICEBERG_ADVICE)
+                raise unreadable(listing, found[1], "an Apache Iceberg table", _TABLE_ADVICE)
+    for one in listing.passed:
+        table = one.name.removesuffix(".hoodie/")
+        if table != one.name and listing.seals_from(table):
+            raise unreadable(listing, table, "an Apache Hudi table", _TABLE_ADVICE)
     for name in listing.ending("index.json"):
         if listing.seals_from(folder_of(name)):
             shards = (parsed(listing.get(name), dict[str, object]) or {}).get("shards")

@@ -156,6 +156,7 @@ WIKI = b'<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.11/"><page/></m
     ("files", "words"),
     [
         ({"index.json": b'{"shards": [{"format": "mds"}]}', "s.mds.zstd": b"1"}, "MDS"),
+        ({".hoodie/hoodie.properties": b"", "a": b"1"}, "Hudi"),
         ({"train/shard.00000.mds": b"1"}, "MDS"),
         ({"t/metadata/v1.metadata.json": b'{"format-version": 2}', "t/data/a": b"1"}, "Iceberg"),
         ({"dewiki-pages-articles1.xml-p1p9.bz2": bz2.compress(WIKI)}, "Wikipedia"),
@@ -167,7 +168,7 @@ def test_what_is_not_read_is_refused_by_name(sealed, refused, files, words):
         put(f"c/{name}", content)
     for source in "c", put("c.tar", corpora.tar(files)):
         assert words in (message := refused(source, code=2)) and "--whole-files" in message
-    assert len(sealed("c", "--whole-files")) == len(files)
+    assert len(sealed("c", "--whole-files")) == sum(name[0] != "." for name in files)
 
 
 def test_files_that_only_look_like_those_are_sealed(sealed):
@@ -290,10 +291,7 @@ def test_a_row_that_matches_no_file(sealed, refused):
         save("c/metadata.jsonl", [{"file_name": "a.jpg"}, {"file_name": "b", **fields}])
         assert " b, but there is no such file" in refused("c")
     save("c/metadata.jsonl", [{"file_name": "b", "robots_disallow": False, "text": "lost"}])
-    assert (
-        len(sealed("c")) == 1
-        and "1 rows of a metadata file that match no file: b" in sealed.summary
-    )
+    assert len(sealed("c")) == 1 and "1 metadata for no such file: b" in sealed.summary
 
 
 def test_only_a_cards_own_name_is_skipped(sealed):
