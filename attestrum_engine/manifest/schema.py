@@ -46,6 +46,9 @@ SCHEMA = pa.schema(
 )
 
 
+TEXT_COLUMNS = tuple(field.name for field in SCHEMA if field.type == TEXT)
+
+
 def stored_as(found: pa.DataType, wanted: pa.DataType) -> bool:
     """Whether two Arrow types are one type in Parquet, however a writer held them in memory."""
     if pa.types.is_dictionary(found):

@@ -14,12 +14,14 @@ from attestrum_engine.base.names import CHANGES, DIFF_LENSES
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.composing.composition import Composition
 from attestrum_engine.composing.tally import Weight
+from attestrum_engine.composing.vocabulary import has_too_many_long_labels
 from attestrum_engine.diffing.delta import Diff
 from attestrum_engine.filters.columns import columns_of
 from attestrum_engine.filters.condition import EVERYTHING, Condition
 from attestrum_engine.labels.screening import may_hold_secrets
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
+from attestrum_engine.manifest.schema import TEXT_COLUMNS
 from attestrum_engine.query import listing
 from attestrum_engine.query.breakdown import Breakdown, weight_of
 from attestrum_engine.query.comparison import Comparison
@@ -180,6 +182,10 @@ class Audit:
 
     def breakdown(self, lens: str, scope: Scope, progress: Progress = unwatched) -> Breakdown:
         chosen = scope.focused(self.columns.lens(lens))
+        if lens in TEXT_COLUMNS and has_too_many_long_labels(self.table(scope).manifest, lens):
+            raise UsageError(
+                f"{lens} has too many long labels to split by. A filter can read them."
+            )
         where, name = scope.seen_through(chosen).conditions, (lens, chosen.depth)
         return Breakdown(chosen, self.grouper(scope).grouped([chosen.key], where, progress, name))
 

@@ -25,6 +25,8 @@ from attestrum_engine.query.snapshot import Snapshot
 from attestrum_engine.query.url_search import UrlSearcher
 
 CHUNK_ROWS = 1 << 21
+LONG_BELOW_ROWS = 1 << 19
+"""Labels are long if fewer rows than this fill a range."""
 
 
 @contextmanager
@@ -91,15 +93,17 @@ class Table:
         tests = tests or {}
         asked = where.columns.union(*(test.columns for test in tests.values()))
         self.require_signals(asked, progress)
-        most = min(chunk_rows or CHUNK_ROWS, 2 * self.most_rows)
         found = None
         if search := where.url_search:
             found, where = self._urls.found(search, progress), where.without(search)
             asked = where.columns.union(*(test.columns for test in tests.values()))
-        for start, stop in ranges.row_ranges(self.manifest.metadata, most):
+        needed = asked.union(columns)
+        for start, stop, read in self._ranges(needed, chunk_rows or CHUNK_ROWS):
             progress(Status("Reading", start, self.manifest.rows))
             rows = None if found is None else found.between(start, stop)
-            frame = self._frame(start, stop, rows, asked.union(columns))
+            if read is not None and rows is not None:
+                read = read.take(rows - start)
+            frame = self._frame(start, stop, rows, needed, read)
             frame, matches = self._tested(frame, where, "matches")
             frame = frame.filter(matches)
             for name, test in tests.items():
@@ -130,8 +134,7 @@ class Table:
 
     def completed(self, rows: Indices, stored: pa.Table, columns: Sequence[str]) -> pl.DataFrame:
         """As `take`, for sorted rows whose `stored_inputs` were read already."""
-        read = pl.DataFrame(stored).lazy()
-        frame = self._frame(int(rows[0]), int(rows[-1]) + 1, rows, columns, read, for_output=True)
+        frame = self._frame(int(rows[0]), int(rows[-1]) + 1, rows, columns, stored, for_output=True)
         return as_lists(self.collect(frame.select(columns)), self.label_sets)
 
     def collect(self, frame: pl.LazyFrame) -> pl.DataFrame:
@@ -146,13 +149,27 @@ class Table:
                 "Opt-out signals were not recorded in this manifest, which is not the same as none."
             )
 
+    def _ranges(
+        self, names: Collection[str], most_rows: int
+    ) -> Iterator[tuple[int, int, pa.Table | None]]:
+        """Long labels come already read, since polars would hold far more of a row group at once."""
+        stored, start = self.stored_inputs(names), 0
+        if not (stored and self.most_rows < LONG_BELOW_ROWS):
+            for start, stop in ranges.row_ranges(self.manifest.metadata, most_rows):
+                yield start, stop, None
+            return
+        with self.manifest.decoding():
+            for batch in self.manifest.unchecked_batches(stored):
+                yield start, start + len(batch), pa.table(batch)
+                start += len(batch)
+
     def _frame(
         self,
         start: int,
         stop: int,
         rows: Indices | None,
         names: Collection[str],
-        read: pl.LazyFrame | None = None,
+        read: pa.Table | None = None,
         *,
         for_output: bool = False,
     ) -> pl.LazyFrame:
@@ -163,7 +180,9 @@ class Table:
 
         needed, parts = self.columns.with_inputs(names), []
         if values := self._stored_values(needed):
-            parts.append((cut(self._rows) if read is None else read).select(values))
+            parts.append(
+                (cut(self._rows) if read is None else pl.DataFrame(read).lazy()).select(values)
+            )
         kept, absent = self._field_values(needed, for_output=for_output)
         if kept:
             parts.append(cut(self._fields).select(*kept))

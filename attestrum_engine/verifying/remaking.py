@@ -1,6 +1,7 @@
 """What making a report again showed, and the comparison of its bytes."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -21,7 +22,14 @@ class Remade:
     """What no manifest gives, such as a label, and the file that it was taken from."""
 
 
+_ABRIDGED = re.compile(rb"bytes, BLAKE3 [0-9a-f]{64} \\?\(abridged")
+
+
 def compared(report: Report, expected: bytes | None, borrowed: Mapping[str, File]) -> Remade:
+    if expected and _ABRIDGED.search(expected) and not _ABRIDGED.search(report.file.data):
+        return unjudged(
+            report, "it spells out long labels that this release abridges. Export again."
+        )
     fault = "these manifests give no such file"
     detail = "the manifests give these very bytes"
     if borrowed:

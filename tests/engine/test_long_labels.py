@@ -136,6 +136,16 @@ def test_reports_abridge_long_labels_only_when_they_are_too_many(attestrum, monk
     assert audit.total(audit.scope("license_spdx LIKE '%xy'")).documents == 1
 
 
+def test_a_report_that_spells_them_out_is_not_called_failed(attestrum, monkeypatch):
+    manifests.write("a.parquet", in_order(row(n, license_spdx=text(n)) for n in range(9)))
+    attestrum("a.parquet", "--export", "out")
+    monkeypatch.setattr("attestrum_engine.base.limits.LONG_LABEL_CHARACTERS", 10_000)
+    assert "Export again" in attestrum("verify", "out", "a.parquet", code=8).out
+    audit = engine.audit("a.parquet")
+    with pytest.raises(engine.AttestrumError, match="too many long labels"):
+        audit.breakdown("license_spdx", audit.scope())
+
+
 @pytest.mark.parametrize("column", ["license_spdx", "source_dataset_id"])
 def test_a_form_abridges_them_too(attestrum, monkeypatch, column):
     monkeypatch.setattr("attestrum_engine.base.limits.LONG_LABEL_CHARACTERS", 10_000)

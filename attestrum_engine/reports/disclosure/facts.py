@@ -8,18 +8,17 @@ from typing import NamedTuple
 
 import polars as pl
 
-from attestrum_engine.base.names import CODE_NAMES
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.base.text import byte_size, counted
 from attestrum_engine.composing.tally import Weight
-from attestrum_engine.composing.vocabulary import has_too_many_long_labels
+from attestrum_engine.composing.vocabulary import abridged, has_too_many_long_labels
 from attestrum_engine.filters.condition import Condition
+from attestrum_engine.manifest.schema import TEXT_COLUMNS
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.breakdown import weight_of
 from attestrum_engine.query.counting import Question, weigh
 from attestrum_engine.query.grouping import WEIGHTS
 from attestrum_engine.query.scope import Scope
-from attestrum_engine.reports.disclosure.long_labels import grouped_abridged
 
 TABLE_ROWS = 30
 LARGE_PERCENT = 3
@@ -68,11 +67,9 @@ class Facts:
         self, *keys: str | pl.Expr, where: Sequence[Condition] = (_INCLUDED,)
     ) -> pl.DataFrame:
         expressions = [pl.col(key) if isinstance(key, str) else key for key in keys]
-        label, table = keys[0], self._table
-        is_text = isinstance(label, str) and label not in CODE_NAMES
-        if is_text and has_too_many_long_labels(table.manifest, str(label)):
-            condition = Condition.all_of(where)
-            return grouped_abridged(table, str(label), expressions, condition, self._progress)
+        label = keys[0] if isinstance(keys[0], str) else ""
+        if label in TEXT_COLUMNS and has_too_many_long_labels(self._table.manifest, label):
+            expressions[0] = pl.col(label).map_elements(abridged, pl.String)
         return self._grouper.grouped(expressions, where, self._progress)
 
     def _coverage(self, *labels: str) -> list[Coverage]:
