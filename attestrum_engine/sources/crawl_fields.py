@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 import pyarrow as pa
 
@@ -14,13 +15,17 @@ from attestrum_engine.sources.options import Options
 from attestrum_engine.sources.records import folded
 from attestrum_engine.sources.relabelled import Relabelled
 
-Headers = Iterable[tuple[str, str]]
+Headers = Mapping[str, list[str]]
+"""The values of each header, by its folded name."""
+
+_folded = lru_cache(maxsize=4096)(folded)
 
 _SIGNAL_HEADERS = {
     "tdmrep_policy_url": "tdm_policy",
     "aipref_usage_pref": "content_usage",
     "cloudflare_ai_train": "content_signal",
 }
+_ALL_SIGNAL_HEADERS = ("tdm_reservation", "x_robots_tag", *_SIGNAL_HEADERS.values())
 _HEADER_LABELS = (
     "language",
     "tdmrep_reservation",
@@ -36,7 +41,7 @@ _AGENT = re.compile(r"\s*([\w.*-]+)\s*:(.*)")
 
 def crawl_fields(warc: Headers, http: Headers | None, options: Options) -> dict[str, object]:
     """A server chooses its headers' names, so one called `License` or `Included` feeds no label unasked."""
-    of_record, of_page = _by_name(warc), _by_name(http or ())
+    of_record, of_page = warc, http or {}
     mime_type = (of_record if http is None else of_page).get("content_type", [None])[0]
     languages = of_record.get("warc_identified_content_language", [""])[0]
     fields: dict[str, object] = {
@@ -77,14 +82,16 @@ def note_header_labels(documents: Documents, options: Options, relabelled: Relab
             relabelled.note(CRAWL_HEADERS, label, values.is_valid(), was)
 
 
-def _by_name(headers: Headers) -> dict[str, list[str]]:
+def by_name(headers: Iterable[tuple[str, str]]) -> Headers:
     values: dict[str, list[str]] = {}
     for name, value in headers:
-        values.setdefault(folded(name), []).append(value)
+        values.setdefault(_folded(name), []).append(value.strip())
     return values
 
 
-def _signals(headers: Mapping[str, list[str]], mime_type: str) -> dict[str, object]:
+def _signals(headers: Headers, mime_type: str) -> dict[str, object]:
+    if headers.keys().isdisjoint(_ALL_SIGNAL_HEADERS):
+        return {}
     signals: dict[str, object] = {
         signal: ", ".join(headers[name])
         for signal, name in _SIGNAL_HEADERS.items()

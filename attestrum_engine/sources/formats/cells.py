@@ -83,7 +83,10 @@ def _long_row(
     cells, line, at = [], next(lines), 0
     while True:
         if options.quoting != "none" and line.startswith('"', at):
-            cell, line, at = _quoted(file, lines, line, at + 1)
+            encoded, line, at = _quoted(file, lines, line, at + 1)
+            if at > len(line) // 2:  # Free what has been read, before the cell is copied.
+                line, at = line[at - 1 :], 1
+            cell = encoded.decode()
             if at < _end_of(line) and line[at] != separator:
                 raise csv.Error(f"'{separator}' expected after '\"'")
         else:
@@ -101,7 +104,9 @@ def _end_of(line: str) -> int:
     return len(line) - len(ending) + len(ending.rstrip("\r\n"))
 
 
-def _quoted(file: SourceFile, lines: Iterator[str], line: str, at: int) -> tuple[str, str, int]:
+def _quoted(
+    file: SourceFile, lines: Iterator[str], line: str, at: int
+) -> tuple[bytearray, str, int]:
     """The cell whose text starts at `at`, the line in which it ends, and the place after it."""
     cell = bytearray()
     while True:
@@ -119,4 +124,4 @@ def _quoted(file: SourceFile, lines: Iterator[str], line: str, at: int) -> tuple
             cell += b'"'
             at = quote + 2
         else:
-            return cell.decode(), line, quote + 1
+            return cell, line, quote + 1

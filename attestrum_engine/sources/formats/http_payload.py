@@ -7,9 +7,12 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from attestrum_engine.base import limits
+from attestrum_engine.sources.crawl_fields import Headers, by_name
 
 _STATUS = re.compile(rb"\s*HTTP/[\d.]+ +(\d{3})", re.IGNORECASE)
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
+_HEADER = re.compile(r"\n([^:\n]+):(.*)")
+_FOLD = re.compile(r"\r?\n[ \t]+")
 _CHUNK = re.compile(rb"([0-9a-fA-F]{1,16})[ \t]*(;[^\r\n]*)?\r?\n")
 _LINE_END = re.compile(rb"\r?\n")
 _GZIP, _ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
@@ -21,12 +24,12 @@ class BrokenBodyError(Exception):
 
 class Response(NamedTuple):
     status: str
-    headers: list[tuple[str, str]]
+    headers: Headers
     body: bytes
 
     def codings(self, header: str) -> list[str]:
-        values = (value for name, value in self.headers if name.lower() == header)
-        return [coding.strip() for value in values for coding in value.lower().split(",")]
+        values = self.headers.get(header)
+        return [coding.strip() for coding in ",".join(values).lower().split(",")] if values else []
 
 
 def parse_response(block: bytes) -> Response | None:
@@ -35,26 +38,21 @@ def parse_response(block: bytes) -> Response | None:
     if not status:
         return None
     end = _END_OF_HEAD.search(block, status.end())
-    head = block[status.end() : end.start() if end else None]
-    headers = []
-    for line in re.sub(rb"\r?\n[ \t]+", b" ", head).split(b"\n")[1:]:
-        name, colon, value = _text(line).partition(":")
-        if colon:
-            headers.append((name.strip(), value.strip()))
-    return Response(status[1].decode(), headers, block[end.end() :] if end else b"")
-
-
-def _text(line: bytes) -> str:
+    lines = block[status.end() : end.start() if end else None]
     try:
-        return line.decode()
+        head = lines.decode()
     except UnicodeDecodeError:
-        return line.decode("latin-1")  # HTTP's own charset for headers.
+        head = lines.decode("latin-1")  # HTTP's own charset for headers.
+    if "\n " in head or "\n\t" in head:
+        head = _FOLD.sub(" ", head)
+    headers = by_name(_HEADER.findall(head))
+    return Response(status[1].decode(), headers, block[end.end() :] if end else b"")
 
 
 def unchunked(response: Response, *, is_truncated: bool) -> bytes:
     """Crawlers often store a decoded body under the old header, so what has no chunks stays."""
     body = response.body
-    if "chunked" not in response.codings("transfer-encoding") or not _CHUNK.match(body):
+    if "chunked" not in response.codings("transfer_encoding") or not _CHUNK.match(body):
         return body
     chunks, at = list[bytes](), 0
     while size := _CHUNK.match(body, at):
@@ -73,7 +71,7 @@ def unchunked(response: Response, *, is_truncated: bool) -> bytes:
 
 def decompressed(response: Response, body: bytes, *, is_truncated: bool) -> bytes:
     """At most one byte more than a record may have. Here too a decoded body stays."""
-    codings = [*response.codings("content-encoding"), *response.codings("transfer-encoding")]
+    codings = [*response.codings("content_encoding"), *response.codings("transfer_encoding")]
     for coding in reversed(codings):
         if not body or len(body) > limits.RECORD_BYTES:
             break

@@ -88,13 +88,18 @@ def _ordinary(file: SourceFile) -> str | None:
     advice = "Seal it as one document with --whole-files."
     try:
         with file.open() as raw, file.decompressed(raw) as stream:
-            paths = _arrays_in(JsonCursor(file, stream))
+            cursor = JsonCursor(file, stream)
+            is_object = cursor.peek() == "{"
+            paths = _arrays_in(cursor) if is_object else []
     except InputError as error:
         raise refusal(NAMED_JSON, error) from None
     if paths:
         offers = " or ".join(f"--records {shlex.quote(path)}" for path in paths)
         advice = f"Read the array inside it with {offers}, or seal it as one document with --whole-files."
-    raise refusal(NAMED_JSON, UsageError(f"{file.shown}: is not an array of records. {advice}"))
+    problem = (
+        "is one object, not an array of records" if is_object else "does not start with [ or {"
+    )
+    raise refusal(NAMED_JSON, UsageError(f"{file.shown}: {problem}. {advice}"))
 
 
 def _arrays_in(cursor: JsonCursor) -> list[str]:
@@ -115,8 +120,7 @@ def _arrays_in(cursor: JsonCursor) -> list[str]:
             else:
                 cursor.skip()
 
-    if cursor.peek() == "{":
-        search("")
+    search("")
     return sorted(filter(sizes.get, sizes), key=lambda path: -sizes[path])[:_MOST_OFFERS]
 
 

@@ -89,6 +89,8 @@ def _one(file: SourceFile, line: bytes, number: int) -> dict[str, Any]:
         raise file.fault(f"record {number}: is nested too deeply") from None
     except ValueError as error:
         fault = getattr(error, "msg", None) or cause(error)
+        if b"}\r{" in line:
+            fault = "its lines end in a bare carriage return. Save the file with line feeds"
         raise file.fault(f"record {number}: is not one JSON object on one line: {fault}") from None
     if not isinstance(record, dict):
         raise file.fault(f"record {number}: is JSON, but not an object with fields")

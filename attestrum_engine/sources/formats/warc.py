@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import NamedTuple
 
 from warcio.exceptions import ArchiveLoadFailed
 from warcio.recordloader import ArcWarcRecordLoader
@@ -10,7 +10,7 @@ from warcio.recordloader import ArcWarcRecordLoader
 from attestrum_engine.base import limits
 from attestrum_engine.manifest.recipe_rules import CRAWLED_PAGES, recut, refusal
 from attestrum_engine.sources import memory
-from attestrum_engine.sources.crawl_fields import crawl_fields
+from attestrum_engine.sources.crawl_fields import Headers, by_name, crawl_fields
 from attestrum_engine.sources.documents import Item
 from attestrum_engine.sources.file import SourceFile, Stream
 from attestrum_engine.sources.formats import http_payload
@@ -24,11 +24,19 @@ _WEB = ("http:", "https:")
 _CRAWLERS_OWN = re.compile(r"(dns|whois|metadata|urn:pageinfo):", re.IGNORECASE)
 
 
+class _Record(NamedTuple):
+    number: int
+    type: str
+    uri: str
+    headers: Headers
+    block: bytes
+
+
 def items(file: SourceFile, raw: Stream, options: Options) -> Iterator[Item]:
-    for number, record, block in _records(file, raw):
-        place, kind = f"{file.name}#record={number}", (record.rec_type or "").lower()
-        uri = record.rec_headers.get_header("WARC-Target-URI") or ""
-        is_segment = record.rec_headers.get_header("WARC-Segment-Number") and kind in _WITH_PAYLOAD
+    for record in _records(file, raw):
+        number, kind, uri = record.number, record.type.lower(), record.uri
+        place = f"{file.name}#record={number}"
+        is_segment = "warc_segment_number" in record.headers and kind in _WITH_PAYLOAD
         if is_segment or kind == "continuation":
             problem = (
                 f"record {number}: is one segment of a longer record. Join the segments first, "
@@ -43,13 +51,13 @@ def items(file: SourceFile, raw: Stream, options: Options) -> Iterator[Item]:
             left_out().add_records(f"{own[0].lower()} records", place)
             if kind != "resource":
                 recut(CRAWLED_PAGES, file.name)
-        elif item := _item(file, number, record, block, options):
-            if record.rec_type not in ("response", "conversion"):
+        elif item := _item(file, record, place, options):
+            if record.type not in ("response", "conversion"):
                 recut(CRAWLED_PAGES, file.name)
             yield item
 
 
-def _records(file: SourceFile, raw: Stream) -> Iterator[tuple[int, Any, bytes]]:
+def _records(file: SourceFile, raw: Stream) -> Iterator[_Record]:
     # warcio's own iterator passes over cut-off and misplaced records, so we step through them.
     loader = ArcWarcRecordLoader(verify_http=False)
     number = 0
@@ -70,23 +78,22 @@ def _records(file: SourceFile, raw: Stream) -> Iterator[tuple[int, Any, bytes]]:
             block = record.raw_stream.read(record.length or 0)
             if len(block) != record.length or not stream.readline(2).isspace():
                 raise file.fault(f"record {number}: is cut off, or its Content-Length is wrong")
-            yield number, record, block
+            headers = by_name(record.rec_headers.headers)
+            uri = headers.get("warc_target_uri", [""])[0]
+            yield _Record(number, record.rec_type or "", uri, headers, block)
 
 
-def _item(
-    file: SourceFile, number: int, record: Any, block: bytes, options: Options
-) -> Item | None:
-    place, headers = f"{file.name}#record={number}", record.rec_headers
-    uri = headers.get_header("WARC-Target-URI") or ""
-    is_response = record.rec_type.lower() == "response"
+def _item(file: SourceFile, record: _Record, place: str, options: Options) -> Item | None:
+    number, kind, uri, headers, block = record
+    is_response = kind.lower() == "response"
     response = http_payload.parse_response(block) if is_response else None
     # Release 0.1.0 went by the URI alone, in lower case.
     if is_response and block and uri.startswith(_WEB) != bool(response):
         recut(CRAWLED_PAGES, file.name)
     if response is None:
-        return Item(block, place, crawl_fields(headers.headers, None, options))
+        return Item(block, place, crawl_fields(headers, None, options))
 
-    is_truncated = headers.get_header("WARC-Truncated") is not None
+    is_truncated = "warc_truncated" in headers
     try:
         body = http_payload.unchunked(response, is_truncated=is_truncated)
         page = http_payload.decompressed(response, body, is_truncated=is_truncated)
@@ -100,4 +107,4 @@ def _item(
     if page is not body or has_odd_chunks:  # Release 0.1.0 took trailers for part of the page.
         recut(CRAWLED_PAGES, file.name)
     left_out().statuses[response.status] += 1
-    return Item(page, place, crawl_fields(headers.headers, response.headers, options))
+    return Item(page, place, crawl_fields(headers, response.headers, options))
