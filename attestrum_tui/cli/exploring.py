@@ -11,7 +11,6 @@ from attestrum_engine import manifest, reports
 from attestrum_engine.base import UsageError, is_url, nearest
 from attestrum_tui.cli import options
 from attestrum_tui.cli.terminal import echo_paths, is_interactive, progress_bar, warn
-from attestrum_tui.demo import seal_demo
 from attestrum_tui.launch import Launch
 
 RULE_BROKEN = 9
@@ -64,6 +63,8 @@ def demo() -> int:
     Example:
       attestrum demo
     """
+    from attestrum_tui.demo import seal_demo  # It would slow every other command.
+
     with tempfile.TemporaryDirectory(
         prefix="attestrum-demo-", ignore_cleanup_errors=True
     ) as folder:

@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import replace
 from functools import partial
-from typing import ClassVar, Protocol, cast
+from typing import TYPE_CHECKING, ClassVar, Protocol, cast
 
 from textual import events
 from textual.app import ComposeResult
@@ -18,10 +18,7 @@ from attestrum_engine.base import AttestrumError, Progress
 from attestrum_engine.query import Audit, Counted, Measure, Scope
 from attestrum_tui import jobs
 from attestrum_tui.launch import Launch
-from attestrum_tui.panes.changes import Changes
-from attestrum_tui.panes.checks import Checks
 from attestrum_tui.panes.documents import DocumentsPane
-from attestrum_tui.panes.overview import Overview
 from attestrum_tui.screens.export import ExportDialog
 from attestrum_tui.session import Session
 from attestrum_tui.widgets.document_table import DocumentTable
@@ -29,6 +26,9 @@ from attestrum_tui.widgets.key_bar import KeyBar
 from attestrum_tui.widgets.masthead import COUNTED, Masthead, Totals
 from attestrum_tui.widgets.panel import Narrow, Place, View
 from attestrum_tui.widgets.search_bar import SearchBar
+
+if TYPE_CHECKING:
+    from attestrum_tui.panes.checks import Checks
 
 FIRST_LOOK_SECONDS = 0.25
 _NEXT_COUNTED: dict[Counted, Counted] = {
@@ -156,6 +156,11 @@ class Explorer(Screen[None]):
             jobs.start(self, "load", self.session.load, self._take, self._fail)
 
     def _counted_panes(self) -> list[Widget]:
+        # At the top of the file, these would hold up the first rows.
+        from attestrum_tui.panes.changes import Changes
+        from attestrum_tui.panes.checks import Checks
+        from attestrum_tui.panes.overview import Overview
+
         audit = self.session.audit
         panes: list[Widget] = [Overview(audit), Checks(self.session).data_bind(Explorer.session)]
         if audit.is_comparison:
@@ -171,10 +176,10 @@ class Explorer(Screen[None]):
         self._count_scope()
         self._show_pane()
 
-    def on_checks_ended(self, message: Checks.Ended) -> None:
+    def on_checks_ended(self, message: "Checks.Ended") -> None:
         self.session = self.session.with_verdict(message.kind, message.verdict)
 
-    def on_checks_measured(self, message: Checks.Measured) -> None:
+    def on_checks_measured(self, message: "Checks.Measured") -> None:
         self.session = replace(self.session, gate=message.gate)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
