@@ -25,6 +25,11 @@ _WIKI_ADVICE = (
     "Extract its pages as JSON Lines, as `wikiextractor --json` does, and seal what you train on"
 )
 _MDS_SHARD = re.compile(r"shard\.\d+\.mds(\.\w+)?$")
+_RECORD_FORMATS = {"tfrecord": "TFRecord", "avro": "Avro", "orc": "ORC", "lance": "Lance"}
+_RECORD_FILE = re.compile(
+    rf"\.({'|'.join(_RECORD_FORMATS)})s?(-\d+-of-\d+)?(\.(gz|bz2|xz|zst))?$", re.IGNORECASE
+)
+_RECORD_ADVICE = "Write its records as JSON Lines or Parquet, and seal that"
 _XML = re.compile(r"\.xml(-p\d+p\d+)?(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)
 _WIKI_DUMP = re.compile(rb"(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?<mediawiki[\s>]")
 
@@ -51,6 +56,9 @@ def require_one_document(file: SourceFile, content: Content) -> None:
     """Refuse a file that is about to be sealed whole, and holds a dataset."""
     if ".mds" in file.name and _MDS_SHARD.search(file.name):
         raise _refused(file.shown, _MDS, _MDS_ADVICE)
+    if found := _RECORD_FILE.search(file.name):
+        what = f"a file of {_RECORD_FORMATS[found[1].lower()]} records"
+        raise _refused(file.shown, what, _RECORD_ADVICE)
     if ".xml" in file.name and _XML.search(file.name):
         read = file._replace(content=content) if isinstance(content, bytes) else file
         if _WIKI_DUMP.match(_start_of(read)):

@@ -158,6 +158,8 @@ WIKI = b'<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.11/"><page/></m
         ({"index.json": b'{"shards": [{"format": "mds"}]}', "s.mds.zstd": b"1"}, "MDS"),
         ({".hoodie/hoodie.properties": b"", "a": b"1"}, "Hudi"),
         ({"train/shard.00000.mds": b"1"}, "MDS"),
+        ({"c4-train.tfrecord-00000-of-01024": b"1"}, "TFRecord"),
+        ({"a.AVRO": b"1"}, "Avro"),
         ({"t/metadata/v1.metadata.json": b'{"format-version": 2}', "t/data/a": b"1"}, "Iceberg"),
         ({"dewiki-pages-articles1.xml-p1p9.bz2": bz2.compress(WIKI)}, "Wikipedia"),
         ({"dump.xml": b'<?xml version="1.0"?>\n' + WIKI}, "Wikipedia"),
