@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
-import polars as pl
 
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.composing.composition import Composition
@@ -15,6 +14,7 @@ from attestrum_engine.gating.policy import Rule
 from attestrum_engine.gating.reach import may_hold
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.counting import Question, weigh
+from attestrum_engine.query.first_copies import FirstCopies
 from attestrum_engine.query.ranges import NEAR_ROWS
 from attestrum_engine.query.scope import Scope, Step
 from attestrum_engine.query.table import Table
@@ -171,29 +171,17 @@ def _examples(
     if not scopes:
         return {}
     tests = {str(number): scope.where for number, scope in scopes.items()}
-    firsts = [pl.struct("document", "row").filter(name).implode().alias(name) for name in tests]
-    rows: dict[int, dict[int, int]] = {number: {} for number in scopes}
+    firsts = {number: FirstCopies() for number in scopes}
+    rows: dict[int, list[int]] = {number: [] for number in scopes}
     for chunk in table.chunks(
-        ["document", "row"],
-        EVERYTHING,
-        progress,
-        lambda frame: frame.select(firsts),
-        2 * NEAR_ROWS,
-        tests,
+        ["document", "row"], EVERYTHING, progress, chunk_rows=2 * NEAR_ROWS, tests=tests
     ):
         for number, found in rows.items():
-            matching = (
-                chunk[str(number)][0]
-                .struct.unnest()
-                .unique("document", keep="first", maintain_order=True)
-            )
-            for document, row in matching.head(EXAMPLES + 1).iter_rows():
-                found.setdefault(document, row)
-        if all(len(found) >= EXAMPLES for found in rows.values()):
+            matching = firsts[number].among(chunk.filter(str(number)))
+            found.extend(matching["row"].head(EXAMPLES - len(found)))
+        if all(len(found) == EXAMPLES for found in rows.values()):
             break
     return {
-        number: table.take(
-            np.array(list(found.values())[:EXAMPLES], np.int64), ["document_id", "source_url"]
-        ).rows()
+        number: table.take(np.array(found, np.int64), ["document_id", "source_url"]).rows()
         for number, found in rows.items()
     }

@@ -96,15 +96,27 @@ def match(left: Ids, right: Ids) -> tuple[Indices, Indices]:
     return found[1], found[2]
 
 
+class Steps:
+    """`steps` for batch after batch, so a document's copies may span any number of them."""
+
+    def __init__(self) -> None:
+        self._last_id = from_bytes(b"")
+
+    def next(self, ids: Ids) -> NDArray[np.int8]:
+        found = steps(ids, self._last_id)
+        self._last_id = ids[-1:].copy()
+        return found
+
+
 class Occurrences:
     """Numbers the copies of each document from 0, across batches of sorted ids."""
 
     def __init__(self) -> None:
-        self._last_id, self._last_number = from_bytes(b""), -1
+        self._steps, self._last_number = Steps(), -1
 
     def next(self, ids: Ids) -> Indices:
         positions = np.arange(len(ids))
-        starts = np.where(steps(ids, self._last_id) > 0, positions, -1 - self._last_number)
+        starts = np.where(self._steps.next(ids) > 0, positions, -1 - self._last_number)
         numbers: Indices = positions - np.maximum.accumulate(starts)
-        self._last_id, self._last_number = ids[-1:].copy(), int(numbers[-1])
+        self._last_number = int(numbers[-1])
         return numbers

@@ -330,18 +330,17 @@ class _Order:
 
     def __init__(self, location: str) -> None:
         self._location = location
-        self._last_id = ids.from_bytes(b"")
+        self._steps = ids.Steps()
         self._last_occurrence = np.zeros(1, np.uint32)
 
     def firsts(self, batch: pa.RecordBatch, start: int) -> ids.Mask:
-        found = ids.from_arrow(batch["document_id"])
         occurrences = np.concatenate([self._last_occurrence, batch["occurrence_index"].to_numpy()])
-        steps = ids.steps(found, self._last_id)
+        steps = self._steps.next(ids.from_arrow(batch["document_id"]))
         wrong = (steps < 0) | ((steps == 0) & (occurrences[1:] < occurrences[:-1]))
         if wrong.any():
             raise OrderError(
                 f"{self._location}: row {start + wrong.argmax() + 1:,} is out of order. Rows must be "
                 "sorted by document_id and occurrence_index, or the root means nothing."
             )
-        self._last_id, self._last_occurrence = found[-1:].copy(), occurrences[-1:].copy()
+        self._last_occurrence = occurrences[-1:].copy()
         return steps > 0

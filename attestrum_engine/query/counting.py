@@ -9,6 +9,8 @@ from attestrum_engine.base.names import MAIN_LABELS
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.composing.tally import Weight
 from attestrum_engine.filters.condition import EVERYTHING, Condition
+from attestrum_engine.query import table as tables
+from attestrum_engine.query.first_copies import FirstCopies
 from attestrum_engine.query.table import Table
 
 
@@ -41,38 +43,14 @@ def weigh(
             )
     if not streamed:
         return answers
-
-    def totals(rows: pl.LazyFrame) -> pl.LazyFrame:
-        return rows.select(
-            _totals(f"passes_{number}", question).alias(str(number))
-            for number, question in streamed.items()
-        )
-
     tests = {f"passes_{number}": question.test for number, question in streamed.items()}
-    columns = {"size_bytes"}
-    if any(question.distinct for question in streamed.values()):
-        columns.add("document")
-    last_document: dict[int, int] = {}
-    for chunk in table.chunks(columns, within, progress, totals, tests=tests):
-        for number, found in zip(streamed, chunk.row(0), strict=True):
-            answers[number] = answers[number].plus(Weight(found["documents"], found["bytes"]))
-            if found.get("first") is not None:
-                if found["first"] == last_document.get(number):  # Its copies span two chunks.
-                    answers[number] = answers[number].minus(Weight(1, found["first_size"]))
-                last_document[number] = found["last"]
+    firsts = {number: FirstCopies() for number, question in streamed.items() if question.distinct}
+    columns = ["size_bytes", "document"] if firsts else ["size_bytes"]
+    chunk_rows = tables.CHUNK_ROWS // 2  # Since each chunk is held, and not only its totals.
+    for chunk in table.chunks(columns, within, progress, chunk_rows=chunk_rows, tests=tests):
+        for number in streamed:
+            rows = chunk.select(columns).filter(chunk[f"passes_{number}"])
+            if number in firsts:
+                rows = firsts[number].among(rows)
+            answers[number] = answers[number].plus(Weight(len(rows), int(rows["size_bytes"].sum())))
     return answers
-
-
-def _totals(passes: str, question: Question) -> pl.Expr:
-    sizes = pl.col("size_bytes").filter(passes)
-    if not question.distinct:
-        return pl.struct(documents=sizes.len(), bytes=sizes.sum())
-    documents = pl.col("document").filter(passes)
-    is_new = documents.ne_missing(documents.shift())
-    return pl.struct(
-        documents=is_new.sum(),
-        bytes=sizes.filter(is_new).sum(),
-        first=documents.first(),
-        first_size=sizes.first(),
-        last=documents.last(),
-    )

@@ -12,6 +12,7 @@ from attestrum_engine.composing.tally import Weight
 from attestrum_engine.composing.vocabulary import Label
 from attestrum_engine.filters.condition import Condition
 from attestrum_engine.query.breakdown import MOST_BUCKETS
+from attestrum_engine.query.first_copies import FirstCopies
 from attestrum_engine.query.grouping import summed, weighed
 from attestrum_engine.query.label_sets import sets_of
 from attestrum_engine.query.table import Table
@@ -45,12 +46,11 @@ def _weights_of_sets(
     sides = {column: (f"old_{column}", f"new_{column}") for column in columns}
     read = ["document", "size_bytes", *(name for names in sides.values() for name in names)]
     parts: dict[str, list[pl.DataFrame]] = {column: [] for column in columns}
-    last = -1
+    firsts = FirstCopies()
     for chunk in table.chunks(
         read, Condition.all_of([Condition.ours("relabelled"), *where]), progress
     ):
-        documents = chunk.filter(pl.col("document") != pl.col("document").shift(fill_value=last))
-        last = chunk["document"][-1] if len(chunk) else last
+        documents = firsts.among(chunk)
         for column, (old, new) in sides.items():
             changed = documents.lazy().filter(pl.col(old) != 0)
             keys = [pl.col(old).alias("before"), pl.col(new).alias("after")]

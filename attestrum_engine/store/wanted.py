@@ -20,14 +20,13 @@ from attestrum_engine.store.tables import ID, rows_in
 def included(manifest: Manifest, columns: Sequence[str], progress: Progress) -> list[NDArray[Any]]:
     """These digests or sizes of each included document's first included row, in temporary files."""
     types = [ID if SCHEMA.field(name).type == DIGEST else np.dtype(np.uint64) for name in columns]
-    last, done = ids.from_bytes(b""), 0
+    steps, done = ids.Steps(), 0
     with ExitStack() as stack, writing(tempfile.gettempdir()):
         files = [stack.enter_context(tempfile.TemporaryFile()) for _ in columns]
         for batch, _ in manifest.batches(["included", *columns]):
             rows = batch.filter(batch["included"])
             if rows.num_rows:
-                found = ids.from_arrow(rows["document_id"])
-                firsts, last = ids.steps(found, last) > 0, found[-1:].copy()
+                firsts = steps.next(ids.from_arrow(rows["document_id"])) > 0
                 for file, name, kind in zip(files, columns, types, strict=True):
                     values = ids.from_arrow(rows[name]) if kind is ID else rows[name].to_numpy()
                     file.write(values.compress(firsts, axis=0).tobytes())

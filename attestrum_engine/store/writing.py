@@ -51,15 +51,14 @@ class NewSegment:
         self.had_content = any(folder.with_name(CATALOG).iterdir())
         self._checksums: dict[str, str] = {}
         self.documents = 0
-        self._last_id = ids.from_bytes(b"")
+        self._steps = ids.Steps()
         self._repeats: defaultdict[int, list[NDArray[np.void]]] = defaultdict(list)
 
     def index(self, stored: ids.Ids, places: Places, sizes: NDArray[np.uint64]) -> None:
         """Take the next stored documents in order of id. The first of equal ones is the one kept."""
         entries = np.empty(len(places), ENTRY)
         entries["place"], entries["size"] = places, sizes
-        firsts = ids.steps(stored, self._last_id) > 0
-        self._last_id = stored[-1:].copy()
+        firsts = self._steps.next(stored) > 0
         with writing(self.store):
             for name, values in (IDS_FILE, stored[firsts]), (PLACES_FILE, entries[firsts]):
                 with (self.folder / name).open("ab") as file:
