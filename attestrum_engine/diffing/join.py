@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from attestrum_engine.base.merging import Cursor, in_step
 from attestrum_engine.base.names import CHANGES, COMPARED_LABELS
 from attestrum_engine.composing.tally import Amounts
 from attestrum_engine.diffing.documents import Documents
@@ -49,15 +50,12 @@ class Window:
 
 
 def windows(olds: Iterator[Documents], news: Iterator[Documents]) -> Iterator[Window]:
-    old = new = NOTHING
-    while True:
-        old, new = old or next(olds, NOTHING), new or next(news, NOTHING)
-        if not old and not new:
-            return
-        last = min(side.ids[-1].tobytes() for side in (old, new) if side)
-        old_end, new_end = ids.count_through(old.ids, last), ids.count_through(new.ids, last)
-        yield _window(old[:old_end], new[:new_end])
-        old, new = old[old_end:], new[new_end:]
+    for parts in in_step(Cursor(side, _id_at) for side in (olds, news)):
+        yield _window(parts.get(0, NOTHING), parts.get(1, NOTHING))
+
+
+def _id_at(documents: Documents, number: int) -> bytes:
+    return bytes(documents.ids[number])
 
 
 def _window(old: Documents, new: Documents) -> Window:

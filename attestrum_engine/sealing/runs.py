@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from attestrum_engine.base import merging
 from attestrum_engine.manifest import ids
 from attestrum_engine.manifest.arrays import contiguous
 from attestrum_engine.manifest.schema import SCHEMA, SIGNALS
@@ -120,55 +121,27 @@ def merged(
 
         return partial(read_run, write_run(scratch, tables()))
 
-    while len(streams) > FAN_IN:
-        count = min(-(-(len(streams) - FAN_IN) // (FAN_IN - 1)), -(-len(streams) // FAN_IN))
-        groups = [streams[start : start + FAN_IN] for start in range(0, count * FAN_IN, FAN_IN)]
+    def merge_each(groups: list[Sequence[Stream]]) -> list[Stream]:
         with ThreadPoolExecutor(MERGES_AT_ONCE) as threads:
-            streams = [*threads.map(into_one, groups), *streams[count * FAN_IN :]]
-    return _merged(streams)
+            return list(threads.map(into_one, groups))
+
+    return _merged(merging.within_fan_in(streams, FAN_IN, merge_each))
 
 
-class _Cursor:
-    def __init__(self, stream: Stream) -> None:
-        self._tables = stream()
-        self.rows: pa.Table | None = None
-        self.is_drained = False
-        self._enough = 1
-
-    def refill(self) -> bool:
+class _Cursor(merging.Cursor[pa.Table]):
+    def hold(self, batch: pa.Table) -> None:
         """Hold half a batch or more, so that every round of the merge makes good progress."""
-        while not self.is_drained and (self.rows is None or len(self.rows) < self._enough):
-            more = next(self._tables, None)
-            if more is None:
-                self.is_drained = True
-            else:
-                self.rows = joined([self.rows, more]) if self.rows else more
-                is_full = more.get_total_buffer_size() >= BATCH_BYTES // 2  # Of long labels.
-                self._enough = (min(len(more), BATCH_ROWS) if is_full else BATCH_ROWS) // 2 or 1
-        return bool(self.rows)
+        self.rows = joined([self.rows, batch]) if self.rows else batch
+        is_full = batch.get_total_buffer_size() >= BATCH_BYTES // 2  # Of long labels.
+        self.fewest_rows = (min(len(batch), BATCH_ROWS) if is_full else BATCH_ROWS) // 2 or 1
 
-    def last(self) -> tuple[bytes, int]:
-        assert self.rows
-        return self.rows["document_id"][-1].as_py(), self.rows[ORDINAL][-1].as_py()
 
-    def take_through(self, document_id: bytes, ordinal: int) -> pa.Table:
-        assert self.rows
-        keys, key = ids.keys(ids_of(self.rows)), ids.keys(ids.from_bytes(document_id))[0]
-        low, high = np.searchsorted(keys, key, "left"), np.searchsorted(keys, key, "right")
-        end = low + np.searchsorted(
-            self.rows[ORDINAL].to_numpy()[low:high], np.uint64(ordinal), "right"
-        )
-        taken, self.rows = self.rows[:end], self.rows[end:]
-        return taken
+def _key_at(table: pa.Table, row: int) -> tuple[bytes, int]:
+    return table["document_id"][row].as_py(), table[ORDINAL][row].as_py()
 
 
 def in_step(streams: Sequence[Stream]) -> Iterator[dict[int, pa.Table]]:
-    """Range after range of the sort order: the rows in it, under the number of their stream."""
-    cursors = dict(enumerate(map(_Cursor, streams)))
-    while cursors := {number: cursor for number, cursor in cursors.items() if cursor.refill()}:
-        lasts = [cursor.last() for cursor in cursors.values() if not cursor.is_drained]
-        bound = min(lasts) if lasts else max(cursor.last() for cursor in cursors.values())
-        yield {number: cursor.take_through(*bound) for number, cursor in cursors.items()}
+    return merging.in_step(_Cursor(stream(), _key_at) for stream in streams)
 
 
 def _merged(streams: Sequence[Stream]) -> Iterator[pa.Table]:

@@ -20,6 +20,7 @@ from blake3 import blake3
 from numpy.typing import NDArray
 
 from attestrum_engine.base.files import restrict, sync
+from attestrum_engine.base.merging import within_fan_in
 from attestrum_engine.base.names import CATALOG, SEGMENTS
 from attestrum_engine.base.workspace import workspace
 from attestrum_engine.manifest import ids
@@ -109,10 +110,11 @@ def _due_for_merging(sizes: dict[Path, int], new_rows: int) -> list[Path]:
 
 
 def _merged(sources: Sequence[Source], scratch: Path) -> Path:
-    while len(sources) > FAN_IN:
-        groups = (sources[start : start + FAN_IN] for start in range(0, len(sources), FAN_IN))
-        sources = [partial(_part, _merged(group, scratch)) for group in groups]
-    opened = [source() for source in sources]
+    def merge_each(groups: list[Sequence[Source]]) -> list[Source]:
+        return [partial(_part, _merged(group, scratch)) for group in groups]
+
+    opened = [source() for source in within_fan_in(sources, FAN_IN, merge_each)]
+    # The steps don't depend on the rows, as `in_step`'s do, since damage may have disordered them.
     # Ids are hashes, so equal ranges of heads hold about equal numbers of rows.
     steps = -(-sum(len(heads) for heads, _, _ in opened) // MERGED_AT_ONCE)
     path = scratch / f"{os.urandom(12).hex()}{_SUFFIX}"
