@@ -3,22 +3,21 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from attestrum_engine.base.progress import Progress, Status
+from attestrum_engine.base.progress import Progress
+from attestrum_engine.base.sorting import Records, sorted_records
+from attestrum_engine.base.spool import Spool
 from attestrum_engine.filters.columns import columns_of
 from attestrum_engine.filters.condition import EVERYTHING, Condition
 from attestrum_engine.manifest.ids import Indices
 from attestrum_engine.manifest.reader import Manifest
-from attestrum_engine.query.spool import Spool
 from attestrum_engine.query.table import Table
 
-SORTED_AT_ONCE = 1 << 21
+SORTED_AT_ONCE = 1 << 20
 _KEYED = np.dtype([("key", "i8"), ("row", "i8")])
 
 
@@ -82,42 +81,12 @@ def _found(table: Table, where: Condition, progress: Progress) -> Iterator[Indic
 def _sorted(table: Table, where: Condition, order: Order, progress: Progress) -> Iterator[Indices]:
     value = pl.col(order.column).cast(pl.Int64)
     key = (-value if order.descending else value).fill_null(np.iinfo(np.int64).max)
-    keyed = Spool(_KEYED)
-    for chunk in table.chunks(
+    chunks = table.chunks(
         ["row", order.column], where, progress, lambda rows: rows.select(key, "row")
-    ):
-        keyed.append(chunk.to_numpy(order="c").view(_KEYED).ravel())
-    return _sorted_rows(keyed, progress)
+    )
+    keyed = map(_as_records, chunks)
+    return (some["row"] for some in sorted_records(keyed, "key", SORTED_AT_ONCE, progress))
 
 
-def _sorted_rows(keyed: Spool, progress: Progress) -> Iterator[Indices]:
-    """A distribution sort: deal the rows into ranges of keys, then sort each range in memory."""
-    pieces = [(start, start + SORTED_AT_ONCE) for start in range(0, len(keyed), SORTED_AT_ONCE)]
-    # Rows are in order of id, which is as good as random, so the first are a fair sample.
-    sample = np.sort(keyed.read(0, SORTED_AT_ONCE)["key"])
-    splitters = np.unique(sample[:: max(1, len(sample) // (2 * len(pieces) + 1))])
-
-    ranges = [Spool(_KEYED, in_memory_bytes=1 << 20) for _ in range(2 * len(splitters) + 1)]
-    for start, stop in pieces:
-        progress(Status("Sorting", start, 2 * len(keyed)))
-        piece = keyed.read(start, stop)
-        numbers = _range_numbers(splitters, np.ascontiguousarray(piece["key"]))
-        piece = piece[np.argsort(numbers, kind="stable")]
-        for number, (low, high) in enumerate(pairwise([0, *np.cumsum(np.bincount(numbers))])):
-            ranges[number].append(piece[low:high])
-
-    done = 0
-    for number, members in enumerate(ranges):
-        progress(Status("Sorting", len(keyed) + done, 2 * len(keyed)))
-        # An odd range holds a single key, so it is in order already, however large it is.
-        step = SORTED_AT_ONCE if number % 2 else max(1, len(members))
-        for start in range(0, len(members), step):
-            piece = members.read(start, start + step)
-            frame = pl.DataFrame({"key": piece["key"], "row": piece["row"]})
-            yield frame.sort("key", maintain_order=True)["row"].to_numpy()
-        done += len(members)
-
-
-def _range_numbers(splitters: NDArray[np.int64], keys: NDArray[np.int64]) -> NDArray[np.uint16]:
-    below = np.searchsorted(splitters, keys)
-    return np.asarray(2 * below + (splitters.take(below, mode="clip") == keys), np.uint16)
+def _as_records(chunk: pl.DataFrame) -> Records:
+    return chunk.to_numpy(order="c").view(_KEYED).ravel()

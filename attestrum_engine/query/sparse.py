@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from attestrum_engine.base.spool import Spool
 from attestrum_engine.manifest.ids import Indices, ranges
-from attestrum_engine.query.spool import Spool
 
 DOCUMENTS_IN_A_PART = 1 << 15
 _COMPRESSED = pa.ipc.IpcWriteOptions(compression=pa.Codec("zstd", 1), use_threads=False)

@@ -1,14 +1,13 @@
 """Cutting the wanted copies into parts. An index is in order of id, and a pack is not."""
 
-import tempfile
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice, pairwise
+from itertools import chain, groupby, islice, pairwise
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
 
-from attestrum_engine.base.errors import writing
+from attestrum_engine.base.sorting import joined, sorted_records
 from attestrum_engine.manifest import ids
 from attestrum_engine.store.bulk import COPY, Copies, LoosePart, PackPart, Part
 from attestrum_engine.store.packs import BATCH_SHIFT, PIECE_BYTES
@@ -26,7 +25,8 @@ def pack_parts(
     segment: Path, wanted: ids.Ids, matches: Iterable[tuple[ids.Indices, Entries]]
 ) -> Iterator[Part]:
     """In pack order. All `matches` are taken before the first part is given."""
-    for span in _by_span(_sorted_runs(wanted, matches)):
+    found = (_copies(wanted, positions, entries) for positions, entries in matches)
+    for span in _by_span(sorted_records(found, "place", SORTED_AT_ONCE)):
         for copies in _by_size(span, PART_BYTES):
             yield PackPart(segment, copies)
 
@@ -42,50 +42,17 @@ def loose_parts(store: Path, wanted: ids.Ids, sizes: Iterable[tuple[int, int]]) 
             yield LoosePart(store, copies)
 
 
-def _sorted_runs(
-    wanted: ids.Ids, matches: Iterable[tuple[ids.Indices, Entries]]
-) -> Iterator[Copies]:
-    steps: list[Copies] = []
-    for positions, entries in matches:
-        copies = np.empty(len(positions), COPY)
-        copies["place"], copies["size"] = entries["place"], entries["size"]
-        copies["position"], copies["id"] = positions, wanted.take(positions, 0)
-        if len(copies):
-            steps.append(copies)
-        if sum(map(len, steps)) >= SORTED_AT_ONCE:
-            yield _drain_sorted(steps)
-    if steps:
-        yield _drain_sorted(steps)
+def _copies(wanted: ids.Ids, positions: ids.Indices, entries: Entries) -> Copies:
+    copies = np.empty(len(positions), COPY)
+    copies["place"], copies["size"] = entries["place"], entries["size"]
+    copies["position"], copies["id"] = positions, wanted.take(positions, 0)
+    return copies
 
 
-def _drain_sorted(steps: list[Copies]) -> Copies:
-    copies = np.frombuffer(b"".join(step.data for step in steps), COPY)
-    steps.clear()
-    return copies.take(np.argsort(copies["place"]))
-
-
-def _by_span(runs: Iterator[Copies]) -> Iterator[Copies]:
-    """The copies in each span, in order of place. Where there are many, they wait in a file."""
-    first = next(runs, None)
-    if first is None:
-        return
-    if len(first) < SORTED_AT_ONCE:
-        yield from (copies for _, copies in _spans(first))
-        return
-    runs = chain(iter([first]), runs)
-    del first
-    with writing(tempfile.gettempdir()), tempfile.TemporaryFile() as file:
-        extents = defaultdict[int, list[tuple[int, int]]](list)
-        for span, copies in chain.from_iterable(map(_spans, runs)):
-            extents[span].append((file.tell(), copies.nbytes))
-            file.write(copies.data)
-        del copies
-        for span in sorted(extents):
-            steps = []
-            for start, size in extents.pop(span):
-                file.seek(start)
-                steps.append(np.frombuffer(file.read(size), COPY))
-            yield _drain_sorted(steps)
+def _by_span(batches: Iterable[Copies]) -> Iterator[Copies]:
+    """All the copies in each span, from batches in order of place."""
+    for _, pieces in groupby(chain.from_iterable(map(_spans, batches)), key=itemgetter(0)):
+        yield joined([copies for _, copies in pieces])
 
 
 def _spans(run: Copies) -> Iterator[tuple[int, Copies]]:
