@@ -88,6 +88,20 @@ def code_name(column: str) -> pl.Expr:
     return pl.lit(pl.Series(CODE_NAMES[column])).gather(pl.col(column))
 
 
+def with_hex_inside(values: pl.Expr, kind: object) -> pl.Expr | None:
+    """JSON has no bytes. None if values of this type hold none."""
+    if kind == pl.Binary:
+        return values.bin.encode("hex")
+    if isinstance(kind, pl.List):
+        items = with_hex_inside(pl.element(), kind.inner)
+        return None if items is None else values.list.eval(items)
+    members = []
+    for position, field in enumerate(kind.fields if isinstance(kind, pl.Struct) else ()):
+        if (member := with_hex_inside(values.struct[position], field.dtype)) is not None:
+            members.append(member.alias(field.name))
+    return values.struct.with_fields(members) if members else None
+
+
 def as_json(values: pl.Expr) -> pl.Expr:
     wrapped = pl.struct(value=values).struct.json_encode()
     bare = wrapped.str.strip_prefix('{"value":').str.strip_suffix("}")

@@ -72,14 +72,13 @@ def _read(
     parts = {name: pl.col("signals").struct.field(name.partition(".")[2]) for name in signals}
     selection, stored = select(table, where, None, progress), table.stored_inputs(taken)
     pieces: Iterable[pl.DataFrame]
-    if stored and len(selection):
+    step = min(PIECE_ROWS, table.most_field_rows(taken))
+    if stored and len(selection) and step == PIECE_ROWS:
         picked = picked_rows(selection, stored, progress)
         pieces = (table.completed(rows, columns, taken) for rows, columns in picked)
     else:
-        starts = range(0, max(1, len(selection)), PIECE_ROWS)
-        pieces = (
-            table.take(selection.numbers(start, start + PIECE_ROWS), taken) for start in starts
-        )
+        starts = range(0, max(1, len(selection)), step)
+        pieces = (table.take(selection.numbers(start, start + step), taken) for start in starts)
     for frame in pieces:
         yield frame.with_columns(**parts).select(names).with_columns(_in_utc(names))
 

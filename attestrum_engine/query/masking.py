@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from attestrum_engine.base.names import FIELD_PREFIX
 from attestrum_engine.filters.spellings import label_of
 from attestrum_engine.labels.secrets import displayable, suspect_pattern
 
@@ -13,6 +14,8 @@ def masked(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _masked(column: pl.Series) -> pl.Series:
+    if column.name.startswith(FIELD_PREFIX):  # No release kept one without cleaning it.
+        return column
     if column.dtype == pl.Struct:
         return masked(column.struct.unnest()).to_struct(column.name)
     if column.dtype not in (pl.String, pl.List(pl.String)):

@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 from attestrum_engine.manifest.ids import Indices
 
 RANGE_BYTES = 1 << 28
+FIELD_BYTES = 1 << 26  # Of kept fields, which are read beside the manifest's columns.
 NEAR_ROWS = 1 << 17  # Rows closer than this are quicker to read together than to seek apart.
 
 

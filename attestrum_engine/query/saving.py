@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 
 from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.files import PathLike, replacing
+from attestrum_engine.base.names import FIELD_PREFIX
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.base.text import FORMULA_START
 from attestrum_engine.filters.stored import as_json
@@ -23,10 +24,10 @@ SLICE_ROWS, SLICE_BYTES = 1 << 15, 1 << 25
 
 def _times_as_text(frame: pl.DataFrame) -> pl.DataFrame:
     """In UTC, unless a kept field's time has no zone."""
+    zoned, kept = pl.selectors.datetime(time_zone="*"), pl.selectors.starts_with(FIELD_PREFIX)
     return frame.with_columns(
-        pl.selectors.datetime(time_zone="*")
-        .dt.convert_time_zone("UTC")
-        .dt.to_string("%Y-%m-%dT%H:%M:%S%.3fZ"),
+        (zoned - kept).dt.convert_time_zone("UTC").dt.to_string("%Y-%m-%dT%H:%M:%S%.3fZ"),
+        (zoned & kept).dt.convert_time_zone("UTC").dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ"),
         pl.selectors.datetime(time_zone=None).dt.to_string("%Y-%m-%dT%H:%M:%S%.f"),
     )
 

@@ -14,7 +14,7 @@ from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.filters.column import Columns, Source
 from attestrum_engine.filters.columns import RELABEL_COLUMNS, kept_field
 from attestrum_engine.filters.condition import Condition
-from attestrum_engine.filters.stored import signals
+from attestrum_engine.filters.stored import signals, with_hex_inside
 from attestrum_engine.manifest.ids import Indices
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.query import ranges
@@ -63,7 +63,11 @@ class Table:
         assert self.manifest.fields and self.manifest.fields.metadata
         path = self.manifest.fields.path.absolute()
         scan = pl.scan_parquet(path, glob=False, hive_partitioning=False)
-        return scan.rename(lambda name: FIELD_PREFIX + name)
+        scan = scan.rename(lambda name: FIELD_PREFIX + name)
+        for name, kind in scan.collect_schema().items():
+            if kind.is_nested() and (values := with_hex_inside(pl.col(name), kind)) is not None:
+                scan = scan.with_columns(values)
+        return scan
 
     @cached_property
     def _urls(self) -> UrlSearcher:
@@ -76,6 +80,13 @@ class Table:
     def most_rows(self) -> int:
         """How many may be in memory at once, with all their stored columns."""
         return ranges.rows_within(self.manifest.metadata, ranges.RANGE_BYTES)
+
+    def most_field_rows(self, columns: Collection[str]) -> int:
+        """As `most_rows`, but of the kept fields, if any is among the columns."""
+        fields = self.manifest.fields
+        if fields is None or {FIELD_PREFIX + name for name in fields.kinds}.isdisjoint(columns):
+            return CHUNK_ROWS
+        return ranges.rows_within(fields.metadata, ranges.FIELD_BYTES)
 
     def chunks(
         self,
@@ -115,7 +126,8 @@ class Table:
         """These rows, in this order, as output shows them: sets of labels are lists, for one."""
         wanted, positions = np.unique(rows, return_inverse=True)
         parts = []
-        for near in ranges.near_runs(wanted, min(self.most_rows, 4 * ranges.NEAR_ROWS)):
+        most = min(self.most_rows, self.most_field_rows(columns), 4 * ranges.NEAR_ROWS)
+        for near in ranges.near_runs(wanted, most):
             start, stop = (int(near[0]), int(near[-1]) + 1) if len(near) else (0, 0)
             parts.append(
                 self.collect(

@@ -14,8 +14,6 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from cryptography.hazmat.primitives import serialization as pem
-from cryptography.hazmat.primitives.asymmetric import ec
 
 import attestrum_engine as engine
 from tests.support.corpora import put, save
@@ -58,9 +56,7 @@ def kinds():
 
 
 def test_a_signature_covers_the_fields(attestrum, v1):
-    key = ec.generate_private_key(ec.SECP256R1())
-    put("k.key", key.private_bytes(pem.Encoding.PEM, pem.PrivateFormat.PKCS8, pem.NoEncryption()))
-    put("k.pub", key.public_key().public_bytes(pem.Encoding.PEM, pem.PublicFormat.SubjectPublicKeyInfo))
+    attestrum("keygen", "k")
     signed = attestrum("sign", "v1", "--key", "k.key")
     assert "ot covered" not in signed.out + signed.err
     for given in ["v1"], ["v1/manifest.parquet", "v1/fields.parquet"]:
@@ -127,7 +123,7 @@ def test_filters_lists_and_policies(attestrum, v1):
     assert "fields.author?" in attestrum("list", "v1", "--where", "fields.autor = 'a'", code=2).err
     for most, code in (2, 0), (1, 7):
         put("p.toml", f'[[rule]]\nname = "r"\nwhere = "fields.author = \'a\'"\nmax = {most}\n')
-        attestrum("compose", "v1", "--policy", "p.toml", code=code)
+        attestrum("v1", "--export", f"out{code}", "--policy", "p.toml", code=code)
 
 
 def test_odd_names(attestrum):
@@ -138,7 +134,9 @@ def test_odd_names(attestrum):
     audit = engine.audit("merged")
     for name in ODD:
         column, quoted = f"fields.{name}", name.replace('"', '""')
-        rows = listed(attestrum, "v1", "--where", f"fields.\"{quoted}\" LIKE '%1'", "--columns", column)
+        rows = listed(
+            attestrum, "v1", "--where", f"fields.\"{quoted}\" LIKE '%1'", "--columns", column
+        )
         assert rows == [{column: f"{name} 1"}]
         buckets = audit.breakdown(column, audit.whole).buckets("documents")
         assert [one.key for one in buckets] == [f"{name} {n}" for n in range(3)]
@@ -185,18 +183,32 @@ def test_each_bucket_offers_the_command_that_gives_its_rows(attestrum, kinds, na
                 rows = listed(attestrum, *shlex.split(narrower[-1].command(["kinds"]))[2:])
                 assert len(rows) == bucket.weight.documents == len(audit.rows(narrower[-1]))
         scopes = narrower
-    assert sorted(audit.total(one).documents for one in scopes) == sorted(map(values.count, (one for n, one in enumerate(values) if values.index(one) == n)))
+    assert sorted(audit.total(one).documents for one in scopes) == sorted(
+        map(values.count, (one for n, one in enumerate(values) if values.index(one) == n))
+    )
 
 
 def test_two_versions_that_keep_different_things(attestrum, v1, kinds):
-    seal(save("b.jsonl", [{"text": "new", "year": "unknown", "pages": 3}, RECORDS[0]]), "v2", "year", "pages")
+    seal(
+        save("b.jsonl", [{"text": "new", "year": "unknown", "pages": 3}, RECORDS[0]]),
+        "v2",
+        "year",
+        "pages",
+    )
     columns = "--columns", "fields.author,fields.pages,fields.year"
     added = listed(attestrum, "v1", "v2", "--change", "added", *columns)
     assert added == [{"fields.author": None, "fields.pages": 3, "fields.year": "unknown"}]
-    removed = listed(attestrum, "v1", "v2", "--change", "removed", "--where", "fields.year = '2001'", *columns)
+    removed = listed(
+        attestrum, "v1", "v2", "--change", "removed", "--where", "fields.year = '2001'", *columns
+    )
     assert removed == [{"fields.author": "b", "fields.pages": None, "fields.year": 2001}]
     audit = engine.audit("v1", "v2")
-    counts = Counter({one.key: one.weight.documents for one in audit.breakdown("fields.author", audit.whole).buckets("documents")})
+    counts = Counter(
+        {
+            one.key: one.weight.documents
+            for one in audit.breakdown("fields.author", audit.whole).buckets("documents")
+        }
+    )
     assert counts == {None: 2}
 
     seal(save("c.jsonl", [{"text": "w", **dict.fromkeys(KINDS, "text")}]), "v3", *KINDS)

@@ -119,7 +119,13 @@ def test_a_record_with_several_documents_gives_each_its_field(seal):
 
 def test_corpus_toml_keeps_for_all_and_for_one_source_and_excludes_by_them(seal, attestrum):
     for name in "ab":
-        save(f"c/{name}.jsonl", [{"text": name + by, "by": by, "year": 1990 + 20 * n, "id": n} for n, by in enumerate("xy")])
+        save(
+            f"c/{name}.jsonl",
+            [
+                {"text": name + by, "by": by, "year": 1990 + 20 * n, "id": n}
+                for n, by in enumerate("xy")
+            ],
+        )
     toml = """
         corpus = {keep = "by"}
         source = [{path = "a.jsonl", keep = ["year"]}, {path = "b.jsonl"}]
@@ -127,7 +133,11 @@ def test_corpus_toml_keeps_for_all_and_for_one_source_and_excludes_by_them(seal,
     """
     put("c/corpus.toml", toml % "fields.by = 'y' OR CAST(fields.year AS int) < 2000")
     assert "1 stay included" in seal("c", "--keep", "id").out
-    assert kept().to_pydict() == {"by": list("xyxy"), "id": [0, 1, 0, 1], "year": [1990, 2010, None, None]}
+    assert kept().to_pydict() == {
+        "by": list("xyxy"),
+        "id": [0, 1, 0, 1],
+        "year": [1990, 2010, None, None],
+    }
     rows = pq.read_table("v1/manifest.parquet").sort_by("input_ordinal")
     assert rows["included"].to_pylist() == [False, False, True, False]
     attestrum("verify", "v1", "--corpus", "c")
@@ -198,7 +208,14 @@ DECLARED = [
     pa.array([1_600_000_000_123_456_789, -1], pa.timestamp("ns")),
     pa.array([NOON, datetime(1, 1, 1, tzinfo=UTC)], pa.timestamp("us", "UTC")),
     pa.array([b"\xff\0", b""]),
-    pa.array([[{"at": NOON, "id": b"\xfe", "n": Decimal("1.5")}], []], pa.list_(pa.struct({"at": pa.timestamp("ms", "UTC"), "id": pa.binary(), "n": pa.decimal128(4, 1)}))),
+    pa.array(
+        [[{"at": NOON, "id": b"\xfe", "n": Decimal("1.5")}], []],
+        pa.list_(
+            pa.struct(
+                {"at": pa.timestamp("ms", "UTC"), "id": pa.binary(), "n": pa.decimal128(4, 1)}
+            )
+        ),
+    ),
 ]
 
 
@@ -232,7 +249,11 @@ def test_declared_types_are_kept_and_survive_a_merge(seal, attestrum):
             pa.array([1], pa.timestamp("ns")),
             pa.array(["1500-01-01T00:00:00", "1970-01-01T00:00:00.000000001"]),
         ),
-        (pa.array(["a"]).dictionary_encode(), pa.array(["b"], pa.large_string()), pa.array(["a", "b"])),
+        (
+            pa.array(["a"]).dictionary_encode(),
+            pa.array(["b"], pa.large_string()),
+            pa.array(["a", "b"]),
+        ),
     ],
 )
 def test_shards_that_declare_different_types(seal, first, second, expected):
@@ -270,7 +291,9 @@ def test_the_bytes_depend_on_neither_the_cut_nor_a_merge(seed, small_pieces, mon
         engine.seal(name, f"s{shard}", options, store=None, workers=1)
     engine.merge(["s0", "s1"], "two")
     engine.merge(["two", "s2"], "merged")
-    assert len({Path(one, "fields.parquet").read_bytes() for one in ("whole", "cut", "merged")}) == 1
+    assert (
+        len({Path(one, "fields.parquet").read_bytes() for one in ("whole", "cut", "merged")}) == 1
+    )
     assert kept("merged")["shard"].to_pylist() == [0] * 13 + [1] * 13 + [2] * 13
 
 
