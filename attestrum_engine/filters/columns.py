@@ -12,7 +12,7 @@ from attestrum_engine.base.names import CHANGES, CODE_NAMES, COMPARED_LABELS, FI
 from attestrum_engine.base.text import byte_size
 from attestrum_engine.filters import stored
 from attestrum_engine.filters.column import Cell, Column, Columns, Lens, Source
-from attestrum_engine.filters.lenses import BY_DATE, BY_SIZE, BY_VALUE, Buckets
+from attestrum_engine.filters.lenses import BY_BEGINNING, BY_DATE, BY_SIZE, BY_VALUE, Buckets
 from attestrum_engine.manifest.fields import FieldKind
 from attestrum_engine.manifest.reader import Manifest
 
@@ -157,13 +157,14 @@ def kept_field(field: str, kind: FieldKind) -> Column:
         "binary": (TEXT, values.bin.encode("hex")),
         "nested": (TEXT, stored.as_json(values)),
     }
+    buckets: dict[pl.DataType, Buckets] = {TIME: BY_DATE, TEXT: BY_BEGINNING}
     return Column(
         FIELD_PREFIX + field,
         seen[kind][0],
         field,
         Source.KEPT_FIELD,
         seen[kind][1],
-        buckets=BY_DATE if kind == "time" else BY_VALUE,
+        buckets=buckets.get(seen[kind][0], BY_VALUE),
         cell=Cell(14, rank=65),
         listed=None if kind in ("text", "binary") else values,
     )

@@ -1,6 +1,8 @@
 """A condition on one row, as SQL for people and as an expression for polars."""
 
+import math
 import re
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -81,6 +83,9 @@ def has_value(column: str, value: object) -> Condition:
         return Condition(name, values) if value else Condition(f"NOT {name}", ~values)
     if isinstance(value, str):
         return exactly(column, value)
+    if isinstance(value, float) and math.isinf(value):  # The language has no word for it.
+        bound = f"> '{sys.float_info.max}'" if value > 0 else f"< '{-sys.float_info.max}'"
+        return Condition(f"{name} {bound}::double precision", values == value)
     if isinstance(value, float):
         return Condition(f"{name} = '{value!r}'::double precision", values == value)
     return Condition(f"{name} = {value}", values == pl.lit(value, pl.Int64))

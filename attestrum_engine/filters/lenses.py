@@ -9,9 +9,10 @@ from typing import Any, Literal
 import polars as pl
 
 from attestrum_engine.base.text import byte_size
-from attestrum_engine.filters.condition import Condition, column_sql, has_value
+from attestrum_engine.filters.condition import Condition, column_sql, has_value, literal_pattern, quoted
 
 SIZE_EDGES = (0, *(step * 10**power for power in range(2, 18) for step in (1, 3)))
+KEY_CHARACTERS = 500
 
 
 def _spelt(value: object) -> str:
@@ -53,6 +54,20 @@ def _size_condition(column: str, low: int) -> Condition:
     return Condition(f"{name} >= {low} AND {name} < {high}", within)
 
 
+def _beginning(texts: pl.Expr) -> pl.Expr:
+    """A key that is one longer than `KEY_CHARACTERS` stands for all texts that begin so."""
+    mark = pl.when(texts.str.len_chars() > KEY_CHARACTERS).then(pl.lit("…")).otherwise(pl.lit(""))
+    return texts.str.head(KEY_CHARACTERS) + mark
+
+
+def _beginning_condition(column: str, key: str) -> Condition:
+    if len(key) <= KEY_CHARACTERS:
+        return has_value(column, key)
+    name, pattern = column_sql(column), quoted(f"^{literal_pattern(key[:-1])}")
+    sql = f"{name} ~ {pattern} AND length({name}) > {KEY_CHARACTERS}"
+    return Condition(sql, _beginning(pl.col(column)) == pl.lit(key))
+
+
 def _periods(unit: str, width: int, finer: Buckets | None = None) -> Buckets:
     def condition(column: str, start: datetime) -> Condition:
         end = pl.select(pl.lit(start).dt.offset_by(f"1{unit}").dt.offset_by("-1ms")).item()
@@ -71,5 +86,7 @@ def _periods(unit: str, width: int, finer: Buckets | None = None) -> Buckets:
 
 
 BY_VALUE = Buckets()
+BY_BEGINNING = Buckets(lambda key: key or "(empty)", key=_beginning, condition=_beginning_condition)
+"""For text of any length, whose distinct values may not fit in memory."""
 BY_SIZE = Buckets(_size_label, "rising", _size_key, _size_condition)
 BY_DATE = _periods("y", 4, _periods("mo", 7, _periods("d", 10)))

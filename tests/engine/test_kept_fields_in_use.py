@@ -23,6 +23,7 @@ ODD = ["Author", "author", "a b", 'say "x"', "it's", "^x$", "*", "=1+1", "row", 
 NOON = datetime(2020, 6, 1, 12, 0, 0, 123456, tzinfo=UTC)
 KINDS = {
     "label": pa.array(["it's", "", "[b]\n", None]),
+    "long": pa.array(["é(" * 250, "é(" * 251, "a\n" * 400, "é(" * 251]),
     "count": pa.array([1, -(2**63), 1, None]),
     "score": pa.array([0.1, float("inf"), -0.0, 0.0], pa.float32()),
     "price": pa.array([Decimal("1.10"), Decimal("1.10"), Decimal("2.00"), None]),
@@ -56,7 +57,7 @@ def kinds():
 
 
 def test_a_signature_covers_the_fields(attestrum, v1):
-    attestrum("keygen", "k")
+    attestrum("keygen", "--out", "k")
     signed = attestrum("sign", "v1", "--key", "k.key")
     assert "ot covered" not in signed.out + signed.err
     for given in ["v1"], ["v1/manifest.parquet", "v1/fields.parquet"]:
@@ -121,7 +122,7 @@ def test_filters_lists_and_policies(attestrum, v1):
     assert (row["source_url"], row["fields.year"]) == ("a.jsonl#record=4", 2003)
     assert listed(attestrum, "v1", *where, "--columns", "fields.year") == [{"fields.year": 2003}]
     assert "fields.author?" in attestrum("list", "v1", "--where", "fields.autor = 'a'", code=2).err
-    for most, code in (2, 0), (1, 7):
+    for most, code in (2, 0), (1, 9):
         put("p.toml", f'[[rule]]\nname = "r"\nwhere = "fields.author = \'a\'"\nmax = {most}\n')
         attestrum("v1", "--export", f"out{code}", "--policy", "p.toml", code=code)
 
@@ -150,6 +151,7 @@ def test_every_kind_in_every_output(attestrum, kinds):
     [row] = listed(attestrum, "kinds", *first)
     assert {name: row[f"fields.{name}"] for name in KINDS} == {
         "label": "it's",
+        "long": "é(" * 250,
         "count": 1,
         "score": 0.1,
         "price": "1.10",
