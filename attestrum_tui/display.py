@@ -1,5 +1,6 @@
 """Text and figures for the screen. All that comes from a corpus passes through `safe` or `fitted`."""
 
+import json
 from datetime import datetime
 from math import ceil
 from pathlib import PurePath
@@ -63,7 +64,9 @@ def bar(part: float, whole: float, width: int, *, hatched: bool = False) -> str:
 
 def spelt(value: object) -> str:
     if isinstance(value, datetime):
-        return f"{value.isoformat(' ', 'seconds')} UTC"
+        return f"{value.replace(tzinfo=None).isoformat(' ', 'seconds')} UTC"
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
     if isinstance(value, bool):
         return str(value).lower()
     return "" if value is None else str(value)

@@ -9,7 +9,13 @@ from typing import Any, Literal
 import polars as pl
 
 from attestrum_engine.base.text import byte_size
-from attestrum_engine.filters.condition import Condition, column_sql, has_value, literal_pattern, quoted
+from attestrum_engine.filters.condition import (
+    Condition,
+    column_sql,
+    has_value,
+    literal_pattern,
+    quoted,
+)
 
 SIZE_EDGES = (0, *(step * 10**power for power in range(2, 18) for step in (1, 3)))
 KEY_CHARACTERS = 500

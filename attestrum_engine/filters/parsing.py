@@ -50,6 +50,9 @@ _ALLOWED: dict[type[exp.Expr], tuple[str, ...]] = {
 }
 """Each kind of node, and the places in it that may hold another."""
 
+_PART = r'\w+|"(?:[^"]|"")+"'
+_PATH = re.compile(rf"(?:{_PART})(?:\.(?:{_PART}))*")
+
 _USUAL_LABEL = 100  # Characters, when judging how long a text may grow.
 _LONGEST_TEXT = 1_000_000
 
@@ -79,14 +82,14 @@ def _parse(text: str) -> tuple[list[Token], exp.Expr]:
         raise Refused(f"A filter has at most {limits.FILTER_CHARACTERS:,} characters.")
     try:
         text.encode()
-        tokens = sqlglot.tokenize(text, _DIALECT)
+        tokens = _with_whole_paths(sqlglot.tokenize(text, _DIALECT), text)
         marks = [token.token_type for token in tokens]
         depths = accumulate(
             (mark == TokenType.L_PAREN) - (mark == TokenType.R_PAREN) for mark in marks
         )
         if max(depths, default=0) > limits.FILTER_BRACKETS:
             raise RecursionError
-        statements = sqlglot.parse(text, read=_DIALECT)
+        statements = sqlglot.Dialect.get_or_raise(_DIALECT).parser().parse(tokens, text)
     except sqlglot.ParseError as error:
         near = error.errors[0].get("highlight") if error.errors else None
         raise Refused(
@@ -103,6 +106,27 @@ def _parse(text: str) -> tuple[list[Token], exp.Expr]:
         if first.token_type == TokenType.INTERVAL and re.fullmatch(r"[^:]*\.\d+\s*", second.text):
             raise Refused("Put the unit inside the quotes, as in INTERVAL '1.5 days'.")
     return tokens, statements[0]
+
+
+def _with_whole_paths(tokens: Sequence[Token], text: str) -> list[Token]:
+    """A kept field's path becomes one quoted name, so it may have any depth, and words such as `from`."""
+    result: list[Token] = []
+    path_end, ends = -1, {token.end for token in tokens}
+    for token in tokens:
+        if token.start < path_end:
+            continue
+        follows_fields = [one.text.lower() for one in result[-2:]] == ["fields", "."]
+        if follows_fields and (path := _PATH.match(text, token.start)):
+            parts = re.findall(_PART, path[0])
+            name = ".".join(one[1:-1].replace('""', '"') if one[0] == '"' else one for one in parts)
+            path_end = path.end()
+            if path_end - 1 not in ends:
+                raise Refused(f"Put the name {path[0][:40]} in double quotes.")
+            token = Token(
+                TokenType.IDENTIFIER, name, token.line, token.col, token.start, path_end - 1
+            )
+        result.append(token)
+    return result
 
 
 def _check_nodes(tree: exp.Expr) -> None:

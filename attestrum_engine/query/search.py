@@ -123,7 +123,7 @@ def _file_id(path: Path, progress: Progress) -> str:
 def completions(typed: str, columns: Iterable[str], values: Mapping[str, list[str]]) -> list[str]:
     """Ways to finish the last word, each as the whole text."""
     if match := re.search(
-        r"(\w+)\s*(=|!=|<>|(not\s+)?in\s*\(('[^']*',\s*)*)\s*'(?P<start>[^']*)$",
+        r"([\w.]+)\s*(=|!=|<>|(not\s+)?in\s*\(('[^']*',\s*)*)\s*'(?P<start>[^']*)$",
         typed,
         re.IGNORECASE,
     ):

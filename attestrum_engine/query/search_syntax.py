@@ -23,6 +23,7 @@ _OPENS_WITH_A_TEST = re.compile(
     rf"(?:not\s|[\s(])*[\w.]+(?:\s*[<>]|\s*{_SIGN}+\s*'|\s+{_SIGN}+(?:\s|$)|{_TEST})"
 )
 _PART_OF_A_URL = re.compile(r"[^\s<>']*(?:[?#&]|/(?!\d+=))[^\s<>']*|\w+://\S*")
+_KEPT_FIELD = re.compile(r'(?:^|[\s(])fields\.["\w]')
 _CONNECTIVES = re.compile(r"\b(?:and|or|not)\b|[()]")
 
 
@@ -30,6 +31,8 @@ def is_sql(typed: str, columns: Mapping[str, pl.DataType]) -> bool:
     text = typed.strip().lower()
     if _PART_OF_A_URL.fullmatch(text):
         return False
+    if _KEPT_FIELD.search(text) and any(name.startswith("fields.") for name in columns):
+        return True
     text = _TEXT.sub("'", text).replace("signals.", "").replace("fields.", "fields_")
     types = {name.lower().replace("fields.", "fields_"): kind for name, kind in columns.items()}
     types |= SIGNAL_TYPES

@@ -16,7 +16,7 @@ from attestrum_engine.filters.columns import RELABEL_COLUMNS, kept_field
 from attestrum_engine.filters.condition import Condition
 from attestrum_engine.filters.stored import signals, with_hex_inside
 from attestrum_engine.manifest.ids import Indices
-from attestrum_engine.manifest.reader import Manifest
+from attestrum_engine.manifest.reader import BATCH_ROWS, Manifest
 from attestrum_engine.query import ranges
 from attestrum_engine.query.comparison import Changes
 from attestrum_engine.query.index import NO_INDEX, Index
@@ -166,12 +166,15 @@ class Table:
     ) -> Iterator[tuple[int, int, pa.Table | None]]:
         """Long labels come already read, since polars would hold far more of a row group at once."""
         stored, start = self.stored_inputs(names), 0
+        most_rows = min(most_rows, self.most_field_rows(names))
         if not (stored and self.most_rows < LONG_BELOW_ROWS):
             for start, stop in ranges.row_ranges(self.manifest.metadata, most_rows):
                 yield start, stop, None
             return
         with self.manifest.decoding():
-            for batch in self.manifest.unchecked_batches(stored):
+            for batch in self.manifest.unchecked_batches(
+                stored, batch_rows=min(most_rows, BATCH_ROWS)
+            ):
                 yield start, start + len(batch), pa.table(batch)
                 start += len(batch)
 

@@ -16,10 +16,24 @@ import pyarrow.parquet as pq
 import pytest
 
 import attestrum_engine as engine
+from attestrum_engine.query import searched
 from tests.support.corpora import put, save
 
 RECORDS = [{"text": f"document {n}", "author": "abc"[n % 3], "year": 2000 + n} for n in range(6)]
-ODD = ["Author", "author", "a b", 'say "x"', "it's", "^x$", "*", "=1+1", "row", "é.x"]
+ODD = [
+    "Author",
+    "author",
+    "a b",
+    'say "x"',
+    "it's",
+    "^x$",
+    "*",
+    "=1+1",
+    "row",
+    "é.x",
+    "from",
+    "_id",
+]
 NOON = datetime(2020, 6, 1, 12, 0, 0, 123456, tzinfo=UTC)
 KINDS = {
     "label": pa.array(["it's", "", "[b]\n", None]),
@@ -72,6 +86,7 @@ def test_a_signature_covers_the_fields(attestrum, v1):
     for command in ["list"], ["inspect"], ["merge", "--out", "m"]:
         assert "is not the file" in attestrum(*command, "v1", code=6).err
     os.remove("v1/fields.parquet")
+    os.remove("v1/bundle.sigstore.json")
     assert "is missing" in attestrum("verify", "v1", "--corpus", "a.jsonl", code=6).out
     assert "is missing" in attestrum("list", "v1", code=1).err
     assert len(listed(attestrum, "v1", "--columns", "document_id")) == 6
@@ -139,11 +154,30 @@ def test_odd_names(attestrum):
             attestrum, "v1", "--where", f"fields.\"{quoted}\" LIKE '%1'", "--columns", column
         )
         assert rows == [{column: f"{name} 1"}]
+        assert searched(audit, audit.whole, f'fields."{quoted}" IS NULL', lambda _: None)[1]
         buckets = audit.breakdown(column, audit.whole).buckets("documents")
         assert [one.key for one in buckets] == [f"{name} {n}" for n in range(3)]
     attestrum("list", "v1", "--out", "rows.csv")
     rows = list(csv.DictReader(io.StringIO(Path("rows.csv").read_text())))
     assert {row["fields.=1+1"] for row in rows} == {f"'=1+1 {n}" for n in range(3)}
+
+
+@pytest.mark.parametrize(
+    "path", ["meta.author", "a.b.c.d.e", "from", "end", "date", "_id", "作者", "1", "null", "E"]
+)
+def test_a_path_needs_no_quotes(attestrum, path):
+    records = []
+    for n in range(3):
+        record = n
+        for name in reversed(path.split(".")):
+            record = {name: record}
+        records.append({"text": str(n), **record})
+    seal(save("a.jsonl", records), "v1", path)
+    where = f"fields.{path}=1 OR FIELDS.{path}::text IN ('2')"
+    assert len(listed(attestrum, "v1", "--where", where)) == 2
+    audit = engine.audit("v1")
+    scope, is_sql = searched(audit, audit.whole, f"fields.{path} > 0", lambda _: None)
+    assert is_sql and audit.total(scope).documents == 2
 
 
 def test_every_kind_in_every_output(attestrum, kinds):

@@ -1,5 +1,6 @@
 """A kept field has a lens, a cell in the table and a line in the reader."""
 
+import re
 from datetime import UTC, datetime
 
 import pytest
@@ -24,20 +25,16 @@ def v1():
     engine.seal(save("a.parquet", records), "v1", options, workers=1)
 
 
-@pytest.mark.parametrize("size", [(80,24),(140,40)])
-async def test_from_the_lens_to_the_document(size):
-    async with opened("v1", size=size) as user:
+async def test_from_the_lens_to_the_document():
+    async with opened("v1", size=(140, 40)) as user:
+        await user.press("/", *"fields.")
+        assert 'fields."Written by"  fields.at  fields.tags' in user.text
+        await user.press("escape", "1")
         for _ in range(30):
-            if "Written by" in str(user.app.focused.border_title): break
-            await user.press("right")
-        print(user.text, user.app.focused.id)
+            if "Written by" not in str(user.app.focused.border_title):
+                await user.press("right")
+        await user.press("enter", "2")
+        assert "written by = [b]ann" in user.text and "4 of 6 documents" in user.text
+        assert user.text.count('["x","y"]') == 4
         await user.press("enter")
-        print(user.text)
-        await user.press("2")
-        print(user.text)
-        for _ in range(8): await user.press("s")
-        await user.press("escape","2")
-        await user.press("enter")
-        print(user.text)
-        await user.press("escape", "/", *"fields.")
-        print(user.text)
+        assert re.search(r"fields.at +202\d-01-02 03:00:00 UTC", user.text)
