@@ -6,7 +6,7 @@ from .errors import UsageError as UsageError
 from .errors import VerificationError as VerificationError
 from .errors import cause as cause
 from .errors import nearest as nearest
-from .files import discreet as discreet
+from .files import path_for_logs as path_for_logs
 from .files import replacing as replacing
 from .files import write_files as write_files
 from .limits import COMPARED_BYTES as COMPARED_BYTES

@@ -36,7 +36,7 @@ _SYSTEM_ERRORS = (
 )
 
 
-def discreet(path: Path) -> str:
+def path_for_logs(path: Path) -> str:
     """For the logs of signing and verifying, which are often public, and get no absolute path."""
     if not path.is_absolute():
         return str(path)

@@ -1,4 +1,4 @@
-"""What a corpus is made of: one pass that gives the root and the mix of labels."""
+"""What a corpus is made of: one pass that gives the root and the distribution of labels."""
 
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
@@ -11,7 +11,7 @@ from attestrum_engine.base.files import PathLike
 from attestrum_engine.base.names import CODE_NAMES, COMPOSE_LENSES
 from attestrum_engine.base.progress import Progress, Status, unwatched
 from attestrum_engine.base.threads import ahead
-from attestrum_engine.composing.tally import Amounts, Cells, Mix, Tally
+from attestrum_engine.composing.tally import Amounts, Cells, Distribution, Tally
 from attestrum_engine.composing.vocabulary import Codes, Encoder, Vocabulary
 from attestrum_engine.manifest import reader
 from attestrum_engine.manifest.ids import Ids, Mask, from_arrow
@@ -26,9 +26,9 @@ class Composition:
     """The manifest's file name."""
     root: str
     distinct: int
-    included: Mix
+    included: Distribution
     """The rows that are trained on."""
-    everything: Mix
+    everything: Distribution
 
     @property
     def rows(self) -> int:
@@ -109,13 +109,13 @@ class Scan:
             self.manifest.path.name,
             self._tree.root(),
             self._distinct,
-            self._tally.mix(excluded_too=False),
-            self._tally.mix(excluded_too=True),
+            self._tally.distribution(excluded_too=False),
+            self._tally.distribution(excluded_too=True),
         )
 
 
 def compose(manifest: Manifest | PathLike, progress: Progress = unwatched) -> Composition:
-    """The root of a manifest, and its mix of modalities, source types, licences and languages."""
+    """The root of a manifest, and its distribution of modalities, source types, licences and languages."""
     scan = Scan(open_manifest(manifest, progress), vocabularies_for(COMPOSE_LENSES))
     for _ in scan:
         progress(scan.status())

@@ -32,7 +32,7 @@ def share(part: int, whole: int) -> float:
 
 
 @dataclass(frozen=True)
-class Mix:
+class Distribution:
     """Some rows, split by each lens. The label None holds the rows that declare none."""
 
     total: Weight
@@ -114,10 +114,12 @@ class Tally:
             np.add.at(self._totals[name][0], slots, cells.documents)
             np.add.at(self._totals[name][1], slots, cells.bytes)
 
-    def mix(self, *, excluded_too: bool) -> Mix:
+    def distribution(self, *, excluded_too: bool) -> Distribution:
         lenses: dict[str, Mapping[Label, Weight]] = {}
         for name, totals in self._totals.items():
             counts, sizes = (totals[:, 1::2] + excluded_too * totals[:, ::2]).tolist()
             labelled = zip(self._vocabularies[name].labels, counts, sizes, strict=False)
             lenses[name] = {label: Weight(count, size) for label, count, size in labelled if count}
-        return Mix(Weight(*map(sum, zip(*lenses["included"].values(), strict=True))), lenses)
+        return Distribution(
+            Weight(*map(sum, zip(*lenses["included"].values(), strict=True))), lenses
+        )

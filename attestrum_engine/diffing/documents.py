@@ -16,7 +16,7 @@ Pairs = Amounts
 
 
 @dataclass(frozen=True)
-class Documents:
+class DistinctDocuments:
     """Distinct documents, in order. Document n has the labels `codes[bounds[n]:bounds[n + 1]]`."""
 
     ids: Ids
@@ -30,7 +30,7 @@ class Documents:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def __getitem__(self, span: slice) -> "Documents":
+    def __getitem__(self, span: slice) -> "DistinctDocuments":
         start, stop, _ = span.indices(len(self))
         return replace(
             self,
@@ -63,8 +63,10 @@ class Documents:
         return distinct
 
 
-def whole_documents(batches: Iterable[Rows]) -> Iterator[Documents]:
-    held: Documents | None = None  # The next batch may hold more copies of its last document.
+def whole_documents(batches: Iterable[Rows]) -> Iterator[DistinctDocuments]:
+    held: DistinctDocuments | None = (
+        None  # The next batch may hold more copies of its last document.
+    )
     for rows in batches:
         bounds = np.flatnonzero(np.append(rows.firsts, True))
         if held and bounds[0]:
@@ -72,7 +74,7 @@ def whole_documents(batches: Iterable[Rows]) -> Iterator[Documents]:
             held = _extended(held[-1:], rows, int(bounds[0]))
         if len(starts := bounds[:-1]):
             yield from filter(None, [held])
-            held = Documents(
+            held = DistinctDocuments(
                 rows.ids.take(starts, 0),
                 np.diff(bounds),
                 rows.sizes.take(starts),
@@ -84,7 +86,7 @@ def whole_documents(batches: Iterable[Rows]) -> Iterator[Documents]:
         yield held
 
 
-def _extended(document: Documents, rows: Rows, count: int) -> Documents:
+def _extended(document: DistinctDocuments, rows: Rows, count: int) -> DistinctDocuments:
     """The document with `count` more copies. Only each column's set of labels is kept."""
     known = slice(*document.bounds)
     sets = {
@@ -100,4 +102,6 @@ def _extended(document: Documents, rows: Rows, count: int) -> Documents:
     if origins:
         origins.add(Origins.of(rows.batch), np.arange(count))
     bounds = np.array([0, longest])
-    return Documents(document.ids, document.copies + count, document.sizes, bounds, codes, origins)
+    return DistinctDocuments(
+        document.ids, document.copies + count, document.sizes, bounds, codes, origins
+    )

@@ -8,11 +8,11 @@ import numpy as np
 from attestrum_engine.base.merging import Cursor, in_step
 from attestrum_engine.base.names import CHANGES, COMPARED_LABELS
 from attestrum_engine.composing.tally import Amounts
-from attestrum_engine.diffing.documents import Documents
+from attestrum_engine.diffing.documents import DistinctDocuments
 from attestrum_engine.diffing.origins import Origins
 from attestrum_engine.manifest import ids
 
-NOTHING = Documents(
+NOTHING = DistinctDocuments(
     ids.from_bytes(b""),
     np.empty(0, np.int64),
     np.empty(0, np.int64),
@@ -25,7 +25,7 @@ NOTHING = Documents(
 class Side:
     """One version's part of a window."""
 
-    documents: Documents
+    documents: DistinctDocuments
     in_both: ids.Indices
     """Those that the other version has too. The nth on each side is the same document: pair n."""
     changes: Mapping[str, ids.Indices]
@@ -49,16 +49,18 @@ class Window:
         return self.new.in_both[pairs]
 
 
-def windows(olds: Iterator[Documents], news: Iterator[Documents]) -> Iterator[Window]:
+def windows(
+    olds: Iterator[DistinctDocuments], news: Iterator[DistinctDocuments]
+) -> Iterator[Window]:
     for parts in in_step(Cursor(side, _id_at) for side in (olds, news)):
         yield _window(parts.get(0, NOTHING), parts.get(1, NOTHING))
 
 
-def _id_at(documents: Documents, number: int) -> bytes:
+def _id_at(documents: DistinctDocuments, number: int) -> bytes:
     return bytes(documents.ids[number])
 
 
-def _window(old: Documents, new: Documents) -> Window:
+def _window(old: DistinctDocuments, new: DistinctDocuments) -> Window:
     in_old, in_new = ids.match(old.ids, new.ids)
     old_rows, new_rows = old.bounds.take(in_old), new.bounds.take(in_new)
     old_copies, new_copies = old.copies.take(in_old), new.copies.take(in_new)
@@ -84,7 +86,7 @@ def _window(old: Documents, new: Documents) -> Window:
 
 
 def _side(
-    documents: Documents,
+    documents: DistinctDocuments,
     in_both: ids.Indices,
     when_alone: str,
     pairs: Mapping[str, ids.Indices],
@@ -97,7 +99,9 @@ def _side(
     return Side(documents, in_both, changes, other_copies[pairs["shifted"]])
 
 
-def _moved(old: Documents, new: Documents, in_old: ids.Indices, in_new: ids.Indices) -> ids.Indices:
+def _moved(
+    old: DistinctDocuments, new: DistinctDocuments, in_old: ids.Indices, in_new: ids.Indices
+) -> ids.Indices:
     """Row is held against row where that settles it. Only the other pairs need their sets."""
     is_moved, is_open = np.zeros(len(in_old), bool), np.ones(len(in_old), bool)
     if isinstance(old.origins, Origins) and isinstance(new.origins, Origins):

@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from attestrum_engine.base.names import POSITION
@@ -88,6 +87,8 @@ def _run_starts(values: Indices | Hashes) -> Mask:
 
 
 def _unlike(ours: pa.Array, theirs: pa.Array) -> Mask:
+    import pyarrow.compute as pc  # Slow to load, and only a comparison needs it.
+
     one_is_null: Mask = valid_rows(ours) != valid_rows(theirs)
     return one_is_null | true_rows(pc.not_equal(ours, theirs))
 
@@ -96,4 +97,6 @@ def _places(column: str, values: pa.Array) -> pa.Array:
     """A position in a file changes whenever a record before it does, and is no place."""
     if column != "source_url":
         return values
+    import pyarrow.compute as pc
+
     return pc.if_else(pc.match_substring_regex(values, POSITION), None, values)

@@ -3,6 +3,7 @@
 import re
 
 from attestrum_engine.base.names import CODE_NAMES
+from attestrum_engine.labels import languages
 
 DIGESTS = ("document_id", "sha256")
 _PLAINLY_NORMAL = {
@@ -26,8 +27,6 @@ def spellings(column: str, value: str) -> list[str]:
     found = current_spellings(column, value)
     if label_of(column) != "language" or re.fullmatch(_ALWAYS_SO_SPELT, found[-1]):
         return found
-    from attestrum_engine.labels import languages
-
     if languages.language_tag(found[-1]) != found[-1]:
         return found
     return list(dict.fromkeys([*found, *languages.exact_tags_of(found[-1])]))

@@ -159,8 +159,10 @@ def _measure(
         if rule.change:
             whole = answers[-1].bytes if rule.unit == "bytes" else composition.distinct
         else:
-            mix = composition.everything if rule.scope.counted == "all" else composition.included
-            whole = getattr(mix.total, rule.unit)
+            distribution = (
+                composition.everything if rule.scope.counted == "all" else composition.included
+            )
+            whole = getattr(distribution.total, rule.unit)
         yield id(rule), Measured(low, high - low, whole, rule.is_share, recorded[number])
 
 

@@ -1,10 +1,9 @@
 """What no label may hold: a credential, or a path that gives away where the corpus lay."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from attestrum_engine.base import credentials
 from attestrum_engine.labels.licenses import spdx_expression
@@ -13,6 +12,7 @@ LOCAL_PATH = "[local path]"
 
 NAMES = ("source_url", "source_dataset_id")
 """A path is no name for a source, so these are null in place of one."""
+_FEW_VALUES, _SHORT_VALUE = 1000, 100
 _ABSOLUTE = r"(?i:^(?:file:|/(?:[^/]|$)|~[/\\]|[a-z]:[/\\]|\\\\))"
 # Other labels are prose, in which `/* MIT */` and `Disallow: /private/` are no one's files.
 _PRIVATE = r"(?:file:/|/home/[\w.]|/Users/\w|/root/|~/|[A-Za-z]:\\\w|\\\\\w+\\)"
@@ -62,10 +62,20 @@ def suspect_pattern(label: str) -> str:
     return f"{credentials.SUSPECT}|{_ABSOLUTE}|{_PRIVATE}"
 
 
+def all_plain(label: str, values: Sequence[str]) -> bool:
+    """Whether these are few and short, and `changes_to` would suspect none of them."""
+    if len(values) > _FEW_VALUES or any(len(value) > _SHORT_VALUE for value in values):
+        return False
+    suspect = re.compile(suspect_pattern(label))
+    return all(value.isascii() and not suspect.search(value) for value in values)
+
+
 def changes_to(
     label: str, values: pa.Array, clean: Callable[[str, str], str | None]
 ) -> dict[str, str | None]:
     """The values that `clean` changes. Python sees only the distinct ones that look suspect."""
+    import pyarrow.compute as pc  # Slow to load, and most reports need only `all_plain`.
+
     candidates = values if label == "source_url" else values.unique()
     is_suspect = pc.match_substring_regex(candidates, suspect_pattern(label))
     if not is_suspect.true_count:
@@ -76,6 +86,8 @@ def changes_to(
 
 def publishable_column(label: str, values: pa.Array) -> pa.Array:
     """`values` itself, if nothing had to go."""
+    import pyarrow.compute as pc
+
     changes = changes_to(label, values, publishable)
     if not changes:
         return values
@@ -85,5 +97,7 @@ def publishable_column(label: str, values: pa.Array) -> pa.Array:
 
 
 def without_local_paths(values: pa.Array) -> pa.Array:
+    import pyarrow.compute as pc
+
     local = pc.match_substring_regex(values, _ABSOLUTE)
     return pc.if_else(local, None, values) if local.true_count else values

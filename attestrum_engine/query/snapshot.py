@@ -13,7 +13,7 @@ from attestrum_engine.base.names import DIFF_LENSES
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.composing.composition import Composition, Scan, vocabularies_for
 from attestrum_engine.composing.vocabulary import Vocabulary
-from attestrum_engine.diffing.documents import Documents, whole_documents
+from attestrum_engine.diffing.documents import DistinctDocuments, whole_documents
 from attestrum_engine.manifest.ids import Indices
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.query.cube import CubeBuilder
@@ -76,7 +76,7 @@ class SnapshotBuilder:
         self.scan = Scan(manifest, vocabularies, self._cube.add, also_read)
         self._rows = 0
 
-    def add(self, documents: Documents) -> Indices:
+    def add(self, documents: DistinctDocuments) -> Indices:
         """Returns the number of each document's first row."""
         copies = documents.copies
         first_rows: Indices = np.cumsum(copies) - copies + self._rows

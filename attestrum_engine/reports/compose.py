@@ -3,7 +3,7 @@
 from attestrum_engine.base.names import COMPOSE_LENSES
 from attestrum_engine.base.text import markdown
 from attestrum_engine.composing.composition import Composition
-from attestrum_engine.composing.tally import Mix, share
+from attestrum_engine.composing.tally import Distribution, share
 from attestrum_engine.reports.encoding import (
     LENS_TITLES,
     json_bytes,
@@ -57,8 +57,8 @@ def _json(result: Composition, name: str) -> bytes:
     )
 
 
-def _lens_json(mix: Mix, lens: str) -> dict[str, object]:
-    total, labelled = mix.total, mix.labelled(lens)
+def _lens_json(distribution: Distribution, lens: str) -> dict[str, object]:
+    total, labelled = distribution.total, distribution.labelled(lens)
     return {
         "buckets": {
             label: {
@@ -67,7 +67,7 @@ def _lens_json(mix: Mix, lens: str) -> dict[str, object]:
                 "bytes": weight.bytes,
                 "bytes_pct": share(weight.bytes, total.bytes),
             }
-            for label, weight in mix.buckets(lens, UNSPECIFIED).items()
+            for label, weight in distribution.buckets(lens, UNSPECIFIED).items()
         },
         "coverage": {
             "specified_documents": labelled.documents,

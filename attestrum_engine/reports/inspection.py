@@ -20,9 +20,12 @@ def inspection(manifest: Manifest, progress: Progress) -> str:
     result = compose(manifest, progress)
     total, included = result.everything.total, result.included.total
     modalities = result.everything.lenses["modality"]
+    root = result.root
+    if manifest.sealed_root is not None:
+        root += f" (matches {ROOT_FILE})"
     facts = {
         "manifest": manifest.location,
-        "root": result.root + f" (matches {ROOT_FILE})" * (manifest.sealed_root is not None),
+        "root": root,
         "rows": f"{result.rows} ({included.documents} included · "
         f"{result.excluded} excluded · {result.distinct} distinct)",
         "bytes": f"{total.bytes} ({byte_size(total.bytes)}; {included.bytes} included)",

@@ -10,9 +10,9 @@ import pyarrow as pa
 
 from attestrum_engine.base.credentials import without_credentials
 from attestrum_engine.composing.composition import Composition
-from attestrum_engine.composing.tally import Mix, Weight
+from attestrum_engine.composing.tally import Distribution, Weight
 from attestrum_engine.diffing.delta import Diff
-from attestrum_engine.labels.secrets import changes_to, displayable
+from attestrum_engine.labels.secrets import all_plain, changes_to, displayable
 
 if TYPE_CHECKING:
     from attestrum_engine.gating.evaluate import Gate
@@ -34,12 +34,14 @@ def masked_gate(gate: "Gate") -> "Gate":
     return replace(gate, findings=findings)
 
 
-def _masked(mix: Mix) -> Mix:
-    lenses = dict(mix.lenses)
-    for lens, stored in mix.lenses.items():
-        texts = pa.array([label for label in stored if isinstance(label, str)], pa.string())
-        if changes := changes_to(lens, texts, displayable):
+def _masked(distribution: Distribution) -> Distribution:
+    lenses = dict(distribution.lenses)
+    for lens, stored in distribution.lenses.items():
+        texts = [label for label in stored if isinstance(label, str)]
+        if all_plain(lens, texts):
+            continue
+        if changes := changes_to(lens, pa.array(texts, pa.string()), displayable):
             lenses[lens] = weights = dict(stored)
             for old, new in changes.items():
                 weights[new] = weights.pop(old).plus(weights.get(new, Weight()))
-    return Mix(mix.total, lenses)
+    return Distribution(distribution.total, lenses)

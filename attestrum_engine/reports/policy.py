@@ -65,11 +65,11 @@ def limits(finding: Finding) -> str:
 
 
 def _amounts(measured: Measured, unit: str) -> str:
-    text = f"{measured.matched:,} {unit.removesuffix('s' * (measured.matched == 1))}"
+    text = counted(measured.matched, unit.removesuffix("s"))
     if measured.undecided or not measured.is_recorded:
-        text += f" and {measured.undecided:,} undecided" + " (signals not recorded)" * (
-            not measured.is_recorded
-        )
+        text += f" and {measured.undecided:,} undecided"
+    if not measured.is_recorded:
+        text += " (signals not recorded)"
     if not measured.is_share:
         return text
     values = " to ".join(_number(one, True) for one in dict.fromkeys([measured.low, measured.high]))
@@ -79,9 +79,8 @@ def _amounts(measured: Measured, unit: str) -> str:
 def _number(amount: Fraction, is_share: bool) -> str:
     if not is_share:
         return f"{int(amount):,}"
-    return "-" * (amount < 0) + f"{share(abs(amount.numerator), amount.denominator):.6f}".rstrip(
-        "0"
-    ).rstrip(".")
+    digits = f"{share(abs(amount.numerator), amount.denominator):.6f}".rstrip("0").rstrip(".")
+    return f"-{digits}" if amount < 0 else digits
 
 
 def _measured_json(measured: Measured) -> dict[str, object]:

@@ -16,7 +16,7 @@ from attestrum_engine.base.names import FIELD_PREFIX
 from attestrum_engine.labels.secrets import publishable, publishable_column, suspect_pattern
 from attestrum_engine.sealing.field_types import Seen
 from attestrum_engine.sources import kept
-from attestrum_engine.sources.documents import Documents
+from attestrum_engine.sources.documents import DocumentBatch
 from attestrum_engine.sources.layouts.metadata import CAPTION_FIELDS
 from attestrum_engine.sources.options import Options
 from attestrum_engine.sources.records import folded
@@ -39,7 +39,7 @@ class Keeping:
         self._offer(other.names)
 
     def columns(
-        self, documents: Documents, options: Options, cleaned: Counter[str]
+        self, documents: DocumentBatch, options: Options, cleaned: Counter[str]
     ) -> Iterator[tuple[str, pa.Array]]:
         """The values as text. `cleaned` counts the rows from which a secret was taken."""
         for path in options.keep:
@@ -69,7 +69,7 @@ class Keeping:
         self.names = set(sorted(self.names.union(names))[:MOST_FIELDS])
 
 
-def _refuse_content(path: str, documents: Documents, options: Options) -> None:
+def _refuse_content(path: str, documents: DocumentBatch, options: Options) -> None:
     """A file's content includes its caption, in a metadata file or in a sidecar."""
     for name in documents.chosen or options.content or CAPTION_FIELDS:
         shorter, longer = sorted((f"{folded(path)}.", f"{folded(name)}."), key=len)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from attestrum_engine.base.cluster import cluster_pool
 from attestrum_engine.base.errors import OfflineError, OutputError, UsageError, writing
 from attestrum_engine.base.executors import Pool, pool_for
 from attestrum_engine.base.file_kinds import Kind
@@ -118,8 +119,6 @@ class _Sealer:
     def _pool(self, segment: NewSegment | None) -> AbstractContextManager[Pool]:
         if not self.scheduler:
             return pool_for(sum(unit.cost for unit in self.units), self.workers, self.executor)
-        from attestrum_engine.base.cluster import cluster_pool
-
         samples = [group.files[0].location for group in self.corpus.groups if group.files]
         shared = [self.folder.scratch, *([segment.folder] if segment else [])]
         return cluster_pool(self.scheduler, self.workers, samples, shared)

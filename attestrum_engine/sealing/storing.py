@@ -13,7 +13,7 @@ from attestrum_engine.manifest import ids
 from attestrum_engine.sealing.runs import ids_of
 from attestrum_engine.sources.documents import Content
 from attestrum_engine.store.packs import PIECE_BYTES, PackWriter, Written, draft_path
-from attestrum_engine.store.writing import Held
+from attestrum_engine.store.writing import AlreadyStored
 
 REMEMBERED_IDS = 1 << 19  # Repeats from further back are found when the runs merge.
 
@@ -22,7 +22,7 @@ class Storer:
     def __init__(self, store: Path, segment: Path, number: int) -> None:
         self._store, self._number = store, number
         with reading(store):
-            self._held = Held(segment)
+            self._held = AlreadyStored(segment)
         self._path = draft_path(segment)
         self._pack: PackWriter | None = None
         self._seen: set[bytes] = set()

@@ -177,12 +177,12 @@ class Sealed:
                 f"--exclude {' '.join(self.idle_excludes)} matched no path within a source folder",
             )
         if self.held_out:
+            splits = ", ".join(self.held_out[:3])
+            if len(self.held_out) > 3:
+                splits += ", …"
             yield (
                 "note",
-                (
-                    f"test or validation splits were sealed with the training split: {', '.join(self.held_out[:3])}"
-                    f"{', …' * (len(self.held_out) > 3)}. --exclude leaves them out"
-                ),
+                f"test or validation splits were sealed with the training split: {splits}. --exclude leaves them out",
             )
         if (self.out / BUNDLE_FILE).exists():
             yield (
@@ -215,8 +215,6 @@ class Sealed:
         if fields:
             line += f"  from {', '.join(fields)}"
         if count := self.labels.unrecognised[name]:
-            fate = "kept as written" if name == "license_spdx" else "left out"
-            line += (
-                f"; {count:,} unrecognised and {fate}, such as {self.labels.examples[name][:40]}"
-            )
+            treatment = "kept as written" if name == "license_spdx" else "left out"
+            line += f"; {count:,} unrecognised and {treatment}, such as {self.labels.examples[name][:40]}"
         return line

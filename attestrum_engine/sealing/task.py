@@ -25,7 +25,7 @@ from attestrum_engine.sealing.plan import Share, Unit
 from attestrum_engine.sealing.storing import Storer
 from attestrum_engine.sources.archives import NeedsListing
 from attestrum_engine.sources.described import labels_of
-from attestrum_engine.sources.documents import Block, Content, Documents
+from attestrum_engine.sources.documents import Block, Content, DocumentBatch
 from attestrum_engine.sources.file import SourceFile
 from attestrum_engine.sources.labeller import cleaned
 from attestrum_engine.sources.memory import one_at_a_time
@@ -130,12 +130,12 @@ class _Worker:
         # Every sharer passes over the same things between blocks, so only the first counts them.
         between_blocks = Skipped() if turn else outcome.skipped
         blocks = unit.blocks(sharers, may_stream=self._may_stream)
-        with counting(between_blocks), one_at_a_time(self._task.scratch) as room, closing(blocks):
+        with counting(between_blocks), one_at_a_time(self._task.scratch) as lock, closing(blocks):
             for number, (file, block) in enumerate(blocks):
                 if number % sharers == turn:
                     self._add_block(unit, number, file, block)
                     self._report(before + block.bytes_read // sharers)
-                room.release()
+                lock.release()
         self._report(before + unit.size // sharers)
 
     def _add_block(self, unit: Unit, number: int, file: SourceFile, block: Block) -> None:
@@ -149,7 +149,7 @@ class _Worker:
             Span(unit.number, number, self._task.number, start, self._rows - start)
         )
 
-    def _add(self, documents: Documents, unit: Unit) -> None:
+    def _add(self, documents: DocumentBatch, unit: Unit) -> None:
         outcome, relabelled = self._outcome, Relabelled(self._task.recipe_version)
         digests, checksums, sizes = self._hashed(documents.contents)
         rows = pa.table(

@@ -15,7 +15,7 @@ from attestrum_engine.manifest.recipe_rules import ALL_CONTENT, JSON_COLUMNS, re
 from attestrum_engine.sources.arrow_values import holds_json, is_list
 from attestrum_engine.sources.candidates import chosen_fields, optional_fields
 from attestrum_engine.sources.canonical import canonical_json
-from attestrum_engine.sources.documents import Documents
+from attestrum_engine.sources.documents import DocumentBatch
 from attestrum_engine.sources.features import declared_modalities
 from attestrum_engine.sources.file import SourceFile
 from attestrum_engine.sources.options import Options
@@ -41,7 +41,7 @@ class _Document(NamedTuple):
 
 def from_records(
     file: SourceFile, records: Records, skipped: int, options: Options
-) -> list[Documents]:
+) -> list[DocumentBatch]:
     """The documents of `records`, which follow `skipped` others in the file."""
 
     def fault(record: int, problem: str) -> InputError:
@@ -87,7 +87,7 @@ def from_records(
 
     is_one_each = np.array_equal(numbers, np.arange(len(records)))
     return [
-        Documents(
+        DocumentBatch(
             contents,
             records,
             mime_types,

@@ -9,8 +9,8 @@ import pyarrow as pa
 from attestrum_engine.labels.fields import LABELS
 from attestrum_engine.manifest.recipe_rules import CRAWL_HEADERS
 from attestrum_engine.manifest.signals import REQUIRED
-from attestrum_engine.sources.documents import Documents
-from attestrum_engine.sources.kept import KEPT, Found
+from attestrum_engine.sources.documents import DocumentBatch
+from attestrum_engine.sources.kept import KEPT, KeptValues
 from attestrum_engine.sources.options import Options
 from attestrum_engine.sources.records import folded
 from attestrum_engine.sources.relabelled import Relabelled
@@ -67,11 +67,11 @@ def crawl_fields(warc: Headers, http: Headers | None, options: Options) -> dict[
         if (written := header(name)) is not None:
             fields[name] = written.partition(",")[0] if label == "language" else written
     if options.keep:
-        fields[KEPT] = Found({name: header(name) for name in options.keep})
+        fields[KEPT] = KeptValues({name: header(name) for name in options.keep})
     return fields
 
 
-def note_header_labels(documents: Documents, options: Options, relabelled: Relabelled) -> None:
+def note_header_labels(documents: DocumentBatch, options: Options, relabelled: Relabelled) -> None:
     """Release 0.1.0 left each of these at its default."""
     if not relabelled.wants(CRAWL_HEADERS) or documents.chosen or not documents.field(_IS_CRAWLED):
         return

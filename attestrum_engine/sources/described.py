@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from attestrum_engine.base.errors import InputError
 from attestrum_engine.manifest.recipe_rules import LAYOUT_LABELS, refusal
 from attestrum_engine.manifest.signals import REQUIRED
-from attestrum_engine.sources.documents import Documents
+from attestrum_engine.sources.documents import DocumentBatch
 from attestrum_engine.sources.labeller import label
 from attestrum_engine.sources.options import Options
 from attestrum_engine.sources.own_labels import LabelCounts
@@ -19,8 +19,8 @@ _WHEN_BLANK = {"included": True, **REQUIRED}
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Described(Documents):
-    plain: Documents
+class _Described(DocumentBatch):
+    plain: DocumentBatch
     further: Callable[[str], pa.Array | None]
 
     def field(self, path: str) -> pa.Array | None:
@@ -30,7 +30,7 @@ class _Described(Documents):
         return pc.coalesce(own, further.cast(own.type))
 
 
-def described(documents: Documents, further: Callable[[str], pa.Array | None]) -> Documents:
+def described(documents: DocumentBatch, further: Callable[[str], pa.Array | None]) -> DocumentBatch:
     """`further` gives a field's text for each document. The documents' own fields come first."""
 
     def fault(position: int, problem: str) -> InputError:
@@ -38,13 +38,13 @@ def described(documents: Documents, further: Callable[[str], pa.Array | None]) -
         refusal(LAYOUT_LABELS, error)
         return error
 
-    own = {one.name: getattr(documents, one.name) for one in fields(Documents)}
+    own = {one.name: getattr(documents, one.name) for one in fields(DocumentBatch)}
     own["fault"] = fault
     return _Described(**own, plain=documents, further=further)
 
 
 def labels_of(
-    documents: Documents, options: Options, counts: LabelCounts, relabelled: Relabelled
+    documents: DocumentBatch, options: Options, counts: LabelCounts, relabelled: Relabelled
 ) -> dict[str, pa.Array]:
     """As `label`, and notes what the labels would be without the layout's fields."""
     columns = label(documents, options, counts, relabelled)

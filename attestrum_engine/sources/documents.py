@@ -23,7 +23,7 @@ Content = bytes | SourceFile
 
 
 @dataclass(frozen=True)
-class Documents:
+class DocumentBatch:
     contents: Sequence[Content]
     records: Records
     mime_types: pa.Array
@@ -56,7 +56,7 @@ class Documents:
 class Block(NamedTuple):
     """Work that one task does and the others pass over, so that many can share one file."""
 
-    load: Callable[[], Iterable[Documents]]
+    load: Callable[[], Iterable[DocumentBatch]]
     """To be called at most once, and before the next block is asked for."""
     bytes_read: int
     """How far into the file this block ends, for the progress bar."""
@@ -70,10 +70,10 @@ class Item(NamedTuple):
     fields: dict[str, object]
 
 
-def from_items(items: Sequence[Item]) -> list[Documents]:
+def from_items(items: Sequence[Item]) -> list[DocumentBatch]:
     places = [item.place for item in items]
     return [
-        Documents(
+        DocumentBatch(
             [item.content for item in items],
             DictRecords([item.fields for item in items]),
             pa.array(map(mime_type, places), pa.string()),

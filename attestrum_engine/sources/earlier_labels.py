@@ -16,9 +16,9 @@ from attestrum_engine.manifest.recipe_rules import (
     Rule,
 )
 from attestrum_engine.manifest.signals import REQUIRED
-from attestrum_engine.sources.documents import Documents
+from attestrum_engine.sources.documents import DocumentBatch
 from attestrum_engine.sources.options import Options
-from attestrum_engine.sources.own_labels import Columns, LabelCounts, Own, own_label
+from attestrum_engine.sources.own_labels import Columns, LabelCounts, OwnLabel, own_label
 from attestrum_engine.sources.relabelled import Relabelled, unequal
 
 _SPELLING_RULES = {
@@ -30,11 +30,11 @@ _STAND_INS = REQUIRED | {"included": True}
 
 
 def note_earlier_labels(
-    documents: Documents,
+    documents: DocumentBatch,
     options: Options,
-    own: Mapping[str, Own],
+    own: Mapping[str, OwnLabel],
     now: Columns,
-    complete: Callable[[Mapping[str, Own], Mapping[str, object]], Columns],
+    complete: Callable[[Mapping[str, OwnLabel], Mapping[str, object]], Columns],
     relabelled: Relabelled,
 ) -> None:
     """`complete` made the columns `now` from the records' `own` labels and the defaults."""
@@ -71,7 +71,7 @@ def _earlier_defaults(options: Options) -> dict[str, object]:
 
 
 def _alike(
-    earlier: Mapping[str, Own], own: Mapping[str, Own], defaults: Mapping[str, object]
+    earlier: Mapping[str, OwnLabel], own: Mapping[str, OwnLabel], defaults: Mapping[str, object]
 ) -> bool:
     return earlier.keys() == own.keys() and all(
         one.values.equals(earlier[name].values)
@@ -80,7 +80,7 @@ def _alike(
     )
 
 
-def _by_rule(name: str, changed: pa.Array, own: Own | None) -> Iterator[tuple[Rule, pa.Array]]:
+def _by_rule(name: str, changed: pa.Array, own: OwnLabel | None) -> Iterator[tuple[Rule, pa.Array]]:
     """A domain or a modality that is left changed with the URL or the type that gives it."""
     if own:
         unrecognised = pc.and_not(own.values.is_null(), own.is_blank)

@@ -8,12 +8,12 @@ import pyarrow as pa
 
 from attestrum_engine.labels.fields import label_fields
 from attestrum_engine.sources.arrow_values import is_list
-from attestrum_engine.sources.documents import Documents
+from attestrum_engine.sources.documents import DocumentBatch
 from attestrum_engine.sources.options import Options
 from attestrum_engine.sources.records import DictRecords, Records, folded
 
 KEPT = "\0kept"
-"""Among a file's fields, this holds its `Found`. There they are not text, and feed no label."""
+"""Among a file's fields, this holds its `KeptValues`. There they are not text, and feed no label."""
 
 Declared = str | dict[str | None, "Declared"] | None
 """A type's name, or what is declared of each member. The member None stands for every item."""
@@ -28,11 +28,11 @@ class Typed(NamedTuple):
     declared: Declared
 
 
-class Found(dict[str, Any]):
+class KeptValues(dict[str, Any]):
     """One record's values, by kept field."""
 
 
-def values_of(documents: Documents, path: str, keep: Sequence[str]) -> list[Any]:
+def values_of(documents: DocumentBatch, path: str, keep: Sequence[str]) -> list[Any]:
     """One for each document."""
     values = values_in(documents.records, path, keep) or [None] * len(documents)
     if documents.record_numbers is not None:
@@ -54,9 +54,9 @@ def values_in(records: Records, path: str, keep: Sequence[str]) -> list[Any]:
     return typed(values, records.type_of(path) or pa.null())
 
 
-def found_in(records: Records, keep: Sequence[str]) -> Iterator[Found]:
+def found_in(records: Records, keep: Sequence[str]) -> Iterator[KeptValues]:
     columns = [values_in(records, path, keep) for path in keep]
-    return (Found(zip(keep, values, strict=True)) for values in zip(*columns, strict=True))
+    return (KeptValues(zip(keep, values, strict=True)) for values in zip(*columns, strict=True))
 
 
 def typed(values: list[Any], kind: pa.DataType) -> list[Any]:
@@ -72,7 +72,7 @@ def used_fields(options: Options) -> list[str]:
     return [*label_fields(options.map), *options.keep, KEPT]
 
 
-def names_in(documents: Documents) -> Iterable[str]:
+def names_in(documents: DocumentBatch) -> Iterable[str]:
     return {*documents.records.names, *DictRecords(documents.layout_fields or ()).names} - {KEPT}
 
 
@@ -80,7 +80,7 @@ def _value_in(row: Mapping[str, Any], path: str, is_exact: bool) -> Any:
     """Each record is looked at alone, so that its neighbours in a block make no difference."""
     if (value := row.get(path)) is not None:
         return value
-    if type(found := row.get(KEPT)) is Found and found.get(path) is not None:
+    if type(found := row.get(KEPT)) is KeptValues and found.get(path) is not None:
         return found[path]
     for name, rest in _routes(tuple(row), path, is_exact):
         value = row[name]

@@ -16,10 +16,10 @@ from attestrum_engine.manifest.recipe_rules import (
     RECIPE_VERSION,
 )
 from attestrum_engine.sources.crawl_fields import note_header_labels
-from attestrum_engine.sources.documents import Documents
+from attestrum_engine.sources.documents import DocumentBatch
 from attestrum_engine.sources.earlier_labels import note_earlier_labels
 from attestrum_engine.sources.options import Options
-from attestrum_engine.sources.own_labels import Columns, LabelCounts, Own, each, own_label
+from attestrum_engine.sources.own_labels import Columns, LabelCounts, OwnLabel, each, own_label
 from attestrum_engine.sources.records import folded
 from attestrum_engine.sources.relabelled import Relabelled, unequal
 
@@ -32,7 +32,7 @@ _FREE_TEXT = [
 
 
 def label(
-    documents: Documents, options: Options, counts: LabelCounts, relabelled: Relabelled
+    documents: DocumentBatch, options: Options, counts: LabelCounts, relabelled: Relabelled
 ) -> Columns:
     """The label columns that have any value. A record's own fields come before the options."""
     fed_before = counts.fed.copy()
@@ -53,10 +53,10 @@ def label(
 
 
 def _completed(
-    documents: Documents,
+    documents: DocumentBatch,
     counts: LabelCounts,
     relabelled: Relabelled,
-    own: Mapping[str, Own],
+    own: Mapping[str, OwnLabel],
     defaults: Mapping[str, object],
 ) -> Columns:
     columns = {name: one.values for name, one in own.items()}
@@ -85,7 +85,7 @@ def _completed(
     return {name: column for name, column in columns.items() if column.null_count < len(column)}
 
 
-def _modalities(documents: Documents, columns: Columns, relabelled: Relabelled) -> pa.Array:
+def _modalities(documents: DocumentBatch, columns: Columns, relabelled: Relabelled) -> pa.Array:
     """By the MIME type, or else as the file's schema declares."""
     other = pa.scalar(MODALITIES.index("other"), pa.int8())
     codes = each(columns["mime_type"], media.modality_code, pa.int8()).fill_null(other)
@@ -128,7 +128,7 @@ def _url_and_domain(columns: Columns, counts: LabelCounts, relabelled: Relabelle
 
 
 def _places(
-    documents: Documents, found: pa.Array | None, counts: LabelCounts, relabelled: Relabelled
+    documents: DocumentBatch, found: pa.Array | None, counts: LabelCounts, relabelled: Relabelled
 ) -> pa.Array:
     """For the documents with no URL. A mirror of a site names its files after their URLs."""
     places = documents.places()
@@ -136,7 +136,7 @@ def _places(
     return cleaned("source_url", needed, counts, relabelled)
 
 
-def _other_fields(documents: Documents, options: Options, fed: list[str]) -> list[str]:
+def _other_fields(documents: DocumentBatch, options: Options, fed: list[str]) -> list[str]:
     # A label's field that is blank throughout holds nothing that was left out.
     readable = set(map(folded, label_fields(options.map)))
     others = documents.records.other_fields([*documents.chosen, *fed, *options.keep])

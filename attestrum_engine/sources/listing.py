@@ -15,7 +15,7 @@ NOT_INCLUDED = "not matched by --include"
 BY_GLOBS = (EXCLUDED, NOT_INCLUDED)
 
 
-class Passed(NamedTuple):
+class PassedOver(NamedTuple):
     """A file or a folder that the walk passed over."""
 
     name: str
@@ -34,7 +34,7 @@ class Listing:
     """What stands before those names in the manifest."""
     files: list[SourceFile] = field(default_factory=list)
     """Those to seal."""
-    passed: list[Passed] = field(default_factory=list)
+    passed: list[PassedOver] = field(default_factory=list)
     dropped: dict[str, str] = field(default_factory=dict)
     """The location of each file that a layout left out, by its name."""
 

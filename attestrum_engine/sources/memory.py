@@ -17,7 +17,7 @@ LARGE_BYTES = 1 << 25
 _WAIT_SECONDS = 0.05
 
 
-class Room:
+class LargeRecordLock:
     def __init__(self, scratch: Path) -> None:
         self._path = scratch / f"large-{socket.gethostname()}"
         self._held: ExitStack | None = None
@@ -48,22 +48,22 @@ def _locked(descriptor: int) -> bool:
     return True
 
 
-_room: ContextVar[Room] = ContextVar("room")
+_lock: ContextVar[LargeRecordLock] = ContextVar("large record lock")
 
 
 @contextmanager
-def one_at_a_time(scratch: Path) -> Iterator[Room]:
+def one_at_a_time(scratch: Path) -> Iterator[LargeRecordLock]:
     """The worker releases the room after each block."""
-    room = Room(scratch)
-    token = _room.set(room)
+    lock = LargeRecordLock(scratch)
+    token = _lock.set(lock)
     try:
-        yield room
+        yield lock
     finally:
-        _room.reset(token)
-        room.release()
+        _lock.reset(token)
+        lock.release()
 
 
 def make_room(size: int) -> None:
     """A reader calls this before it holds a record of this size."""
-    if size >= LARGE_BYTES and (room := _room.get(None)):
-        room.take()
+    if size >= LARGE_BYTES and (lock := _lock.get(None)):
+        lock.take()

@@ -20,7 +20,7 @@ from attestrum_engine.labels.fields import (
     script_fields,
 )
 from attestrum_engine.manifest.recipe_rules import MORE_FIELDS, refusal
-from attestrum_engine.sources.documents import Documents
+from attestrum_engine.sources.documents import DocumentBatch
 from attestrum_engine.sources.options import Options
 from attestrum_engine.sources.skipped import MOST_FIELDS
 
@@ -58,7 +58,7 @@ class LabelCounts:
         self.examples[name] = min(example, self.examples.get(name, example))
 
 
-class Own(NamedTuple):
+class OwnLabel(NamedTuple):
     values: pa.Array
     is_blank: pa.Array
     """A value that is not recognised may be null, but is not blank."""
@@ -68,12 +68,12 @@ class Own(NamedTuple):
 
 def own_label(
     item: Label,
-    documents: Documents,
+    documents: DocumentBatch,
     options: Options,
     counts: LabelCounts,
     *,
     as_recipe_1: bool = False,
-) -> Own | None:
+) -> OwnLabel | None:
     """For each document, the first of the label's fields that is not blank."""
     own, is_mapped = None, item.name in options.map
     for name in fields_for(item, options.map):
@@ -94,7 +94,9 @@ def own_label(
         except ValueError:
             fault = _first_fault(item, keys, normalise, documents)
             raise refusal(MORE_FIELDS, fault) if is_new else fault from None
-        own = _both(own, Own(values, written.is_null(), written.is_valid() if is_new else None))
+        own = _both(
+            own, OwnLabel(values, written.is_null(), written.is_valid() if is_new else None)
+        )
         if not own.is_blank.true_count:
             break
     if own and item.name in secrets.NAMES:  # A local path is no name, so a default may give one.
@@ -102,17 +104,17 @@ def own_label(
     return own
 
 
-def _both(first: Own | None, second: Own) -> Own:
+def _both(first: OwnLabel | None, second: OwnLabel) -> OwnLabel:
     if first is None:
         return second
     from_new = second.from_new_field
     if first.from_new_field is not None:  # The new fields come last.
         from_new = pc.or_(first.from_new_field, from_new)
     is_blank = pc.and_(first.is_blank, second.is_blank)
-    return Own(pc.coalesce(first.values, second.values), is_blank, from_new)
+    return OwnLabel(pc.coalesce(first.values, second.values), is_blank, from_new)
 
 
-def _field(documents: Documents, name: str, is_mapped: bool) -> pa.Array | None:
+def _field(documents: DocumentBatch, name: str, is_mapped: bool) -> pa.Array | None:
     values = documents.field(name)
     if values is None or is_mapped or name not in ONLY_BESIDE:
         return values
@@ -129,7 +131,7 @@ def _tidied(item: Label, written: pa.Array) -> pa.Array:
 
 
 def _normaliser(
-    item: Label, name: str, written: pa.Array, documents: Documents, as_recipe_1: bool
+    item: Label, name: str, written: pa.Array, documents: DocumentBatch, as_recipe_1: bool
 ) -> tuple[pa.Array, Callable[[str], object] | None]:
     """What to normalise, and how."""
     if item.name == "license_spdx" and as_recipe_1:
@@ -173,7 +175,7 @@ def _normalised(
 
 
 def _first_fault(
-    item: Label, keys: pa.Array, normalise: Callable[[str], object] | None, documents: Documents
+    item: Label, keys: pa.Array, normalise: Callable[[str], object] | None, documents: DocumentBatch
 ) -> InputError:
     for position, key in enumerate(keys.to_pylist()):
         try:

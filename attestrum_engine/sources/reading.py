@@ -18,7 +18,7 @@ from attestrum_engine.sources.documents import (
     BLOCK_BYTES,
     Block,
     Content,
-    Documents,
+    DocumentBatch,
     Item,
     from_items,
     grouped,
@@ -80,7 +80,9 @@ class Reader:
             yield file, block
 
 
-def _with_fields(block: Block, fields: dict[str, object], options: Options) -> Iterator[Documents]:
+def _with_fields(
+    block: Block, fields: dict[str, object], options: Options
+) -> Iterator[DocumentBatch]:
     """Each record of a shard has the fields of its folders."""
     record = DictRecords([fields])
     left_out().add_fields(record.other_fields(used_fields(options)))
@@ -94,7 +96,7 @@ def _with_fields(block: Block, fields: dict[str, object], options: Options) -> I
         yield described(documents, partial(repeated, len(documents)))
 
 
-def _whole_files(files: Sequence[SourceFile], options: Options) -> list[Documents]:
+def _whole_files(files: Sequence[SourceFile], options: Options) -> list[DocumentBatch]:
     items = []
     for file in files:
         # A member is read once and in its turn, since a stream can't go back.

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from attestrum_engine.manifest.recipe_rules import Rule
 
 
-class Mark(NamedTuple):
+class RuleMark(NamedTuple):
     rule: Rule
     label: str
     number: int
@@ -28,11 +28,11 @@ class Mark(NamedTuple):
         return f"was {self.rows}"
 
 
-def marks_in(columns: Collection[str]) -> Iterator[Mark]:
+def marks_in(columns: Collection[str]) -> Iterator[RuleMark]:
     for name in columns:
         if name.startswith("["):
             rule, *rest = json.loads(name)
-            yield Mark(Rule(*rule), *rest)
+            yield RuleMark(Rule(*rule), *rest)
 
 
 def unequal(old: pa.Array, new: pa.Array) -> pa.Array:
@@ -55,7 +55,7 @@ class Relabelled:
         if not self.wants(rule) or not rows.true_count:
             return
         number = sum(mark.label == label for mark in marks_in(self.columns))
-        mark = Mark(rule, label, number, was is not None)
+        mark = RuleMark(rule, label, number, was is not None)
         self.columns[mark.rows] = rows
         if was is not None:
             self.columns[mark.was] = was

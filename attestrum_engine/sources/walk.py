@@ -17,7 +17,7 @@ from attestrum_engine.base.names import (
 )
 from attestrum_engine.sources.classify import is_archive
 from attestrum_engine.sources.globs import Globs
-from attestrum_engine.sources.listing import EXCLUDED, NOT_INCLUDED, Listing, Passed, base_of
+from attestrum_engine.sources.listing import EXCLUDED, NOT_INCLUDED, Listing, PassedOver, base_of
 from attestrum_engine.sources.options import Options
 from attestrum_engine.sources.skipped import left_out
 from attestrum_engine.sources.trees.node import Node
@@ -102,7 +102,9 @@ class Walk:
                 if is_folder and node.holds(STORE_MARKER):
                     reason = OURS
                 if reason:
-                    listing.passed.append(Passed(f"{name}/" if is_folder else name, reason, node))
+                    listing.passed.append(
+                        PassedOver(f"{name}/" if is_folder else name, reason, node)
+                    )
                     continue
                 if is_folder:
                     pending.append((node, f"{name}/", (*above, identity)))
@@ -166,6 +168,6 @@ def names_hidden(options: Options) -> bool:
 def _add_file(listing: Listing, name: str, node: Node) -> None:
     file = node.file(name)
     if isinstance(file, str):
-        listing.passed.append(Passed(name, file, node))
+        listing.passed.append(PassedOver(name, file, node))
     else:
         listing.files.append(file)

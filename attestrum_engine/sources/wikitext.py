@@ -8,7 +8,7 @@ from functools import partial
 import pyarrow as pa
 
 from attestrum_engine.base.errors import InputError, UsageError
-from attestrum_engine.sources.documents import Block, Documents, grouped
+from attestrum_engine.sources.documents import Block, DocumentBatch, grouped
 from attestrum_engine.sources.file import SourceFile
 from attestrum_engine.sources.formats import RECORD_FORMATS, record_blocks
 from attestrum_engine.sources.formats.json_lines import line_blocks
@@ -114,13 +114,13 @@ def _articles(lines: Iterator[str]) -> Iterator[Article]:
     yield slug, body
 
 
-def _passages(articles: list[Article]) -> list[Documents]:
+def _passages(articles: list[Article]) -> list[DocumentBatch]:
     contents, urls = list[bytes](), list[str]()
     for slug, lines in articles:
         passages = [text for text in map(detokenise, lines) if text.count(" ") + 1 >= FEWEST_WORDS]
         contents += map(str.encode, passages)
         urls += [f"wikipedia://{slug}#p{number}" for number in range(1, len(passages) + 1)]
-    documents = Documents(
+    documents = DocumentBatch(
         contents,
         DictRecords([]),
         pa.repeat("text/plain", len(urls)),

@@ -34,7 +34,7 @@ SCHEMA = pa.schema(
 )
 
 
-class Sound(NamedTuple):
+class CheckedDocuments(NamedTuple):
     """Documents whose stored bytes hash to their ids: some small ones, or one large one."""
 
     positions: ids.Indices
@@ -88,13 +88,15 @@ class Part:
         for found in self.sound():
             yield from found.batches()
 
-    def sound(self, *, with_sha256: bool = False) -> Iterator[Sound]:
+    def sound(self, *, with_sha256: bool = False) -> Iterator[CheckedDocuments]:
         for rows, content in self._stored():
             copies = self.copies.take(rows)
             hashed = _hash_small if isinstance(content, pa.Array) else _hash_large
             digests, sha256s, sizes = hashed(content, with_sha256)
             found = np.ascontiguousarray(copies["id"])
-            sound = Sound(copies["position"], found, sizes, content, ids.from_bytes(sha256s))
+            sound = CheckedDocuments(
+                copies["position"], found, sizes, content, ids.from_bytes(sha256s)
+            )
             if digests == found.tobytes():
                 yield sound
                 continue
@@ -197,9 +199,9 @@ def _hash_large(pieces: Pieces, with_sha256: bool) -> Hashes:
     return digest, second.digest() if with_sha256 else b"", np.array([size], np.uint64)
 
 
-def _only(sound: Sound, kept: ids.Mask) -> Sound:
+def _only(sound: CheckedDocuments, kept: ids.Mask) -> CheckedDocuments:
     assert isinstance(sound.content, pa.Array)
-    return Sound(
+    return CheckedDocuments(
         sound.positions[kept],
         sound.document_ids[kept],
         sound.sizes[kept],

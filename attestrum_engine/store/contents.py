@@ -18,7 +18,7 @@ from attestrum_engine.manifest.ids import Ids, to_arrow
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.store import wanted
-from attestrum_engine.store.bulk import Part, Sound
+from attestrum_engine.store.bulk import CheckedDocuments, Part
 from attestrum_engine.store.reading import ADVICE, MENDING, NO_STORE, NotStored, Store, stores_for
 from attestrum_engine.store.sweep import DAMAGED, MISSING, Sweep
 from attestrum_engine.store.tables import release
@@ -109,5 +109,5 @@ class Contents:
         raise NotStored(f"{message} {ADVICE}")
 
 
-def _sound(part: Part) -> list[Sound]:
+def _sound(part: Part) -> list[CheckedDocuments]:
     return list(part.sound())

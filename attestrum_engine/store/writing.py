@@ -34,7 +34,7 @@ TOLERATED_WASTE = 0.01
 """Tasks can't see each other's documents. A pack with more repeats than this is written again."""
 
 
-class Held:
+class AlreadyStored:
     """What a task need not store: what the store had when the seal began, unless it proved lost."""
 
     def __init__(self, segment: Path) -> None:

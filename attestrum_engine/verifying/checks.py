@@ -109,7 +109,7 @@ class Verdict:
         """What a reader must not miss, even where every check passed."""
         caveats = [] if self.policy is None else [str(self.policy)]
         if self.not_covered:
-            others = Named("", len(self.not_covered), list(self.not_covered[:NAMED]))
+            others = Offenders("", len(self.not_covered), list(self.not_covered[:NAMED]))
             caveats.append(f"Not covered: {others.listed}.")
         return caveats
 
@@ -174,7 +174,7 @@ def first_difference(found: object, expected: object, path: str = "") -> str | N
 
 
 @dataclass
-class Named:
+class Offenders:
     """A count of documents with some fault, and the first few of them."""
 
     fault: str

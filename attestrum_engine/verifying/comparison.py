@@ -9,8 +9,8 @@ import pyarrow as pa
 from attestrum_engine.base.credentials import without_credentials
 from attestrum_engine.manifest.recipe_rules import Rule
 from attestrum_engine.sealing.runs import ORDINAL
-from attestrum_engine.sources.relabelled import Mark, marks_in
-from attestrum_engine.verifying.checks import NAMED, Named
+from attestrum_engine.sources.relabelled import RuleMark, marks_in
+from attestrum_engine.verifying.checks import NAMED, Offenders
 
 ID, OCCURRENCE, POSITION = "document_id", ORDINAL, "position"
 
@@ -19,8 +19,11 @@ class Comparison:
     """Takes one range of ids after another. Only `now` has the columns of marks."""
 
     def __init__(self) -> None:
-        self.missing, self.extra = Named("missing from the corpus"), Named("extra in the corpus")
-        self.relabelled = Named("labelled differently")
+        self.missing, self.extra = (
+            Offenders("missing from the corpus"),
+            Offenders("extra in the corpus"),
+        )
+        self.relabelled = Offenders("labelled differently")
         self.columns = Counter[str]()
         self.differs = False
         self.excused = Counter[tuple[Rule, str]]()
@@ -60,7 +63,7 @@ class Comparison:
         return then
 
 
-def _excused(mark: Mark, earlier: pl.Series, now: pl.DataFrame) -> pl.Series:
+def _excused(mark: RuleMark, earlier: pl.Series, now: pl.DataFrame) -> pl.Series:
     differs = now[mark.rows].fill_null(False) & earlier.ne_missing(now[mark.label])
     return differs & earlier.eq_missing(now[mark.was]) if mark.is_exact else differs
 
@@ -87,7 +90,7 @@ def _ranked(rows: pl.DataFrame, by: Sequence[str]) -> pl.DataFrame:
     return rows.with_columns(rank=pl.int_range(pl.len()).over(by))
 
 
-def note(named: Named, rows: pl.DataFrame) -> None:
+def note(named: Offenders, rows: pl.DataFrame) -> None:
     first = rows.head(NAMED).select(ID, "url").iter_rows()
     names = (f"{digest.hex()[:12]} ({without_credentials(str(url))})" for digest, url in first)
     named.add(*names, count=len(rows))

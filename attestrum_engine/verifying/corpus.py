@@ -31,7 +31,7 @@ from attestrum_engine.sources.corpus import Corpus, gather
 from attestrum_engine.sources.options import Options
 from attestrum_engine.sources.relabelled import marks_in
 from attestrum_engine.sources.skipped import Skipped
-from attestrum_engine.verifying.checks import Check, Named
+from attestrum_engine.verifying.checks import Check, Offenders
 from attestrum_engine.verifying.rust import RustLabels
 
 if TYPE_CHECKING:
@@ -237,7 +237,7 @@ def _with_recuts(
         return [Check(location, CONTENT, "failed", untouched.fault)]
     reasons = []
     for rule in sorted({rule for rule, _ in recuts}):
-        files = Named(f"cut differently, since now {rule.name}")
+        files = Offenders(f"cut differently, since now {rule.name}")
         for name in sorted(name for one, name in recuts if one == rule):
             files.add(name)
         reasons.append(str(files))

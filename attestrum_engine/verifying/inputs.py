@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 from attestrum_engine.base.errors import AttestrumError, UsageError, reading
 from attestrum_engine.base.file_kinds import keeps_fields
-from attestrum_engine.base.files import PathLike, discreet
+from attestrum_engine.base.files import PathLike, path_for_logs
 from attestrum_engine.base.names import (
     BUNDLE_FILE,
     FIELDS_FILE,
@@ -106,7 +106,7 @@ def _read(given: Manifest | PathLike, progress: Progress) -> Inputs:
     if isinstance(given, Manifest):
         return Inputs(manifests=(File(given.path, given.location, given),))
     if not urls.is_url(given):
-        return _read_local(File(Path(given), discreet(Path(given))))
+        return _read_local(File(Path(given), path_for_logs(Path(given))))
     from attestrum_engine.base.remote.download import Download
 
     download = Download(str(given), progress, reports=True)

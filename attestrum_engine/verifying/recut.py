@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from attestrum_engine.sealing.plan import Unit
 from attestrum_engine.sources.relabelled import marks_in
-from attestrum_engine.verifying.checks import Named
+from attestrum_engine.verifying.checks import Offenders
 from attestrum_engine.verifying.comparison import (
     ID,
     POSITION,
@@ -56,7 +56,7 @@ class Untouched:
         self._edges = np.array(spans, np.int64).ravel()
         self._distances = {0: 0, len(self._edges): rows_then - rows_now}
         """For each stretch, by the number of edges before it, how much later it stood."""
-        self.changed = Named("new or labelled differently in the other files")
+        self.changed = Offenders("new or labelled differently in the other files")
         self._has_moved = False
 
     def add(self, sealed: pa.Table, found: pa.Table) -> None:

@@ -9,6 +9,7 @@ from typing import Any, Self
 from attestrum_engine.base.names import PAYLOAD_TYPE, SCHEMA_VERSION
 from attestrum_engine.base.version import VERSION
 from attestrum_engine.composing.composition import Composition
+from attestrum_engine.sources.canonical import canonical_json
 from attestrum_engine.verifying.manifest import RUST_TDMREP, Examined
 
 STATEMENT_TYPES = ("https://in-toto.io/Statement/v1", "https://in-toto.io/Statement/v0.1")
@@ -117,8 +118,6 @@ def export_statement(
 def _statement(
     subjects: Mapping[str, Mapping[str, str]], kind: str, predicate: dict[str, Any]
 ) -> bytes:
-    from attestrum_engine.sources.canonical import canonical_json
-
     subject = [{"name": name, "digest": dict(subjects[name])} for name in sorted(subjects)]
     return canonical_json(
         {

@@ -14,7 +14,7 @@ from attestrum_engine.store.bulk import Part
 from attestrum_engine.store.reading import MENDING, Store
 from attestrum_engine.store.sweep import DAMAGED, MISSING, Sweep
 from attestrum_engine.store.wanted import included
-from attestrum_engine.verifying.checks import NAMED, Check, Named
+from attestrum_engine.verifying.checks import NAMED, Check, Offenders
 
 
 def check_store(manifest: Manifest, store: Store, progress: Progress) -> Check:
@@ -65,4 +65,4 @@ class _Fault:
 
     def text(self, wanted: ids.Ids) -> str:
         names = [one.tobytes().hex() for one in wanted[self._first]]
-        return str(Named(self._name, self.count, names))
+        return str(Offenders(self._name, self.count, names))

@@ -8,7 +8,7 @@ import click
 
 import attestrum_engine as engine
 from attestrum_engine import signing, verifying
-from attestrum_engine.base import FORMS, IdentityError, counted, discreet, visible
+from attestrum_engine.base import FORMS, IdentityError, counted, path_for_logs, visible
 from attestrum_tui.cli import options
 from attestrum_tui.cli.terminal import echo_paths, progress_bar, warn
 
@@ -136,7 +136,7 @@ def sign(
         bundle = engine.sign(
             files, method, expected, progress=progress, on_verdict=show_caveats, **given
         )
-    click.echo(f"signed: {visible(discreet(bundle))}")
+    click.echo(f"signed: {visible(path_for_logs(bundle))}")
 
 
 @click.command()
@@ -159,7 +159,7 @@ def keygen(prefix: str) -> None:
     """
     signing.key_paths(prefix)
     paths = engine.keygen(prefix, _password(is_new=True))
-    private, public = (visible(discreet(path)) for path in paths)
+    private, public = (visible(path_for_logs(path)) for path in paths)
     click.echo(f"private key: {private} (keep it secret)\npublic key:  {public}")
 
 

@@ -130,7 +130,8 @@ class Facts:
         rows = self._grouped(
             _FORM_MODALITY if pdf_as_other else "modality", where=_of_type(source_type)
         )
-        method += f" {PDF_NOTE}" * (pdf_as_other and self.has_modality("pdf"))
+        if pdf_as_other and self.has_modality("pdf"):
+            method += f" {PDF_NOTE}"
         return Fact(
             f"Yes: {_weighed(weight_of(rows))}.", method, coverage, _table(["Modality"], rows)
         )

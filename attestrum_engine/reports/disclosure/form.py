@@ -122,9 +122,9 @@ class Form:
                 Answer(question, "declared", "Yes.", True, fact.method, fact.coverage, key=key)
             )
         else:  # A "No" can't stand while some rows may be of this type.
-            text = "The provider declares none, which the manifest can't bear out." * (
-                claimed is False
-            )
+            text = ""
+            if claimed is False:
+                text = "The provider declares none, which the manifest can't bear out."
             self._add(Answer(question, "open", text, True, fact.method, fact.coverage, key=key))
         return bool(rows) if fact.text is not None else True if claimed else None
 

@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 from attestrum_engine.sources.content import from_records
-from attestrum_engine.sources.documents import Block, Documents, item_blocks
+from attestrum_engine.sources.documents import Block, DocumentBatch, item_blocks
 from attestrum_engine.sources.file import SourceFile, Stream
 from attestrum_engine.sources.options import Options
 from attestrum_engine.sources.records import Records
@@ -54,7 +54,7 @@ def blocks(file: SourceFile, options: Options, sharers: int) -> Iterator[Block]:
                 yield Block(partial(_documents, file, block, options), block.bytes_read)
 
 
-def _documents(file: SourceFile, block: RecordBlock, options: Options) -> Iterator[Documents]:
+def _documents(file: SourceFile, block: RecordBlock, options: Options) -> Iterator[DocumentBatch]:
     skipped = block.skipped
     for records in block.load():
         yield from from_records(file, records, skipped, options)

@@ -52,8 +52,8 @@ class ColumnPages:
             self._add_texts()
         elif chunk.num_values * self._width > budget and not self._is_flat:
             self._add_pages(_headers(stream, chunk), 0)
-        else:
-            self._pages = [_Page(self._width, chunk.num_values, chunk.num_values)] * self._is_flat
+        elif self._is_flat:
+            self._pages = [_Page(self._width, chunk.num_values, chunk.num_values)]
         self._pages.sort(reverse=True)
 
     def safe_rows(self, position: int, most: int) -> int:
