@@ -1,5 +1,6 @@
 """What must never change: the digests of our outputs, and that earlier releases' files open."""
 
+import json
 import shutil
 from hashlib import sha256
 from pathlib import Path
@@ -57,3 +58,16 @@ def test_what_a_release_stored_still_opens_whole(attestrum, release):
         ).out
         == "A page that was dropped."
     )
+
+
+def test_stored_kept_fields_and_recorded_signals_still_read(attestrum):
+    shutil.copytree(PROJECT / "tests/stored/recipe-2", Path.cwd(), dirs_exist_ok=True)
+    rows = attestrum(
+        "list", "v2", "--columns", "input_ordinal,fields.author,fields.year,opt_out"
+    ).out
+    assert sorted(tuple(json.loads(line).values()) for line in rows.splitlines()) == [
+        (0, "A", 2024, False),
+        (1, None, None, None),
+        (2, None, None, True),
+        (3, "C", 2026, None),
+    ]

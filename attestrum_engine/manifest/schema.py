@@ -49,6 +49,11 @@ SCHEMA = pa.schema(
 TEXT_COLUMNS = tuple(field.name for field in SCHEMA if field.type == TEXT)
 
 
+def in_our_types(batch: pa.RecordBatch) -> pa.RecordBatch:
+    """Some of the columns, however their writer held them in memory."""
+    return batch.cast(pa.schema(map(SCHEMA.field, batch.schema.names)))
+
+
 def stored_as(found: pa.DataType, wanted: pa.DataType) -> bool:
     """Whether two Arrow types are one type in Parquet, however a writer held them in memory."""
     if pa.types.is_dictionary(found):

@@ -9,6 +9,7 @@ from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.base.threads import ahead
 from attestrum_engine.manifest.ids import Indices
 from attestrum_engine.manifest.reader import Manifest
+from attestrum_engine.manifest.schema import in_our_types
 from attestrum_engine.query.selection import Selection
 
 READ_ROWS = 1 << 15
@@ -44,7 +45,9 @@ def _picked(
             positions = rows - skipped_before[np.searchsorted(ends, rows, "right")] - read
             count = int(np.searchsorted(positions, len(batch)))
             if count:
-                some = batch if count == len(batch) else batch.take(positions[:count])
+                some = in_our_types(batch)
+                if count < len(batch):
+                    some = some.take(positions[:count])
                 yield rows[:count], pa.table(some)
             given, read = given + count, read + len(batch)
             if given == len(selection):

@@ -17,6 +17,7 @@ from attestrum_engine.filters.condition import Condition
 from attestrum_engine.filters.stored import signals, with_hex_inside
 from attestrum_engine.manifest.ids import Indices
 from attestrum_engine.manifest.reader import BATCH_ROWS, Manifest
+from attestrum_engine.manifest.schema import in_our_types
 from attestrum_engine.query import ranges
 from attestrum_engine.query.comparison import Changes
 from attestrum_engine.query.index import NO_INDEX, Index
@@ -175,7 +176,7 @@ class Table:
             for batch in self.manifest.unchecked_batches(
                 stored, batch_rows=min(most_rows, BATCH_ROWS)
             ):
-                yield start, start + len(batch), pa.table(batch)
+                yield start, start + len(batch), pa.table(in_our_types(batch))
                 start += len(batch)
 
     def _frame(
