@@ -14,6 +14,7 @@ from textual.reactive import var
 
 from attestrum_engine.base import AttestrumError, Cancelled, Progress, Status, visible
 from attestrum_tui.display import shortened
+from attestrum_tui.wording import worded
 
 T = TypeVar("T")
 
@@ -92,7 +93,7 @@ def start(
             if failed:
                 failed(error)
             else:
-                tell(owner, str(error), is_error=True)
+                tell(owner, worded(error), is_error=True)
         else:
             done(result)
         finally:

@@ -17,6 +17,7 @@ from attestrum_engine.query import NO_INDEX, Audit, Index
 from attestrum_engine.store import Store, own_store, stores_for
 from attestrum_engine.verifying import Check, Verdict
 from attestrum_tui.launch import Launch
+from attestrum_tui.wording import worded
 
 EXPORT_FOLDER = "attestrum-report"
 
@@ -45,7 +46,7 @@ class Session:
         try:
             audit.require_roots()
         except VerificationError as error:
-            return replace(self, _audit=audit, root_fault=str(error))
+            return replace(self, _audit=audit, root_fault=worded(error))
         return replace(self, _audit=audit)
 
     def with_verdict(self, kind: str, verdict: Verdict | None) -> Self:

@@ -10,6 +10,8 @@ from .files import path_for_logs as path_for_logs
 from .files import replacing as replacing
 from .files import write_files as write_files
 from .limits import COMPARED_BYTES as COMPARED_BYTES
+from .messages import Message as Message
+from .messages import Option as Option
 from .names import BUNDLE_FILE as BUNDLE_FILE
 from .names import CHANGES as CHANGES
 from .names import COMPARED_LABELS as COMPARED_LABELS

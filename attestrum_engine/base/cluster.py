@@ -11,6 +11,7 @@ import pyarrow
 
 from attestrum_engine.base.errors import AttestrumError, NetworkError, UsageError, missing_extra
 from attestrum_engine.base.executors import Pool
+from attestrum_engine.base.messages import Option
 from attestrum_engine.base.remote.urls import is_url, shown
 from attestrum_engine.base.version import VERSION
 
@@ -26,7 +27,7 @@ def cluster_pool(
     try:
         import distributed
     except ImportError as error:
-        raise missing_extra("--scheduler", "dask", error) from None
+        raise missing_extra(Option("scheduler"), "dask", error) from None
     from distributed.client import FutureCancelledError
     from distributed.comm import CommClosedError
 

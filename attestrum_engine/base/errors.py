@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from difflib import get_close_matches
 
 from attestrum_engine.base.credentials import without_credentials
+from attestrum_engine.base.messages import Message, Option
 
 
 class AttestrumError(Exception):
@@ -13,9 +14,20 @@ class AttestrumError(Exception):
 
     exit_code = 1
 
-    def __init__(self, message: str = "") -> None:
+    def __init__(self, *parts: str | Option) -> None:
         # Any argument can turn out to be a URL, and messages end up in public logs.
-        super().__init__(without_credentials(message))
+        self.message = Message(*map(_cleaned, Message(*parts).parts))
+        super().__init__(str(self.message))
+
+
+def _cleaned(part: str | Option) -> str | Option:
+    if isinstance(part, str):
+        return without_credentials(part)
+    if isinstance(part.value, str):
+        return Option(part.name, without_credentials(part.value))
+    if isinstance(part.value, tuple):
+        return Option(part.name, tuple(map(without_credentials, part.value)))
+    return part
 
 
 class InputError(AttestrumError):
@@ -88,10 +100,11 @@ def nearest(word: str, valid: Iterable[str], cutoff: float = 0.5) -> str:
     return f"Choose from {', '.join(names)}."
 
 
-def missing_extra(what: str, extra: str, error: ImportError) -> UsageError:
+def missing_extra(what: str | Option, extra: str, error: ImportError) -> UsageError:
     return UsageError(
-        f"{what} needs {error.name or 'a package'}, which is not installed. Install the {extra} extra: "
-        f'pip install ".[{extra}]" in a checkout, or pip install "attestrum-tui[{extra}] @ git+URL".'
+        what,
+        f" needs {error.name or 'a package'}, which is not installed. Install the {extra} extra: "
+        f'pip install ".[{extra}]" in a checkout, or pip install "attestrum-tui[{extra}] @ git+URL".',
     )
 
 

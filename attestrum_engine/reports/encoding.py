@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import orjson
 
 from attestrum_engine.base.errors import UsageError
+from attestrum_engine.base.messages import Option
 from attestrum_engine.composing.tally import share
 
 
@@ -34,7 +35,7 @@ def unicode_only(text: str, what: str) -> str:
         text.encode()
     except UnicodeEncodeError:
         raise UsageError(
-            f"The {what} {text} is not valid UTF-8. Pass another with --{what}."
+            f"The {what} {text} is not valid UTF-8. Pass another with ", Option(what), "."
         ) from None
     return text
 

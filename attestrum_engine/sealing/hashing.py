@@ -11,6 +11,7 @@ from pathlib import Path
 
 from attestrum_engine.base.errors import AttestrumError, UsageError
 from attestrum_engine.base.executors import Pool
+from attestrum_engine.base.messages import Option
 from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.manifest.recipe_rules import RECIPE_VERSION, Recuts, refusal
 from attestrum_engine.sealing import runs
@@ -68,11 +69,15 @@ def hash_units(
     if not any("json_array" in outcome.formats for outcome in outcomes):
         for unit in units:
             if path := unit.group.options.records:
-                raise UsageError(f"--records is for JSON, and no file has records in {path}.")
+                raise UsageError(
+                    Option("records"), f" is for JSON, and no file has records in {path}."
+                )
     for unit in units:
         for name, field in unit.group.options.map.items():
             if field and not labels.fed[name, field]:
-                raise UsageError(f"--map {name}={field}: no record has a value in {field}.")
+                raise UsageError(
+                    Option("map"), f" {name}={field}: no record has a value in {field}."
+                )
     unit_rows = Counter[int]()
     for span in (span for outcome in outcomes for span in outcome.spans):
         unit_rows[span.unit] += span.rows
@@ -127,7 +132,7 @@ def _run(
                 return outcomes
     except BrokenExecutor as error:
         raise AttestrumError(
-            "A worker died, perhaps for want of memory. Try fewer --workers."
+            "A worker died, perhaps for want of memory. Try fewer ", Option("workers"), "."
         ) from error
     finally:
         for future in futures:
@@ -163,5 +168,5 @@ def _content_fields(units: Sequence[Unit], outcomes: Sequence[Outcome]) -> tuple
     for (unit, _), fields in by_shard.items():
         names += (fields and units[unit].group.options.content) or fields
     if absent := [name for name in names if name not in found]:
-        raise UsageError(f"--content {absent[0]}: no record has that field.")
+        raise UsageError(Option("content"), f" {absent[0]}: no record has that field.")
     return tuple(dict.fromkeys(names))

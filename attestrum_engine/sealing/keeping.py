@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from attestrum_engine.base.credentials import REMOVED, names_a_secret
 from attestrum_engine.base.errors import UsageError, nearest
+from attestrum_engine.base.messages import Option
 from attestrum_engine.base.names import FIELD_PREFIX
 from attestrum_engine.labels.secrets import publishable, publishable_column, suspect_pattern
 from attestrum_engine.sealing.field_types import Seen
@@ -63,7 +64,9 @@ class Keeping:
             if not coverage.get(FIELD_PREFIX + path):
                 others = sorted({*self.names, *unsealed} - {path})
                 advice = nearest(path, others) if others else "These documents have no fields."
-                raise UsageError(f"--keep {path}: no record has a value in that field. {advice}")
+                raise UsageError(
+                    Option("keep"), f" {path}: no record has a value in that field. {advice}"
+                )
 
     def _offer(self, names: Iterable[str]) -> None:
         self.names = set(sorted(self.names.union(names))[:MOST_FIELDS])
@@ -75,8 +78,9 @@ def _refuse_content(path: str, documents: DocumentBatch, options: Options) -> No
         shorter, longer = sorted((f"{folded(path)}.", f"{folded(name)}."), key=len)
         if longer.startswith(shorter):
             raise UsageError(
-                f"--keep {path}: would copy content ({name}) into the sealed folder, which is "
-                "made to be published. The store keeps content."
+                Option("keep"),
+                f" {path}: would copy content ({name}) into the sealed folder, which is made to be "
+                "published. The store keeps content.",
             )
 
 

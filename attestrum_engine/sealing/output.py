@@ -11,6 +11,7 @@ import pyarrow as pa
 from attestrum_engine.base.errors import UsageError, writing
 from attestrum_engine.base.file_kinds import Kind
 from attestrum_engine.base.files import ORDINARY, claimed, require_replaceable, sync
+from attestrum_engine.base.messages import Option
 from attestrum_engine.base.names import FIELDS_FILE, MANIFEST_FILE, ROOT_FILE
 from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.manifest.writer import write_manifest
@@ -87,10 +88,12 @@ class SealedFolder:
 def _require_free(out: Path, force: bool) -> None:
     with writing(out):
         if out.exists() and not out.is_dir():
-            raise UsageError(f"{out}: is a file, and --out names a folder.")
+            raise UsageError(f"{out}: is a file, and ", Option("out"), " names a folder.")
         if not force and any(os.path.lexists(out / name) for name in (MANIFEST_FILE, ROOT_FILE)):
             raise UsageError(
-                f"{out}: already holds a seal. Choose another folder, or replace it with --force."
+                f"{out}: already holds a seal. Choose another folder, or replace it with ",
+                Option("force", True),
+                ".",
             )
     for name, kind in (MANIFEST_FILE, Kind.MANIFEST), (ROOT_FILE, Kind.ROOT):
         require_replaceable(out / name, (), [kind, *ORDINARY])

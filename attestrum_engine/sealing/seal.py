@@ -13,6 +13,7 @@ from attestrum_engine.base.errors import OfflineError, OutputError, UsageError, 
 from attestrum_engine.base.executors import Pool, pool_for
 from attestrum_engine.base.file_kinds import Kind
 from attestrum_engine.base.files import PathLike, require_replaceable
+from attestrum_engine.base.messages import Option
 from attestrum_engine.base.names import FIELDS_FILE, MANIFEST_FILE, ROOT_FILE, STORE_FOLDER
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.base.remote.urls import is_url
@@ -46,11 +47,19 @@ def seal(
     """
     out = Path(out)
     if offline and scheduler:
-        raise OfflineError("--scheduler needs the network, and --offline was given.")
+        raise OfflineError(
+            Option("scheduler"), " needs the network, and ", Option("offline", True), " was given."
+        )
     if store is not None and Path(store).resolve().is_relative_to(out.resolve()):
         raise UsageError(
             f"{out}: would hold the store, so publishing the seal would publish the corpus. "
-            "Choose another --out or --store, or pass --no-store."
+            "Choose another ",
+            Option("out"),
+            " or ",
+            Option("store"),
+            ", or pass ",
+            Option("store", None),
+            ".",
         )
     corpus = gather(locations(sources), options or Options(), [out], offline=offline)
     _refuse_own_input(out, corpus)

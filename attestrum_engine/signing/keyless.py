@@ -26,6 +26,7 @@ from attestrum_engine.base.errors import (
     cause,
 )
 from attestrum_engine.base.files import PathLike, read_small
+from attestrum_engine.base.messages import Option
 from attestrum_engine.signing.certificates import holder_of
 from attestrum_engine.signing.keys import read_secret
 from attestrum_engine.signing.signer import BadLogEntry, Envelope, Signer, WrongSigner, from_base64
@@ -61,7 +62,10 @@ def _public_config(offline: bool) -> ClientTrustConfig:
         return ClientTrustConfig.production(offline=offline)
     except (errors.Error, OSError) as error:
         raise NetworkError(
-            "Sigstore's trusted root could not be refreshed. To verify with the copy on this machine, pass --offline."
+            "Sigstore's trusted root could not be refreshed. To verify with the copy on this "
+            "machine, pass ",
+            Option("offline", True),
+            ".",
         ) from error
 
 
@@ -95,7 +99,7 @@ def verify_keyless(bundle: dict[str, Any], signer: Signer, *, offline: bool) -> 
         parsed = Bundle.from_json(json.dumps(_in_standard_base64(bundle)))
     except Exception as error:  # Malformed bundles raise errors of any kind.
         raise VerificationError(
-            "this is not a keyless Sigstore bundle. One made with a key needs --key"
+            "this is not a keyless Sigstore bundle. One made with a key needs ", Option("key")
         ) from error
     verifier = _verifier(signer, offline)
     try:
@@ -103,9 +107,9 @@ def verify_keyless(bundle: dict[str, Any], signer: Signer, *, offline: bool) -> 
     except WrongSigner:
         raise
     except Exception as error:
-        raise (BadLogEntry if "log entry" in str(error) else VerificationError)(
-            cause(error)
-        ) from error
+        # sigstore has one type for every fault, so only its text says which it was.
+        kind = BadLogEntry if "log entry" in str(error) else VerificationError
+        raise kind(cause(error)) from error
     identity, issuer = holder_of(parsed.signing_certificate)
     return Envelope(payload_type, payload, f"{identity} (through {issuer})", is_logged=True)
 
@@ -120,8 +124,11 @@ class KeylessSigner:
         self._first = find_token(token_file)
         if self._first is None and not browser:
             raise IdentityError(
-                "There is no identity to sign with. Pass --key or --oidc-token-file, set SIGSTORE_ID_TOKEN, "
-                "or give the CI job the right to an identity token."
+                "There is no identity to sign with. Pass ",
+                Option("key"),
+                " or ",
+                Option("token_file"),
+                ", set SIGSTORE_ID_TOKEN, or give the CI job the right to an identity token.",
             )
         self._config = _private_config(trust_config) if trust_config else None
 
@@ -130,8 +137,10 @@ class KeylessSigner:
         name = published_name(token)
         if not consent(name):
             raise UsageError(
-                "Nothing was signed. Keyless signing publishes the signer and the statement "
-                "for good; --yes agrees to that."
+                "Nothing was signed. Keyless signing publishes the signer and the statement for "
+                "good; ",
+                Option("consent"),
+                " agrees to that.",
             )
         if not token.in_validity_period():  # The answer took its time.
             token = self._token()

@@ -1,13 +1,13 @@
 """Whose signature a verifier will accept, and opening a bundle's envelope only for that one."""
 
 import re
-import shlex
 from base64 import b64decode
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from attestrum_engine.base.errors import UsageError, VerificationError
 from attestrum_engine.base.files import PathLike
+from attestrum_engine.base.messages import Message, Option
 
 BUNDLE_TYPE = "application/vnd.dev.sigstore.bundle.v0.3+json"
 
@@ -35,13 +35,20 @@ class Signer:
         ways = sum(way is not None for way in (self.key, self.identity, self.identity_regexp))
         if ways != 1 or (self.key is None) != bool(self.issuer):
             raise UsageError(
-                "Name one signer: --key FILE, or --certificate-oidc-issuer with either "
-                "--certificate-identity or --certificate-identity-regexp."
+                "Name one signer: ",
+                Option("key", ...),
+                ", or ",
+                Option("issuer"),
+                " with either ",
+                Option("identity"),
+                " or ",
+                Option("identity_regexp"),
+                ".",
             )
         try:
             re.compile(self.identity_regexp or "")
         except re.error as error:
-            raise UsageError(f"--certificate-identity-regexp: {error}.") from None
+            raise UsageError(Option("identity_regexp"), f": {error}.") from None
 
     def accepts(self, identity: str) -> bool:
         if self.identity_regexp is None:
@@ -77,13 +84,18 @@ def no_signer_given(location: str, bundle: dict[str, Any]) -> UsageError:
     from attestrum_engine.signing.certificates import claimed_signer
 
     if claimed := claimed_signer(bundle):
-        advice = (
-            f"It claims, unverified, to be from {claimed.identity}. If that is who you expect, pass "
-            f"--certificate-identity {shlex.quote(claimed.identity)} "
-            f"--certificate-oidc-issuer {shlex.quote(claimed.issuer)}"
+        advice = Message(
+            f"It claims, unverified, to be from {claimed.identity}. If that is who you expect, pass ",
+            Option("identity", claimed.identity),
+            " ",
+            Option("issuer", claimed.issuer),
         )
     else:
-        advice = "It holds no certificate, so get the signer's public key and pass --key FILE."
+        advice = Message(
+            "It holds no certificate, so get the signer's public key and pass ",
+            Option("key", ...),
+            ".",
+        )
     return UsageError(
-        f"{location}: a bundle proves nothing until you say who should have signed it. {advice}"
+        f"{location}: a bundle proves nothing until you say who should have signed it. ", advice
     )

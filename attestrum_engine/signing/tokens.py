@@ -10,6 +10,7 @@ from sigstore import oidc
 
 from attestrum_engine.base.errors import IdentityError
 from attestrum_engine.base.files import PathLike
+from attestrum_engine.base.messages import Option
 from attestrum_engine.signing.keys import read_secret
 from attestrum_engine.signing.signer import from_base64
 
@@ -30,7 +31,9 @@ def find_token(file: PathLike | None) -> oidc.IdentityToken | None:
         if isinstance(expiry, int | float) and expiry <= time.time():
             raise IdentityError(
                 "The identity token has expired. It must outlast the checks: give one that lives "
-                "longer, or keep the file of --oidc-token-file fresh, which is read again after them."
+                "longer, or keep the file of ",
+                Option("token_file"),
+                " fresh, which is read again after them.",
             ) from None
         raise IdentityError("The identity token is malformed, or not meant for Sigstore.") from None
 
@@ -64,8 +67,11 @@ def _from_ci() -> str | None:
                 "`permissions: id-token: write`, which a pull request from a fork can't have."
             ) from None
         raise IdentityError(
-            "The CI system gave no identity token. Pass --key or --oidc-token-file, or set "
-            "SIGSTORE_ID_TOKEN."
+            "The CI system gave no identity token. Pass ",
+            Option("key"),
+            " or ",
+            Option("token_file"),
+            ", or set SIGSTORE_ID_TOKEN.",
         ) from None
 
 

@@ -1,12 +1,12 @@
 """Which fields of a record are its content. Where more than one could be, the user is asked."""
 
 import re
-import shlex
 from collections.abc import Iterable, Sequence
 
 import pyarrow as pa
 
 from attestrum_engine.base.errors import UsageError
+from attestrum_engine.base.messages import Message, Option
 from attestrum_engine.labels.fields import fields_read
 from attestrum_engine.manifest.recipe_rules import ALL_CONTENT, refusal
 from attestrum_engine.sources.file import SourceFile
@@ -58,10 +58,13 @@ def columns_to_read(schema: pa.Schema, options: Options) -> list[str]:
 
 
 def several_candidates(file: SourceFile, fields: Iterable[str]) -> UsageError:
-    choices = [f"--content {shlex.quote(name)}" for name in dict.fromkeys(fields)]
+    names = tuple(dict.fromkeys(fields))
     return UsageError(
-        f"{file.shown}: several fields could be the content. Choose {' or '.join(choices)}, "
-        f"or seal them all with {' '.join(choices)}."
+        f"{file.shown}: several fields could be the content. Choose ",
+        Message.joined(" or ", (Option("content", (name,)) for name in names)),
+        ", or seal them all with ",
+        Option("content", names),
+        ".",
     )
 
 
@@ -69,7 +72,13 @@ def chosen_fields(
     file: SourceFile, records: Records, options: Options, is_first: bool
 ) -> tuple[str, ...]:
     def advice() -> str:
-        return f"Its fields are: {', '.join(records.names[:40])}. Name one with --content, or use --whole-files."
+        return Message(
+            f"Its fields are: {', '.join(records.names[:40])}. Name one with ",
+            Option("content"),
+            ", or use ",
+            Option("whole_files", True),
+            ".",
+        )
 
     def is_declared(path: str) -> bool:
         return records.has(path) or folded(path) in map(folded, records.names)
@@ -81,7 +90,7 @@ def chosen_fields(
         chosen = tuple(name for name in options.content if name not in absent)
         for name in chosen:
             if is_first and not is_declared(name):
-                raise UsageError(f"{file.shown}: has no field {name}. {advice()}")
+                raise UsageError(f"{file.shown}: has no field {name}. ", advice())
         return chosen
 
     kinds = {
@@ -95,7 +104,7 @@ def chosen_fields(
     if not found and not any(map(is_declared, CANDIDATES)):
         found = nested
         if is_first and not found:
-            raise UsageError(f"{file.shown}: no field is plainly the content. {advice()}")
+            raise UsageError(f"{file.shown}: no field is plainly the content. ", advice())
     if not found:
         return ()
     others = dict.fromkeys([*nested, *_companions(records.names, options)])

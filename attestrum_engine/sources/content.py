@@ -45,7 +45,7 @@ def from_records(
     """The documents of `records`, which follow `skipped` others in the file."""
 
     def fault(record: int, problem: str) -> InputError:
-        return InputError(f"{file.shown}: record {skipped + record + 1}: {problem}")
+        return InputError(f"{file.shown}: record {skipped + record + 1}: ", problem)
 
     if not len(records):
         return []

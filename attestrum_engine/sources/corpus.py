@@ -9,6 +9,7 @@ from typing import Any
 
 from attestrum_engine.base import limits
 from attestrum_engine.base.errors import UsageError
+from attestrum_engine.base.messages import Option
 from attestrum_engine.base.remote import urls
 from attestrum_engine.base.remote.client import Entry as RemoteEntry
 from attestrum_engine.base.remote.client import describe, pinning_commits
@@ -167,7 +168,7 @@ class Corpus:
                     Group(self._source_files(folder, source, options), options, exclusions)
                 )
         except UsageError as error:
-            raise UsageError(f"{file.shown}: {error}") from None
+            raise UsageError(f"{file.shown}: ", error.message) from None
         sources = [source.given() for source in parsed.source]
         self.corpus_files.append(
             {"corpus": parsed.corpus, "source": sources, "exclude": parsed.exclude}
@@ -231,9 +232,13 @@ def gather(
         raise UsageError(f"{message} Skipped: {reasons}." if reasons else message)
     if options.content and not any(file.format or file.caption for file in files):
         raise UsageError(
-            f"{named}: --content is for records, and {files[0].name} is an ordinary file."
+            f"{named}: ",
+            Option("content"),
+            f" is for records, and {files[0].name} is an ordinary file.",
         )
     may_be_json = ("json_array", *ARCHIVE_FORMATS.values())
     if options.records and not any(file.format in may_be_json for file in files):
-        raise UsageError(f"{named}: --records is for JSON, and no file has {options.records}.")
+        raise UsageError(
+            f"{named}: ", Option("records"), f" is for JSON, and no file has {options.records}."
+        )
     return corpus

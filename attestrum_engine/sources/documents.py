@@ -78,7 +78,7 @@ def from_items(items: Sequence[Item]) -> list[DocumentBatch]:
             DictRecords([item.fields for item in items]),
             pa.array(map(mime_type, places), pa.string()),
             lambda: pa.array(places, pa.string()),
-            lambda position, problem: InputError(f"{places[position]}: {problem}"),
+            lambda position, problem: InputError(f"{places[position]}: ", problem),
         )
     ]
 

@@ -15,6 +15,7 @@ from isal import isal_zlib
 
 from attestrum_engine.base import limits
 from attestrum_engine.base.errors import InputError, cause
+from attestrum_engine.base.messages import Message, Option
 from attestrum_engine.base.remote.client import Entry, has_changed, open_remote
 from attestrum_engine.base.remote.urls import is_url, shown
 from attestrum_engine.manifest.recipe_rules import MEMBERS_AS_FILES, refusal
@@ -77,11 +78,17 @@ class SourceFile(NamedTuple):
         return self.location.removeprefix(os.getcwd() + os.sep)
 
     def fault(self, problem: str) -> InputError:
-        return InputError(f"{self.shown}: {problem}.")
+        return InputError(f"{self.shown}: ", problem, ".")
 
     def too_large(self, what: str) -> InputError:
         limit = limits.RECORD_BYTES // limits.MIB
-        return self.fault(f"{what} is over the limit of {limit} MiB. --whole-files has no limit")
+        return self.fault(
+            Message(
+                f"{what} is over the limit of {limit} MiB. ",
+                Option("whole_files", True),
+                " has no limit",
+            )
+        )
 
     @contextmanager
     def reporting_damage(self) -> Iterator[None]:

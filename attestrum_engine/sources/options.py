@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 import msgspec
 
 from attestrum_engine.base.errors import UsageError, nearest
+from attestrum_engine.base.messages import Option
 from attestrum_engine.base.names import CODE_NAMES
 from attestrum_engine.base.settings import Settings
 from attestrum_engine.labels.fields import LABELS
@@ -81,22 +82,42 @@ class Options(Labels, frozen=True):
         self.labels()
         mapped = {name.removeprefix("signals."): field for name, field in self.map.items()}
         for name in mapped.keys() - LABELS.keys():
-            raise UsageError(f"--map: {name} is not a label. {nearest(name, LABELS)}")
+            raise UsageError(Option("map"), f": {name} is not a label. {nearest(name, LABELS)}")
         if self.whole_files and (self.content or self.recipe):
             raise UsageError(
-                "--whole-files reads no records, so it can't go with --content or --recipe."
+                Option("whole_files", True),
+                " reads no records, so it can't go with ",
+                Option("content"),
+                " or ",
+                Option("recipe"),
+                ".",
             )
         if self.whole_files and (self.records or self.quoting or self.no_header):
             raise UsageError(
-                "--whole-files reads no records, so it can't go with --records, --quoting or --no-header."
+                Option("whole_files", True),
+                " reads no records, so it can't go with ",
+                Option("records"),
+                ", ",
+                Option("quoting"),
+                " or ",
+                Option("no_header", True),
+                ".",
             )
         if self.quoting not in (None, "double", "none"):
-            raise UsageError(f"--quoting: {self.quoting} is neither double nor none.")
+            raise UsageError(Option("quoting"), f": {self.quoting} is neither double nor none.")
         if self.records == "":
-            raise UsageError("--records: give the path of an array, as in --records data.")
+            raise UsageError(
+                Option("records"),
+                ": give the path of an array, as in ",
+                Option("records", "data"),
+                ".",
+            )
         if isinstance(self.keep, str) or not all(map(str.strip, self.keep)):
             raise UsageError(
-                "--keep: name each field on its own, as in --keep author --keep meta.year."
+                Option("keep"),
+                ": name each field on its own, as in ",
+                Option("keep", ("author", "meta.year")),
+                ".",
             )
         content, keep = tuple(dict.fromkeys(self.content)), tuple(sorted(set(self.keep)))
         return msgspec.structs.replace(self, map=mapped, content=content, keep=keep)

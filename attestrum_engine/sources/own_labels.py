@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from attestrum_engine.base.errors import InputError
+from attestrum_engine.base.messages import Message, Option
 from attestrum_engine.labels import languages, licenses, secrets
 from attestrum_engine.labels.fields import (
     ONLY_BESIDE,
@@ -183,7 +184,10 @@ def _first_fault(
                 normalise(key)
         except ValueError as error:
             return documents.fault(
-                position, f"{item.name}: {error}, or ignore it with --map {item.name}="
+                position,
+                Message(
+                    f"{item.name}: {error}, or ignore it with ", Option("map", {item.name: ""})
+                ),
             )
     raise AssertionError("a normaliser failed only once")
 

@@ -8,6 +8,7 @@ from functools import partial
 import pyarrow as pa
 
 from attestrum_engine.base.errors import InputError, UsageError
+from attestrum_engine.base.messages import Option
 from attestrum_engine.sources.documents import Block, DocumentBatch, grouped
 from attestrum_engine.sources.file import SourceFile
 from attestrum_engine.sources.formats import RECORD_FORMATS, record_blocks
@@ -94,7 +95,9 @@ def _lines(files: Sequence[SourceFile], options: Options, position: list[int]) -
                         yield from (line for value in values for line in value.split("\n"))
             else:
                 raise UsageError(
-                    f"{file.shown}: --recipe wikitext reads text files and shards, not archives."
+                    f"{file.shown}: ",
+                    Option("recipe", "wikitext"),
+                    " reads text files and shards, not archives.",
                 )
 
 
@@ -125,6 +128,6 @@ def _passages(articles: list[Article]) -> list[DocumentBatch]:
         DictRecords([]),
         pa.repeat("text/plain", len(urls)),
         lambda: pa.array(urls, pa.string()),
-        lambda position, problem: InputError(f"{urls[position]}: {problem}"),
+        lambda position, problem: InputError(f"{urls[position]}: ", problem),
     )
     return [documents] if urls else []

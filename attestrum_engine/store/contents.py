@@ -106,7 +106,7 @@ class Contents:
         message = f"{', '.join(str(store.folder) for store in self._stores)}: {'; '.join(faults)}."
         if sweep.counts[DAMAGED]:
             raise VerificationError(f"{message} {MENDING}.")
-        raise NotStored(f"{message} {ADVICE}")
+        raise NotStored(f"{message} ", ADVICE)
 
 
 def _sound(part: Part) -> list[CheckedDocuments]:

@@ -18,6 +18,7 @@ from attestrum_engine.base.errors import (
 )
 from attestrum_engine.base.file_kinds import is_file, is_store
 from attestrum_engine.base.files import PathLike, file_pieces, read_small
+from attestrum_engine.base.messages import Message, Option
 from attestrum_engine.base.names import CATALOG, SEGMENTS, STORE_FOLDER, STORE_MARKER
 from attestrum_engine.base.progress import Progress, Status, unwatched
 from attestrum_engine.manifest import ids
@@ -30,8 +31,14 @@ Pieces = Callable[[], Iterator[bytes]]
 """Reads a document that may be too large for memory. It may raise `Damaged`."""
 
 VERSION = 1
-ADVICE = "Sealing the corpus without --no-store keeps its content, and --store DIR names a store elsewhere."
-NO_STORE = f"There is no {STORE_FOLDER} store here. {ADVICE}"
+ADVICE = Message(
+    "Sealing the corpus without ",
+    Option("store", None),
+    " keeps its content, and ",
+    Option("store", ...),
+    " names a store elsewhere.",
+)
+NO_STORE = Message(f"There is no {STORE_FOLDER} store here. ", ADVICE)
 MENDING = "Sealing the corpus again mends the store"
 
 
@@ -144,7 +151,9 @@ def content(
             f"{damaged[0]}: its copy of {document_id} is damaged: it does not match its id. "
             f"{MENDING}."
         )
-    raise NotStored(f"It is not in the store {stores[0].folder}. {ADVICE}" if stores else NO_STORE)
+    if not stores:
+        raise NotStored(NO_STORE)
+    raise NotStored(f"It is not in the store {stores[0].folder}. ", ADVICE)
 
 
 def _is_sound(copy: Pieces, document_id: str, progress: Progress) -> bool:

@@ -30,7 +30,7 @@ def show(
         return content(stores, document_id)
     except NotStored as error:
         if is_included:
-            raise InputError(f"{document_id}: {error}") from None
+            raise InputError(f"{document_id}: ", error.message) from None
         raise InputError(
             f"{document_id}: is excluded from training, and excluded documents are not stored."
         ) from None
@@ -40,7 +40,7 @@ def own_store(manifest: Manifest, named: PathLike | None = None) -> Store:
     """Of the stores in reach, the nearest that holds the most of a sample of its documents."""
     stores = stores_for(manifest.path, named)
     if not stores:
-        raise UsageError(f"{manifest.location}: {NO_STORE}")
+        raise UsageError(f"{manifest.location}: ", NO_STORE)
     sample = b""
     with closing(manifest.batches(["included"])) as batches:
         for batch, _ in batches:

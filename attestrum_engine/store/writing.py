@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from attestrum_engine.base.errors import UsageError, writing
 from attestrum_engine.base.file_kinds import is_file, is_store
 from attestrum_engine.base.files import checksum, restrict, sync
+from attestrum_engine.base.messages import Option
 from attestrum_engine.base.names import CATALOG, SEGMENTS, STORE_FOLDER, STORE_MARKER
 from attestrum_engine.base.workspace import workspace
 from attestrum_engine.manifest import ids
@@ -149,7 +150,9 @@ def _create(store: Path) -> None:
     others -= {STORE_MARKER, SEGMENTS, CATALOG}
     if others and not is_store(store) and store.name != STORE_FOLDER:
         raise UsageError(
-            f"{store}: holds other files, and is not a store. Give --store a new folder."
+            f"{store}: holds other files, and is not a store. Give ",
+            Option("store"),
+            " a new folder.",
         )
     (store / SEGMENTS).mkdir(mode=0o700, exist_ok=True)
     with workspace(store / SEGMENTS) as scratch:

@@ -89,7 +89,7 @@ def authenticate(file: File, signer: Signer, inputs: Inputs, *, offline: bool) -
     try:
         envelope = open_envelope(file.json, signer, offline=offline)
     except VerificationError as error:
-        return Bundle(file, [check(getattr(error, "check", "signature"), str(error))])
+        return Bundle(file, [check(getattr(error, "check", "signature"), error.message)])
     checks = [
         check("signature", None, "it is valid for the statement"),
         check("signer", None, envelope.signer),

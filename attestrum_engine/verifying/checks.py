@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from itertools import zip_longest
 from typing import Literal, Self
 
 from attestrum_engine.base.errors import SchemaError, VerificationError
+from attestrum_engine.base.messages import Message, Spelling
 from attestrum_engine.base.text import counted, visible
 from attestrum_engine.reports.encoding import json_bytes
 
@@ -112,6 +113,11 @@ class Verdict:
             others = Offenders("", len(self.not_covered), list(self.not_covered[:NAMED]))
             caveats.append(f"Not covered: {others.listed}.")
         return caveats
+
+    def spelt(self, spelling: Spelling) -> Self:
+        """With the options that the checks' details name spelt in this way."""
+        checks = [replace(one, detail=Message(one.detail).spelt(spelling)) for one in self.checks]
+        return replace(self, checks=checks)
 
     def text(self) -> str:
         by_file: dict[str, list[str]] = {}

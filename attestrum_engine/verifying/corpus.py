@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from attestrum_engine.base.errors import AttestrumError, SchemaError, UsageError
 from attestrum_engine.base.executors import pool_for
+from attestrum_engine.base.messages import Message
 from attestrum_engine.base.names import FIELD_PREFIX
 from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.base.settings import convert
@@ -72,7 +73,11 @@ def check_corpus(
             rule = rule_behind(error)
             if rule is None or rule.since <= version:
                 raise
-            detail = f"since it was sealed, {rule.name}: {str(error).rstrip('.')}. {_ADVICE}"
+            detail = Message(
+                f"since it was sealed, {rule.name}: ",
+                error.message.without_full_stop(),
+                f". {_ADVICE}",
+            )
             return [Check(manifest.location, CONTENT, "unsupported", detail)]
 
         pairs = _pairs(manifest, corpus, hashed, folder, progress)

@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from attestrum_engine.base.messages import Message, Option
 from attestrum_engine.composing.composition import Composition
 from attestrum_engine.diffing.delta import Diff
 from attestrum_engine.reports import policy as policy_report
@@ -39,7 +40,7 @@ def check_policy_report(report: Report, result: Composition | Diff, gate: Gate |
         roots = [result.old.root, result.new.root] if isinstance(result, Diff) else [result.root]
         if fault := first_difference(report.file.json.get("merkle_roots"), roots, "merkle_roots"):
             return Remade(report.file, Check(location, "report", "failed", fault))
-    reason = "it can only be made again with --policy FILE"
+    reason = Message("it can only be made again with ", Option("policy", ...))
     return Remade(report.file, Check(location, "report", "not run", reason))
 
 

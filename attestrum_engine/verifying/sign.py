@@ -9,6 +9,7 @@ from pathlib import Path
 from attestrum_engine.base.errors import OfflineError, SchemaError, UsageError, VerificationError
 from attestrum_engine.base.file_kinds import Kind
 from attestrum_engine.base.files import PathLike, replacing
+from attestrum_engine.base.messages import Option
 from attestrum_engine.base.names import BUNDLE_FILE, DECLARATIONS_FILES, ROOT_FILE
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.base.remote.urls import is_url, require_local
@@ -48,7 +49,11 @@ class Keyless:
     def prepare(self, offline: bool) -> Seal:
         if offline:
             raise OfflineError(
-                "Keyless signing needs the network, and --offline was given. --key needs none."
+                "Keyless signing needs the network, and ",
+                Option("offline", True),
+                " was given. ",
+                Option("key"),
+                " needs none.",
             )
         from attestrum_engine.signing.keyless import KeylessSigner
 
@@ -86,7 +91,9 @@ def sign(
     for kind, report in inputs.reports:
         if kind in POLICY_FILES and expected.policy is None:
             raise UsageError(
-                f"{report.location}: is signed only once it has been checked. Pass --policy FILE."
+                f"{report.location}: is signed only once it has been checked. Pass ",
+                Option("policy", ...),
+                ".",
             )
     seal = method.prepare(expected.offline)
 
@@ -151,7 +158,9 @@ def _to_sign(given: Inputs, *, is_alone: bool) -> Inputs:
 
 def _target(files: Sequence[PathLike], inputs: Inputs, out: PathLike | None, force: bool) -> Path:
     if out is None and is_url(files[0]):
-        raise UsageError("A bundle can't be written beside a URL. Name a file with --out.")
+        raise UsageError(
+            "A bundle can't be written beside a URL. Name a file with ", Option("out"), "."
+        )
     first = [*inputs.derived, *inputs.manifests][0]
     if out is not None:
         target = Path(out)
@@ -161,7 +170,11 @@ def _target(files: Sequence[PathLike], inputs: Inputs, out: PathLike | None, for
         target = first.path.with_name(BUNDLE_FILE)
     if os.path.lexists(target) and not force:
         raise UsageError(
-            f"{target.name}: already exists. Replace it with --force, or name another with --out."
+            f"{target.name}: already exists. Replace it with ",
+            Option("force", True),
+            ", or name another with ",
+            Option("out"),
+            ".",
         )
     return target
 
@@ -169,7 +182,7 @@ def _target(files: Sequence[PathLike], inputs: Inputs, out: PathLike | None, for
 def _require_passed(verdict: Verdict) -> None:
     for check in verdict.failures:
         raise VerificationError(
-            f"{check.file}: nothing was signed, as the {check.name} check failed: {check.detail}"
+            f"{check.file}: nothing was signed, as the {check.name} check failed: ", check.detail
         )
     for check in verdict.unsupported:
-        raise SchemaError(f"{check.file}: nothing was signed: {check.detail}")
+        raise SchemaError(f"{check.file}: nothing was signed: ", check.detail)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from attestrum_engine.base.errors import InputError, UsageError
 from attestrum_engine.base.files import PathLike
+from attestrum_engine.base.messages import Option
 from attestrum_engine.base.names import BUNDLE_FILE, FIELDS_FILE, REPORT_FILES, TEMPLATE_OF
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.base.remote.urls import require_local
@@ -83,8 +84,8 @@ class Verification:
         inputs, expected = self.inputs, self.expected
         self._require_fitting_files()
         self._require_fitting_options()
-        roots = self._pins("--root", expected.roots)
-        sha256s = self._pins("--sha256", expected.sha256s)
+        roots = self._pins(Option("roots"), expected.roots)
+        sha256s = self._pins(Option("sha256s"), expected.sha256s)
         signed = signed_places(self.bundles, inputs)
 
         # 1. Each manifest is sound, and is the one that was expected.
@@ -161,18 +162,24 @@ class Verification:
 
     def _require_fitting_options(self) -> None:
         if self.expected.corpus and len(self.inputs.manifests) > 1:
-            raise UsageError("--corpus is checked against one manifest. Verify each on its own.")
+            raise UsageError(
+                Option("corpus"), " is checked against one manifest. Verify each on its own."
+            )
         if self.expected.options and self.expected.options.given() and not self.expected.corpus:
-            raise UsageError("seal's options say how to read --corpus, which was not given.")
+            raise UsageError(
+                "seal's options say how to read ", Option("corpus"), ", which was not given."
+            )
         if self.expected.policy and not any(kind in POLICY_FILES for kind, _ in self._exported):
-            raise UsageError("--policy is for checking policy.json. Give that file, or its folder.")
+            raise UsageError(
+                Option("policy"), " is for checking policy.json. Give that file, or its folder."
+            )
 
-    def _pins(self, option: str, given: Sequence[str]) -> Sequence[str | None]:
+    def _pins(self, option: Option, given: Sequence[str]) -> Sequence[str | None]:
         pins = [pin.strip().lower() for pin in given]
         if pins and len(pins) != len(self.inputs.manifests):
-            raise UsageError(f"Give {option} once for each manifest, in their order.")
+            raise UsageError("Give ", option, " once for each manifest, in their order.")
         if not all(re.fullmatch("[0-9a-f]{64}", pin) for pin in pins):
-            raise UsageError(f"{option} takes 64 hex digits.")
+            raise UsageError(option, " takes 64 hex digits.")
         return pins or [None] * len(self.inputs.manifests)
 
     def _manifest_checks(

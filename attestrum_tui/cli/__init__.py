@@ -17,6 +17,7 @@ from click.shell_completion import CompletionItem
 from attestrum_engine.base import VERSION, AttestrumError, cause, without_credentials
 from attestrum_tui.cli import exploring, reading, sealing, verifying
 from attestrum_tui.cli.terminal import warn
+from attestrum_tui.wording import worded
 
 INTERRUPTED, TERMINATED, PIPE_CLOSED = 130, 143, 141
 
@@ -89,7 +90,7 @@ def run(arguments: list[str] | None = None) -> int:
         click.echo(without_credentials(message.getvalue()), err=True, nl=False)
         return error.exit_code
     except AttestrumError as error:
-        warn(f"attestrum: {error}")
+        warn(f"attestrum: {worded(error)}")
         return error.exit_code
     except (click.Abort, KeyboardInterrupt):
         warn("attestrum: interrupted.")

@@ -11,6 +11,7 @@ from attestrum_engine import signing, verifying
 from attestrum_engine.base import FORMS, IdentityError, counted, path_for_logs, visible
 from attestrum_tui.cli import options
 from attestrum_tui.cli.terminal import echo_paths, progress_bar, warn
+from attestrum_tui.wording import as_flag
 
 
 @click.command(short_help="Check manifests, reports, forms and bundles.")
@@ -47,6 +48,7 @@ def verify(files: tuple[str, ...], manifest: str | None, as_json: bool, **given:
     )
     with progress_bar() as progress:
         verdict = engine.verify([*files, *filter(None, [manifest])], expected, progress)
+    verdict = verdict.spelt(as_flag)
     click.echo(verdict.json() if as_json else verdict.text(), nl=not as_json)
     return verdict.exit_code
 

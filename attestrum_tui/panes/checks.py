@@ -22,6 +22,7 @@ from attestrum_tui.session import EXPORT_FOLDER, Session
 from attestrum_tui.widgets.panel import Narrow, View
 from attestrum_tui.widgets.prompt import Prompt
 from attestrum_tui.widgets.row_list import Piece, RowList
+from attestrum_tui.wording import worded
 
 UNASKED_UP_TO_ROWS = 1_000_000
 _MARKS = {
@@ -137,9 +138,9 @@ class Checks(Vertical):
 
         def failed(error: AttestrumError) -> None:
             if kind == "manifests":  # Such as a bundle that can't be read.
-                ended(Verdict([Check("Files", "opening", "failed", str(error))]))
+                ended(Verdict([Check("Files", "opening", "failed", worded(error))]))
             else:
-                jobs.tell(self, str(error), is_error=True)
+                jobs.tell(self, worded(error), is_error=True)
                 ended(None)
 
         self.under_way |= {kind}
@@ -228,7 +229,8 @@ class Checks(Vertical):
         for file, checks in by_file.items():
             lines.append(Line(None, short_name(file)))
             lines += [
-                Line(_MARKS[check.outcome], check.name, check.detail) for check in checks.values()
+                Line(_MARKS[check.outcome], check.name, worded(check.detail))
+                for check in checks.values()
             ]
         return lines
 

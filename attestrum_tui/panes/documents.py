@@ -19,6 +19,7 @@ from attestrum_tui.session import Session
 from attestrum_tui.widgets.document_table import DocumentTable
 from attestrum_tui.widgets.panel import View
 from attestrum_tui.widgets.table_columns import TableColumn, columns_for
+from attestrum_tui.wording import worded
 
 ORDERS = (None, Order("size_bytes"), Order("fetched_at"), Order("copies"))
 
@@ -74,7 +75,7 @@ class DocumentsPane(Vertical):
             "select",
             lambda progress: audit.select(scope, order, progress),
             lambda selection: self.table.set_selection(selection, self._nothing_in(scope)),
-            lambda error: self.table.set_selection(None, str(error)),
+            lambda error: self.table.set_selection(None, worded(error)),
         )
 
     def _nothing_in(self, scope: Scope) -> str:

@@ -17,6 +17,7 @@ from attestrum_tui.session import Session
 from attestrum_tui.widgets.heading import Heading
 from attestrum_tui.widgets.key_bar import KeyBar
 from attestrum_tui.widgets.text_view import TextView
+from attestrum_tui.wording import worded
 
 
 class CompareScreen(Screen[None]):
@@ -77,5 +78,5 @@ class CompareScreen(Screen[None]):
             "compare",
             lambda progress: compared(self.session.stores(), old, new, progress),
             show,
-            lambda error: self.text.set_content(None, str(error)),
+            lambda error: self.text.set_content(None, worded(error)),
         )

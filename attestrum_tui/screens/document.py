@@ -22,6 +22,7 @@ from attestrum_tui.widgets.fields import Fields
 from attestrum_tui.widgets.heading import Heading
 from attestrum_tui.widgets.key_bar import KeyBar
 from attestrum_tui.widgets.text_view import TextView
+from attestrum_tui.wording import worded
 
 HEX_BYTES = 512
 UNCOUNTED = "Copies and changes come from the count. When it has ended, open this row again."
@@ -129,7 +130,7 @@ class DocumentScreen(Screen[int | str]):
         self.text.border_title = safe("Content · ") + state
         is_excluded = not document.fields["included"] and isinstance(error, NotStored)
         self.text.set_content(
-            None, "Excluded documents are not stored." if is_excluded else str(error)
+            None, "Excluded documents are not stored." if is_excluded else worded(error)
         )
 
     def _update_heading(self) -> None:

@@ -26,6 +26,7 @@ from attestrum_tui.widgets.key_bar import KeyBar
 from attestrum_tui.widgets.masthead import COUNTED, Masthead, Totals
 from attestrum_tui.widgets.panel import Narrow, Place, View
 from attestrum_tui.widgets.search_bar import SearchBar
+from attestrum_tui.wording import worded
 
 if TYPE_CHECKING:
     from attestrum_tui.panes.checks import Checks
@@ -216,7 +217,7 @@ class Explorer(Screen[None]):
             self.masthead.totals = totals
 
         show("Counting…")
-        jobs.start(self, "totals", count, show, lambda error: show(str(error)))
+        jobs.start(self, "totals", count, show, lambda error: show(worded(error)))
 
     def _show_pane(self) -> None:
         for name, pane in self.panes.items():

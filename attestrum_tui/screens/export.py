@@ -23,6 +23,7 @@ from attestrum_tui import jobs
 from attestrum_tui.display import link, safe
 from attestrum_tui.session import EXPORT_FOLDER, Session
 from attestrum_tui.widgets.line_input import LineInput
+from attestrum_tui.wording import worded
 
 
 class Choice(NamedTuple):
@@ -134,7 +135,7 @@ class ExportDialog(ModalScreen[None]):
                 self.dismiss()
 
         def failed(error: AttestrumError) -> None:
-            self.outcome.update(safe(f"✗ Nothing was written. {error}", "$text-error"))
+            self.outcome.update(safe(f"✗ Nothing was written. {worded(error)}", "$text-error"))
 
         def write(_: Audit) -> None:
             self.outcome.update(safe("Writing…", "$text-muted"))

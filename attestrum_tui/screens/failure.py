@@ -11,6 +11,7 @@ from textual.widgets import Static
 from attestrum_engine.base import AttestrumError
 from attestrum_tui.display import safe
 from attestrum_tui.widgets.key_bar import KeyBar
+from attestrum_tui.wording import worded
 
 
 class Failure(Screen[None]):
@@ -26,5 +27,5 @@ class Failure(Screen[None]):
         with Vertical(classes="dialog") as dialog:
             dialog.border_title = "✗ This can't be opened"
             dialog.border_subtitle = f"exit code {self.error.exit_code}"
-            yield Static(safe(str(self.error)))
+            yield Static(safe(worded(self.error)))
         yield KeyBar()

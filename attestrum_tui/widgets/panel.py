@@ -15,6 +15,7 @@ from attestrum_engine.query import Audit, Measure, Scope
 from attestrum_tui import jobs
 from attestrum_tui.display import safe
 from attestrum_tui.widgets.row_list import RowList
+from attestrum_tui.wording import worded
 
 T = TypeVar("T")
 
@@ -86,7 +87,7 @@ class Panel(RowList, Generic[T]):
     def answered(self, answer: T | AttestrumError) -> None:
         self.is_answered = True
         if isinstance(answer, AttestrumError):
-            self._set(0, "", "", str(answer))
+            self._set(0, "", "", worded(answer))
             return
         self._answers = with_newest(self._answers, self.view, answer, REMEMBERED)
         self._set(*self.present(answer), "None in this scope.")

@@ -20,6 +20,7 @@ from attestrum_tui import jobs
 from attestrum_tui.display import safe
 from attestrum_tui.widgets.line_input import LineInput
 from attestrum_tui.widgets.panel import Narrow
+from attestrum_tui.wording import worded
 
 HINT = "Part of a URL, the start of an id, a file's path, or SQL: language = 'de'"
 AS_TEXT = "To find it as text, put it in double quotes."
@@ -89,7 +90,7 @@ class SearchBar(Vertical):
             self.post_message(Narrow(scope, to_documents=not is_filter))
 
         def failed(error: AttestrumError) -> None:
-            message = safe(f"✗ {error}", "$text-error")
+            message = safe(f"✗ {worded(error)}", "$text-error")
             if query.is_sql(typed, audit.columns.types):
                 message += safe(f" {AS_TEXT}", "$text-muted")
             self.hint.update(message)

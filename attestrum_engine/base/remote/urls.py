@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from attestrum_engine.base.credentials import without_credentials
 from attestrum_engine.base.errors import OfflineError, UsageError
+from attestrum_engine.base.messages import Option
 
 _URL = re.compile(r"[a-z][a-z0-9+]+(://|::)", re.IGNORECASE)
 
@@ -50,7 +51,9 @@ def child(folder: str, name: str) -> str:
 
 def require_local(locations: Iterable[object]) -> None:
     for location in filter(is_url, locations):
-        raise OfflineError(f"{shown(location)}: needs the network, and --offline was given.")
+        raise OfflineError(
+            f"{shown(location)}: needs the network, and ", Option("offline", True), " was given."
+        )
 
 
 def require_path(output: object) -> None:

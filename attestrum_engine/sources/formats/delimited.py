@@ -8,6 +8,7 @@ from itertools import chain, islice
 
 from attestrum_engine.base import limits
 from attestrum_engine.base.errors import UsageError, cause
+from attestrum_engine.base.messages import Message, Option
 from attestrum_engine.manifest.recipe_rules import PLAIN_TABLES, refusal
 from attestrum_engine.sources.documents import grouped
 from attestrum_engine.sources.file import SourceFile, Stream
@@ -70,7 +71,9 @@ def _rows(file: SourceFile, lines: Iterator[str], options: Options) -> Iterator[
     except csv.Error as error:
         problem = f"record {number}: is broken or cut off: {cause(error)}".replace("\t", "\\t")
         if options.quoting != "none":
-            problem += ". If its quotation marks are plain text, use --quoting none"
+            problem = Message(
+                problem, ". If its quotation marks are plain text, use ", Option("quoting", "none")
+            )
         raise file.fault(problem) from None
 
 
@@ -85,8 +88,11 @@ def _may_be_rows(cell: str) -> bool:
 
 def _ambiguous(file: SourceFile, number: int) -> Exception:
     error = UsageError(
-        f"{file.shown}: record {number}: a quoted cell holds a tab and a line break, so it may be "
-        "several rows. Use --quoting none if quotation marks are plain text, or --quoting double "
-        "if it is one cell."
+        f"{file.shown}: record {number}: a quoted cell holds a tab and a line break, so it "
+        "may be several rows. Use ",
+        Option("quoting", "none"),
+        " if quotation marks are plain text, or ",
+        Option("quoting", "double"),
+        " if it is one cell.",
     )
     return refusal(PLAIN_TABLES, error)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from attestrum_engine.base.errors import UsageError
+from attestrum_engine.base.messages import Message, Option
 from attestrum_engine.manifest.recipe_rules import PLAIN_TABLES, refusal
 from attestrum_engine.sources.candidates import CANDIDATES
 from attestrum_engine.sources.file import SourceFile
@@ -19,7 +20,9 @@ TOP_LINES = 30
 _LONGEST_HEADER = 1 << 20
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 _SEPARATOR_HINT = re.compile(r'"?sep=."?\s*')  # Excel's.
-_OFFER = "If the file has no header, --no-header names the fields 1, 2, …"
+_OFFER = Message(
+    "If the file has no header, ", Option("no_header", True), " names the fields 1, 2, …"
+)
 
 
 class Header(NamedTuple):
@@ -121,15 +124,23 @@ def _no_header(
     cells = max((row for rows in readings.values() for row in rows[:5]), key=_width)
     content = " or ".join(options.content) or "a field that is plainly the content"
     return UsageError(
-        f"{file.shown}: no header names {content}. Its fields seem to be: {_listed(cells)}. "
-        f"Name one with --content, or use --whole-files. {_OFFER}"
+        f"{file.shown}: no header names {content}. Its fields seem to be: "
+        f"{_listed(cells)}. Name one with ",
+        Option("content"),
+        ", or use ",
+        Option("whole_files", True),
+        ". ",
+        _OFFER,
     )
 
 
 def _header_or_row(file: SourceFile, cells: list[str]) -> UsageError:
     return UsageError(
-        f"{file.shown}: its first line may be a row, and not a header: {_listed(cells)}. "
-        f"If it is a header, say so with --header. {_OFFER}"
+        f"{file.shown}: its first line may be a row, and not a header: {_listed(cells)}. If "
+        "it is a header, say so with ",
+        Option("no_header", False),
+        ". ",
+        _OFFER,
     )
 
 

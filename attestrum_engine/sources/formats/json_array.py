@@ -5,7 +5,6 @@ With `--records`, the arrays lie inside objects, in a .json file or on each line
 
 import codecs
 import json
-import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -15,6 +14,7 @@ import msgspec
 
 from attestrum_engine.base import limits
 from attestrum_engine.base.errors import InputError, UsageError
+from attestrum_engine.base.messages import Message, Option
 from attestrum_engine.manifest.recipe_rules import NAMED_JSON, recut, refusal
 from attestrum_engine.sources.candidates import CANDIDATES
 from attestrum_engine.sources.documents import grouped
@@ -85,7 +85,7 @@ def _ordinary(file: SourceFile) -> str | None:
     """In a folder it is a document like any other. Whoever names it may have meant its records."""
     if not file.is_named:
         return None
-    advice = "Seal it as one document with --whole-files."
+    advice = Message("Seal it as one document with ", Option("whole_files", True), ".")
     try:
         with file.open() as raw, file.decompressed(raw) as stream:
             cursor = JsonCursor(file, stream)
@@ -94,12 +94,18 @@ def _ordinary(file: SourceFile) -> str | None:
     except InputError as error:
         raise refusal(NAMED_JSON, error) from None
     if paths:
-        offers = " or ".join(f"--records {shlex.quote(path)}" for path in paths)
-        advice = f"Read the array inside it with {offers}, or seal it as one document with --whole-files."
+        offers = Message.joined(" or ", (Option("records", path) for path in paths))
+        advice = Message(
+            "Read the array inside it with ",
+            offers,
+            ", or seal it as one document with ",
+            Option("whole_files", True),
+            ".",
+        )
     problem = (
         "is one object, not an array of records" if is_object else "does not start with [ or {"
     )
-    raise refusal(NAMED_JSON, UsageError(f"{file.shown}: {problem}. {advice}"))
+    raise refusal(NAMED_JSON, UsageError(f"{file.shown}: {problem}. ", advice))
 
 
 def _arrays_in(cursor: JsonCursor) -> list[str]:
@@ -204,7 +210,9 @@ def _wrapped(file: SourceFile, cursor: JsonCursor, path: str) -> Iterator[SizedR
 
     def no_array(reason: str) -> UsageError:
         where = f" after record {cursor.record - 1}" if cursor.record > 1 else ""
-        return UsageError(f"{file.shown}: --records {path} leads to no array{where}. {reason}.")
+        return UsageError(
+            f"{file.shown}: ", Option("records"), f" {path} leads to no array{where}. {reason}."
+        )
 
     while cursor.peek():
         yield from below("", path)

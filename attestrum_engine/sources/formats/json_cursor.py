@@ -11,6 +11,7 @@ from typing import Any
 
 from attestrum_engine.base import limits
 from attestrum_engine.base.errors import InputError, cause
+from attestrum_engine.base.messages import Message
 from attestrum_engine.sources import memory
 from attestrum_engine.sources.file import SourceFile, Stream
 
@@ -30,7 +31,7 @@ class JsonCursor:
         self.last_length = 0
 
     def fault(self, problem: str) -> InputError:
-        return self._file.fault(f"record {self.record}: {problem}")
+        return self._file.fault(Message(f"record {self.record}: ", problem))
 
     def peek(self) -> str:
         """The next character that is not a space, or nothing at the end of the file."""

@@ -8,6 +8,7 @@ from warcio.exceptions import ArchiveLoadFailed
 from warcio.recordloader import ArcWarcRecordLoader
 
 from attestrum_engine.base import limits
+from attestrum_engine.base.messages import Message, Option
 from attestrum_engine.manifest.recipe_rules import CRAWLED_PAGES, recut, refusal
 from attestrum_engine.sources import memory
 from attestrum_engine.sources.crawl_fields import Headers, by_name, crawl_fields
@@ -38,9 +39,10 @@ def items(file: SourceFile, raw: Stream, options: Options) -> Iterator[Item]:
         place = f"{file.name}#record={number}"
         is_segment = "warc_segment_number" in record.headers and kind in _WITH_PAYLOAD
         if is_segment or kind == "continuation":
-            problem = (
-                f"record {number}: is one segment of a longer record. Join the segments first, "
-                "or seal the file as it is with --whole-files"
+            problem = Message(
+                f"record {number}: is one segment of a longer record. Join the segments first, or "
+                "seal the file as it is with ",
+                Option("whole_files", True),
             )
             raise refusal(CRAWLED_PAGES, file.fault(problem))
         if kind in _WITHOUT_PAYLOAD:

@@ -4,6 +4,7 @@ import re
 from itertools import chain
 
 from attestrum_engine.base.errors import AttestrumError, UsageError
+from attestrum_engine.base.messages import Message, Option
 from attestrum_engine.base.text import counted
 from attestrum_engine.manifest.recipe_rules import EXACT_CARDS, refusal
 from attestrum_engine.sources.classify import ARCHIVE_FORMATS, classified
@@ -70,15 +71,28 @@ def _refuse_mixture(listing: Listing, is_archive: bool) -> None:
     if not shards or not plain:
         return
     if is_archive:
-        advice = "Choose with --include or --exclude, or unpack it and use --whole-files"
+        advice = Message(
+            "Choose with ",
+            Option("include"),
+            " or ",
+            Option("exclude"),
+            ", or unpack it and use ",
+            Option("whole_files", True),
+        )
     else:
-        advice = (
-            "Seal every file as it is with --whole-files, choose with --include or --exclude, "
-            "or name a folder further down"
+        advice = Message(
+            "Seal every file as it is with ",
+            Option("whole_files", True),
+            ", choose with ",
+            Option("include"),
+            " or ",
+            Option("exclude"),
+            ", or name a folder further down",
         )
     error: AttestrumError = UsageError(
         f"{listing.shown}: mixes {counted(len(shards), 'file')} of records or members, such as "
-        f"{shards[0].name}, with {counted(len(plain), 'ordinary file')}, such as {plain[0].name}. "
-        f"{advice}."
+        f"{shards[0].name}, with {counted(len(plain), 'ordinary file')}, such as {plain[0].name}. ",
+        advice,
+        ".",
     )
     raise refusal(EXACT_CARDS, error) if all(map(cards.looks_like_card, plain)) else error

@@ -221,7 +221,7 @@ class _Table:
             options = Options(map=self._options.map)
             columns = label(documents, options, LabelCounts(), Relabelled(LAYOUTS.since))
         except AttestrumError as error:
-            raise broken(self.file, str(error).rstrip(".")) from None
+            raise broken(self.file, error.message.without_full_stop()) from None
         signals = [columns.get(one.name, pa.nulls(len(unmatched), one.type)) for one in SIGNALS]
         refused = refusals(pa.StructArray.from_arrays(signals, SIGNALS.names))
         included = columns.get("included", pa.nulls(len(unmatched))).to_pylist()

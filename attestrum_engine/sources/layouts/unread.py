@@ -3,6 +3,7 @@
 import re
 
 from attestrum_engine.base.errors import AttestrumError, InputError, UsageError
+from attestrum_engine.base.messages import Message, Option
 from attestrum_engine.manifest.recipe_rules import LAYOUTS, refusal
 from attestrum_engine.sources.documents import Content
 from attestrum_engine.sources.file import SourceFile
@@ -78,8 +79,10 @@ def unreadable(listing: Listing, folder: str, what: str, advice: str) -> Attestr
 
 
 def _refused(shown: str, what: str, advice: str) -> AttestrumError:
-    message = (
-        f"{shown}: is {what}, which is not read here. {advice}. "
-        "Or seal the files as they are with --whole-files."
+    message = Message(
+        f"{shown}: is {what}, which is not read here. {advice}. Or seal the files as they "
+        "are with ",
+        Option("whole_files", True),
+        ".",
     )
     return refusal(LAYOUTS, UsageError(message))
