@@ -18,7 +18,9 @@ def _lists(old: str, new: str) -> None:
         report(title, timed(command), duckdb, ratio=first_ratio, megabytes=500)
         report(f"{title}, again", timed(command, keep=True), duckdb, ratio=0.5, megabytes=500)
         if "--where" in arguments:
-            another = attestrum(f"list {arguments.replace('100', '101')} --out work/rows.parquet")
+            another = attestrum(
+                f"list {arguments.replace('> 100', '> 101')} --out work/rows.parquet"
+            )
             report(f"{title}, then another filter", once(another), duckdb, megabytes=500)
 
 

@@ -64,9 +64,8 @@ class DistinctDocuments:
 
 
 def whole_documents(batches: Iterable[Rows]) -> Iterator[DistinctDocuments]:
-    held: DistinctDocuments | None = (
-        None  # The next batch may hold more copies of its last document.
-    )
+    # The next batch may hold more copies of its last document.
+    held: DistinctDocuments | None = None
     for rows in batches:
         bounds = np.flatnonzero(np.append(rows.firsts, True))
         if held and bounds[0]:
@@ -93,7 +92,7 @@ def _extended(document: DistinctDocuments, rows: Rows, count: int) -> DistinctDo
         name: np.union1d(codes[known], rows.codes[name][:count])
         for name, codes in document.codes.items()
     }
-    longest = max(map(len, sets.values()))
+    longest = max(map(len, sets.values()), default=1)
     codes = {name: np.resize(labels, longest) for name, labels in sets.items()}
     origins = document.origins
     if isinstance(origins, Origins):

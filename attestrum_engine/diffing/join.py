@@ -67,6 +67,9 @@ def _window(old: DistinctDocuments, new: DistinctDocuments) -> Window:
     copied = np.flatnonzero(old_copies + new_copies > 2)
     relabelled = {}
     for column in COMPARED_LABELS:
+        if column not in old.codes or column not in new.codes:  # Only ids were read.
+            relabelled[column] = in_old[:0]
+            continue
         differs = old.codes[column].take(old_rows) != new.codes[column].take(new_rows)
         if len(copied):
             sets = old.label_sets(column, in_old[copied]), new.label_sets(column, in_new[copied])
@@ -76,7 +79,7 @@ def _window(old: DistinctDocuments, new: DistinctDocuments) -> Window:
     pairs = {
         "relabelled": _union(list(relabelled.values()), len(in_old)),
         "shifted": np.flatnonzero(old_copies != new_copies),
-        "moved": _moved(old, new, in_old, in_new),
+        "moved": _moved(old, new, in_old, in_new) if old.origins and new.origins else in_old[:0],
     }
     return Window(
         _side(old, in_old, "removed", pairs, new_copies),

@@ -11,8 +11,8 @@ from .document import preview as preview
 from .document import same_url as same_url
 from .index import NO_INDEX as NO_INDEX
 from .index import Index as Index
-from .listing import listed_columns as listed_columns
 from .relabels import Relabel as Relabel
+from .saving import save_frames as save_frames
 from .saving import write_json_lines as write_json_lines
 from .saving import writer_for as writer_for
 from .scope import Counted as Counted
@@ -25,5 +25,6 @@ from .search_syntax import is_sql as is_sql
 from .selection import Order as Order
 from .selection import Selection as Selection
 from .selection import stored_rows as stored_rows
+from .single_list import listed_rows as listed_rows
 from .text_diff import Line as Line
 from .text_diff import LinePair as LinePair

@@ -18,7 +18,6 @@ from attestrum_engine.composing.vocabulary import has_too_many_long_labels
 from attestrum_engine.diffing.delta import Diff
 from attestrum_engine.filters.columns import columns_of
 from attestrum_engine.filters.condition import EVERYTHING, Condition
-from attestrum_engine.labels.screening import may_hold_secrets
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.manifest.schema import TEXT_COLUMNS
@@ -28,7 +27,7 @@ from attestrum_engine.query.comparison import Comparison
 from attestrum_engine.query.counting import Question, weigh
 from attestrum_engine.query.grouping import Grouper
 from attestrum_engine.query.index import NO_INDEX, Index
-from attestrum_engine.query.masking import masked
+from attestrum_engine.query.masking import masked_as_needed
 from attestrum_engine.query.relabels import Relabel, commonest_relabels
 from attestrum_engine.query.scope import Scope, asked_scope
 from attestrum_engine.query.selection import Order, Selection, select
@@ -96,7 +95,8 @@ class Audit:
             Table(
                 snapshot.manifest,
                 self.columns,
-                snapshot,
+                snapshot.copies,
+                snapshot.cube,
                 last.changes[side] if last else None,
                 last.label_sets if last else None,
                 self._answers.within(f"side {side}"),
@@ -227,7 +227,7 @@ class Audit:
         """The scope's rows in the manifest's order, a piece at a time."""
         names = listing.listed_columns(self.columns, columns, scope.where)
         frames = listing.frames(self.table(scope), scope.where, names, progress)
-        return map(masked, frames) if any(map(may_hold_secrets, self.manifests[-2:])) else frames
+        return masked_as_needed(frames, self.manifests[-2:])
 
     def rows(
         self, scope: Scope, progress: Progress = unwatched, *, columns: Sequence[str] | None = None

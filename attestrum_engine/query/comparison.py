@@ -115,7 +115,7 @@ class Comparison:
             for side, builder, changed in zip(
                 (window.old, window.new), builders, changes, strict=True
             ):
-                changed.add(side, builder.add(side.documents), relabels)
+                changed.add(side, builder.copies.add(side.documents), relabels)
 
         diff = compare(builders[0].scan, builders[1].scan, progress, add)
         for changed in changes:

@@ -53,7 +53,7 @@ def document_at(selection: Selection, position: int) -> Document:
     table, stored, derived = selection.table, list(SCHEMA.names), []
     if table.manifest.fields and table.manifest.fields.identity:
         stored += table.columns.expressions(Source.KEPT_FIELD, table.columns)
-    if table.snapshot:
+    if table.copies:
         derived += ["document", "copies"]
     if table.label_sets:
         derived += ["other_copies", *CHANGES, *RELABEL_COLUMNS]

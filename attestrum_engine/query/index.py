@@ -113,6 +113,10 @@ class Index:
             lambda pieces: msgspec.msgpack.decode(b"".join(pieces), type=kind),
         )
 
+    def has(self, question: object) -> bool:
+        """Only a hint: the entry may be damaged, or gone in a moment."""
+        return self.folder is not None and os.path.isfile(self.folder / self._key(question))
+
     def read(self, question: object) -> Iterator[bytes]:
         """The entry's pieces. This may raise `Missed` at any of them, and after the last."""
         if self.folder is None:

@@ -1,12 +1,22 @@
 """Rows as they are listed: without the credentials that an older manifest may hold."""
 
+from collections.abc import Iterator, Sequence
+
 import polars as pl
 
 from attestrum_engine.base.names import FIELD_PREFIX
 from attestrum_engine.filters.spellings import label_of
+from attestrum_engine.labels.screening import may_hold_secrets
 from attestrum_engine.labels.secrets import displayable, suspect_pattern
+from attestrum_engine.manifest.reader import Manifest
 
 _DIGESTS = ("document_id", "sha256", "chunk_refs")
+
+
+def masked_as_needed(
+    frames: Iterator[pl.DataFrame], manifests: Sequence[Manifest]
+) -> Iterator[pl.DataFrame]:
+    return map(masked, frames) if any(map(may_hold_secrets, manifests)) else frames
 
 
 def masked(rows: pl.DataFrame) -> pl.DataFrame:

@@ -14,6 +14,7 @@ from attestrum_engine.base.names import FIELD_PREFIX
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.base.text import FORMULA_START
 from attestrum_engine.filters.stored import as_json
+from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.scope import Scope
 
@@ -98,15 +99,20 @@ def save_rows(
     columns: Sequence[str] | None = None,
 ) -> int:
     """Write the scope's rows in the format that the name ends in, and return how many there are."""
+    frames = audit.require_roots().frames(scope, progress, columns=columns)
+    return save_frames(frames, path, audit.manifests)
+
+
+def save_frames(
+    frames: Iterable[pl.DataFrame], path: PathLike, manifests: Sequence[Manifest]
+) -> int:
     write, counts = writer_for(path), []
 
-    def frames() -> Iterable[pl.DataFrame]:
-        for frame in audit.require_roots().frames(scope, progress, columns=columns):
+    def counted() -> Iterable[pl.DataFrame]:
+        for frame in frames:
             counts.append(len(frame))
             yield frame
 
-    with replacing(
-        Path(path), [file for manifest in audit.manifests for file in manifest.files]
-    ) as file:
-        write(frames(), file)
+    with replacing(Path(path), [file for manifest in manifests for file in manifest.files]) as file:
+        write(counted(), file)
     return sum(counts)

@@ -20,9 +20,9 @@ from attestrum_engine.manifest.reader import BATCH_ROWS, Manifest
 from attestrum_engine.manifest.schema import in_our_types
 from attestrum_engine.query import ranges
 from attestrum_engine.query.comparison import Changes
+from attestrum_engine.query.copies import Copies
 from attestrum_engine.query.index import NO_INDEX, Index
 from attestrum_engine.query.label_sets import LabelSets, as_lists, holds_for_any
-from attestrum_engine.query.snapshot import Snapshot
 from attestrum_engine.query.url_search import UrlSearcher
 
 CHUNK_ROWS = 1 << 21
@@ -41,20 +41,21 @@ def _applying_filter() -> Iterator[None]:
 class Table:
     """Besides its `columns`, it has `row` and `document`: the numbers of a row, and of its first copy.
 
-    Without a snapshot it has only what the files hold.
+    Without what a first pass gives, it has only what the files hold.
     """
 
     def __init__(
         self,
         manifest: Manifest,
         columns: Columns,
-        snapshot: Snapshot | None = None,
+        copies: Copies | None = None,
+        cube: pl.DataFrame | None = None,
         changes: Changes | None = None,
         label_sets: LabelSets | None = None,
         index: Index = NO_INDEX,
     ) -> None:
-        self.manifest, self.columns, self.snapshot, self.index = manifest, columns, snapshot, index
-        self.cube = snapshot.cube if snapshot else None
+        self.manifest, self.columns, self.index = manifest, columns, index
+        self.copies, self.cube = copies, cube
         self.label_sets = label_sets or {}
         self._changes = changes
         self._rows = pl.scan_parquet(manifest.path.absolute(), glob=False, hive_partitioning=False)
@@ -233,8 +234,8 @@ class Table:
     def _counted(self, start: int, stop: int, names: Collection[str]) -> Iterator[pl.Series]:
         if "row" in names:
             yield pl.Series("row", np.arange(start, stop))
-        if self.snapshot:
-            yield from self.snapshot.columns(start, stop, names)
+        if self.copies:
+            yield from self.copies.columns(start, stop, names)
         if self._changes:
             yield from self._changes.columns(start, stop, names)
 

@@ -123,14 +123,12 @@ def list_rows(
         manifests = [
             manifest.open_manifest(one, progress) for one in (location, newer) if one is not None
         ]
-        # Any slip is reported before the long pass.
-        declared = filters.columns_of(manifests)
-        scope = query.asked_scope(declared, where, change, old=old, new=new)
-        names = query.listed_columns(declared, columns, scope.where)
-        audit = engine.audit(*manifests, progress=progress, cache=cache)
-        rows = None if out is None else engine.save_rows(audit, scope, out, progress, columns=names)
+        scope = query.asked_scope(filters.columns_of(manifests), where, change, old=old, new=new)
+        index = query.Index.of_user() if cache else query.NO_INDEX
+        frames = query.listed_rows(manifests, scope, columns, index, progress)
+        rows = None if out is None else query.save_frames(frames, out, manifests)
     if rows is None:
-        query.write_json_lines(audit.frames(scope, columns=names), sys.stdout.buffer)
+        query.write_json_lines(frames, sys.stdout.buffer)
     else:
         warn(f"attestrum list: wrote {counted(rows, 'row')} to {out}")
 

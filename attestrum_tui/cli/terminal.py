@@ -34,9 +34,12 @@ def progress_bar() -> Iterator[Progress]:
     from tqdm import tqdm  # Slow to load, and of no use to a script.
 
     bar: Any = None
+    has_ended = False  # Rows may still be read while they are printed.
 
     def show(status: Status) -> None:
         nonlocal bar
+        if has_ended:
+            return
         if bar is None or (bar.desc, bar.total) != (status.stage, status.total):
             if bar is not None:
                 bar.close()
@@ -55,5 +58,6 @@ def progress_bar() -> Iterator[Progress]:
     try:
         yield show
     finally:
+        has_ended = True
         if bar is not None:
             bar.close()

@@ -1,6 +1,7 @@
 """Whatever happens to the index, no answer changes. Evidence never reads it."""
 
 import errno
+import json
 import os
 import shutil
 import subprocess
@@ -68,6 +69,27 @@ def test_nothing_is_worked_out_twice(seed, small_pieces, forbid_reading):
     assert answers() == expected
     assert expected[0].moved == len(naive.changes(old, new)["moved"])
     assert engine.audit("old.parquet").result.root == naive.side(old)["merkle_root"]
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_a_list_is_the_same_after_a_pass_over_ids_alone(seed, small_pieces, attestrum):
+    small_pieces(random := Random(seed))
+    old, new = manifests.write_versions(random)
+    change = random.choice([None, "added", "removed"])
+    rows, changes = old if change == "removed" else new, naive.changes(old, new)
+    arguments = [*BOTH, "--change", change] if change else BOTH[1:]
+    listed = [attestrum("list", *arguments, "--where", "copies < 9").out for _ in range(2)]
+    copies = naive.documents(rows)
+    assert [
+        (one["input_ordinal"], one["copies"]) for one in map(json.loads, listed[0].split("\n")[:-1])
+    ] == [
+        (row["input_ordinal"], len(copies[key]))
+        for row in rows
+        if len(copies[key := row["document_id"].hex()]) < 9
+        and (not change or key in changes[change])
+    ]
+    engine.audit(*BOTH)
+    assert listed == [attestrum("list", *arguments, "--where", "copies <= 8").out] * 2
 
 
 def test_a_new_question_is_answered_from_a_kept_first_pass(versions):

@@ -1,0 +1,84 @@
+"""A pass over ids alone. It gives copies, and what was added or removed, in half a first pass's time."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from attestrum_engine.base.names import CODE_NAMES
+from attestrum_engine.base.progress import Progress, Status
+from attestrum_engine.base.threads import ahead
+from attestrum_engine.composing.composition import Rows
+from attestrum_engine.diffing.documents import DistinctDocuments, whole_documents
+from attestrum_engine.diffing.join import windows
+from attestrum_engine.manifest.ids import from_arrow
+from attestrum_engine.manifest.merkle.tree import MerkleTree
+from attestrum_engine.manifest.reader import Manifest
+from attestrum_engine.query.comparison import Changes
+from attestrum_engine.query.copies import Copies
+from attestrum_engine.query.index import Index
+
+
+@dataclass(frozen=True)
+class IdPass:
+    """Of one version or two. No document is relabelled or moved in its `changes`."""
+
+    copies: list[Copies]
+    changes: list[Changes]
+
+    @classmethod
+    def kept(cls, manifests: Sequence[Manifest], index: Index, progress: Progress) -> Self:
+        """Refuses a manifest that contradicts its `merkle.root`, as an audit does."""
+        question = "ids", [manifest.sealed_root for manifest in manifests]
+        work_out, load = partial(cls._of, manifests, progress), partial(cls._load, len(manifests))
+        return index.kept(question, work_out, cls._dump, load)
+
+    @classmethod
+    def _of(cls, manifests: Sequence[Manifest], progress: Progress) -> Self:
+        result = cls([Copies() for _ in manifests], [Changes.none() for _ in manifests])
+        streams = [ahead(whole_documents(_rows(one)), 1) for one in manifests]
+        done, total = 0, sum(manifest.rows for manifest in manifests)
+        with closing(streams[0]), closing(streams[-1]):
+            for documents in result._added(streams):
+                done += int(documents.copies.sum())
+                progress(Status("Reading", done, total))
+        for copies, changes in zip(result.copies, result.changes, strict=True):
+            copies.close()
+            changes.close()
+        return result
+
+    def _added(self, streams: Sequence[Iterator[DistinctDocuments]]) -> Iterator[DistinctDocuments]:
+        if len(streams) == 1:
+            for documents in streams[0]:
+                self.copies[0].add(documents)
+                yield documents
+            return
+        for window in windows(streams[0], streams[1]):
+            for number, side in enumerate((window.old, window.new)):
+                self.changes[number].add(side, self.copies[number].add(side.documents), {})
+                yield side.documents
+
+    def _dump(self) -> Iterator[bytes]:
+        for copies, changes in zip(self.copies, self.changes, strict=True):
+            yield from copies.dump()
+            yield from changes.dump()
+
+    @classmethod
+    def _load(cls, count: int, pieces: Iterator[bytes]) -> Self:
+        sides = [(Copies.load(pieces), Changes.load(pieces)) for _ in range(count)]
+        return cls([copies for copies, _ in sides], [changes for _, changes in sides])
+
+
+def _rows(manifest: Manifest) -> Iterator[Rows]:
+    """The reader checks codes and sizes, so those are read too."""
+    tree = None if manifest.sealed_root is None else MerkleTree(manifest.rows)
+    for batch, firsts in manifest.batches(["size_bytes", *CODE_NAMES]):
+        ids = from_arrow(batch["document_id"])
+        if tree:
+            tree.add(ids)
+        yield Rows(batch, ids, firsts, batch["size_bytes"].to_numpy().view(np.int64), {})
+    if tree:
+        manifest.require_root(tree.root())

@@ -1,0 +1,43 @@
+"""`list`: one question, with no more of a first pass than it needs."""
+
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from attestrum_engine.base.progress import Progress
+from attestrum_engine.filters.columns import RELABEL_COLUMNS, columns_of
+from attestrum_engine.manifest.reader import Manifest
+from attestrum_engine.query import listing
+from attestrum_engine.query.audit import Audit
+from attestrum_engine.query.id_pass import IdPass
+from attestrum_engine.query.index import Index
+from attestrum_engine.query.masking import masked_as_needed
+from attestrum_engine.query.scope import Scope
+from attestrum_engine.query.table import Table
+
+
+def listed_rows(
+    manifests: Sequence[Manifest],
+    scope: Scope,
+    asked: Sequence[str] | None,
+    index: Index,
+    progress: Progress,
+) -> Iterator[pl.DataFrame]:
+    """What `Audit.frames` gives. Any slip is reported before the long pass."""
+    columns = columns_of(manifests)
+    names = listing.listed_columns(columns, asked, scope.where)
+    kept, side = index.about(*manifests), 0 if scope.old else len(manifests) - 1
+    is_one_sided = any(step.change in ("added", "removed") for step in scope.steps)
+    names_labels = not columns.with_inputs({*names, *scope.where.columns}).isdisjoint(
+        RELABEL_COLUMNS
+    )
+    ids_will_do = len(manifests) == 1 or (is_one_sided and not names_labels)
+    if not ids_will_do or kept.has("snapshot") or kept.has("comparison"):
+        audit = Audit(*manifests, progress=progress, index=index).require_roots()
+        return audit.frames(scope, progress, columns=names)
+    ids = IdPass.kept(manifests, kept, progress)
+    answers = kept.within(f"side {side}")
+    table = Table(
+        manifests[side], columns, ids.copies[side], None, ids.changes[side], index=answers
+    )
+    return masked_as_needed(listing.frames(table, scope.where, names, progress), manifests)
