@@ -41,11 +41,13 @@ MORE_FIELDS = Rule("labels come from more fields, such as those under meta", sin
 EXACT_LICENCES = Rule("a licence is SPDX if it names licences and says nothing more", since=2)
 USUAL_LANGUAGES = Rule("a language has its usual tag", since=2)
 DATASET_NAMES = Rule("RedPajama's lines of Common Crawl are one dataset", since=2)
+ENCODED_LABELS = Rule("class numbers and JSON text under meta are read for labels", since=2)
 BLANKS_ONLY = Rule("a default fills only what is blank", since=2)
 
 EVERY_BYTE = Rule("every byte of a compressed file is read", since=2)
 MEMBERS_AS_FILES = Rule("an archive's members are chosen as a folder's files are", since=2)
 SHARDS_IN_ARCHIVES = Rule("the shards in an archive are read as a folder's are", since=2)
+INDEX_PAGES = Rule("a web folder's index page does not stand for its files", since=2)
 LAYOUTS = Rule("a dataset that describes itself is read by its description", since=2)
 CAPTIONS = Rule("the captions in a metadata file are documents", since=2)
 EXACT_CARDS = Rule("only a card's or a licence's own name is skipped as one", since=2)

@@ -1,18 +1,21 @@
 """merge: sealed shards become the manifest that sealing them together, in order, would give."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, combinations
 from pathlib import Path
 from threading import Lock
 
 import numpy as np
 import pyarrow as pa
+from blake3 import blake3
 
-from attestrum_engine.base.errors import RowError, UsageError, reading, writing
+from attestrum_engine.base.errors import RowError, UsageError, writing
 from attestrum_engine.base.file_kinds import Kind
-from attestrum_engine.base.files import PathLike, checksum, require_replaceable
+from attestrum_engine.base.files import PathLike, require_replaceable
 from attestrum_engine.base.names import MANIFEST_FILE, MERGED_KEY
 from attestrum_engine.base.progress import Progress, Status, unwatched
 from attestrum_engine.labels.screening import may_hold_secrets, refuse_secrets
@@ -27,6 +30,8 @@ from attestrum_engine.sealing.fields_file import has_long_values, with_fields
 from attestrum_engine.sealing.output import sealed_folder
 
 LARGE_PAGES_AT_ONCE = 2
+_DATASET = ["source_dataset_id"]
+"""Two datasets may hold the same file under the same name."""
 _NOTING_TYPES = Lock()
 
 
@@ -101,24 +106,47 @@ def _knows_recorded(shards: Sequence[Manifest]) -> bool:
 
 
 def _refuse_repeats(shards: Sequence[Manifest]) -> None:
-    by_size: defaultdict[int, list[Manifest]] = defaultdict(list)
-    for shard in shards:
-        if shard.rows:
-            with reading(shard.location):
-                by_size[shard.path.stat().st_size].append(shard)
-    for alike in by_size.values():
-        if len(alike) == 1:
-            continue
-        seen: dict[str, Manifest] = {}
-        for shard in alike:
-            with reading(shard.location):
-                digest = checksum(shard.path)
-            if first := seen.get(digest):
+    """By rows, since another release or writer gives one shard other bytes, and respells labels."""
+    suspects = _alike([shard for shard in shards if shard.rows], lambda shard: shard.rows)
+    for part in _first_document, _documents_and_places:
+        suspects = [group for alike in suspects for group in _alike(alike, part)]
+    for alike in suspects:
+        for first, second in combinations(alike, 2):
+            is_comparable = first.recipe_version == second.recipe_version
+            if not is_comparable or _digest(first, _DATASET) == _digest(second, _DATASET):
+                for _ in chain(first.batches(), second.batches()):
+                    pass  # A damaged copy is reported as damaged.
                 raise UsageError(
-                    f"{shard.location}: is the same file as {first.location}, or a copy of it, "
-                    "and would count twice."
+                    f"{second.location}: is the same file as {first.location}, or a copy of it, "
+                    "or another seal of the same shard, and would count twice."
                 )
-            seen[digest] = shard
+
+
+def _alike(shards: Sequence[Manifest], key: Callable[[Manifest], object]) -> list[list[Manifest]]:
+    """The groups of two or more that have one key."""
+    groups: defaultdict[object, list[Manifest]] = defaultdict(list)
+    for shard in shards:
+        groups[key(shard)].append(shard)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def _first_document(shard: Manifest) -> object:
+    with closing(shard.batches(["document_id"], batch_rows=1)) as batches:
+        return next(batches)[0]["document_id"][0].as_py()
+
+
+def _documents_and_places(shard: Manifest) -> bytes:
+    return _digest(shard, ["document_id", "source_url"])
+
+
+def _digest(shard: Manifest, columns: Sequence[str]) -> bytes:
+    digest = blake3()
+    for batch, _ in shard.batches(
+        columns, batch_rows=runs.BATCH_ROWS, batch_bytes=runs.BATCH_BYTES
+    ):
+        for row in zip(*(batch[name].to_pylist() for name in columns), strict=True):
+            digest.update(repr(row).encode())
+    return digest.digest()
 
 
 def _rows_with_fields(

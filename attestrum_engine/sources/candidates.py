@@ -28,7 +28,7 @@ _PART_OF_CHAT = re.compile(r"system|tools|functions|(image|audio|video)s?")
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
-def _companions(names: Sequence[str], options: Options) -> list[str]:
+def companions(names: Sequence[str], options: Options) -> list[str]:
     is_chat = not set(_CHATS).isdisjoint(map(folded, names))
     labels = set(map(folded, options.map.values()))
 
@@ -42,13 +42,13 @@ def _companions(names: Sequence[str], options: Options) -> list[str]:
 def optional_fields(chosen: Sequence[str], options: Options) -> list[str]:
     """Beside the content itself, a record may lack these: not every chat has `tools`."""
     has_content = not set(CANDIDATES).isdisjoint(map(folded, chosen))
-    return _companions(chosen, options) if has_content else []
+    return companions(chosen, options) if has_content else []
 
 
 def columns_to_read(schema: pa.Schema, options: Options) -> list[str]:
     content = options.content or (
         *CANDIDATES,
-        *_companions(schema.names, options),
+        *companions(schema.names, options),
         *(field.name for field in schema if holds_binary(field.type)),
     )
     paths = [folded(path) + "." for path in (*content, *options.keep, *fields_read(options.map))]
@@ -107,18 +107,18 @@ def chosen_fields(
             raise UsageError(f"{file.shown}: no field is plainly the content. ", advice())
     if not found:
         return ()
-    others = dict.fromkeys([*nested, *_companions(records.names, options)])
-    beside = [name for name in others if name not in found and _has_any(records.values(name))]
+    others = dict.fromkeys([*nested, *companions(records.names, options)])
+    beside = [name for name in others if name not in found and has_any(records.values(name))]
     if len(found) + len(beside) > 1:
         error = several_candidates(file, [*found, *beside])
         raise refusal(ALL_CONTENT, error) if len(found) == 1 else error
     return tuple(found)
 
 
-def _has_any(value: object) -> bool:
+def has_any(value: object) -> bool:
     """A field that is empty throughout holds nothing to train on."""
     if isinstance(value, dict):
-        return any(map(_has_any, value.values()))
+        return any(map(has_any, value.values()))
     if isinstance(value, list):
-        return any(map(_has_any, value))
+        return any(map(has_any, value))
     return value not in (None, "", b"")

@@ -13,7 +13,7 @@ from attestrum_engine.base.messages import Option
 from attestrum_engine.base.remote import urls
 from attestrum_engine.base.remote.client import Entry as RemoteEntry
 from attestrum_engine.base.remote.client import describe, pinning_commits
-from attestrum_engine.manifest.recipe_rules import Recuts, collecting
+from attestrum_engine.manifest.recipe_rules import INDEX_PAGES, Recuts, collecting, refusal
 from attestrum_engine.sources.classify import ARCHIVE_FORMATS, classified
 from attestrum_engine.sources.corpus_file import (
     CORPUS_FILE,
@@ -72,7 +72,7 @@ class Corpus:
         return recipe_text(self.options, self.corpus_files)
 
     def add(self, source: str, *, among_several: bool) -> None:
-        is_folder = self._is_folder(source)
+        is_folder = self._is_folder(source, self.options)
         inner = urls.child(source, CORPUS_FILE)
         name = name_on_disk(urls.base_name(source))
         if self.options.whole_files or not (
@@ -101,12 +101,18 @@ class Corpus:
             urls.require_local([url])
         return describe(url)
 
-    def _is_folder(self, location: str) -> bool:
-        return (
-            self._described(location).is_folder
-            if urls.is_url(location)
-            else os.path.isdir(location)
-        )
+    def _is_folder(self, location: str, options: Options) -> bool:
+        if not urls.is_url(location):
+            return os.path.isdir(location)
+        entry = self._described(location)
+        if entry.is_index_page and not options.whole_files:
+            problem = (
+                f"{urls.shown(location)}: is a web page, and a web server does not list a folder's "
+                "files. Name each file, an archive or a corpus.toml, or seal the page itself with "
+                "--whole-files."
+            )
+            raise refusal(INDEX_PAGES, UsageError(problem))
+        return entry.is_folder
 
     def _exists(self, location: str) -> bool:
         try:
@@ -126,7 +132,7 @@ class Corpus:
         self, location: str, name: str, options: Options, pattern: str = ""
     ) -> list[SourceFile]:
         """The file at `location`, called `name`, or the files under it, called `name`/their path."""
-        if not self._is_folder(location):
+        if not self._is_folder(location, options):
             file = self._file(location, name)._replace(is_named=True)
             self._accounted.add(_normal(location))
             return [with_partitions(file if options.whole_files else classified(file, options))]

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from attestrum_engine.base.errors import InputError
-from attestrum_engine.manifest.recipe_rules import LAYOUT_LABELS, refusal
+from attestrum_engine.manifest.recipe_rules import ENCODED_LABELS, LAYOUT_LABELS, Rule, refusal
 from attestrum_engine.manifest.signals import REQUIRED
 from attestrum_engine.sources.documents import DocumentBatch
 from attestrum_engine.sources.labeller import label
@@ -17,44 +17,61 @@ from attestrum_engine.sources.relabelled import Relabelled
 
 _WHEN_BLANK = {"included": True, **REQUIRED}
 
+Field = Callable[[str], pa.Array | None]
+"""Gives a field's text for each document."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class _Described(DocumentBatch):
     plain: DocumentBatch
-    further: Callable[[str], pa.Array | None]
+    """As they are without the rule."""
+    rule: Rule
+    read: Field
 
     def field(self, path: str) -> pa.Array | None:
-        own, further = self.plain.field(path), self.further(path)
-        if own is None or further is None:
-            return further if own is None else own
-        return pc.coalesce(own, further.cast(own.type))
+        return self.read(path)
 
 
-def described(documents: DocumentBatch, further: Callable[[str], pa.Array | None]) -> DocumentBatch:
-    """`further` gives a field's text for each document. The documents' own fields come first."""
+def described(documents: DocumentBatch, further: Field) -> DocumentBatch:
+    """The documents' own fields come before the `further` ones."""
 
+    def read(path: str) -> pa.Array | None:
+        own, other = documents.field(path), further(path)
+        if own is None or other is None:
+            return other if own is None else own
+        return pc.coalesce(own, other.cast(own.type))
+
+    return _by_rule(LAYOUT_LABELS, documents, read)
+
+
+def decoded(documents: DocumentBatch, read: Field) -> DocumentBatch:
+    """`read` takes the place of the documents' own fields."""
+    return _by_rule(ENCODED_LABELS, documents, read)
+
+
+def _by_rule(rule: Rule, documents: DocumentBatch, read: Field) -> DocumentBatch:
     def fault(position: int, problem: str) -> InputError:
         error = documents.fault(position, problem)
-        refusal(LAYOUT_LABELS, error)
+        refusal(rule, error)
         return error
 
     own = {one.name: getattr(documents, one.name) for one in fields(DocumentBatch)}
     own["fault"] = fault
-    return _Described(**own, plain=documents, further=further)
+    return _Described(**own, plain=documents, rule=rule, read=read)
 
 
 def labels_of(
     documents: DocumentBatch, options: Options, counts: LabelCounts, relabelled: Relabelled
 ) -> dict[str, pa.Array]:
-    """As `label`, and notes what the labels would be without the layout's fields."""
+    """As `label`, and notes what the labels would be without the further or decoded fields."""
     columns = label(documents, options, counts, relabelled)
-    if isinstance(documents, _Described) and relabelled.wants(LAYOUT_LABELS):
-        earlier = label(documents.plain, options, LabelCounts(), relabelled)
+    if isinstance(documents, _Described) and relabelled.wants(documents.rule):
+        earlier = labels_of(documents.plain, options, LabelCounts(), relabelled)
         for name, column in (earlier | columns).items():
             blank = pa.nulls(len(column), column.type)
             was, now = earlier.get(name, blank), columns.get(name, blank)
             differs = pc.coalesce(pc.not_equal(was, now), pc.xor(was.is_null(), now.is_null()))
             if name in _WHEN_BLANK:
                 was = was.fill_null(_WHEN_BLANK[name])
-            relabelled.note(LAYOUT_LABELS, name, differs, was)
+            relabelled.note(documents.rule, name, differs, was)
     return columns

@@ -23,6 +23,7 @@ from attestrum_engine.sources.documents import (
     from_items,
     grouped,
 )
+from attestrum_engine.sources.encoded import with_decoded_fields
 from attestrum_engine.sources.file import SourceFile
 from attestrum_engine.sources.kept import used_fields
 from attestrum_engine.sources.layouts import sidecars, unread
@@ -75,9 +76,14 @@ class Reader:
         self, file: SourceFile, options: Options
     ) -> Iterator[tuple[SourceFile, Block]]:
         for block in formats.blocks(file, options, self._sharers):
+            block = block._replace(load=partial(_decoded, block, options))
             if file.described:
                 block = block._replace(load=partial(_with_fields, block, file.described, options))
             yield file, block
+
+
+def _decoded(block: Block, options: Options) -> Iterator[DocumentBatch]:
+    return map(partial(with_decoded_fields, options=options), block.load())
 
 
 def _with_fields(

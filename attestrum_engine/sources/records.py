@@ -62,8 +62,12 @@ class Records(ABC):
 
     def other_fields(self, used: Iterable[str]) -> list[str]:
         """The fields that are not `used`. Of one that is used in part, they are its other members."""
+        used = set(used)
         paths = set(map(folded, used))
-        others, pending = [], list(self.names)
+        # Beside `text`, a field `Text` is not read.
+        exact = set(map(folded, used.intersection(self.names)))
+        others = [name for name in self.names if name not in used and folded(name) in exact]
+        pending = [name for name in self.names if name not in others]
         while pending:
             name = pending.pop()
             if folded(name) in paths:
@@ -231,7 +235,7 @@ class ArrowRecords(Records):
 
     def utf8(self, path: str) -> list[bytes] | None:
         column = self._column(path)
-        if column is None or column.null_count or not _is_text(column.type):
+        if column is None or column.null_count or not is_text(column.type):
             return None
         contents: list[bytes] = column.cast(pa.large_binary()).to_pylist()
         return contents
@@ -243,12 +247,12 @@ class ArrowRecords(Records):
         column.validate(full=True)  # Parquet does not check that its text is UTF-8.
         if pa.types.is_timestamp(column.type):  # Without its zone, a timestamp reads as UTC.
             column = column.view(pa.timestamp(column.type.unit))
-        if _is_text(column.type) or pa.types.is_temporal(column.type):
+        if is_text(column.type) or pa.types.is_temporal(column.type):
             return column.cast(pa.string())
         return _as_text(column.to_pylist())
 
 
-def _is_text(kind: pa.DataType) -> bool:
+def is_text(kind: pa.DataType) -> bool:
     return kind in (pa.string(), pa.large_string(), pa.string_view())
 
 
@@ -257,7 +261,7 @@ def _inside(column: pa.Array, path: str) -> pa.Array | None:
         column = column.dictionary_decode()
     if not path:
         return column if column.null_count < len(column) else None
-    if pa.types.is_map(column.type) and _is_text(column.type.key_type):
+    if pa.types.is_map(column.type) and is_text(column.type.key_type):
         return _inside(pc.map_lookup(column, pa.scalar(path, column.type.key_type), "last"), "")
     if pa.types.is_struct(column.type):
         for name, rest in _routes(path, _by_folded(column.type.names)):

@@ -66,7 +66,10 @@ def open_remote(entry: Entry) -> io.BufferedReader:
 
 def has_changed(entry: Entry) -> bool:
     """Ask after reading a file. One that was read from a commit can't have."""
-    return not _is_repository(entry.url) and describe(entry.url) != entry
+    if _is_repository(entry.url):
+        return False
+    now = describe(entry.url)
+    return (now.size, now.version, now.is_folder) != (entry.size, entry.version, entry.is_folder)
 
 
 def _is_repository(url: str) -> bool:

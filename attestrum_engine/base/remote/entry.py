@@ -12,6 +12,8 @@ class Entry(NamedTuple):
     version: str
     """Changes when the file does. On the Hub it is the commit that the file is read from."""
     is_folder: bool = False
+    is_index_page: bool = False
+    """What a web server answers for a folder."""
 
     def changed(self) -> InputError:
         return InputError(

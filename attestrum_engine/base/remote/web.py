@@ -41,6 +41,7 @@ def _describe(url: str) -> Entry:
     """By GET, since servers answer HEAD with other lengths, and a signed URL allows one method."""
     with _response(url, "GET", {"Range": "bytes=0-0"}) as response:
         size, version = _size(response), _version(response)
+        is_index_page = response.url.path.endswith("/") and response.content_type == "text/html"
     if size is None and response.status != 200:
         with _response(url, "GET") as response:
             size, version = _size(response), _version(response)
@@ -48,7 +49,7 @@ def _describe(url: str) -> Entry:
         # Only a claim, to which the reader holds the body.
         with suppress(aiohttp.ClientResponseError), _response(url, "HEAD") as response:
             size = _size(response) or None
-    return Entry(url, size, version)
+    return Entry(url, size, version, is_index_page=is_index_page)
 
 
 def get_json(url: str, login: Login | None) -> tuple[Any, str | None]:

@@ -26,6 +26,7 @@ class Response(NamedTuple):
     status: str
     headers: Headers
     body: bytes
+    follows_interim: bool
 
     def codings(self, header: str) -> list[str]:
         values = self.headers.get(header)
@@ -38,6 +39,10 @@ def parse_response(block: bytes) -> Response | None:
     if not status:
         return None
     end = _END_OF_HEAD.search(block, status.end())
+    follows_interim = False
+    # 100 Continue and 103 Early Hints come before the response itself.
+    while status[1].startswith(b"1") and end and (later := _STATUS.match(block, end.end())):
+        status, end, follows_interim = later, _END_OF_HEAD.search(block, later.end()), True
     lines = block[status.end() : end.start() if end else None]
     try:
         head = lines.decode()
@@ -46,7 +51,8 @@ def parse_response(block: bytes) -> Response | None:
     if "\n " in head or "\n\t" in head:
         head = _FOLD.sub(" ", head)
     headers = by_name(_HEADER.findall(head))
-    return Response(status[1].decode(), headers, block[end.end() :] if end else b"")
+    body = block[end.end() :] if end else b""
+    return Response(status[1].decode(), headers, body, follows_interim)
 
 
 def unchunked(response: Response, *, is_truncated: bool) -> bytes:

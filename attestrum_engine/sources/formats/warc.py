@@ -106,7 +106,8 @@ def _item(file: SourceFile, record: _Record, place: str, options: Options) -> It
     if len(page) > limits.RECORD_BYTES:
         raise refusal(CRAWLED_PAGES, file.too_large(f"record {number}, once decoded,"))
     has_odd_chunks = body is not response.body and not response.body.endswith(b"0\r\n\r\n")
-    if page is not body or has_odd_chunks:  # Release 0.1.0 took trailers for part of the page.
+    # Release 0.1.0 took trailers, and the headers after an interim response, for part of the page.
+    if page is not body or has_odd_chunks or response.follows_interim:
         recut(CRAWLED_PAGES, file.name)
     left_out().statuses[response.status] += 1
     return Item(page, place, crawl_fields(headers, response.headers, options))

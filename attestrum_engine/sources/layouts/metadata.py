@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,9 +11,10 @@ import pyarrow as pa
 
 from attestrum_engine.base.errors import AttestrumError, UsageError
 from attestrum_engine.labels.fields import ONLY_BESIDE, fields_read, label_fields
-from attestrum_engine.manifest.recipe_rules import CAPTIONS, LAYOUTS, recut, refusal
+from attestrum_engine.manifest.recipe_rules import ALL_CONTENT, CAPTIONS, LAYOUTS, recut, refusal
 from attestrum_engine.manifest.schema import SIGNALS
 from attestrum_engine.manifest.signals import refusals
+from attestrum_engine.sources.candidates import companions, has_any
 from attestrum_engine.sources.canonical import canonical_json
 from attestrum_engine.sources.classify import classified
 from attestrum_engine.sources.documents import Item, from_items, recorded_name
@@ -22,7 +24,7 @@ from attestrum_engine.sources.kept import KEPT, found_in
 from attestrum_engine.sources.labeller import label
 from attestrum_engine.sources.layouts.descriptions import broken
 from attestrum_engine.sources.layouts.sidecars import OF_ONE_FILE
-from attestrum_engine.sources.listing import EXCLUDED, Listing, folder_of
+from attestrum_engine.sources.listing import EXCLUDED, Listing, base_of, folder_of
 from attestrum_engine.sources.options import Options
 from attestrum_engine.sources.own_labels import LabelCounts
 from attestrum_engine.sources.records import Records, folded
@@ -114,6 +116,7 @@ class _Table:
         if "file_name" in self.file_fields:
             self.file_fields = ["file_name"]
         self._caption_fields = options.content or CAPTION_FIELDS
+        self._companions = companions(names, options)
         self._values: dict[str, str] = {}  # One copy of a licence's text, however many rows.
 
     @classmethod
@@ -143,7 +146,11 @@ class _Table:
     def read(self, labels: dict[str, Fields], captions: Captions | None) -> None:
         caption_fields = self._caption_fields if captions is not None else ()
         number = 0
-        for records in _records(self.file, (*self.file_fields, *caption_fields), self._options):
+        may_ask = captions is not None and not self._options.content
+        wanted = (*self.file_fields, *caption_fields, *(self._companions if may_ask else ()))
+        for records in _records(self.file, wanted, self._options):
+            if may_ask:
+                self._refuse_companions(records)
             if not self._options.whole_files:
                 left_out().add_fields(self._other_fields(records, caption_fields))
             texts = {path: records.values(path) for path in caption_fields}
@@ -164,6 +171,22 @@ class _Table:
                         if values and (found := self._captions(path, values[row], number)):
                             captions.setdefault(names[0], []).extend(found)
             self._count(unmatched)
+
+    def _refuse_companions(self, records: Records) -> None:
+        """A question about an image and its answer are trained on as a caption is."""
+        unclear = [
+            name
+            for name in companions(records.names, self._options)
+            if folded(name) not in CAPTION_FIELDS and has_any(records.values(name))
+        ]
+        if unclear:
+            fields = [*filter(records.has, CAPTION_FIELDS), *unclear]
+            choices = " ".join(f"--content {shlex.quote(name)}" for name in fields)
+            problem = (
+                f"{self.file.shown}: {', '.join(unclear)} may be trained on. Name the fields to "
+                f"seal, as in {choices}, or seal none with --exclude {base_of(self.file.name)}."
+            )
+            raise refusal(ALL_CONTENT, UsageError(problem))
 
     def _names(self, records: Records) -> Iterator[list[str]]:
         """The files of each record."""

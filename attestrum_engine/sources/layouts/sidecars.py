@@ -55,6 +55,15 @@ def sample_key(name: str) -> str:
 
 
 def fields_in(data: bytes) -> dict[str, Any] | None:
+    """None if it is broken."""
+    fields = object_in(data)
+    if fields:
+        for name in OF_ONE_FILE:
+            fields.pop(name, None)
+    return fields
+
+
+def object_in(data: bytes) -> dict[str, Any] | None:
     """None if it is broken. JSON that is not an object has no fields."""
     try:
         value = _decode(data)
@@ -63,8 +72,4 @@ def fields_in(data: bytes) -> dict[str, Any] | None:
             value = json.loads(data.removeprefix(codecs.BOM_UTF8).decode())
         except (ValueError, RecursionError):
             return None
-    if not isinstance(value, dict):
-        return {}
-    for name in OF_ONE_FILE:
-        value.pop(name, None)
-    return value
+    return value if isinstance(value, dict) else {}
