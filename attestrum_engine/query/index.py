@@ -212,8 +212,10 @@ class Draft:
 
 
 def frame_bytes(frame: pl.DataFrame) -> bytes:
-    frame.write_ipc_stream(buffer := BytesIO())
-    return buffer.getvalue()
+    table, sink = frame.to_arrow(compat_level=pl.CompatLevel.newest()), BytesIO()
+    with pa.ipc.new_stream(sink, table.schema) as writer:
+        writer.write_table(table)
+    return sink.getvalue()
 
 
 def frame_from(piece: bytes) -> pl.DataFrame:

@@ -1,7 +1,7 @@
 """Rows as CSV, JSON Lines or Parquet."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,6 +13,7 @@ from attestrum_engine.base.files import PathLike, replacing
 from attestrum_engine.base.names import FIELD_PREFIX
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.base.text import FORMULA_START
+from attestrum_engine.base.threads import ahead
 from attestrum_engine.filters.stored import as_json
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.query.audit import Audit
@@ -20,6 +21,7 @@ from attestrum_engine.query.scope import Scope
 
 Writer = Callable[[Iterable[pl.DataFrame], BinaryIO], None]
 
+_UNIQUE = ("document_id", "sha256", "source_url", "input_ordinal", "fetched_at", "size_bytes")
 SLICE_ROWS, SLICE_BYTES = 1 << 15, 1 << 25
 
 
@@ -67,10 +69,16 @@ def write_csv(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
 def write_parquet(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
     with ExitStack() as stack:
         writer = None
-        for table in map(pl.DataFrame.to_arrow, _slices(frames)):
-            writer = writer or stack.enter_context(
-                pq.ParquetWriter(file, table.schema, compression="zstd")
-            )
+        for table in stack.enter_context(
+            closing(ahead(map(pl.DataFrame.to_arrow, _slices(frames)), 1))
+        ):
+            if writer is None:
+                # A dictionary or a range of values that never repeat only costs time.
+                repeating = [name for name in table.column_names if name not in _UNIQUE]
+                options = {"use_dictionary": repeating, "write_statistics": repeating}
+                writer = stack.enter_context(
+                    pq.ParquetWriter(file, table.schema, compression="zstd", **options)
+                )
             if len(table):
                 writer.write_table(table)
 
