@@ -12,6 +12,7 @@ from attestrum_engine.base.names import CHANGES, CODE_NAMES, COMPARED_LABELS, FI
 from attestrum_engine.base.text import byte_size
 from attestrum_engine.filters import stored
 from attestrum_engine.filters.column import Cell, Column, Columns, Lens, Source
+from attestrum_engine.filters.json_text import as_json
 from attestrum_engine.filters.lenses import BY_BEGINNING, BY_DATE, BY_SIZE, BY_VALUE, Buckets
 from attestrum_engine.manifest.fields import FieldKind
 from attestrum_engine.manifest.reader import Manifest
@@ -155,7 +156,7 @@ def kept_field(field: str, kind: FieldKind) -> Column:
         "boolean": (TRUTH, values),
         "time": (TIME, stored.as_time(values.dt.epoch("ms"))),
         "binary": (TEXT, values.bin.encode("hex")),
-        "nested": (TEXT, stored.as_json(values)),
+        "nested": (TEXT, as_json(values)),
     }
     buckets: dict[pl.DataType, Buckets] = {TIME: BY_DATE, TEXT: BY_BEGINNING}
     return Column(

@@ -88,21 +88,15 @@ def code_name(column: str) -> pl.Expr:
     return pl.lit(pl.Series(CODE_NAMES[column])).gather(pl.col(column))
 
 
-def with_hex_inside(values: pl.Expr, kind: object) -> pl.Expr | None:
-    """JSON has no bytes. None if values of this type hold none."""
-    if kind == pl.Binary:
-        return values.bin.encode("hex")
-    if isinstance(kind, pl.List):
-        items = with_hex_inside(pl.element(), kind.inner)
-        return None if items is None else values.list.eval(items)
-    members = []
-    for position, field in enumerate(kind.fields if isinstance(kind, pl.Struct) else ()):
-        if (member := with_hex_inside(values.struct[position], field.dtype)) is not None:
-            members.append(member.alias(field.name))
-    return values.struct.with_fields(members) if members else None
+def exact_floats(integers: pl.Expr, name: str) -> pl.Expr:
+    """A rounded integer would equal its neighbours, so one that may be rounded is refused."""
 
+    def convert(rows: pl.Series) -> pl.Series:
+        if not rows.is_between(-(2**53), 2**53).all():
+            raise pl.exceptions.InvalidOperationError(
+                f"{name} has floats in one version, and integers beyond 2^53 in the other, "
+                "which no float holds exactly. Ask each version alone"
+            )
+        return rows.cast(pl.Float64)
 
-def as_json(values: pl.Expr) -> pl.Expr:
-    wrapped = pl.struct(value=values).struct.json_encode()
-    bare = wrapped.str.strip_prefix('{"value":').str.strip_suffix("}")
-    return pl.when(values.is_not_null()).then(bare)
+    return integers.map_batches(convert, pl.Float64, is_elementwise=True)

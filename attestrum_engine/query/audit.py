@@ -120,6 +120,9 @@ class Audit:
 
     def between(self, *positions: int, progress: Progress = unwatched) -> "Audit":
         """An audit of some of the versions, such as the first and the last: `between(0, -1)`."""
+        count = len(self.manifests)
+        if not all(-count <= position < count for position in positions):
+            raise UsageError(f"The versions of this audit have the positions 0 to {count - 1}.")
         chosen = [self.manifests[position] for position in positions]
         return Audit(*chosen, progress=progress, index=self._index)
 

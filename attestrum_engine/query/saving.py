@@ -14,7 +14,7 @@ from attestrum_engine.base.names import FIELD_PREFIX
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.base.text import FORMULA_START
 from attestrum_engine.base.threads import ahead
-from attestrum_engine.filters.stored import as_json
+from attestrum_engine.filters.json_text import as_json, json_lines
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.scope import Scope
@@ -46,7 +46,7 @@ def _slices(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
 
 def write_json_lines(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
     for frame in _slices(frames):
-        file.write(_times_as_text(frame).write_ndjson().encode())
+        file.write(json_lines(_times_as_text(frame)).encode())
 
 
 def write_csv(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:

@@ -14,7 +14,8 @@ from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.filters.column import Columns, Source
 from attestrum_engine.filters.columns import RELABEL_COLUMNS, kept_field
 from attestrum_engine.filters.condition import Condition
-from attestrum_engine.filters.stored import signals, with_hex_inside
+from attestrum_engine.filters.json_text import with_hex_inside
+from attestrum_engine.filters.stored import exact_floats, signals
 from attestrum_engine.manifest.ids import Indices
 from attestrum_engine.manifest.reader import BATCH_ROWS, Manifest
 from attestrum_engine.manifest.schema import in_our_types
@@ -227,8 +228,12 @@ class Table:
                 continue
             own = kept_field(field, kinds[field])  # The other version may have another type.
             assert own.values is not None
-            is_listed = for_output and own.listed is not None
-            values.append((pl.col(name) if is_listed else own.values.cast(kind)).alias(name))
+            if for_output and own.listed is not None:
+                values.append(pl.col(name))
+            elif kinds[field] == "integer" and kind == pl.Float64:
+                values.append(exact_floats(own.values, name).alias(name))
+            else:
+                values.append(own.values.cast(kind).alias(name))
         return values, absent
 
     def _counted(self, start: int, stop: int, names: Collection[str]) -> Iterator[pl.Series]:

@@ -37,6 +37,8 @@ def included(manifest: Manifest, columns: Sequence[str], progress: Progress) -> 
 
 def given(values: Iterable[str | bytes]) -> ids.Ids:
     """From ids in hex or as bytes, in any order and with repeats."""
+    if isinstance(values, str | bytes):
+        raise UsageError("Give the ids as a list, even if there is only one.")
     if isinstance(values, pa.Array | pa.ChunkedArray):
         values = values.to_pylist()
     joined = bytearray()
