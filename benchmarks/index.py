@@ -27,15 +27,14 @@ def _lists(old: str, new: str) -> None:
 def _session(old: str, new: str, url_text: str) -> dict[str, Timing]:
     terminal = Terminal(attestrum(f"{old} {new}"))
     times = {"open": terminal.wait_for(COUNTED)}
-    terminal.press("2", r"site\d+\.example")
-    times["sort"] = terminal.press("s", r"▸.{24}[ \d.]+ [kM]B")
-    terminal.press("sss", r"▸.{14}00")
-    terminal.press(f"/{url_text}")
-    times["find"] = terminal.press("\r", r"\d of [\d,]+ documents")
-    terminal.press(ESCAPE + "3")
     terminal.press("1z", "CC-BY-NC")
     terminal.press(RIGHT * 4, "web-2026")
     times["lens"] = terminal.press(RIGHT, r"site\d+\.example")
+    terminal.press("2", r"site\d+\.example")
+    terminal.press(f"/{url_text}")
+    times["find"] = terminal.press("\r", r"\d of [\d,]+ documents")
+    terminal.press(ESCAPE, r"row 1 of")
+    times["sort"] = terminal.press("s", r"▸.{25}[ \d.]+ [kM]B")
     return times | {"quit": terminal.quit()}
 
 
