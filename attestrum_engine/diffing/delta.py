@@ -48,8 +48,7 @@ class Diff:
     relabelled: int
     shifted: int
     moved: int
-    bytes_added: int
-    bytes_removed: int
+    bytes_by_change: Mapping[str, int]
     relabelled_by_column: Mapping[str, int]
     added_examples: tuple[str, ...]
     removed_examples: tuple[str, ...]
@@ -58,6 +57,14 @@ class Diff:
     moved_examples: tuple[str, ...]
     relabelled_in_main_labels: Counted
     """Without `opt_out`, as version 1 of details.json counts."""
+
+    @property
+    def bytes_added(self) -> int:
+        return self.bytes_by_change["added"]
+
+    @property
+    def bytes_removed(self) -> int:
+        return self.bytes_by_change["removed"]
 
 
 class _Totals:
@@ -98,8 +105,7 @@ class _Totals:
             relabelled=self.counts["relabelled"],
             shifted=self.counts["shifted"],
             moved=self.counts["moved"],
-            bytes_added=self.counts["bytes_added"],
-            bytes_removed=self.counts["bytes_removed"],
+            bytes_by_change={change: self.counts[f"bytes_{change}"] for change in CHANGES},
             relabelled_by_column=dict(self.by_column),
             added_examples=tuple(self.examples["added"]),
             removed_examples=tuple(self.examples["removed"]),

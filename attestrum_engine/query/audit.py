@@ -194,8 +194,13 @@ class Audit:
 
     def changes(self, scope: Scope, progress: Progress = unwatched) -> dict[str, Weight]:
         """Distinct documents of each kind of change that have a copy in the scope."""
-        if not self.is_comparison:
+        diff = self.result
+        if not isinstance(diff, Diff):
             raise UsageError("Changes need two manifests, the old one first.")
+        if scope.where == EVERYTHING:
+            return {
+                kind: Weight(getattr(diff, kind), diff.bytes_by_change[kind]) for kind in CHANGES
+            }
 
         def work_out() -> dict[str, Weight]:
             weights: dict[str, Weight] = {}

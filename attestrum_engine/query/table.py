@@ -77,7 +77,7 @@ class Table:
         def read(start: int, stop: int) -> pl.Series:
             return self.collect(self._frame(start, stop, None, ["source_url"])).to_series()
 
-        return UrlSearcher(self.manifest, self.index, read, min(CHUNK_ROWS // 2, self.most_rows))
+        return UrlSearcher(self.manifest, self.index, read, min(CHUNK_ROWS // 4, self.most_rows))
 
     @cached_property
     def most_rows(self) -> int:

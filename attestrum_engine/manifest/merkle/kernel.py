@@ -14,7 +14,8 @@ import numpy as np
 from llvmlite import ir
 from numpy.typing import NDArray
 
-LANES = 16
+LANES = 16 if llvm.get_host_cpu_features().get("avx512f") else 8
+"""As many words as a register holds. More would spill, and take far longer to compile."""
 WORD = ir.IntType(32)
 VECTOR = ir.VectorType(WORD, LANES)
 
@@ -41,15 +42,26 @@ def _compress(
     def rotate(word: ir.Value, bits: int) -> ir.Value:
         return code.call(code.module.get_global(_ROTATE), [word, word, _constant(bits)])
 
-    for _ in range(ROUNDS):
-        words = iter(message)
-        for a, b, c, d in COLUMNS + DIAGONALS:
-            for first_turn, second_turn in (16, 12), (8, 7):
-                v[a] = code.add(code.add(v[a], next(words)), v[b])
-                v[d] = rotate(code.xor(v[d], v[a]), first_turn)
-                v[c] = code.add(v[c], v[d])
-                v[b] = rotate(code.xor(v[b], v[c]), second_turn)
-        message = [message[index] for index in PERMUTATION]
+    # The rounds are a loop, since written out they take several times as long to compile.
+    before, loop, after = code.block, code.append_basic_block(), code.append_basic_block()
+    code.branch(loop)
+    code.position_at_end(loop)
+    initial = [WORD(0), *v, *message]
+    carried = [code.phi(value.type) for value in initial]
+    number, v, message = carried[0], carried[1:17], carried[17:]
+    words = iter(message)
+    for a, b, c, d in COLUMNS + DIAGONALS:
+        for first_turn, second_turn in (16, 12), (8, 7):
+            v[a] = code.add(code.add(v[a], next(words)), v[b])
+            v[d] = rotate(code.xor(v[d], v[a]), first_turn)
+            v[c] = code.add(v[c], v[d])
+            v[b] = rotate(code.xor(v[b], v[c]), second_turn)
+    following = [code.add(number, WORD(1)), *v, *(message[index] for index in PERMUTATION)]
+    for phi, first, later in zip(carried, initial, following, strict=True):
+        phi.add_incoming(first, before)
+        phi.add_incoming(later, loop)
+    code.cbranch(code.icmp_unsigned("<", following[0], WORD(ROUNDS)), loop, after)
+    code.position_at_end(after)
     return [code.xor(v[index], v[index + 8]) for index in range(8)]
 
 
@@ -95,12 +107,12 @@ def _define(module: ir.Module, name: str, prefix: int, words: int) -> None:
     source = code.gep(messages, [code.mul(group, WORD(words))])
     target = code.gep(digests, [code.mul(group, WORD(8))])
     body = [code.load(code.gep(source, [WORD(index)]), align=1) for index in range(words)]
-    hashed = _hash(code, prefix, _transpose(code, body, turns=4))
+    hashed = _hash(code, prefix, _transpose(code, body, turns=LANES.bit_length() - 1))
     for index, vector in enumerate(_transpose(code, hashed, turns=3)):
         code.store(vector, code.gep(target, [WORD(index)]), align=1)
     following = code.add(group, WORD(1))
     group.add_incoming(WORD(0), entry)
-    group.add_incoming(following, loop)
+    group.add_incoming(following, code.block)
     code.cbranch(code.icmp_unsigned("<", following, groups), loop, done)
 
 

@@ -104,6 +104,8 @@ def test_changes_and_relabels_within_a_scope(seed, small_pieces):
         side = before if kind == "removed" else after
         firsts = [side[key][0] for key in keys if any(row["included"] for row in side[key])]
         assert audit.changes(scope)[kind] == (len(firsts), naive.size(firsts))
+        firsts = [side[key][0] for key in keys]
+        assert audit.changes(audit.whole)[kind] == (len(firsts), naive.size(firsts))
 
     sets = [
         (column, *({naive.label(row, column) for row in side[key]} for side in (before, after)))
