@@ -103,6 +103,7 @@ def small_pieces(monkeypatch):
             "query.sparse.DOCUMENTS_IN_A_PART": (1, 4, 1000),
             "query.picking.READ_ROWS": (2, 7, 1000),
             "query.picking.PIECE_ROWS": (3, 1000),
+            "query.picking.SPAN_ROWS": (1, 20, 1000),
             "query.selection.SORTED_AT_ONCE": (4, 1000),
             "query.cube.MOST_CELLS": (2, 1000, 1000),
             "sealing.runs.BATCH_ROWS": (2, 5, 64),

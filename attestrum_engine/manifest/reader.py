@@ -207,28 +207,34 @@ class Manifest:
     ) -> Iterator[pa.RecordBatch]:
         """The columns as they are stored. Read them in a `decoding` block."""
         batch_bytes = batch_bytes or batching.BATCH_BYTES
-        plans = dict(enumerate(self._plans(columns, dictionaries, batch_bytes)))
         return batching.bounded_batches(
             self.open,
-            plans if groups is None else {group: plans[group] for group in groups},
+            self._plans(columns, dictionaries, batch_bytes, groups),
             columns,
             dictionaries,
             batch_rows or BATCH_ROWS,
             batch_bytes,
-            use_threads=has_spare_cores() or groups is not None,
+            use_threads=has_spare_cores(),
         )
 
     def has_long_labels(self) -> bool:
         with self.decoding():
-            return any(plan.step for plan in self._plans(SCHEMA.names, (), batching.BATCH_BYTES))
+            plans = self._plans(SCHEMA.names, (), batching.BATCH_BYTES, None)
+        return any(plan.step for plan in plans.values())
 
     def _plans(
-        self, columns: Sequence[str], dictionaries: Sequence[str], batch_bytes: int
-    ) -> list[batching.Plan]:
-        return [
-            batching.plan_for(self.open, self.metadata, group, columns, dictionaries, batch_bytes)
-            for group in range(self.metadata.num_row_groups)
-        ]
+        self,
+        columns: Sequence[str],
+        dictionaries: Sequence[str],
+        batch_bytes: int,
+        groups: Sequence[int] | None,
+    ) -> dict[int, batching.Plan]:
+        return {
+            group: batching.plan_for(
+                self.open, self.metadata, group, columns, dictionaries, batch_bytes
+            )
+            for group in (range(self.metadata.num_row_groups) if groups is None else groups)
+        }
 
     def open(self, dictionaries: Sequence[str] = ()) -> pq.ParquetFile:
         # A small buffer keeps memory flat, whatever the size of the row groups.

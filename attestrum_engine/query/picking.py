@@ -1,18 +1,22 @@
 """Many of a manifest's rows, in order, through the reader that checks each page's checksum."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import groupby, islice
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from attestrum_engine.base.progress import Progress, Status
-from attestrum_engine.base.threads import ahead
+from attestrum_engine.base.threads import ahead, usable_cores
 from attestrum_engine.manifest.ids import Indices
-from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.manifest.schema import in_our_types
 from attestrum_engine.query.selection import Selection
 
-READ_ROWS = 1 << 15
+READ_ROWS, SPAN_ROWS = 1 << 15, 1 << 19
+SPANS_AT_ONCE, PIECES_AHEAD = 4, 3
 PIECE_ROWS, PIECE_BYTES, PIECE_SPAN = 1 << 15, 1 << 24, 1 << 21
 
 Picked = tuple[Indices, pa.Table]
@@ -23,34 +27,72 @@ def picked_rows(
     selection: Selection, columns: Sequence[str], progress: Progress
 ) -> Iterator[Picked]:
     """The selection must be in the manifest's order. Row groups with none of it are not read."""
-    return _joined(ahead(_picked(selection.table.manifest, selection, columns, progress), 4))
+    streams = (_joined(_picked(selection, span, columns, progress)) for span in _spans(selection))
+    workers = min(usable_cores(), SPANS_AT_ONCE)
+    started = deque[Future[tuple[list[Picked], Iterator[Picked]]]]()
+    with ThreadPoolExecutor(workers) as threads:
+        while True:
+            started += (
+                threads.submit(_begun, one) for one in islice(streams, workers + 1 - len(started))
+            )
+            if not started:
+                return
+            first, rest = started.popleft().result()
+            yield from first
+            yield from ahead(rest)
+
+
+class _Span(NamedTuple):
+    """Row groups that follow each other, and the part of a selection that lies in them."""
+
+    groups: range
+    first_row: int
+    start: int
+    stop: int
+
+
+def _spans(selection: Selection) -> Iterator[_Span]:
+    metadata = selection.table.manifest.metadata
+    sizes = np.array([metadata.row_group(n).num_rows for n in range(metadata.num_row_groups)], int)
+    ends, counts = np.cumsum(sizes), np.zeros(len(sizes), int)
+    for start in range(0, len(selection), PIECE_SPAN):
+        groups = np.searchsorted(ends, selection.numbers(start, start + PIECE_SPAN), "right")
+        counts += np.bincount(groups, minlength=len(sizes))
+    stops, first_rows = np.cumsum(counts), ends - sizes
+    for (is_read, _), run in groupby(
+        range(len(sizes)), lambda n: (counts[n] > 0, first_rows[n] // SPAN_ROWS)
+    ):
+        if is_read:
+            first, *others = run
+            last = first + len(others)
+            start = stops[first] - counts[first]
+            yield _Span(
+                range(first, last + 1), int(first_rows[first]), int(start), int(stops[last])
+            )
+
+
+def _begun(stream: Iterator[Picked]) -> tuple[list[Picked], Iterator[Picked]]:
+    """All of a span with few rows to give, and no more of another than is safe to hold."""
+    return list(islice(stream, PIECES_AHEAD)), stream
 
 
 def _picked(
-    manifest: Manifest, selection: Selection, columns: Sequence[str], progress: Progress
+    selection: Selection, span: _Span, columns: Sequence[str], progress: Progress
 ) -> Iterator[Picked]:
-    metadata = manifest.metadata
-    sizes = np.array([metadata.row_group(n).num_rows for n in range(metadata.num_row_groups)], int)
-    ends, is_read = np.cumsum(sizes), np.zeros(len(sizes), bool)
-    for start in range(0, len(selection), PIECE_SPAN):
-        is_read[np.searchsorted(ends, selection.numbers(start, start + PIECE_SPAN), "right")] = True
-    skipped_before = np.cumsum(np.where(is_read, 0, sizes))
-    groups = np.flatnonzero(is_read).tolist()
-
-    given = read = 0
+    manifest, given, first_row = selection.table.manifest, span.start, span.first_row
     with manifest.decoding():
-        for batch in manifest.unchecked_batches(columns, batch_rows=READ_ROWS, groups=groups):
+        for batch in manifest.unchecked_batches(columns, batch_rows=READ_ROWS, groups=span.groups):
             progress(Status("Listing", given, len(selection)))
-            rows = selection.numbers(given, given + len(batch))
-            positions = rows - skipped_before[np.searchsorted(ends, rows, "right")] - read
-            count = int(np.searchsorted(positions, len(batch)))
-            if count:
+            rows = selection.numbers(given, min(span.stop, given + len(batch)))
+            rows = rows[: np.searchsorted(rows, first_row + len(batch))]
+            if len(rows):
                 some = in_our_types(batch)
-                if count < len(batch):
-                    some = some.take(positions[:count])
-                yield rows[:count], pa.table(some)
-            given, read = given + count, read + len(batch)
-            if given == len(selection):
+                yield (
+                    rows,
+                    pa.table(some if len(rows) == len(some) else some.take(rows - first_row)),
+                )
+            given, first_row = given + len(rows), first_row + len(batch)
+            if given == span.stop:
                 break
 
 
