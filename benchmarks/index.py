@@ -49,7 +49,8 @@ def _app(old: str, new: str, megabytes: int) -> None:
         duckdb = "DuckDB", timed(script("baselines.py", f"{job} {new}"), keep=True)
         report(title, first[job], duckdb)
         report("The same, again", min(one[job] for one in later), duckdb, ratio=1 / 3)
-    report("Finding other text", _session(old, new, "site78.")["find"], duckdb, ratio=1 / 3)
+    other = min(_session(old, new, text)["find"] for text in ("site78.", "site79."))
+    report("Finding other text, with the index", other, duckdb, ratio=1 / 3)
     report("Quitting; the first session's memory", first["quit"], megabytes=megabytes)
 
 

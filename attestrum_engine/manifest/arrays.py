@@ -9,6 +9,12 @@ from numpy.typing import NDArray
 from attestrum_engine.manifest.ids import Mask
 
 
+def release_unused_memory() -> None:
+    """Call it before polars works, which has its own allocator and could not reuse this."""
+    for pool in pa.default_memory_pool(), pa.system_memory_pool():
+        pool.release_unused()
+
+
 def contiguous(column: pa.ChunkedArray) -> pa.Array:
     if column.num_chunks == 1:
         return column.chunk(0)  # `combine_chunks` would copy even this.

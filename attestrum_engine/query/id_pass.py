@@ -14,6 +14,7 @@ from attestrum_engine.base.threads import ahead
 from attestrum_engine.composing.composition import Rows
 from attestrum_engine.diffing.documents import DistinctDocuments, whole_documents
 from attestrum_engine.diffing.join import windows
+from attestrum_engine.manifest.arrays import release_unused_memory
 from attestrum_engine.manifest.ids import from_arrow
 from attestrum_engine.manifest.merkle.tree import MerkleTree
 from attestrum_engine.manifest.reader import Manifest
@@ -48,6 +49,7 @@ class IdPass:
         for copies, changes in zip(result.copies, result.changes, strict=True):
             copies.close()
             changes.close()
+        release_unused_memory()
         return result
 
     def _added(self, streams: Sequence[Iterator[DistinctDocuments]]) -> Iterator[DistinctDocuments]:

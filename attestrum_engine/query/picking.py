@@ -15,9 +15,9 @@ from attestrum_engine.manifest.ids import Indices
 from attestrum_engine.manifest.schema import in_our_types
 from attestrum_engine.query.selection import Selection
 
-READ_ROWS, SPAN_ROWS = 1 << 15, 1 << 19
-SPANS_AT_ONCE, PIECES_AHEAD = 4, 3
-PIECE_ROWS, PIECE_BYTES, PIECE_SPAN = 1 << 15, 1 << 24, 1 << 21
+READ_ROWS, SPAN_ROWS = 1 << 14, 1 << 19
+SPANS_AT_ONCE, PIECES_AHEAD = 4, 4
+PIECE_ROWS, PIECE_BYTES, PIECE_SPAN = 1 << 14, 1 << 22, 1 << 21
 
 Picked = tuple[Indices, pa.Table]
 """The numbers of some rows, and their stored columns."""

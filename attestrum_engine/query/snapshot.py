@@ -6,13 +6,13 @@ from typing import Self
 
 import msgspec
 import polars as pl
-import pyarrow as pa
 
 from attestrum_engine.base.names import DIFF_LENSES
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.composing.composition import Composition, Scan, vocabularies_for
 from attestrum_engine.composing.vocabulary import Vocabulary
 from attestrum_engine.diffing.documents import whole_documents
+from attestrum_engine.manifest.arrays import release_unused_memory
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.query.copies import Copies
 from attestrum_engine.query.cube import CubeBuilder
@@ -65,7 +65,6 @@ class SnapshotBuilder:
 
     def snapshot(self) -> Snapshot:
         self.copies.close()
-        for pool in pa.default_memory_pool(), pa.system_memory_pool():
-            pool.release_unused()  # polars has its own allocator, which could not reuse this.
+        release_unused_memory()
         cube = self._cube.frame(self._vocabularies)
         return Snapshot(self.scan.manifest, self.scan.composition(), cube, self.copies)

@@ -106,6 +106,9 @@ def run(arguments: list[str] | None = None) -> int:
 def main() -> None:
     # Its idle threads spin, and we never use it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Unlike pyarrow's usual allocator, these give back what a finished pass has used.
+    has_jemalloc = sys.platform == "linux" and os.uname().machine == "x86_64"
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "jemalloc" if has_jemalloc else "system")
     # UTF-8 and LF everywhere. Buffered too, since a raw stream may write only part of its bytes.
     sys.stdout, sys.stderr = (
         open(  # noqa: SIM115

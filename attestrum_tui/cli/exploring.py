@@ -86,8 +86,6 @@ def _refuse_misspelt_command(manifests: tuple[str, ...]) -> None:
 
 
 def _open_app(launch: Launch) -> int:
-    # Unlike pyarrow's own allocator, the system's gives back what the first pass's threads used.
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     from attestrum_tui.app import AttestrumApp  # Textual would slow every other command.
 
     app = AttestrumApp(launch)
