@@ -15,7 +15,6 @@ import pyarrow.parquet as pq
 from attestrum_engine.base import limits, names
 from attestrum_engine.base.errors import (
     InputError,
-    OrderError,
     RowError,
     SchemaError,
     UsageError,
@@ -29,6 +28,7 @@ from attestrum_engine.base.threads import has_spare_cores
 from attestrum_engine.manifest import batching, ids, signals
 from attestrum_engine.manifest.arrays import raw_values, valid_rows
 from attestrum_engine.manifest.fields import KeptFields
+from attestrum_engine.manifest.order import OrderCheck
 from attestrum_engine.manifest.recorded import Recorded
 from attestrum_engine.manifest.schema import SCHEMA, SIGNALS, stored_as
 
@@ -176,7 +176,7 @@ class Manifest:
         """
         wanted = {*columns, *ORDER_COLUMNS, *self._unenforced}
         schema = pa.schema([field for field in SCHEMA if field.name in wanted])
-        order, start, total_bytes = _Order(self.location), 0, 0.0
+        order, start, total_bytes = OrderCheck(self.location), 0, 0.0
         with self.decoding():
             for batch in self.unchecked_batches(
                 schema.names, dictionaries, batch_rows, batch_bytes
@@ -329,24 +329,3 @@ class Manifest:
                 unknown = raw_values(column, np.uint8) >= len(names.CODE_NAMES[name])
                 refuse(unknown & valid_rows(column), f"an unknown code in {name}")
         return pa.record_batch(columns)
-
-
-class _Order:
-    """Checks that rows are sorted, from one batch to the next too."""
-
-    def __init__(self, location: str) -> None:
-        self._location = location
-        self._steps = ids.Steps()
-        self._last_occurrence = np.zeros(1, np.uint32)
-
-    def firsts(self, batch: pa.RecordBatch, start: int) -> ids.Mask:
-        occurrences = np.concatenate([self._last_occurrence, batch["occurrence_index"].to_numpy()])
-        steps = self._steps.next(ids.from_arrow(batch["document_id"]))
-        wrong = (steps < 0) | ((steps == 0) & (occurrences[1:] < occurrences[:-1]))
-        if wrong.any():
-            raise OrderError(
-                f"{self._location}: row {start + wrong.argmax() + 1:,} is out of order. Rows must be "
-                "sorted by document_id and occurrence_index, or the root means nothing."
-            )
-        self._last_occurrence = occurrences[-1:].copy()
-        return steps > 0
