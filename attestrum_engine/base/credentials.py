@@ -41,6 +41,8 @@ _HINTS = (
 )
 SUSPECT = rf"(?:^/|:/?)/[^/?#]*@|:(?:/?[^/\n][^\n]*)?@|{_HINTS}"
 """Text without a match holds no credential. Arrow and polars read it too, a column at a time."""
+SUSPECT_BYTES = b'@%="_- AJ'
+"""Each match of `SUSPECT` has one of these."""
 _SUSPECT = re.compile(f"@|{_HINTS}")  # Python backtracks, so it gets the simpler test.
 
 _AUTHORITY = re.compile(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import pyarrow as pa
 
@@ -66,8 +67,12 @@ def all_plain(label: str, values: Sequence[str]) -> bool:
     """Whether these are few and short, and `changes_to` would suspect none of them."""
     if len(values) > _FEW_VALUES or any(len(value) > _SHORT_VALUE for value in values):
         return False
-    suspect = re.compile(suspect_pattern(label))
-    return all(value.isascii() and not suspect.search(value) for value in values)
+    return all(_is_plain(label, value) for value in values)
+
+
+@lru_cache(1 << 13)
+def _is_plain(label: str, value: str) -> bool:
+    return value.isascii() and not re.search(suspect_pattern(label), value)
 
 
 def changes_to(
@@ -76,12 +81,29 @@ def changes_to(
     """The values that `clean` changes. Python sees only the distinct ones that look suspect."""
     import pyarrow.compute as pc  # Slow to load, and most reports need only `all_plain`.
 
+    if not _has_suspect_byte(label, values):
+        return {}
     candidates = values if label == "source_url" else values.unique()
+    if len(candidates) <= _FEW_VALUES and all_plain(label, candidates.drop_null().to_pylist()):
+        return {}
     is_suspect = pc.match_substring_regex(candidates, suspect_pattern(label))
     if not is_suspect.true_count:
         return {}
     suspects = candidates.filter(is_suspect).unique().to_pylist()
     return {old: new for old in suspects if (new := clean(label, old)) != old}
+
+
+def _has_suspect_byte(label: str, values: pa.Array) -> bool:
+    """Many times quicker than the pattern, and enough for most columns."""
+    if values.type != pa.string():
+        return True
+    _, offsets, text = values.buffers()
+    if not len(values) or not text:
+        return False
+    ends = memoryview(offsets).cast("B")[: 4 * (values.offset + len(values) + 1)].cast("i")
+    data = text[ends[values.offset] : ends[-1]].to_pybytes()
+    of_paths = b"" if label == "source_url" else b"/\\:"
+    return any(byte in data for byte in credentials.SUSPECT_BYTES + of_paths)
 
 
 def publishable_column(label: str, values: pa.Array) -> pa.Array:

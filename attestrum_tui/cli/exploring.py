@@ -86,6 +86,8 @@ def _refuse_misspelt_command(manifests: tuple[str, ...]) -> None:
 
 
 def _open_app(launch: Launch) -> int:
+    # Over a long session, the system's allocator holds on to the least.
+    os.environ["ARROW_DEFAULT_MEMORY_POOL"] = "system"
     from attestrum_tui.app import AttestrumApp  # Textual would slow every other command.
 
     app = AttestrumApp(launch)

@@ -11,6 +11,7 @@ import pytest
 
 from attestrum_engine import compose, seal
 from attestrum_engine.base.credentials import SUSPECT, without_credentials
+from attestrum_engine.labels import secrets
 from attestrum_engine.labels.secrets import publishable, publishable_column
 from attestrum_engine.manifest.schema import SCHEMA, SIGNALS
 from attestrum_engine.reports.compose import files
@@ -257,3 +258,18 @@ def test_a_report_that_release_1_printed_them_in_still_verifies(attestrum):
     Path("report.json").write_bytes(files(compose("old"))["report.json"])
     assert "s3cr3t" in Path("report.json").read_text()
     attestrum("verify", "report.json", "old")
+
+
+@pytest.mark.parametrize("label", ["source_url", "source_dataset_id", "license_spdx"])
+def test_the_quick_checks_pass_over_no_secret(label):
+    tokens = [
+        start + "A1b2" * 10 for start in ("hf_", "ghp_", "glpat-", "xoxb-1", "sk-", "Bearer ")
+    ]
+    tokens += ["AKIA" + "B" * 16, "AIza" + "b" * 35, "eyJabcdefgh.eyJabcdefgh.x"]
+    texts = [*tokens, "s3://a:b@c/d", "a?token=b", '{"pwd":"b"}', "/home/a/b", "c:\\a", "file:a"]
+    for text in texts:
+        column = pa.array(["x", text, None, "y"])[1:3]
+        cleaned = secrets.displayable(label, text)
+        expected = {} if cleaned == text else {text: cleaned}
+        assert secrets.changes_to(label, column, secrets.displayable) == expected
+    assert all(secrets.publishable(label, token) != token for token in tokens)

@@ -56,6 +56,10 @@ def test_storage_out_of_reach_and_bad_records_are_clear_errors(cluster, attestru
 def test_a_missing_extra_says_what_to_install(attestrum, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     monkeypatch.setitem(sys.modules, "fsspec", None)
+    monkeypatch.setitem(sys.modules, "aiohttp", None)
+    for name in "web", "hub", "filesystems":  # Another test may have loaded them.
+        monkeypatch.delitem(sys.modules, f"attestrum_engine.base.remote.{name}", raising=False)
+        monkeypatch.delattr(f"attestrum_engine.base.remote.{name}", raising=False)
     assert (
         "[dask]"
         in attestrum(
