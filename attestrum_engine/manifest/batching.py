@@ -37,9 +37,11 @@ def plan_for(
 ) -> Plan:
     group = metadata.row_group(number)
     row_bytes, is_uneven, decoded = 0, False, []
-    for chunk in map(group.column, range(group.num_columns)):
-        name = chunk.path_in_schema.partition(".")[0]
-        is_read = name in columns or chunk.path_in_schema in columns
+    for position in range(group.num_columns):
+        chunk = group.column(position)
+        path = metadata.schema.column(position).path  # Unlike the chunk's own, this was checked.
+        name = path.partition(".")[0]
+        is_read = name in columns or path in columns
         if not is_read or (chunk.physical_type != "BYTE_ARRAY" and name != "chunk_refs"):
             continue
         average = chunk.total_uncompressed_size // max(group.num_rows, 1)
@@ -50,7 +52,7 @@ def plan_for(
                 continue
             decoded.append(name)
         if chunk.physical_type == "BYTE_ARRAY" and _has_dictionary(chunk):
-            row_bytes += max(average, _longest_entry(open_file, number, chunk))
+            row_bytes += max(average, _longest_entry(open_file, number, path))
         else:
             row_bytes += average
         # A high average may come from a few rows that lie together, as a document's copies do.
@@ -66,10 +68,9 @@ def _has_dictionary(chunk: pq.ColumnChunkMetaData) -> bool:
     return any(encoding.endswith("DICTIONARY") for encoding in chunk.encodings)
 
 
-def _longest_entry(open_file: Opener, group: int, chunk: pq.ColumnChunkMetaData) -> int:
+def _longest_entry(open_file: Opener, group: int, path: str) -> int:
     import pyarrow.compute as pc  # Slow to load, and our own manifests have no dictionaries.
 
-    path = chunk.path_in_schema
     with open_file([path]) as file:
         for batch in file.iter_batches(1, [group], [path], use_threads=False):
             values = pa.table(batch).flatten().column(0).chunk(0)
