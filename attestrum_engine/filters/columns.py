@@ -210,7 +210,8 @@ def as_filters_see(rows: pl.LazyFrame, names: Sequence[str] | set[str]) -> pl.La
 
 def label_text(name: str, label: object) -> str:
     """A label of one of the columns that versions are compared by."""
-    column = _declared(name)
-    if column.buckets is None:
+    if name == "included":
         return "included" if label else "excluded"
-    return Lens(column, column.buckets).label_of(label)
+    if name == "opt_out":  # Here false is also what was never checked, which is no consent.
+        return "opted out" if label else "none on record"
+    return Lens(_declared(name), BY_VALUE).label_of(label)

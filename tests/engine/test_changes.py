@@ -251,3 +251,10 @@ def test_the_offered_command_gives_the_rows_on_screen(seed, attestrum):
     assert [(one["document_id"], one["input_ordinal"]) for one in rows] == audit.rows(scope).select(
         "document_id", "input_ordinal"
     ).rows()
+
+
+def test_an_erased_signal_does_not_read_as_a_check():
+    write([row(1, {"robots_disallow": True})], [row(1)])
+    audit = engine.audit(*BOTH)
+    (relabel,) = audit.relabels(audit.scope())
+    assert audit.scope().relabelled(*relabel[:3]).steps[-1].title == "opted out → none on record"
