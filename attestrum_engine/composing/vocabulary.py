@@ -69,7 +69,7 @@ def abridged(label: str) -> str:
 
 def has_too_many_long_labels(manifest: Manifest, column: str) -> bool:
     """Quick to say of an ordinary manifest, and of one that has very many."""
-    if not manifest.has_long_labels():
+    if not manifest.has_long_labels:
         return False
     vocabulary = Vocabulary(column)
     encoder = Encoder(vocabulary)

@@ -10,10 +10,9 @@ from attestrum_engine.base.names import RECIPE_KEY
 from attestrum_engine.labels.secrets import changes_to, displayable
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.manifest.recipe_rules import NO_SECRETS
-from attestrum_engine.manifest.schema import SCHEMA, SIGNALS, TEXT, stored_as
+from attestrum_engine.manifest.schema import SIGNALS, TEXT, TEXT_COLUMNS, stored_as
 
-_TEXTS = [field.name for field in SCHEMA if field.type == TEXT]
-_PATHS = [*_TEXTS, *(f"signals.{field.name}" for field in SIGNALS if field.type == TEXT)]
+_PATHS = [*TEXT_COLUMNS, *(f"signals.{field.name}" for field in SIGNALS if field.type == TEXT)]
 
 
 def may_hold_secrets(manifest: Manifest) -> bool:

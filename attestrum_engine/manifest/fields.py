@@ -13,10 +13,9 @@ from typing import Literal, Self
 import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
-from blake3 import blake3
 
 from attestrum_engine.base.errors import InputError, VerificationError, reading
-from attestrum_engine.base.files import Identity, file_pieces, identity_of
+from attestrum_engine.base.files import Identity, checksum, identity_of
 from attestrum_engine.base.names import FIELDS_FILE, MANIFEST_FILE
 
 FieldKind = Literal["text", "integer", "float", "boolean", "time", "binary", "nested"]
@@ -44,13 +43,6 @@ def kind_of(stored: pa.DataType) -> FieldKind:
     if pa.types.is_binary(stored) or pa.types.is_large_binary(stored):
         return "binary"
     return "nested" if pa.types.is_nested(stored) else "text"
-
-
-def digest_of(path: Path) -> str:
-    hasher = blake3()
-    for piece in file_pieces(path):
-        hasher.update(piece)
-    return hasher.hexdigest()
 
 
 @dataclass(frozen=True)
@@ -87,7 +79,7 @@ class KeptFields:
                 f"{self.location}: is missing, and holds the kept fields. It belongs beside its {MANIFEST_FILE}."
             )
         with reading(self.location):
-            digest = digest_of(self.path)
+            digest = checksum(self.path)
         if digest != self.digest:
             raise VerificationError(
                 f"{self.location}: is not the file that its manifest was sealed with."

@@ -217,6 +217,7 @@ class Manifest:
             use_threads=has_spare_cores(),
         )
 
+    @cached_property
     def has_long_labels(self) -> bool:
         with self.decoding():
             plans = self._plans(SCHEMA.names, (), batching.BATCH_BYTES, None)

@@ -105,13 +105,12 @@ class Table:
         Each of the `tests` adds a column of its name.
         """
         tests = tests or {}
-        asked = where.columns.union(*(test.columns for test in tests.values()))
-        self.require_signals(asked, progress)
+        tested = {name for test in tests.values() for name in test.columns}
+        self.require_signals(tested | where.columns, progress)
         found = None
         if search := where.url_search:
             found, where = self._urls.found(search, progress), where.without(search)
-            asked = where.columns.union(*(test.columns for test in tests.values()))
-        needed = asked.union(columns)
+        needed = tested.union(where.columns, columns)
         for start, stop, read in self._ranges(needed, chunk_rows or CHUNK_ROWS):
             progress(Status("Reading", start, self.manifest.rows))
             rows = None if found is None else found.between(start, stop)

@@ -19,7 +19,6 @@ from attestrum_engine.reports.encoding import (
 TITLE = "# attestrum diff"
 UNSPECIFIED = "(unspecified)"
 DETAILS_VERSIONS = ("attestrum-diff-details/1", "attestrum-diff-details/2")
-DETAILS_VERSION = DETAILS_VERSIONS[-1]
 
 # The format fixes these strings.
 REPORT_VERSION = "attestrum-diff-report/0.1"

@@ -7,11 +7,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from attestrum_engine.base.errors import InputError, cause
-from attestrum_engine.base.files import raise_if_system_error
+from attestrum_engine.base.files import checksum, raise_if_system_error
 from attestrum_engine.base.names import FIELD_PREFIX, FIELDS_KEY, FIELDS_PROFILE_KEY
 from attestrum_engine.manifest import writer
 from attestrum_engine.manifest.arrays import contiguous
-from attestrum_engine.manifest.fields import FieldsRecord, KeptFields, digest_of, kind_of
+from attestrum_engine.manifest.fields import FieldsRecord, KeptFields, kind_of
 from attestrum_engine.sealing import runs
 from attestrum_engine.sealing.field_types import Seen, parsed
 from attestrum_engine.sources.arrow_values import python_values
@@ -55,7 +55,7 @@ class FieldsWriter:
             file.add_key_value_metadata({FIELDS_PROFILE_KEY: PROFILE})
         writer.pin_creator(self._path)
         kinds = [(field.name, kind_of(field.type)) for field in schema]
-        return {FIELDS_KEY: FieldsRecord(digest_of(self._path), kinds).encode()}
+        return {FIELDS_KEY: FieldsRecord(checksum(self._path), kinds).encode()}
 
 
 def with_fields(

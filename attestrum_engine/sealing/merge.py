@@ -90,7 +90,7 @@ def _streams(
     start = with_long_labels = 0
     for shard in shards:
         stream: runs.Stream = partial(_rows_with_fields, shard, all_rows, kept)
-        if shard.has_long_labels() or (shard.fields and has_long_values(shard.fields)):
+        if shard.has_long_labels or (shard.fields and has_long_values(shard.fields)):
             with_long_labels += 1
             if with_long_labels > LARGE_PAGES_AT_ONCE:
                 stream = partial(runs.read_run, runs.write_run(scratch, watched(stream())))

@@ -52,7 +52,7 @@ def test_one_large_row_group_is_read_in_small_batches(encoding, path, distinct):
 
     rows = in_order(row(number, **labels(number)) for number in range(6000))
     manifest = written_by_another_tool(rows, **ENCODINGS[encoding](path))
-    assert manifest.has_long_labels()
+    assert manifest.has_long_labels
     for dictionaries in (), ["license_spdx"]:
         read = manifest.batches(dictionaries=dictionaries, batch_bytes=1 << 20)
         batches = [batch for batch, _ in read]
@@ -66,7 +66,7 @@ def test_one_large_row_group_is_read_in_small_batches(encoding, path, distinct):
 def test_ordinary_labels_are_read_in_whole_batches(encoding):
     rows = in_order(row(number, source_url=text(number, 200)) for number in range(3000))
     manifest = written_by_another_tool(rows, **ENCODINGS[encoding](None))
-    assert not manifest.has_long_labels()
+    assert not manifest.has_long_labels
     assert [len(batch) for batch, _ in manifest.batches()] == [3000]
 
 
