@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import attestrum_engine as engine
+from attestrum_engine.content import ContentSettings
 
 
 @dataclass(frozen=True)
@@ -12,6 +13,7 @@ class Launch:
     label: str | None = None
     timestamp: str | None = None
     store: str | None = None
+    against: tuple[str, ...] = ()
     signer: "engine.Signer | None" = None
     offline: bool = False
     cache: bool = True
@@ -19,3 +21,7 @@ class Launch:
     @property
     def is_comparison(self) -> bool:
         return len(self.manifests) > 1
+
+    @property
+    def settings(self) -> ContentSettings:
+        return ContentSettings(self.store, self.against)

@@ -10,10 +10,10 @@ from typing import Self
 
 import attestrum_engine as engine
 from attestrum_engine import gating
-from attestrum_engine.base import BUNDLE_FILE, Progress, VerificationError
+from attestrum_engine.base import BUNDLE_FILE, NO_INDEX, Index, Progress, VerificationError
 from attestrum_engine.filters import columns_of
 from attestrum_engine.manifest import Manifest, open_manifest
-from attestrum_engine.query import NO_INDEX, Audit, Index
+from attestrum_engine.query import Audit
 from attestrum_engine.store import Store, own_store, stores_for
 from attestrum_engine.verifying import Check, Verdict
 from attestrum_tui.launch import Launch
@@ -42,7 +42,9 @@ class Session:
 
     def load(self, progress: Progress) -> Self:
         index = Index.of_user() if self.launch.cache else NO_INDEX
-        audit = Audit(*self.manifests, progress=progress, index=index)
+        audit = Audit(
+            *self.manifests, progress=progress, index=index, settings=self.launch.settings
+        )
         try:
             audit.require_roots()
         except VerificationError as error:

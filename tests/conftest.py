@@ -10,6 +10,8 @@ from attestrum_tui.demo import seal_demo
 from tests.support import PROJECT
 
 pytest_plugins = ["tests.support.servers"]
+# Each test has its own cache folder, but compiling again for each would take minutes.
+os.environ.setdefault("NUMBA_CACHE_DIR", str(PROJECT / ".pytest_cache"))
 
 
 @pytest.hookimpl(wrapper=True)
@@ -106,6 +108,10 @@ def small_pieces(monkeypatch):
             "query.picking.SPAN_ROWS": (1, 20, 1000),
             "query.selection.SORTED_AT_ONCE": (4, 1000),
             "query.cube.MOST_CELLS": (2, 1000, 1000),
+            "content.parts.BATCH_BYTES": (1, 300, 1 << 20),
+            "content.documents.STEP": (3, 1000),
+            "content.values.STEP": (3, 1000),
+            "content.values.IN_MEMORY_BYTES": (8, 1 << 20),
             "sealing.runs.BATCH_ROWS": (2, 5, 64),
             "sealing.runs.FAN_IN": (2, 3, 24),
             "sealing.runs.BATCH_BYTES": (100, 1 << 20),

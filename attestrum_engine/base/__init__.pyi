@@ -9,6 +9,9 @@ from .errors import nearest as nearest
 from .files import path_for_logs as path_for_logs
 from .files import replacing as replacing
 from .files import write_files as write_files
+from .index import NO_INDEX as NO_INDEX
+from .index import Index as Index
+from .index import keeping_nothing as keeping_nothing
 from .limits import COMPARED_BYTES as COMPARED_BYTES
 from .messages import Message as Message
 from .messages import Option as Option

@@ -20,6 +20,7 @@ class Source(Enum):
     DERIVED = "an expression on columns that are declared before it"
     SNAPSHOT = "the first pass over one version"
     COMPARISON = "the first pass over two versions"
+    CONTENT = "an analysis of the documents' texts"
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Column:
     title: str
     source: Source
     values: pl.Expr | None = None
-    """None where the first pass gives them."""
+    """None where the first pass gives them, or an analysis in the form that they are shown in."""
     unknown: str | None = "unspecified"
     """What a null is called. None if there can be none."""
     known: str = "labelled"
@@ -146,6 +147,11 @@ class Columns(Mapping[str, Column]):
         for values in self.expressions(Source.DERIVED, self.with_inputs(names)).values():
             rows = rows.with_columns(values)
         return rows
+
+    def of_content(self, names: Collection[str]) -> list[str]:
+        """The content columns that these are, or stand on."""
+        needed = self.with_inputs(names)
+        return [name for name in self if name in needed and self[name].source == Source.CONTENT]
 
     def need_signals(self, names: Collection[str]) -> bool:
         return "signals" in self.with_inputs(names)

@@ -1,4 +1,5 @@
 """Every column, declared once. To add one, add a line to `DECLARED`.
+Those that are found in the documents' texts are in `content_columns.py`.
 
 The reports' lists of labels, in `base/names.py`, are frozen, and stay apart from these.
 """
@@ -12,6 +13,7 @@ from attestrum_engine.base.names import CHANGES, CODE_NAMES, COMPARED_LABELS, FI
 from attestrum_engine.base.text import byte_size
 from attestrum_engine.filters import stored
 from attestrum_engine.filters.column import Cell, Column, Columns, Lens, Source
+from attestrum_engine.filters.content_columns import OF_CONTENT, OF_EDITS
 from attestrum_engine.filters.json_text import as_json
 from attestrum_engine.filters.lenses import BY_BEGINNING, BY_DATE, BY_SIZE, BY_VALUE, Buckets
 from attestrum_engine.manifest.fields import FieldKind
@@ -174,9 +176,10 @@ def kept_field(field: str, kind: FieldKind) -> Column:
 def columns_of(manifests: Sequence[Manifest]) -> Columns:
     """Those of one version, or of two that are compared. This reads only their footers."""
     if len(manifests) > 1:
-        declared = [*DECLARED, *map(_relabel, RELABEL_COLUMNS)]
+        declared = [*DECLARED, *map(_relabel, RELABEL_COLUMNS), *OF_CONTENT, *OF_EDITS]
     else:
         declared = [column for column in DECLARED if column.source != Source.COMPARISON]
+        declared += OF_CONTENT
     kinds: dict[str, FieldKind] = {}
     for manifest in manifests:
         for field, kind in manifest.fields.kinds.items() if manifest.fields else ():

@@ -60,6 +60,23 @@ def _size_condition(column: str, low: int) -> Condition:
     return Condition(f"{name} >= {low} AND {name} < {high}", within)
 
 
+def _tenth_key(shares: pl.Expr) -> pl.Expr:
+    """-1 stands for exactly 0. The edges are those that `_tenth_condition` compares with."""
+    edges = pl.lit(pl.Series([tenth / 10 for tenth in range(11)]))
+    return edges.search_sorted(shares, "right").cast(pl.Int64) - 1 - (shares == 0).cast(pl.Int64)
+
+
+def _tenth_label(tenth: int) -> str:
+    return {-1: "0%", 0: "under 10%", 10: "100%"}.get(tenth, f"{tenth}0 – {tenth + 1}0%")
+
+
+def _tenth_condition(column: str, tenth: int) -> Condition:
+    name, key = column_sql(column), _tenth_key(pl.col(column))
+    ends = {-1: f"{name} = 0", 0: f"{name} > 0 AND {name} < 0.1", 10: f"{name} = 1"}
+    between = f"{name} >= {tenth / 10} AND {name} < {(tenth + 1) / 10}"
+    return Condition(ends.get(tenth, between), key == tenth)
+
+
 def _beginning(texts: pl.Expr) -> pl.Expr:
     """A key that is one longer than `KEY_CHARACTERS` stands for all texts that begin so."""
     mark = pl.when(texts.str.len_chars() > KEY_CHARACTERS).then(pl.lit("…")).otherwise(pl.lit(""))
@@ -95,4 +112,6 @@ BY_VALUE = Buckets()
 BY_BEGINNING = Buckets(lambda key: key or "(empty)", key=_beginning, condition=_beginning_condition)
 """For text of any length, whose distinct values may not fit in memory."""
 BY_SIZE = Buckets(_size_label, "rising", _size_key, _size_condition)
+BY_TENTHS = Buckets(_tenth_label, "falling", _tenth_key, _tenth_condition)
+"""For shares from 0 to 1."""
 BY_DATE = _periods("y", 4, _periods("mo", 7, _periods("d", 10)))

@@ -22,7 +22,13 @@ from attestrum_engine.base.errors import (
     cause,
     reading,
 )
-from attestrum_engine.base.files import PathLike, identity_of, raise_if_system_error, read_small
+from attestrum_engine.base.files import (
+    Identity,
+    PathLike,
+    identity_of,
+    raise_if_system_error,
+    read_small,
+)
 from attestrum_engine.base.progress import Progress, Status, unwatched
 from attestrum_engine.base.threads import has_spare_cores
 from attestrum_engine.manifest import batching, ids, signals
@@ -86,6 +92,15 @@ class Manifest:
         recipe = self.recipe
         written = self.footer.get(names.MERGED_KEY, 1) if recipe is None else recipe.get("version")
         return int(str(written)) if re.fullmatch("[0-9]{1,9}", str(written)) else 0
+
+    @property
+    def identities(self) -> list[Identity] | None:
+        """What the index knows its files by. A download is another file each time."""
+        if self.is_download:
+            return None
+        if self.fields and self.fields.identity:
+            return [self.identity, self.fields.identity]
+        return [self.identity]
 
     @property
     def is_download(self) -> bool:

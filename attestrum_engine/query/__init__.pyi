@@ -3,14 +3,13 @@ from .breakdown import MOST_BUCKETS as MOST_BUCKETS
 from .breakdown import Bucket as Bucket
 from .breakdown import Measure as Measure
 from .breakdown import movements as movements
+from .content_columns import ContentColumns as ContentColumns
 from .document import Document as Document
 from .document import Preview as Preview
 from .document import compared as compared
 from .document import document_at as document_at
 from .document import preview as preview
 from .document import same_url as same_url
-from .index import NO_INDEX as NO_INDEX
-from .index import Index as Index
 from .relabels import Relabel as Relabel
 from .saving import save_frames as save_frames
 from .saving import write_json_lines as write_json_lines

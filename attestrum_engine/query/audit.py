@@ -1,20 +1,24 @@
 """Any number of versions, opened for questions. The app, `list` and notebooks all start here."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
 from copy import copy
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Self
 
 import polars as pl
 
-from attestrum_engine.base.errors import UsageError
+from attestrum_engine.base.errors import UsageError, nearest
 from attestrum_engine.base.files import PathLike
+from attestrum_engine.base.index import NO_INDEX, Index
 from attestrum_engine.base.names import CHANGES, DIFF_LENSES
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.composing.composition import Composition
 from attestrum_engine.composing.tally import Weight
 from attestrum_engine.composing.vocabulary import has_too_many_long_labels
+from attestrum_engine.content.coverage import Coverage
+from attestrum_engine.content.settings import USUAL_SETTINGS, ContentSettings
 from attestrum_engine.diffing.delta import Diff
 from attestrum_engine.filters.columns import columns_of
 from attestrum_engine.filters.condition import EVERYTHING, Condition
@@ -24,9 +28,9 @@ from attestrum_engine.manifest.schema import TEXT_COLUMNS
 from attestrum_engine.query import listing
 from attestrum_engine.query.breakdown import Breakdown, weight_of
 from attestrum_engine.query.comparison import Comparison
+from attestrum_engine.query.content_columns import ContentColumns
 from attestrum_engine.query.counting import Question, weigh
 from attestrum_engine.query.grouping import Grouper
-from attestrum_engine.query.index import NO_INDEX, Index
 from attestrum_engine.query.masking import masked_as_needed
 from attestrum_engine.query.relabels import Relabel, commonest_relabels
 from attestrum_engine.query.scope import Scope, asked_scope
@@ -48,6 +52,7 @@ class Audit:
         *manifests: Manifest | PathLike,
         progress: Progress = unwatched,
         index: Index = NO_INDEX,
+        settings: ContentSettings = USUAL_SETTINGS,
     ) -> None:
         if not manifests:
             raise UsageError("Give at least one manifest.")
@@ -55,7 +60,7 @@ class Audit:
         self.columns = columns_of(self.manifests[-2:])
         self.is_comparison = len(manifests) > 1
         self._index, self._answers = index, index.about(*self.manifests[-2:])
-        self._passes = 0
+        self.settings, self._is_fresh = settings, True
         self.comparisons = [self._compared(*pair, progress) for pair in pairwise(self.manifests)]
         if self.comparisons:
             self.snapshots = [self.comparisons[0].old, *(one.new for one in self.comparisons)]
@@ -65,32 +70,30 @@ class Audit:
         self._for_evidence = self if index is NO_INDEX else None
 
     def _snapshot(self, manifest: Manifest, progress: Progress) -> Snapshot:
-        def first_pass() -> Snapshot:
-            self._passes += 1
-            return Snapshot.of(manifest, progress)
+        def load(pieces: Iterator[bytes]) -> Snapshot:
+            self._is_fresh = False
+            return Snapshot.load(manifest, pieces)
 
-        return self._index.about(manifest).kept(
-            "snapshot", first_pass, Snapshot.dump, lambda pieces: Snapshot.load(manifest, pieces)
-        )
+        first_pass = partial(Snapshot.of, manifest, progress)
+        return self._index.about(manifest).kept("snapshot", first_pass, Snapshot.dump, load)
 
     def _compared(self, old: Manifest, new: Manifest, progress: Progress) -> Comparison:
         def first_pass() -> Comparison:
-            self._passes += 1
             indexes = [self._index.about(one) for one in (old, new)]
             comparison = Comparison.of(old, new, progress)
             for index, snapshot in zip(indexes, (comparison.old, comparison.new), strict=True):
                 index.write("snapshot", snapshot.dump())
             return comparison
 
-        return self._index.about(old, new).kept(
-            "comparison",
-            first_pass,
-            Comparison.dump,
-            lambda pieces: Comparison.load(old, new, pieces),
-        )
+        def load(pieces: Iterator[bytes]) -> Comparison:
+            self._is_fresh = False
+            return Comparison.load(old, new, pieces)
+
+        return self._index.about(old, new).kept("comparison", first_pass, Comparison.dump, load)
 
     def _set_tables(self) -> None:
         last = self.comparisons[-1] if self.comparisons else None
+        self.content = ContentColumns(self.manifests[-2:], self.settings, self._index)
         self.tables = [
             Table(
                 snapshot.manifest,
@@ -100,21 +103,26 @@ class Audit:
                 last.changes[side] if last else None,
                 last.label_sets if last else None,
                 self._answers.within(f"side {side}"),
+                self.content,
+                side,
             )
             for side, snapshot in enumerate(self.snapshots[-2:])
         ]
         self._groupers = list(map(Grouper, self.tables))
 
+    def _answers_about(self, scope: Scope) -> Index:
+        return NO_INDEX if self.columns.of_content(scope.where.columns) else self._answers
+
     def for_evidence(self, progress: Progress = unwatched) -> "Audit":
         """The same versions, with nothing that was read from the index."""
         if self._for_evidence is None:
-            if self._passes == max(1, len(self.comparisons)):
+            if self._is_fresh:
                 fresh = copy(self)
                 fresh._index = fresh._answers = NO_INDEX
                 fresh._for_evidence = fresh
                 fresh._set_tables()
             else:
-                fresh = Audit(*self.manifests, progress=progress)
+                fresh = Audit(*self.manifests, progress=progress, settings=self.settings)
             self._for_evidence = fresh
         return self._for_evidence
 
@@ -124,7 +132,7 @@ class Audit:
         if not all(-count <= position < count for position in positions):
             raise UsageError(f"The versions of this audit have the positions 0 to {count - 1}.")
         chosen = [self.manifests[position] for position in positions]
-        return Audit(*chosen, progress=progress, index=self._index)
+        return Audit(*chosen, progress=progress, index=self._index, settings=self.settings)
 
     @property
     def result(self) -> Composition | Diff:
@@ -175,7 +183,7 @@ class Audit:
     def total(self, scope: Scope, progress: Progress = unwatched) -> Weight:
         if scope.where.url_search:  # Its rows are shown next, so no cube of them is worth making.
             table, question = self.table(scope), Question(EVERYTHING)
-            return table.index.value(
+            return table.index_for(scope.where.columns).value(
                 ("total", scope.where.sql),
                 lambda: weigh(table, [question], progress, scope.where)[0],
                 Weight,
@@ -191,6 +199,16 @@ class Audit:
             )
         where, name = scope.seen_through(chosen).conditions, (lens, chosen.depth)
         return Breakdown(chosen, self.grouper(scope).grouped([chosen.key], where, progress, name))
+
+    def coverage(
+        self, column: str, *, old: bool = False, progress: Progress = unwatched
+    ) -> Coverage:
+        """How much of a version was read for a content column, and why the rest was not."""
+        if not self.columns.of_content([column]):
+            raise UsageError(
+                f"{column} is not a content column. {nearest(column, self.columns.of_content(self.columns))}"
+            )
+        return self.content.found(self.table(Scope(old=old)).side, column, progress).coverage
 
     def changes(self, scope: Scope, progress: Progress = unwatched) -> dict[str, Weight]:
         """Distinct documents of each kind of change that have a copy in the scope."""
@@ -210,7 +228,9 @@ class Audit:
                 weights |= zip(kinds, weigh(table, questions, progress, scope.where), strict=True)
             return {kind: weights[kind] for kind in CHANGES}
 
-        return self._answers.value(("changes", scope.where.sql), work_out, dict[str, Weight])
+        return self._answers_about(scope).value(
+            ("changes", scope.where.sql), work_out, dict[str, Weight]
+        )
 
     def relabels(self, scope: Scope, progress: Progress = unwatched) -> list[Relabel]:
         """From what to what labels changed, in distinct documents: the `MOST_BUCKETS` commonest."""
@@ -218,7 +238,7 @@ class Audit:
         columns = [column for column, count in changed.items() if count]
         if not columns:
             return []
-        return self._answers.value(
+        return self._answers_about(scope).value(
             ("relabels", scope.where.sql),
             lambda: commonest_relabels(self.tables[-1], columns, scope.conditions, progress),
             list[Relabel],
@@ -244,8 +264,15 @@ class Audit:
 
 
 def audit(
-    *manifests: Manifest | PathLike, progress: Progress = unwatched, cache: bool = True
+    *manifests: Manifest | PathLike,
+    progress: Progress = unwatched,
+    cache: bool = True,
+    store: PathLike | None = None,
+    against: Sequence[PathLike] = (),
+    executor: Executor | None = None,
+    workers: int | None = None,
 ) -> Audit:
     """Open some versions, oldest first. Without `cache`, the index is neither read nor written."""
     index = Index.of_user() if cache else NO_INDEX
-    return Audit(*manifests, progress=progress, index=index).require_roots()
+    settings = ContentSettings(store, against, executor, workers)
+    return Audit(*manifests, progress=progress, index=index, settings=settings).require_roots()

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
+from attestrum_engine.base.index import frame_bytes, frame_from
 from attestrum_engine.base.names import CHANGES, COMPARED_LABELS, DIFF_LENSES
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.composing.composition import vocabularies_for
@@ -16,7 +17,6 @@ from attestrum_engine.diffing.delta import ALSO_COMPARED, Diff, compare
 from attestrum_engine.diffing.join import Side, Window
 from attestrum_engine.manifest.ids import Indices
 from attestrum_engine.manifest.reader import Manifest
-from attestrum_engine.query.index import frame_bytes, frame_from
 from attestrum_engine.query.label_sets import LabelSets, LabelSetsBuilder
 from attestrum_engine.query.snapshot import Snapshot, SnapshotBuilder
 from attestrum_engine.query.sparse import SparseColumns

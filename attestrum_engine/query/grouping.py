@@ -78,4 +78,5 @@ class Grouper:
 
         if name is None:
             return work_out()
-        return self._table.index.frame(("grouped", name, where.sql), work_out)
+        index = self._table.index_for({*columns, *where.columns})
+        return index.frame(("grouped", name, where.sql), work_out)

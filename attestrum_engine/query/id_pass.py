@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 
+from attestrum_engine.base.index import Index
 from attestrum_engine.base.names import CODE_NAMES
 from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.base.threads import ahead
@@ -20,7 +21,6 @@ from attestrum_engine.manifest.merkle.tree import MerkleTree
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.query.comparison import Changes
 from attestrum_engine.query.copies import Copies
-from attestrum_engine.query.index import Index
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ from contextlib import suppress
 import polars as pl
 
 from attestrum_engine.base.errors import UsageError, nearest
+from attestrum_engine.base.index import Missed, frame_bytes, frame_from
 from attestrum_engine.base.names import CHANGES
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.filters.column import Columns, Source
 from attestrum_engine.filters.columns import RELABEL_COLUMNS
 from attestrum_engine.filters.condition import EVERYTHING, Condition
 from attestrum_engine.manifest.schema import SCHEMA
-from attestrum_engine.query.index import Missed, frame_bytes, frame_from
 from attestrum_engine.query.picking import PIECE_ROWS, picked_rows
 from attestrum_engine.query.selection import select
 from attestrum_engine.query.table import Table
@@ -45,16 +45,18 @@ def frames(
     table: Table, where: Condition, names: Sequence[str], progress: Progress
 ) -> Iterator[pl.DataFrame]:
     """There is at least one. If the index fails half way, the files give the rest."""
+    table.prepare({*names, *where.columns}, progress)
     if where == EVERYTHING:  # The files hold these rows just as well.
         yield from _read(table, where, names, progress)
         return
     question, given = ("rows", where.sql, *names), 0
+    index = table.index_for({*names, *where.columns})
     with suppress(Missed):
-        for frame in map(frame_from, table.index.read(question)):
+        for frame in map(frame_from, index.read(question)):
             given += len(frame)
             yield frame
         return
-    with table.index.writing(question) as draft:
+    with index.writing(question) as draft:
         for frame in _read(table, where, names, progress):
             if draft.is_open:
                 draft.add(frame_bytes(frame))

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import polars as pl
 
+from attestrum_engine.base.index import NO_INDEX
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.base.sorting import Records, sorted_records
 from attestrum_engine.base.spool import Spool
@@ -34,7 +35,7 @@ class Selection:
     rows: Spool | None = None
     """None stands for every row, in the manifest's order."""
     name: object = None
-    """What the index knows it by."""
+    """What the index knows it by, or None if it is not kept there."""
 
     def __len__(self) -> int:
         return self.table.manifest.rows if self.rows is None else len(self.rows)
@@ -46,9 +47,9 @@ class Selection:
 
     def window(self, start: int, stop: int, columns: Sequence[str]) -> pl.DataFrame:
         take = partial(self.table.take, self.numbers(start, stop), columns)
-        if self.rows is None:
+        if self.name is None:
             return take()
-        return self.table.index.frame((self.name, start, stop, *columns), take)
+        return self.table.index_for(columns).frame((self.name, start, stop, *columns), take)
 
 
 def stored_rows(manifest: Manifest) -> Selection:
@@ -70,8 +71,9 @@ def select(table: Table, where: Condition, order: Order | None, progress: Progre
             rows.append(some)
         return rows
 
-    rows = table.index.kept(name, work_out, Spool.dump, partial(Spool.load, number))
-    return Selection(table, rows, name)
+    index = table.index_for(where.columns)
+    rows = index.kept(name, work_out, Spool.dump, partial(Spool.load, number))
+    return Selection(table, rows, None if index is NO_INDEX else name)
 
 
 def _found(table: Table, where: Condition, progress: Progress) -> Iterator[Indices]:

@@ -1,19 +1,28 @@
 """`list`: one question, with no more of a first pass than it needs."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import polars as pl
 
+from attestrum_engine.base.index import Index
 from attestrum_engine.base.progress import Progress
+from attestrum_engine.content.settings import USUAL_SETTINGS, ContentSettings
 from attestrum_engine.filters.columns import RELABEL_COLUMNS, columns_of
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.query import listing
 from attestrum_engine.query.audit import Audit
+from attestrum_engine.query.content_columns import ContentColumns
 from attestrum_engine.query.id_pass import IdPass
-from attestrum_engine.query.index import Index
 from attestrum_engine.query.masking import masked_as_needed
 from attestrum_engine.query.scope import Scope
 from attestrum_engine.query.table import Table
+
+
+class Listed(NamedTuple):
+    frames: Iterator[pl.DataFrame]
+    content: ContentColumns
+    """Once the frames are taken, it knows how much was read for them."""
 
 
 def listed_rows(
@@ -22,7 +31,8 @@ def listed_rows(
     asked: Sequence[str] | None,
     index: Index,
     progress: Progress,
-) -> Iterator[pl.DataFrame]:
+    settings: ContentSettings = USUAL_SETTINGS,
+) -> Listed:
     """What `Audit.frames` gives. Any slip is reported before the long pass."""
     columns = columns_of(manifests)
     names = listing.listed_columns(columns, asked, scope.where)
@@ -33,11 +43,18 @@ def listed_rows(
     )
     ids_will_do = len(manifests) == 1 or (is_one_sided and not names_labels)
     if not ids_will_do or kept.has("snapshot") or kept.has("comparison"):
-        audit = Audit(*manifests, progress=progress, index=index).require_roots()
-        return audit.frames(scope, progress, columns=names)
+        audit = Audit(*manifests, progress=progress, index=index, settings=settings)
+        return Listed(audit.require_roots().frames(scope, progress, columns=names), audit.content)
     ids = IdPass.kept(manifests, kept, progress)
-    answers = kept.within(f"side {side}")
+    content = ContentColumns(manifests, settings, index)
     table = Table(
-        manifests[side], columns, ids.copies[side], None, ids.changes[side], index=answers
+        manifests[side],
+        columns,
+        ids.copies[side],
+        changes=ids.changes[side],
+        index=kept.within(f"side {side}"),
+        content=content,
+        side=side,
     )
-    return masked_as_needed(listing.frames(table, scope.where, names, progress), manifests)
+    frames = listing.frames(table, scope.where, names, progress)
+    return Listed(masked_as_needed(frames, manifests), content)

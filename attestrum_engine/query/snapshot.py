@@ -7,6 +7,7 @@ from typing import Self
 import msgspec
 import polars as pl
 
+from attestrum_engine.base.index import frame_bytes, frame_from
 from attestrum_engine.base.names import DIFF_LENSES
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.composing.composition import Composition, Scan, vocabularies_for
@@ -16,7 +17,6 @@ from attestrum_engine.manifest.arrays import release_unused_memory
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.query.copies import Copies
 from attestrum_engine.query.cube import CubeBuilder
-from attestrum_engine.query.index import frame_bytes, frame_from
 
 
 @dataclass(frozen=True, eq=False)

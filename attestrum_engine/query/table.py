@@ -9,6 +9,7 @@ import polars as pl
 import pyarrow as pa
 
 from attestrum_engine.base.errors import UsageError, cause
+from attestrum_engine.base.index import NO_INDEX, Index
 from attestrum_engine.base.names import FIELD_PREFIX
 from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.filters.column import Columns, Source
@@ -21,8 +22,8 @@ from attestrum_engine.manifest.reader import BATCH_ROWS, Manifest
 from attestrum_engine.manifest.schema import in_our_types
 from attestrum_engine.query import ranges
 from attestrum_engine.query.comparison import Changes
+from attestrum_engine.query.content_columns import ContentColumns
 from attestrum_engine.query.copies import Copies
-from attestrum_engine.query.index import NO_INDEX, Index
 from attestrum_engine.query.label_sets import LabelSets, as_lists, holds_for_any
 from attestrum_engine.query.url_search import UrlSearcher
 
@@ -54,12 +55,23 @@ class Table:
         changes: Changes | None = None,
         label_sets: LabelSets | None = None,
         index: Index = NO_INDEX,
+        content: ContentColumns | None = None,
+        side: int = 0,
     ) -> None:
-        self.manifest, self.columns, self.index = manifest, columns, index
+        self.manifest, self.columns, self._index = manifest, columns, index
+        self.content, self.side = content or ContentColumns([manifest]), side
         self.copies, self.cube = copies, cube
         self.label_sets = label_sets or {}
         self._changes = changes
         self._rows = pl.scan_parquet(manifest.path.absolute(), glob=False, hive_partitioning=False)
+
+    def index_for(self, columns: Collection[str]) -> Index:
+        """Answers about content are not kept here, since they change with the store."""
+        return NO_INDEX if self.columns.of_content(columns) else self._index
+
+    def prepare(self, columns: Collection[str], progress: Progress) -> None:
+        """Work out the content columns among these."""
+        self.content.prepare(self.side, self.columns.of_content(columns), progress)
 
     @cached_property
     def _fields(self) -> pl.LazyFrame:
@@ -77,7 +89,7 @@ class Table:
         def read(start: int, stop: int) -> pl.Series:
             return self.collect(self._frame(start, stop, None, ["source_url"])).to_series()
 
-        return UrlSearcher(self.manifest, self.index, read, min(CHUNK_ROWS // 4, self.most_rows))
+        return UrlSearcher(self.manifest, self._index, read, min(CHUNK_ROWS // 4, self.most_rows))
 
     @cached_property
     def most_rows(self) -> int:
@@ -111,6 +123,7 @@ class Table:
         if search := where.url_search:
             found, where = self._urls.found(search, progress), where.without(search)
         needed = tested.union(where.columns, columns)
+        self.prepare(needed, progress)
         for start, stop, read in self._ranges(needed, chunk_rows or CHUNK_ROWS):
             progress(Status("Reading", start, self.manifest.rows))
             rows = None if found is None else found.between(start, stop)
@@ -206,6 +219,10 @@ class Table:
         if counted := list(self._counted(start, stop, needed | ({"row"} if absent else set()))):
             frame = pl.DataFrame(counted)
             parts.append((frame if rows is None else frame[rows - start]).lazy())
+        if of_content := self.columns.of_content(needed):
+            numbers = np.arange(start, stop) if rows is None else rows
+            found = pl.LazyFrame(self.content.series(self.side, of_content, numbers))
+            parts.append(found.with_columns(**self.columns.expressions(Source.CONTENT, needed)))
         return self.columns.derived(pl.concat(parts, how="horizontal").with_columns(absent), names)
 
     def _stored_values(self, names: Collection[str]) -> list[pl.Expr]:

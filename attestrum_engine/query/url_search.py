@@ -15,13 +15,13 @@ import polars as pl
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from attestrum_engine.base.index import NO_INDEX, Index
 from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.base.recent import with_newest
 from attestrum_engine.base.threads import usable_cores
 from attestrum_engine.filters.condition import Condition
 from attestrum_engine.manifest.ids import Indices, Mask, ranges
 from attestrum_engine.manifest.reader import Manifest
-from attestrum_engine.query.index import NO_INDEX, Index
 from attestrum_engine.query.ranges import column_bytes, row_ranges
 
 ROWS_AT_ONCE = 16

@@ -14,6 +14,7 @@ from blake3 import blake3
 from numpy.typing import NDArray
 
 from attestrum_engine.base.errors import InputError
+from attestrum_engine.base.files import Identity, identity_of
 from attestrum_engine.manifest import ids
 from attestrum_engine.manifest.schema import DIGEST
 from attestrum_engine.store.damage import Damaged
@@ -23,6 +24,9 @@ from attestrum_engine.store.reading import Pieces, loose_path, loose_pieces, pac
 COPY = np.dtype([("place", "<u8"), ("size", "<u8"), ("position", "<i8"), ("id", np.uint8, 32)])
 """A stored copy of a document. `position` is where its id stands among the wanted ones."""
 Copies = NDArray[np.void]
+
+SPAN_SHIFT = BATCH_SHIFT + 5
+"""A part lies within one span of 32 batches, so it stays the same as other documents come and go."""
 
 SCHEMA = pa.schema(
     [
@@ -73,6 +77,8 @@ class Part:
         self.path, self.copies = path, copies
         self.damaged = np.zeros(len(copies), bool)
         """Which copies have been read, and did not match their ids."""
+        self.tags = np.zeros(0, np.uint8)
+        """A byte for each copy, if whoever asked for them has one to send along."""
 
     @property
     def key(self) -> str:
@@ -89,7 +95,14 @@ class Part:
             yield from found.batches()
 
     def sound(self, *, with_sha256: bool = False) -> Iterator[CheckedDocuments]:
-        for rows, content in self._stored():
+        return (sound for _, sound in self.sound_rows(with_sha256=with_sha256))
+
+    def sound_rows(
+        self, wanted: ids.Mask | None = None, *, with_sha256: bool = False
+    ) -> Iterator[tuple[ids.Indices, CheckedDocuments]]:
+        """With their rows of `copies`. A batch with no `wanted` copy is not decoded."""
+        chosen = np.arange(len(self.copies)) if wanted is None else np.flatnonzero(wanted)
+        for rows, content in self._stored(chosen) if len(chosen) else ():
             copies = self.copies.take(rows)
             hashed = _hash_small if isinstance(content, pa.Array) else _hash_large
             digests, sha256s, sizes = hashed(content, with_sha256)
@@ -98,17 +111,21 @@ class Part:
                 copies["position"], found, sizes, content, ids.from_bytes(sha256s)
             )
             if digests == found.tobytes():
-                yield sound
+                yield rows, sound
                 continue
             agree = np.zeros(len(rows), bool)
             if digests:
                 agree = (ids.from_bytes(digests) == found).all(axis=1)
             self.damaged[rows[~agree]] = True
             if agree.any():
-                yield _only(sound, agree)
+                yield rows[agree], _only(sound, agree)
 
-    def _stored(self) -> Iterator[tuple[ids.Indices, "pa.Array | Pieces"]]:
-        """Rows of `copies` and their unchecked content. It marks all others as damaged."""
+    def origin(self) -> tuple[Identity, int] | None:
+        """The one file that holds it, as that now is, and which span of the file this is."""
+        return None
+
+    def _stored(self, chosen: ids.Indices) -> Iterator[tuple[ids.Indices, "pa.Array | Pieces"]]:
+        """The `chosen` rows of `copies` and their unchecked content. It marks others as damaged."""
         raise NotImplementedError
 
 
@@ -118,16 +135,22 @@ class PackPart(Part):
     def __init__(self, segment: Path, copies: Copies) -> None:
         super().__init__(pack_path(segment, split(int(copies["place"][0]))[0]), copies)
 
-    def _stored(self) -> Iterator[tuple[ids.Indices, "pa.Array | Pieces"]]:
+    def origin(self) -> tuple[Identity, int] | None:
+        with suppress(OSError):
+            return identity_of(self.path), int(self.copies["place"][0]) >> SPAN_SHIFT
+        return None
+
+    def _stored(self, chosen: ids.Indices) -> Iterator[tuple[ids.Indices, "pa.Array | Pieces"]]:
         try:
             pack = Pack(self.path)
         except Damaged:
-            self.damaged[:] = True
+            self.damaged[chosen] = True
             return
         places, sizes = self.copies["place"], self.copies["size"]
-        starts = np.flatnonzero(np.diff(places >> BATCH_SHIFT)) + 1
-        for start, stop in pairwise([0, *starts.tolist(), len(places)]):
-            rows, is_large = np.arange(start, stop), sizes[start:stop] > PIECE_BYTES
+        starts = np.flatnonzero(np.diff(places[chosen] >> BATCH_SHIFT)) + 1
+        for start, stop in pairwise([0, *starts.tolist(), len(chosen)]):
+            rows = chosen[start:stop]
+            is_large = sizes[rows] > PIECE_BYTES
             if not is_large.all():
                 yield from self._small(pack, rows[~is_large])
             for row in rows[is_large].tolist():
@@ -153,9 +176,9 @@ class PackPart(Part):
 class LoosePart(Part):
     """Files in the Rust tool's layout, one for each document. `path` is the store."""
 
-    def _stored(self) -> Iterator[tuple[ids.Indices, "pa.Array | Pieces"]]:
+    def _stored(self, chosen: ids.Indices) -> Iterator[tuple[ids.Indices, "pa.Array | Pieces"]]:
         small: dict[int, bytes] = {}
-        for row, copy in enumerate(self.copies):
+        for row, copy in zip(chosen.tolist(), self.copies[chosen], strict=True):
             pieces = partial(loose_pieces, loose_path(self.path, copy["id"].tobytes().hex()))
             if copy["size"] > PIECE_BYTES:
                 yield np.array([row]), pieces

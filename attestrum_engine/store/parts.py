@@ -9,13 +9,11 @@ import numpy as np
 
 from attestrum_engine.base.sorting import joined, sorted_records
 from attestrum_engine.manifest import ids
-from attestrum_engine.store.bulk import COPY, Copies, LoosePart, PackPart, Part
-from attestrum_engine.store.packs import BATCH_SHIFT, PIECE_BYTES
+from attestrum_engine.store.bulk import COPY, SPAN_SHIFT, Copies, LoosePart, PackPart, Part
+from attestrum_engine.store.packs import PIECE_BYTES
 from attestrum_engine.store.segment import Entries
 
 SORTED_AT_ONCE = 1 << 19
-SPAN_SHIFT = BATCH_SHIFT + 5
-"""A part lies within one span of 32 batches, so it stays the same as other documents come and go."""
 PART_BYTES = 1 << 25
 LOOSE_PART_FILES = 1000
 _ROW_BYTES = 256  # What reading a document takes besides its content.

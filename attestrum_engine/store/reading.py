@@ -17,7 +17,7 @@ from attestrum_engine.base.errors import (
     reading,
 )
 from attestrum_engine.base.file_kinds import is_file, is_store
-from attestrum_engine.base.files import PathLike, file_pieces, read_small
+from attestrum_engine.base.files import Identity, PathLike, file_pieces, identity_of, read_small
 from attestrum_engine.base.messages import Message, Option
 from attestrum_engine.base.names import CATALOG, SEGMENTS, STORE_FOLDER, STORE_MARKER
 from attestrum_engine.base.progress import Progress, Status, unwatched
@@ -70,6 +70,17 @@ class Store:
 
     def segments(self) -> Iterator[Path]:
         return (self.folder / SEGMENTS / name for name in segment_names(self.folder))
+
+    def identities(self) -> list[Identity] | None:
+        """Of all its segments' files. None if there are loose copies, which are too many to list."""
+        if self.has_loose_copies():
+            return None
+        try:
+            return [
+                identity_of(one) for folder in self.segments() for one in sorted(folder.iterdir())
+            ]
+        except OSError:
+            return None
 
     def lists(self, wanted: ids.Ids, segments: Iterable[Path] | None = None) -> ids.Mask:
         """Which of the sorted ids have a copy, sound or not. `segments` narrows the search."""

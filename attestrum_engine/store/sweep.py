@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from attestrum_engine.base.executors import Pool
 from attestrum_engine.base.progress import Progress, Status
@@ -20,20 +21,32 @@ from attestrum_engine.store.tables import release
 
 T = TypeVar("T")
 
-MISSING, DAMAGED, READ = range(3)
+MISSING, DAMAGED, READ, UNWANTED = range(4)
 
 
 class Sweep:
     """Besides the parts in hand, it holds one byte for each of the sorted, distinct ids."""
 
-    def __init__(self, stores: Sequence[Store], wanted: ids.Ids, progress: Progress) -> None:
+    def __init__(
+        self,
+        stores: Sequence[Store],
+        wanted: ids.Ids,
+        progress: Progress,
+        *,
+        only: ids.Mask | None = None,
+        tags: NDArray[np.uint8] | None = None,
+    ) -> None:
+        """`only` narrows the wanted ids. Each part gets the `tags` of its own."""
+        self._total = len(wanted) if only is None else int(only.sum())
         self.cut_indexes: list[str] = []
         """The segments, among those searched, that have lost some of their index."""
-        self.counts = {MISSING: len(wanted), DAMAGED: 0, READ: 0}
+        self.counts = {MISSING: self._total, DAMAGED: 0, READ: 0}
         """Of the ids in each state. One counts as read from when a part takes it."""
         self._stores, self._wanted, self._progress = stores, wanted, progress
         self._states = np.full(len(wanted), MISSING, np.uint8)
-        self._done = 0
+        if only is not None:
+            self._states[~only] = UNWANTED
+        self._tags, self._done = tags, 0
 
     def map(self, function: Callable[[Part], T], pool: Pool) -> Generator[T, None, None]:
         """The result for each part that has a sound document. No document is in two of them."""
@@ -88,6 +101,8 @@ class Sweep:
         pending = deque[tuple[int, Future[tuple[T, ids.Indices]]]]()
         try:
             for part in parts:
+                if self._tags is not None:
+                    part.tags = self._tags[part.copies["position"]]
                 pending.append((len(part.copies), pool.executor.submit(_apply, function, part)))
                 if len(pending) >= 2 * pool.workers:
                     yield from self._collect(*pending.popleft())
@@ -111,7 +126,7 @@ class Sweep:
         self.counts[new] += len(positions)
 
     def _report(self) -> None:
-        self._progress(Status("Reading the store", self._done, len(self._wanted)))
+        self._progress(Status("Reading the store", self._done, self._total))
 
 
 def _apply(function: Callable[[Part], T], part: Part) -> tuple[T, ids.Indices]:

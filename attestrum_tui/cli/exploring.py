@@ -30,6 +30,7 @@ RULE_BROKEN = 9
     options.label,
     options.timestamp,
     options.store,
+    options.against,
     options.signer,
     options.offline,
     options.cache,

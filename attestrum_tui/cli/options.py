@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import click
 
 import attestrum_engine as engine
+from attestrum_engine import base
 from attestrum_engine.base import SOURCE_TYPES, UsageError, require_local, require_path
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -39,6 +40,12 @@ def is_offline() -> bool:
     return bool(click.get_current_context().meta.get("offline"))
 
 
+def _note_cache(ctx: click.Context, _: object, cache: bool) -> bool:
+    if not cache:
+        ctx.with_resource(base.keeping_nothing())
+    return cache
+
+
 offline = click.option(
     "--offline",
     is_flag=True,
@@ -52,6 +59,7 @@ cache = click.option(
     "cache",
     flag_value=False,
     default=True,
+    callback=_note_cache,
     help="Neither read nor write the index.",
 )
 force = click.option("--force", is_flag=True, help="Replace what is already there.")
@@ -60,6 +68,13 @@ timestamp = click.option(
     "--timestamp", metavar="TEXT", help="Put this text into a diff's report as its time."
 )
 store = click.option("--store", type=Output(), metavar="DIR", help="The content store.")
+against = click.option(
+    "--against",
+    type=Location(),
+    metavar="FILE",
+    multiple=True,
+    help="Test items or other texts to look for. Repeat it for several files.",
+)
 policy = click.option("--policy", type=Location(), metavar="FILE", help="A TOML file of rules.")
 
 pins = together(

@@ -1,15 +1,20 @@
 """Commands that only read manifests."""
 
 import sys
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
+from typing import TypeVar
 
 import click
 
 import attestrum_engine as engine
-from attestrum_engine import filters, manifest, query, reports
+from attestrum_engine import base, content, filters, manifest, query, reports
 from attestrum_engine.base import CHANGES, counted, for_terminal, replacing, write_files
 from attestrum_tui.cli import options
-from attestrum_tui.cli.terminal import echo_paths, progress_bar, warn
+from attestrum_tui.cli.terminal import echo_coverage, echo_paths, progress_bar, warn
+
+T = TypeVar("T")
 
 
 @click.command()
@@ -97,7 +102,7 @@ def inspect(location: str) -> None:
     "--out", type=options.Output(), metavar="FILE", help="Write a .csv, .jsonl or .parquet file."
 )
 @click.option("--columns", metavar="A,B", help="Only these columns, which may be derived ones.")
-@options.together(options.offline, options.cache)
+@options.together(options.store, options.against, options.offline, options.cache)
 def list_rows(
     location: str,
     newer: str | None,
@@ -107,6 +112,8 @@ def list_rows(
     new: bool,
     out: str | None,
     columns: str | None,
+    store: str | None,
+    against: tuple[str, ...],
     cache: bool,
 ) -> None:
     """Print rows as JSON Lines, excluded ones too.
@@ -124,13 +131,21 @@ def list_rows(
             manifest.open_manifest(one, progress) for one in (location, newer) if one is not None
         ]
         scope = query.asked_scope(filters.columns_of(manifests), where, change, old=old, new=new)
-        index = query.Index.of_user() if cache else query.NO_INDEX
-        frames = query.listed_rows(manifests, scope, columns, index, progress)
+        index = base.Index.of_user() if cache else base.NO_INDEX
+        settings = content.ContentSettings(store, against)
+        frames, found = query.listed_rows(manifests, scope, columns, index, progress, settings)
+        frames = _started(frames)
         rows = None if out is None else query.save_frames(frames, out, manifests)
     if rows is None:
         query.write_json_lines(frames, sys.stdout.buffer)
     else:
         warn(f"attestrum list: wrote {counted(rows, 'row')} to {out}")
+    echo_coverage("list", found)
+
+
+def _started(frames: Iterator[T]) -> Iterator[T]:
+    """The long work comes before the first frame, while the progress bar is still up."""
+    return chain([next(frames)], frames)
 
 
 @click.command()

@@ -1,4 +1,4 @@
-"""Overview: every lens, for the scope."""
+"""Overview: every lens on labels, for the scope."""
 
 from attestrum_engine.query import Audit
 from attestrum_tui.widgets.bars import BarPanel
@@ -7,4 +7,5 @@ from attestrum_tui.widgets.panel import PanelGrid
 
 class Overview(PanelGrid):
     def __init__(self, audit: Audit) -> None:
-        super().__init__([BarPanel(audit, lens) for lens in audit.columns.lenses], "overview")
+        lenses = [name for name in audit.columns.lenses if not audit.columns.of_content([name])]
+        super().__init__([BarPanel(audit, lens) for lens in lenses], "overview")

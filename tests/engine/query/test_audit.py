@@ -50,7 +50,7 @@ def test_any_drill_down_equals_the_naive_one(seed, small_pieces, attestrum):
     change = random.choice([None, *changes])
     scope, every = audit.scope(change=change), old if change == "removed" else new
     rows = [row for row in every if not change or row["document_id"].hex() in changes[change]]
-    lenses = list(audit.columns.lenses)
+    lenses = [one for one in audit.columns.lenses if not audit.columns.of_content([one])]
     if not any(row["signals"]["robots_disallow"] for row in every):
         lenses.remove("opt_out")
 

@@ -12,7 +12,7 @@ from random import Random
 import pytest
 
 import attestrum_engine as engine
-from attestrum_engine.query import index
+from attestrum_engine.base import index
 from attestrum_engine.query.comparison import Comparison
 from attestrum_engine.query.selection import Order
 from attestrum_engine.query.snapshot import Snapshot

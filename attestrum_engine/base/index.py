@@ -13,13 +13,13 @@ import stat
 import struct
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from io import BytesIO
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, Self, TypeVar
+from typing import BinaryIO, NamedTuple, Protocol, Self, TypeVar
 
 import msgspec
 import platformdirs
@@ -31,11 +31,11 @@ from isal.isal_zlib import crc32
 from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.files import Identity
 from attestrum_engine.base.version import VERSION
-from attestrum_engine.manifest.reader import Manifest
 
 T = TypeVar("T")
 
 USUAL_MEGABYTES = 10_000
+COMPILED_BYTES = 10**8
 SPARE_BYTES = 1 << 30  # Of the disk, left for others.
 ABANDONED_SECONDS = 3600
 
@@ -46,6 +46,12 @@ _OUR_NAMES = re.compile(r"[0-9a-f]{64}(\.[0-9a-f]{8}\.tmp)?")
 
 class Missed(Exception):
     pass
+
+
+class Subject(Protocol):
+    @property
+    def identities(self) -> Sequence[Identity] | None:
+        """Of its files, or None if they are only here for now."""
 
 
 class _Entry(NamedTuple):
@@ -60,28 +66,35 @@ class Index:
     """None keeps nothing."""
     most_bytes: int = 0
     subject: tuple[object, ...] = ()
+    outlives_releases: bool = False
+    """Whether its questions name all the code that an answer depends on."""
 
     @classmethod
     def of_user(cls) -> Self:
-        home = os.environ.get("ATTESTRUM_CACHE") or platformdirs.user_cache_dir("attestrum", False)
         megabytes = os.environ.get("ATTESTRUM_CACHE_MB", "").strip() or str(USUAL_MEGABYTES)
         if not re.fullmatch("[0-9]{1,12}", megabytes):
             raise UsageError(f"ATTESTRUM_CACHE_MB is {megabytes}, which is no number of megabytes.")
-        return cls(Path(os.path.expanduser(home), "index").absolute(), int(megabytes) * 10**6)
+        return cls(_cache_folder() / "index", int(megabytes) * 10**6)
 
-    def about(self, *manifests: Manifest) -> "Index":
-        """The part that is about these files as they now are. Call it before reading their rows."""
-        if self.folder is None or any(manifest.is_download for manifest in manifests):
+    @classmethod
+    def of_compiled_code(cls) -> Self:
+        """Beside the index, or where Numba is told to keep its own."""
+        home = Path(os.environ.get("NUMBA_CACHE_DIR") or _cache_folder()).absolute()
+        room = 0 if os.environ.get("ATTESTRUM_CACHE_MB", "").strip() == "0" else COMPILED_BYTES
+        return cls(home / "compiled", room, outlives_releases=True)
+
+    def about(self, *subjects: Subject) -> "Index":
+        """The part that is about these files as they now are. Call it before reading them."""
+        if self.folder is None or any(one.identities is None for one in subjects):
             return NO_INDEX
-        identities = [one.identity for one in manifests]
-        identities += [
-            one.fields.identity for one in manifests if one.fields and one.fields.identity
-        ]
-        if not all(map(_has_settled, identities)):
+        return self.about_files([file for one in subjects for file in one.identities or ()])
+
+    def about_files(self, identities: Sequence[Identity]) -> "Index":
+        if self.folder is None or not all(map(_has_settled, identities)):
             return NO_INDEX
         return replace(self, subject=(*self.subject, *identities))
 
-    def within(self, name: str) -> "Index":
+    def within(self, name: object) -> "Index":
         return replace(self, subject=(*self.subject, name))
 
     def kept(
@@ -146,15 +159,34 @@ class Index:
                 draft.open(self.folder, self.most_bytes // 2)
             yield draft
             if draft.finish() and self.folder:
-                _trim(self.folder, self.most_bytes)
+                _make_room(self.folder, self.most_bytes, draft.size)
         finally:
             draft.discard()
 
     def _key(self, question: object) -> str:
-        return blake3(ascii((_maker(), self.subject, question)).encode()).hexdigest()
+        maker = None if self.outlives_releases else _maker()
+        return blake3(ascii((maker, self.subject, question)).encode()).hexdigest()
 
 
 NO_INDEX = Index()
+_untrimmed: dict[Path, int] = {}
+"""The bytes that this process has added to a folder since it last looked at the whole."""
+
+
+@contextmanager
+def keeping_nothing() -> Iterator[None]:
+    """Not even compiled code, which belongs to the whole process and its workers."""
+    before = os.environ.get("ATTESTRUM_CACHE_MB", "")
+    os.environ["ATTESTRUM_CACHE_MB"] = "0"
+    try:
+        yield
+    finally:
+        os.environ["ATTESTRUM_CACHE_MB"] = before
+
+
+def _cache_folder() -> Path:
+    home = os.environ.get("ATTESTRUM_CACHE") or platformdirs.user_cache_dir("attestrum", False)
+    return Path(os.path.expanduser(home)).absolute()
 
 
 class Draft:
@@ -163,7 +195,7 @@ class Draft:
     def __init__(self, key: str) -> None:
         self._key, self._checksum = key, crc32(key.encode())
         self._file: BinaryIO | None = None
-        self._path, self._room = Path(), 0
+        self._path, self._room, self.size = Path(), 0, 4096
 
     @property
     def is_open(self) -> bool:
@@ -182,6 +214,7 @@ class Draft:
 
     def add(self, piece: bytes) -> None:
         self._room -= len(piece) + _HEAD.size
+        self.size += len(piece) + _HEAD.size
         if self._file is None or self._room < 0:
             self.discard()
             return
@@ -265,8 +298,18 @@ def _has_settled(identity: Identity) -> bool:
     age = (time.time_ns() - identity.changed_ns) / 1e9
     if is_coarse:
         return age > 2
-    time.sleep(min(0.02, max(0.0, 0.02 - age)))
+    if age < 0.02:
+        time.sleep(min(0.02, 0.02 - age))
     return True
+
+
+def _make_room(folder: Path, most_bytes: int, added: int) -> None:
+    """Listing the folder after each entry would be quadratic, so some room is kept free."""
+    spare = most_bytes // 100
+    _untrimmed[folder] = _untrimmed.get(folder, spare) + added
+    if _untrimmed[folder] > spare:
+        _untrimmed[folder] = 0
+        _trim(folder, most_bytes - spare)
 
 
 def _trim(folder: Path, most_bytes: int) -> None:

@@ -1,0 +1,93 @@
+"""What every analysis is: a versioned map over batches of texts, and a reduce that gives columns."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+
+from attestrum_engine.base.progress import Progress
+from attestrum_engine.content.coverage import Coverage
+from attestrum_engine.content.documents import States
+from attestrum_engine.content.parts import Pieces
+from attestrum_engine.content.reader import Reader
+from attestrum_engine.content.texts import Texts
+from attestrum_engine.content.values import Values, dump_array, load_array
+from attestrum_engine.manifest.ids import Indices
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """What one analysis found in one version."""
+
+    columns: Mapping[str, Values]
+    states: States
+    coverage: Coverage
+    details: Mapping[str, Any] = field(default_factory=dict)
+    """What is no document's own, as plain values that MessagePack can hold."""
+
+    def dump(self) -> Iterator[bytes]:
+        yield msgspec.msgpack.encode(self.coverage)
+        yield msgspec.msgpack.encode([list(self.columns), len(self.states), self.details])
+        yield from dump_array(self.states)
+        for values in self.columns.values():
+            yield from values.dump()
+
+    @classmethod
+    def load(cls, pieces: Iterator[bytes]) -> Self:
+        coverage = msgspec.msgpack.decode(next(pieces), type=Coverage)
+        names, length, details = msgspec.msgpack.decode(next(pieces))
+        load_array(states := np.empty(length, np.uint8), pieces)
+        return cls({name: Values.load(pieces) for name in names}, states, coverage, details)
+
+
+class Reduce:
+    """Takes the map's rows in any order. This one makes a column of each of their fields."""
+
+    def __init__(self, schema: pa.Schema, documents: int) -> None:
+        self.columns = {one.name: Values(documents, one.type) for one in schema}
+
+    def add(self, numbers: Indices, rows: pa.RecordBatch) -> None:
+        for name, values in self.columns.items():
+            values.put(numbers, rows[name])
+
+    def finish(self, states: States, progress: Progress) -> Mapping[str, Any]:
+        """Complete `columns`, and return the details. It may mark more documents as unread."""
+        return {}
+
+
+class Analysis:
+    """It is sent to workers, so it must be small and picklable. Any thread may call its map.
+
+    A row must depend on its own text alone: the index keeps it for every version that has the text.
+    """
+
+    name: ClassVar[str]
+    version: ClassVar[int]
+    """Raise it whenever some text would get another answer."""
+    schema: pa.Schema
+    """Of the map's rows."""
+    is_kept: ClassVar[bool] = True
+    """Whether the index keeps the map's rows for each pack."""
+
+    @property
+    def parameters(self) -> Mapping[str, Any]:
+        """All that the answer depends on, besides the version. Findings state them."""
+        return {}
+
+    @property
+    def key(self) -> str:
+        return ascii((self.name, self.version, dict(self.parameters)))
+
+    def map(self, texts: Texts) -> pa.RecordBatch:
+        """A row for each text."""
+        raise NotImplementedError
+
+    def map_long(self, pieces: Pieces) -> pa.RecordBatch | None:
+        """The row of a text that is too long to hold. None leaves it unread."""
+        return None
+
+    def reduce(self, reader: Reader) -> Reduce:
+        return Reduce(self.schema, len(reader.documents))

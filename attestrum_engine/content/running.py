@@ -1,0 +1,138 @@
+"""Any number of analyses in one pass over a version. Only what the index lacks is read."""
+
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from attestrum_engine.base.index import NO_INDEX, Index, Missed
+from attestrum_engine.base.progress import Progress
+from attestrum_engine.content.analysis import Analysis, Found
+from attestrum_engine.content.coverage import READ, Unread
+from attestrum_engine.content.documents import States
+from attestrum_engine.content.parts import TextPart
+from attestrum_engine.content.reader import Reader
+from attestrum_engine.content.texts import Texts
+from attestrum_engine.manifest.ids import Indices, Mask
+
+_KEY = np.dtype([("id", np.uint8, 32), ("reading", np.uint8)])
+"""All that a document's text depends on."""
+
+
+def analysed(reader: Reader, analyses: Sequence[Analysis], progress: Progress) -> list[Found]:
+    index = reader.version_index()
+    found: dict[str, Found] = {}
+    for analysis in analyses:
+        with suppress(Missed):
+            found[analysis.key] = Found.load(index.read(analysis.key))
+    lacking = [analysis for analysis in analyses if analysis.key not in found]
+    if lacking:
+        fresh = run(reader, lacking, reader.documents.states(), progress)
+        for analysis, result in zip(lacking, fresh, strict=True):
+            found[analysis.key] = result
+            index.write(analysis.key, result.dump())
+    return [found[analysis.key] for analysis in analyses]
+
+
+def run(
+    reader: Reader, analyses: Sequence[Analysis], states: States, progress: Progress
+) -> list[Found]:
+    """Over the documents that `states` has as `READ`."""
+    reduces = [analysis.reduce(reader) for analysis in analyses]
+    too_long: list[list[Indices]] = [[] for _ in analyses]
+    with closing(reader.map(partial(_mapped, analyses, reader.index), states, progress)) as parts:
+        for part in parts:
+            for mapped, reduce, left_out in zip(part, reduces, too_long, strict=True):
+                reduce.add(mapped.numbers, mapped.rows)
+                left_out.append(mapped.too_long)
+    found = []
+    for reduce, left_out in zip(reduces, too_long, strict=True):
+        own_states = states.copy()
+        for numbers in left_out:
+            own_states[numbers] = Unread.TOO_LONG
+        details = reduce.finish(own_states, progress)
+        coverage = reader.documents.coverage(own_states)
+        found.append(Found(reduce.columns, own_states, coverage, details))
+    return found
+
+
+class _Mapped(NamedTuple):
+    numbers: Indices
+    rows: pa.RecordBatch
+    too_long: Indices
+
+
+class _Kept:
+    """One analysis's rows for a part: those that the index has for its pack, and new ones."""
+
+    def __init__(self, analysis: Analysis, part: TextPart, index: Index) -> None:
+        self.analysis, self._part = analysis, part
+        self._index = index if analysis.is_kept else NO_INDEX
+        keys = np.empty(len(part.numbers), _KEY)
+        keys["id"], keys["reading"] = part.part.copies["id"], part.readings
+        self._keys = keys.view(f"S{_KEY.itemsize}")
+        self._held_keys, self._batches = self._keys[:0], [_no_rows(analysis.schema)]
+        self._places = np.full(len(keys), -1)
+        """Where each document's row is among the batches."""
+        self.too_long = np.zeros(len(keys), bool)
+        with suppress(Missed):
+            self._load(*self._index.read(analysis.key))
+        self.lacking: Mask = self._places < 0
+
+    def _load(self, keys: bytes, rows: bytes) -> None:
+        self._held_keys = np.frombuffer(keys, self._keys.dtype)
+        self._batches = [pa.ipc.read_record_batch(pa.py_buffer(rows), self.analysis.schema)]
+        _, own, held = np.intersect1d(self._keys, self._held_keys, True, return_indices=True)
+        self._places[own] = held
+
+    def add(self, rows: Indices, batch: pa.RecordBatch) -> None:
+        self._places[rows] = np.arange(len(rows)) + len(self._held_keys)
+        self._held_keys = np.concatenate([self._held_keys, self._keys[rows]])
+        self._batches.append(batch.cast(self.analysis.schema))
+
+    def forget(self, rows: Mask) -> None:
+        self._places[rows] = -1
+
+    def result(self) -> _Mapped:
+        """The entry keeps the rows of other versions' documents too."""
+        rows = pa.concat_batches(self._batches)
+        if len(self._batches) > 1:
+            self._index.write(
+                self.analysis.key, [self._held_keys.tobytes(), rows.serialize().to_pybytes()]
+            )
+        numbers, is_known = self._part.numbers, self._places >= 0
+        return _Mapped(numbers[is_known], rows.take(self._places[is_known]), numbers[self.too_long])
+
+
+def _no_rows(schema: pa.Schema) -> pa.RecordBatch:
+    return pa.RecordBatch.from_pylist([], schema)
+
+
+def _mapped(analyses: Sequence[Analysis], index: Index, part: TextPart) -> list[_Mapped]:
+    index = pack_index(index, part)
+    kept = [_Kept(analysis, part, index) for analysis in analyses]
+    with closing(part.texts(np.any([one.lacking for one in kept], axis=0))) as batches:
+        for rows, texts in batches:
+            for one in kept:
+                lacking = one.lacking[rows]
+                if not lacking.any():
+                    continue
+                if isinstance(texts, Texts):
+                    own = texts if lacking.all() else Texts(texts.array.filter(lacking))
+                    one.add(rows[lacking], one.analysis.map(own))
+                elif (row := one.analysis.map_long(texts)) is not None:
+                    one.add(rows, row)
+                else:
+                    one.too_long[rows] = True
+    for one in kept:  # What one analysis found damaged, another must not answer from the index.
+        one.forget(part.part.damaged | (part.states != READ))
+    return [one.result() for one in kept]
+
+
+def pack_index(index: Index, part: TextPart) -> Index:
+    """The part of the index that is about this part's span of its pack, as that file now is."""
+    origin = part.part.origin()
+    return NO_INDEX if origin is None else index.about_files([origin[0]]).within(origin[1])

@@ -1,0 +1,114 @@
+"""From a document's bytes to its text, and the batches of texts that analyses take."""
+
+import codecs
+from collections.abc import Iterable, Iterator
+from enum import IntFlag
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from attestrum_engine.content.words import HashLists
+
+_CUT_WITHIN = 1 << 16
+
+
+class Reading(IntFlag):
+    """The ways in which a document's labels let it be read. The first that works gives its text."""
+
+    JSON = 1
+    TEXT = 2
+    IF_UTF8 = 4
+
+
+class Texts:
+    """Some documents' texts, as valid UTF-8. Analyses share what is worked out from them."""
+
+    def __init__(self, array: pa.StringArray) -> None:
+        self.array = array
+
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> Self:
+        return cls(pa.array(list(texts), pa.string()))
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    @cached_property
+    def data(self) -> NDArray[np.uint8]:
+        data = np.frombuffer(self.array.buffers()[2] or b"", np.uint8)
+        data.flags.writeable = False  # Or a kernel would be compiled for both kinds of array.
+        return data
+
+    @cached_property
+    def offsets(self) -> NDArray[np.int64]:
+        """Where each text starts in `data`, and where the last one ends."""
+        offsets = np.frombuffer(self.array.buffers()[1], np.int32)
+        return offsets[self.array.offset :][: len(self) + 1].astype(np.int64)
+
+    @cached_property
+    def words(self) -> "HashLists":
+        from attestrum_engine.content.words import words_of  # Numba is slow to load.
+
+        return words_of(self.data, self.offsets)
+
+    @cached_property
+    def series(self) -> "pl.Series":
+        import polars as pl
+
+        return pl.Series("content", self.array)
+
+
+def text_of(content: bytes, reading: int) -> str | None:
+    """None for a document that has no text."""
+    if reading & Reading.JSON:
+        from attestrum_engine.content.json_strings import string_values
+
+        if (values := string_values(content)) is not None:
+            return values.decode(errors="replace")
+    if reading & Reading.TEXT:
+        return content.decode(errors="replace")
+    try:
+        return content.decode() if reading & Reading.IF_UTF8 else None
+    except UnicodeDecodeError:
+        return None
+
+
+def texts_of(contents: pa.BinaryArray, readings: NDArray[np.uint8]) -> pa.StringArray:
+    """As `text_of`, for many."""
+    if not (readings & Reading.JSON).any():
+        texts = contents.view(pa.string())
+        try:
+            texts.validate(full=True)
+        except pa.ArrowInvalid:
+            pass
+        else:
+            return texts
+    return pa.array(list(map(text_of, contents.to_pylist(), readings.tolist())), pa.string())
+
+
+def is_utf8(pieces: Iterable[bytes]) -> bool:
+    try:
+        for _ in codecs.iterdecode(pieces, "utf-8"):
+            pass
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def text_pieces(pieces: Iterable[bytes]) -> Iterator[str]:
+    """A long text, cut after a line where one ends nearby, or else after a space."""
+    held = ""
+    for piece in codecs.iterdecode(pieces, "utf-8", "replace"):
+        held += piece
+        nearby = max(0, len(held) - _CUT_WITHIN)
+        cut = held.rfind("\n", nearby) + 1 or held.rfind(" ", nearby) + 1 or len(held)
+        yield held[:cut]
+        held = held[cut:]
+    if held:
+        yield held

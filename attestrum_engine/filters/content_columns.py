@@ -1,0 +1,56 @@
+"""The columns that are found in documents' texts. `content/catalog.py` names each one's analysis."""
+
+from typing import Any
+
+import polars as pl
+
+from attestrum_engine.base.text import counted
+from attestrum_engine.filters.column import Column, Source
+from attestrum_engine.filters.lenses import BY_TENTHS, BY_VALUE, Buckets
+
+
+def _found(
+    name: str, kind: pl.DataType, title: str, buckets: Buckets | None, **more: Any
+) -> Column:
+    more = {"unknown": "unread", "known": "read", **more}
+    return Column(name, kind, title, Source.CONTENT, buckets=buckets, **more)
+
+
+def _id(name: str, title: str, buckets: Buckets | None, **more: Any) -> Column:
+    return _found(name, pl.String(), title, buckets, values=pl.col(name).bin.encode("hex"), **more)
+
+
+def _count(name: str, title: str, one: str, several: str | None = None) -> Column:
+    def label(count: int) -> str:
+        if count > 1 and several:
+            return f"{count:,} {several}"
+        return counted(count, one) if count else f"no {one}"
+
+    return _found(name, pl.Int64(), title, Buckets(label, "falling", speak_for_themselves=True))
+
+
+PERSONAL_DATA = [
+    _count("emails", "E-mail addresses", "e-mail address", "e-mail addresses"),
+    _count("phone_numbers", "Phone numbers", "phone number"),
+    _count("ip_addresses", "IP addresses", "IP address", "IP addresses"),
+    _count("card_numbers", "Card numbers", "card number"),
+    _count("bank_accounts", "Bank accounts", "bank account"),
+    _count("secrets", "Secrets", "secret"),
+]
+
+OF_CONTENT = [
+    _id("cluster", "Cluster", Buckets(lambda cluster: cluster[:8])),
+    _count("near_copies", "Near copies", "near copy", "near copies"),
+    _found("overlap", pl.Float64(), "Overlap", BY_TENTHS),
+    *PERSONAL_DATA,
+    _found("detected_language", pl.String(), "Detected language", BY_VALUE),
+    _found("stated_license", pl.String(), "Stated licence", BY_VALUE),
+]
+
+_UNPAIRED = "in both versions, or unread"
+OF_EDITS = [
+    _id("counterpart", "Counterpart", None, unknown="none"),
+    _found("similarity", pl.Float64(), "Similarity", BY_TENTHS, unknown="no counterpart"),
+    _found("edit", pl.String(), "Edit", BY_VALUE, unknown=_UNPAIRED),
+]
+"""Only two versions have these."""

@@ -1,0 +1,127 @@
+"""The content columns of one version or two. Each is worked out when it is first asked for."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from threading import Condition
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from attestrum_engine.base.index import NO_INDEX, Index
+from attestrum_engine.base.progress import Progress, Status, unwatched
+from attestrum_engine.content.coverage import Coverage
+from attestrum_engine.content.settings import USUAL_SETTINGS, ContentSettings
+from attestrum_engine.filters.content_columns import OF_EDITS
+from attestrum_engine.manifest.ids import Indices
+from attestrum_engine.manifest.reader import Manifest
+
+if TYPE_CHECKING:
+    from attestrum_engine.content.analysis import Analysis, Found
+    from attestrum_engine.content.reader import Reader
+
+_OF_EDITS = frozenset(column.name for column in OF_EDITS)
+
+
+class ContentColumns:
+    """A side is 0 for the old version and 1 for the new, or 0 for the only one. Any thread may ask.
+
+    The analyses load on first use, so that questions about labels do not wait for them.
+    """
+
+    def __init__(
+        self,
+        manifests: Sequence[Manifest],
+        settings: ContentSettings = USUAL_SETTINGS,
+        index: Index = NO_INDEX,
+    ) -> None:
+        self.manifests, self.settings, self.index = manifests, settings, index
+        self._readers: dict[int, Reader] = {}
+        self._analyses: dict[str, Analysis] = {}
+        self._found: dict[tuple[int, str], Found] = {}
+        self._claims = _Claims()
+
+    def reader(self, side: int, progress: Progress) -> "Reader":
+        from attestrum_engine.content.reader import Reader
+
+        with self._claims.held({("reader", side)}, progress):
+            if side not in self._readers:
+                manifest = self.manifests[side]
+                self._readers[side] = Reader(manifest, progress, self.settings, self.index)
+            return self._readers[side]
+
+    def analysis(self, name: str, progress: Progress) -> "Analysis":
+        from attestrum_engine.content.catalog import analysis_for
+
+        with self._claims.held({("analysis", name)}, progress):
+            if name not in self._analyses:
+                self._analyses[name] = analysis_for(name, self.settings, progress)
+            return self._analyses[name]
+
+    def prepare(self, side: int, names: Collection[str], progress: Progress) -> None:
+        """Work out those of the columns that are not yet known, in one pass."""
+        lacking = [name for name in names if (side, name) not in self._found]
+        if not _OF_EDITS.isdisjoint(lacking):
+            self._pair(progress)
+        if analyses := {
+            name: self.analysis(name, progress) for name in lacking if name not in _OF_EDITS
+        }:
+            self._analyse(side, analyses, progress)
+
+    def is_prepared(self, side: int, name: str) -> bool:
+        return (side, name) in self._found
+
+    def found(self, side: int, name: str, progress: Progress = unwatched) -> "Found":
+        """All that the analysis behind a column found."""
+        self.prepare(side, [name], progress)
+        return self._found[side, name]
+
+    def series(self, side: int, names: Collection[str], rows: Indices) -> list[pl.Series]:
+        self.prepare(side, names, unwatched)
+        numbers = self.reader(side, unwatched).documents.of_rows(rows)
+        return [
+            pl.Series(name, self._found[side, name].columns[name].take(numbers)) for name in names
+        ]
+
+    def coverages(self) -> dict[tuple[int, str], Coverage]:
+        """Of each side and column that has been worked out."""
+        return {key: found.coverage for key, found in list(self._found.items())}
+
+    def _analyse(self, side: int, by_column: "dict[str, Analysis]", progress: Progress) -> None:
+        from attestrum_engine.content.running import analysed
+
+        reader = self.reader(side, progress)
+        with self._claims.held({(one.key, side) for one in by_column.values()}, progress):
+            lacking = {
+                one.key: one for name, one in by_column.items() if (side, name) not in self._found
+            }
+            for found in analysed(reader, list(lacking.values()), progress):
+                self._found.update({(side, name): found for name in found.columns})
+
+    def _pair(self, progress: Progress) -> None:
+        raise NotImplementedError
+
+
+class _Claims:
+    """Keeps two threads from doing the same work. One that waits can still be cancelled."""
+
+    def __init__(self) -> None:
+        self._held: set[object] = set()
+        self._changed = Condition()
+
+    @contextmanager
+    def held(self, keys: set[tuple[str, object]], progress: Progress) -> Iterator[None]:
+        while not self._take(keys):
+            progress(Status("Waiting for the scan", 0, 1))
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._held -= keys
+                self._changed.notify_all()
+
+    def _take(self, keys: set[tuple[str, object]]) -> bool:
+        with self._changed:
+            if not self._changed.wait_for(lambda: self._held.isdisjoint(keys), 0.05):
+                return False
+            self._held |= keys
+            return True
