@@ -5,12 +5,13 @@ import os
 import sys
 from pathlib import Path
 
-from benchmarks import api, commands, index, screens
+from benchmarks import api, commands, content, index, screens
 
 # Those that run in this process come last, as a child inherits its parent's peak memory.
 ALL = (
-    commands.reading, commands.sealing, screens.app, index.again, commands.shapes, commands.tiny,
-    screens.tiny_app, commands.huge, screens.huge_app, index.huge_again, api.stages, api.api,
+    commands.reading, commands.sealing, screens.app, index.again, content.content, content.scans,
+    commands.shapes, commands.tiny, screens.tiny_app, commands.huge, screens.huge_app,
+    index.huge_again, content.huge_scans, api.stages, api.api,
 )  # fmt: skip
 SUITES = {suite.__name__: suite for suite in ALL}
 

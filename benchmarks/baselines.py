@@ -13,9 +13,11 @@ usage: baselines.py compose MANIFEST   DuckDB: the four mixes, no Merkle root
        baselines.py sort MANIFEST      DuckDB: the largest rows, as many as fill a screen
        baselines.py where MANIFEST OUT        DuckDB: the rows of FEW_ROWS, saved as Parquet
        baselines.py removed OLD NEW OUT       DuckDB: the removed rows, saved as Parquet
+       baselines.py language CORPUS    pycld2: the language of each `text`
 """
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 LENSES = "modality, source_type, license_spdx, language"
@@ -129,6 +131,18 @@ def removed(old, new, out):
     return query(f"copy (from '{old}' anti join '{new}' using (document_id)) to '{out}'")
 
 
+def language(corpus):
+    import pyarrow.parquet as pq
+    import pycld2
+
+    reliable = 0
+    for batch in pq.ParquetFile(corpus).iter_batches(100, columns=["text"]):
+        for text in batch[0].to_pylist():
+            with suppress(pycld2.error):  # It refuses control characters.
+                reliable += pycld2.detect(text, isPlainText=True)[0]
+    return reliable
+
+
 if __name__ == "__main__":
     jobs = {
         "compose": compose,
@@ -137,7 +151,7 @@ if __name__ == "__main__":
         "hash": hash_corpus,
         "read": read,
         "merge": merge,
-        **{job.__name__: job for job in (lens, find, sort, where, removed)},
+        **{job.__name__: job for job in (lens, find, sort, where, removed, language)},
     }
     if len(sys.argv) < 3 or sys.argv[1] not in jobs:
         sys.exit(__doc__)

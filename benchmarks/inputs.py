@@ -8,6 +8,7 @@ from pathlib import Path
 from benchmarks.timing import HERE, attestrum, script
 
 WIKITEXT_DOCUMENTS = 822_559
+SHARED = HERE.parent.parent / "shared"
 
 
 def _made(name: str, command: list[str]) -> str:
@@ -41,6 +42,21 @@ def shape(name: str, source: str = "") -> str:
 
 def sealed_text() -> str:
     return _made("sealed", attestrum(f"seal {text()} --out sealed --store store --force"))
+
+
+def real(times: int, edited_percent: int = 0) -> tuple[str, str]:
+    """Debian's manuals in Parquet, and their seal. It needs `apt-get` and ../shared."""
+    maker = SHARED / "tools" / "make_real_corpus.py"
+    source = _made("real.jsonl", [sys.executable, str(maker), "real.jsonl", "debs"])
+    name = f"real-{times}/edited-{edited_percent}"
+    Path(name).parent.mkdir(exist_ok=True)
+    corpus = _made(
+        f"{name}.parquet",
+        script("make_real.py", f"{source} {name}.parquet {times} {edited_percent}"),
+    )
+    return corpus, _made(
+        name, attestrum(f"seal {corpus} --out {name} --store real-{times}/.attestrum --force")
+    )
 
 
 def tiny() -> tuple[str, str]:

@@ -68,7 +68,8 @@ def once(command: list[str], cwd: str | None = None) -> Timing:
 
 
 def forget() -> None:
-    shutil.rmtree(os.environ["ATTESTRUM_CACHE"], ignore_errors=True)
+    """Compiled code stays."""
+    shutil.rmtree(Path(os.environ["ATTESTRUM_CACHE"], "index"), ignore_errors=True)
 
 
 def timed(command: list[str], *, keep: bool = False) -> Timing:
