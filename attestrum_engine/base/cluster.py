@@ -1,4 +1,4 @@
-"""A Dask cluster as the executor of a seal's tasks."""
+"""A Dask cluster as the executor of a seal's or an analysis's tasks."""
 
 import logging
 import os
@@ -9,7 +9,13 @@ from typing import Any
 
 import pyarrow
 
-from attestrum_engine.base.errors import AttestrumError, NetworkError, UsageError, missing_extra
+from attestrum_engine.base.errors import (
+    AttestrumError,
+    NetworkError,
+    OfflineError,
+    UsageError,
+    missing_extra,
+)
 from attestrum_engine.base.executors import Pool
 from attestrum_engine.base.messages import Option
 from attestrum_engine.base.remote.urls import is_url, shown
@@ -18,6 +24,13 @@ from attestrum_engine.base.version import VERSION
 WAIT_SECONDS = 15
 # Tasks that share a file must cut it into the same blocks, which pyarrow has a say in.
 RELEASES = f"attestrum-tui {VERSION} with pyarrow {pyarrow.__version__}"
+
+
+def require_online(offline: bool) -> None:
+    if offline:
+        raise OfflineError(
+            Option("scheduler"), " needs the network, and ", Option("offline", True), " was given."
+        )
 
 
 @contextmanager
@@ -73,7 +86,7 @@ def _require_reach(client: Any, sources: Sequence[str], outputs: Sequence[Path])
 def obstacle(
     releases: str, sources: Sequence[str], outputs: Sequence[Path], token: str
 ) -> str | None:
-    """Runs on each worker, and says what would keep it from sealing."""
+    """Runs on each worker, and says what would keep it from its tasks."""
     shared = "Use storage that every worker mounts at the same path."
     if releases != RELEASES:
         return f"has {RELEASES}, and this machine has {releases}. They must be the same."

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from attestrum_engine.base.cluster import cluster_pool
-from attestrum_engine.base.errors import OfflineError, OutputError, UsageError, writing
+from attestrum_engine.base.cluster import cluster_pool, require_online
+from attestrum_engine.base.errors import OutputError, UsageError, writing
 from attestrum_engine.base.executors import Pool, pool_for
 from attestrum_engine.base.file_kinds import Kind
 from attestrum_engine.base.files import PathLike, require_replaceable
@@ -46,10 +46,8 @@ def seal(
     Tasks run in `workers` local processes, on `executor`, or on the Dask cluster at `scheduler`.
     """
     out = Path(out)
-    if offline and scheduler:
-        raise OfflineError(
-            Option("scheduler"), " needs the network, and ", Option("offline", True), " was given."
-        )
+    if scheduler:
+        require_online(offline)
     if store is not None and Path(store).resolve().is_relative_to(out.resolve()):
         raise UsageError(
             f"{out}: would hold the store, so publishing the seal would publish the corpus. "

@@ -75,6 +75,15 @@ against = click.option(
     multiple=True,
     help="Test items or other texts to look for. Repeat it for several files.",
 )
+workers = click.option(
+    "--workers",
+    type=click.IntRange(1, 4096),
+    metavar="N",
+    help="How many tasks run at once.  [default: all cores]",
+)
+scheduler = click.option(
+    "--scheduler", metavar="ADDRESS", help="Run the tasks on this Dask cluster."
+)
 policy = click.option("--policy", type=Location(), metavar="FILE", help="A TOML file of rules.")
 
 pins = together(

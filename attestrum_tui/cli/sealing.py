@@ -28,13 +28,7 @@ out = click.option(
     help=f"Where content is kept.  [default: {STORE_FOLDER}]",
 )
 @click.option("--no-store", is_flag=True, help="Keep no content.")
-@click.option(
-    "--workers",
-    type=click.IntRange(1, 4096),
-    metavar="N",
-    help="How many tasks run at once.  [default: all cores]",
-)
-@click.option("--scheduler", metavar="ADDRESS", help="Run the tasks on this Dask cluster.")
+@options.together(options.workers, options.scheduler)
 @options.offline
 def seal(
     sources: tuple[str, ...],
