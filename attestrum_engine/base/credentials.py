@@ -20,7 +20,8 @@ _AMBIGUOUS = r"key|auth|sid|session(?:[_-]?id)?"
 _RANDOM = re.compile(r"(?<![^\W_])(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{20}", re.IGNORECASE)
 
 # Tokens that their issuers mark: Hugging Face, GitHub, GitLab, Slack, AWS, Google, OpenAI, any JWT.
-_MARKED = (
+# The column `secrets` counts them too, so a change here needs a new version of that analysis.
+ISSUED_TOKENS = (
     ("hf_", "[A-Za-z0-9]{30,}"),
     ("gh[pousr]_", "[A-Za-z0-9]{30,}"),
     ("github_pat_", r"\w{30,}"),
@@ -30,6 +31,9 @@ _MARKED = (
     ("AIza", r"[\w-]{35}"),
     ("sk-", r"(?:(?:proj|ant)-[\w-]{40,}|[A-Za-z0-9]{32,})"),
     ("eyJ", r"[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*"),
+)
+_MARKED = (
+    *ISSUED_TOKENS,
     ("Bearer ", r"[\w.~+/-]{16,}=*"),
     ("Authorization: Basic ", r"[A-Za-z0-9+/]{4,}=*"),
 )

@@ -1,4 +1,9 @@
 from .coverage import Coverage as Coverage
 from .coverage import Unread as Unread
+from .personal.finding import FoundValue as FoundValue
+from .personal.finding import found_values as found_values
+from .personal.kinds import ValueKind as ValueKind
+from .personal.masking import Masked as Masked
+from .personal.masking import masked as masked
 from .settings import ContentSettings as ContentSettings
 from .workers import content_settings as content_settings

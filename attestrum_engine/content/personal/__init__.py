@@ -1,0 +1,1 @@
+"""Personal data and secrets. One set of rules both counts them and masks them."""

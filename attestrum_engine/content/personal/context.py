@@ -1,0 +1,51 @@
+"""What lies beside a value, on its own line. All rules see a text through ASCII patterns."""
+
+import re
+from collections.abc import Iterator
+
+Spans = Iterator[tuple[int, int]]
+
+SPACES = " \u00a0\u2009\u202f"
+DASHES = "\\-\u2010\u2011\u2012\u2013"
+"""Both go inside a class of characters."""
+
+NEARBY = 60
+
+ESCAPE = r"(?:\\[nrt]|%[0-3][0-9A-D]|\\u00[0-3][0-9a-fA-F])"
+"""A line end or a sign, as source code and URLs write it. It ends in a letter, but ends a word."""
+
+
+def pattern(source: str) -> re.Pattern[str]:
+    """What a letter or a digit is in Unicode depends on the release of Python."""
+    return re.compile(source, re.ASCII)
+
+
+_ENDS_IN_ESCAPE = pattern(rf"{ESCAPE}\Z")
+_JOINED_BEFORE = pattern(r"(?:[A-Za-z0-9]|[A-Za-z0-9]_|\d[.\-])\Z")
+_JOINED_AFTER = pattern(r"_?[A-Za-z0-9]|[.\-]\d")
+
+
+def before(text: str, start: int) -> str:
+    return text[max(0, start - NEARBY) : start].rpartition("\n")[2]
+
+
+def after(text: str, end: int) -> str:
+    return text[end : end + NEARBY].partition("\n")[0]
+
+
+def follows_escape(text: str, start: int) -> bool:
+    return bool(_ENDS_IN_ESCAPE.search(text, max(0, start - 6), start))
+
+
+def starts_alone(text: str, start: int) -> bool:
+    """Whether it is not the rest of a word or of a longer number."""
+    is_joined = _JOINED_BEFORE.search(text, max(0, start - 2), start)
+    return not is_joined or follows_escape(text, start)
+
+
+def ends_alone(text: str, end: int) -> bool:
+    return not _JOINED_AFTER.match(text, end)
+
+
+def digits_of(written: str) -> str:
+    return "".join(filter("0123456789".__contains__, written))

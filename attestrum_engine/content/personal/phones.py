@@ -1,0 +1,130 @@
+"""Phone numbers: with a country code, in a national form that is plain to see, or after a label."""
+
+from functools import lru_cache
+
+from attestrum_engine.content.personal.context import (
+    DASHES,
+    SPACES,
+    Spans,
+    after,
+    before,
+    digits_of,
+    ends_alone,
+    pattern,
+    starts_alone,
+)
+
+_GAP = rf"[{SPACES}{DASHES}./]"
+_GROUPS = rf"\d{{1,15}}+(?:(?:{_GAP}?\(\d{{1,5}}\){_GAP}?|\)?{_GAP}|\)| - )\d{{1,12}}+){{0,7}}"
+_INTERNATIONAL = pattern(rf"\+ ?(?=[1-9]){_GROUPS}")
+_GROUP = pattern(r"\d+")
+_EXTENSION = pattern(r"(?:x|ext)\.?\d")
+
+_DASH, _SPACE = f"[{DASHES}]", f"[{SPACES}]"
+_NATIONAL_FORMS = {
+    "US": (
+        rf"(?:1[{SPACES}{DASHES}]?)?\([2-9]\d\d\)[{SPACES}{DASHES}]?\d{{3}}[{SPACES}{DASHES}.]\d{{4}}"
+        rf"|(?:1[{SPACES}{DASHES}])?[2-9]\d\d[{SPACES}{DASHES}/]\d{{3}}{_DASH}\d{{4}}"
+        r"|(?:1\.)?[2-9]\d\d\.\d{3}\.\d{4}"
+    ),
+    "GB": rf"02\d{_SPACE}\d{{4}}{_SPACE}\d{{4}}|0[18]\d\d{_SPACE}\d{{3}}{_SPACE}\d{{4}}|0[17]\d{{3}}{_SPACE}\d{{6}}",
+    "FR": rf"0[1-9](?:{_SPACE}\d\d){{4}}|0[1-9](?:\.\d\d){{4}}",
+    "JP": rf"0\d{{1,2}}{_DASH}\d{{3,4}}{_DASH}\d{{4}}",
+    "CN": rf"1[3-9]\d{_DASH}\d{{4}}{_DASH}\d{{4}}|0\d{{2,3}}{_DASH}\d{{8}}",
+    "RU": rf"8(?:{_SPACE}?\(\d{{3}}\){_SPACE}?|{_DASH}\d{{3}}{_DASH})\d{{3}}{_DASH}\d\d{_DASH}\d\d",
+    "BR": rf"\(\d\d\){_SPACE}?\d{{4,5}}{_DASH}\d{{4}}",
+}
+_NATIONAL = pattern("|".join(f"(?P<{region}>{form})" for region, form in _NATIONAL_FORMS.items()))
+FEWEST_DIGITS = 9
+"""Of a number with no country code."""
+_NUMBER = pattern(rf"[(\d](?<!\d\d)(?=(?:[{SPACES}{DASHES}./()]{{0,3}}+\d){{{FEWEST_DIGITS - 1}}})")
+_LABELLED = pattern(rf"\(?{_GROUPS}")
+_LABEL = pattern(
+    r"(?i)(?:(?<![a-z])(?:t[eé]l|(?:tele|télé|cell)?phone|tel[eé]fono?|telefone|telefoon|(?:tele)?fax"
+    r"|mobile?|whatsapp|hotline|call(?: me| us)?(?: at| on))(?:[ _]?(?:number|no|nr|nummer))?(?: is)?"
+    r"|[Тт]ел(?:ефон[уа]?)?|[Фф]акс|电话|電話|手机|手機|传真|전화|هاتف)(?:号码|號碼|番号|号|번호)?"
+    r"[ \t\u00a0.:：=#\"'是为は]{0,5}\Z"
+)
+_OTHER_LABEL = pattern(r"(?i)\b(?:isbn|issn|doi|serial|part|order|invoice|sku)\b[^,;]{0,9}\Z")
+_DATE = pattern(r"(?:19|20)\d\d([./-])[01]\d\1[0-3]\d\b|[0-3]\d([./-])[0-3]\d\2(?:19|20)\d\d\b")
+_DECIMAL = pattern(r"\+ ?\d+\.\d+")
+_NUMBER_BEFORE, _NUMBER_AFTER = pattern(r"\b\d+ \Z"), pattern(r" \d+\b")
+
+
+def international_numbers(text: str) -> Spans:
+    for match in _INTERNATIONAL.finditer(text):
+        start = match.start()
+        if text[start - 1 : start].isascii() and text[start - 1 : start] in set("0123456789+)"):
+            continue
+        if end := _international_end(text, start, match.end()):
+            yield start - (text[start - 1 : start] == "(" and ")" in text[start:end]), end
+
+
+def _international_end(text: str, start: int, stop: int) -> int | None:
+    """Other numbers may follow it, so it is the most groups that make a phone number."""
+    has_label = bool(_LABEL.search(before(text, start)))
+    if not has_label and not starts_alone(text, start):
+        return None
+    ends = [group.end() for group in _GROUP.finditer(text, start, stop)]
+    ends = [end for end in reversed(ends) if _ends_number(text, end)]
+    is_plain = has_label or (text[start + 1] != " " and not _DECIMAL.fullmatch(text, start, stop))
+    for end in ends if is_plain else ():
+        if _is_assigned("+" + digits_of(text[start:end].replace("(0)", "")), None):
+            return end
+    for end in ends if is_plain else ():
+        digits = digits_of(text[start:end].replace("(0)", ""))
+        is_grouped = len(_GROUP.findall(text, start, end)) > 2 or digits[0] == "1"
+        if (has_label or is_grouped) and _has_possible_length("+" + digits):
+            return end
+    return None
+
+
+def national_numbers(text: str) -> Spans:
+    for match in _NUMBER.finditer(text):
+        start = match.start()
+        is_alone = text[start] == "(" or starts_alone(text, start)
+        if is_alone and (end := _national_end(text, start)):
+            yield start, end
+
+
+def _national_end(text: str, start: int) -> int | None:
+    left = before(text, start)
+    has_label = _LABEL.search(left)
+    if (form := _NATIONAL.match(text, start)) and _ends_number(text, form.end()):
+        if has_label:
+            return form.end()
+        if _OTHER_LABEL.search(left):
+            return None
+        if form.lastgroup == "US":  # Its form is enough, and its numbers are often made up.
+            return form.end()
+        in_table = _NUMBER_BEFORE.search(left) or _NUMBER_AFTER.match(after(text, form.end()))
+        if not in_table and _is_assigned(digits_of(form[0]), form.lastgroup):
+            return form.end()
+    number = _LABELLED.match(text, start) if has_label and not _DATE.match(text, start) else None
+    if number and FEWEST_DIGITS <= len(digits_of(number[0])) <= 15:
+        return number.end() if _ends_number(text, number.end()) else None
+    return None
+
+
+def _ends_number(text: str, end: int) -> bool:
+    return ends_alone(text, end) or bool(_EXTENSION.match(text, end))
+
+
+@lru_cache(1 << 12)
+def _is_assigned(number: str, region: str | None) -> bool:
+    import phonenumbers  # Most texts have no candidate, and it is slow to load.
+
+    try:
+        return len(number) > 8 and phonenumbers.is_valid_number(phonenumbers.parse(number, region))
+    except phonenumbers.NumberParseException:
+        return False
+
+
+def _has_possible_length(number: str) -> bool:
+    import phonenumbers
+
+    try:
+        reason = phonenumbers.is_possible_number_with_reason(phonenumbers.parse(number))
+    except phonenumbers.NumberParseException:
+        return False
+    return len(number) > 9 and reason == phonenumbers.ValidationResult.IS_POSSIBLE
