@@ -333,6 +333,6 @@ def _trim(folder: Path, most_bytes: int) -> None:
 @cache
 def _maker() -> tuple[object, ...]:
     """The release, its libraries, and its source files, which change within a release's making."""
-    sources = sorted(Path(__file__).parents[1].glob("*/*.py"))
+    sources = sorted(Path(__file__).parents[1].glob("*/**/*.py"))
     stamps = [(one.st_size, one.st_mtime_ns) for one in map(os.stat, sources)]
     return VERSION, pl.__version__, pa.__version__, blake3(ascii(stamps).encode()).hexdigest()

@@ -12,6 +12,7 @@ from attestrum_engine.base.progress import Progress, Status, unwatched
 from attestrum_engine.base.spool import Spool
 
 Records = NDArray[np.void]
+Integers = NDArray[np.uint64]
 
 
 def sorted_records(
@@ -39,6 +40,39 @@ def sorted_records(
         done += len(records)
         # NumPy's stable sort finds the parts sorted already, and only merges them.
         yield records.take(np.argsort(records[field], kind="stable"))
+
+
+def sorted_distinct(batches: Iterable[Integers], at_once: int) -> Iterator[Integers]:
+    """Each of the integers once, in order. About `at_once` are in memory."""
+    spool, bounds, held = Spool(np.uint64, in_memory_bytes=1), [0], []
+    for batch in batches:
+        held.append(batch)
+        if sum(map(len, held)) >= at_once:
+            spool.append(distinct(np.concatenate(held)))
+            bounds.append(len(spool))
+            held = []
+    last = distinct(np.concatenate([np.zeros(0, np.uint64), *held]))
+    if not len(spool):
+        yield from filter(len, [last])
+        return
+    spool.append(last)
+    bounds.append(len(spool))
+    del held, last
+    step = max(1, at_once // (2 * len(bounds)))
+    cursors = [
+        Cursor(_slices(spool, range(start, stop, step)), lambda values, row: values[row])
+        for start, stop in pairwise(bounds)
+    ]
+    for parts in in_step(cursors):
+        yield distinct(np.concatenate(list(parts.values())))
+
+
+def distinct(values: NDArray[Any]) -> NDArray[Any]:
+    """As `np.unique`, which is many times slower since it hashes. It sorts `values` in place."""
+    values.sort()
+    is_new = np.ones(len(values), bool)
+    is_new[1:] = values[1:] != values[:-1]
+    return values[is_new]
 
 
 def joined(parts: list[Records]) -> Records:
@@ -88,5 +122,9 @@ def _order_by_rank(keys: NDArray[Any]) -> NDArray[np.int64]:
 
 def _cursor(spool: Spool, starts: range, field: str) -> Cursor[Records]:
     """Of equal keys, an earlier run's come first."""
-    batches = (spool.read(start, min(start + starts.step, starts.stop)) for start in starts)
+    batches = _slices(spool, starts)
     return Cursor(batches, lambda records, row: (int(records[field][row]), starts.start))
+
+
+def _slices(spool: Spool, starts: range) -> Iterator[NDArray[Any]]:
+    return (spool.read(start, min(start + starts.step, starts.stop)) for start in starts)

@@ -35,8 +35,7 @@ class Spool:
             self._length = max(self._length, start + len(values))
 
     def dump(self) -> Iterator[bytes]:
-        for start in range(0, len(self), _PIECE):
-            yield self.read(start, start + _PIECE).tobytes()
+        return (values.tobytes() for values in self.batches(_PIECE))
 
     @classmethod
     def load(cls, dtype: DTypeLike, pieces: Iterable[bytes]) -> Self:
@@ -44,6 +43,18 @@ class Spool:
         for piece in pieces:
             spool.append(np.frombuffer(piece, dtype))
         return spool
+
+    def batches(self, length: int) -> Iterator[NDArray[Any]]:
+        return (self.read(start, start + length) for start in range(0, len(self), length))
+
+    def gather(self, starts: NDArray[np.int64], stops: NDArray[np.int64]) -> NDArray[Any]:
+        """Many spans, one after another."""
+        size, pieces = self._dtype.itemsize, []
+        with self._lock:
+            for start, stop in zip(starts.tolist(), stops.tolist(), strict=True):
+                self._file.seek(start * size)
+                pieces.append(self._file.read((stop - start) * size))
+        return np.frombuffer(b"".join(pieces), self._dtype)
 
     def read(self, start: int, stop: int) -> NDArray[Any]:
         with self._lock:

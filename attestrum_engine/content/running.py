@@ -1,6 +1,6 @@
 """Any number of analyses in one pass over a version. Only what the index lacks is read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from functools import partial
 from typing import NamedTuple
@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from attestrum_engine.base.index import NO_INDEX, Index, Missed
 from attestrum_engine.base.progress import Progress
-from attestrum_engine.content.analysis import Analysis, Found
+from attestrum_engine.content.analysis import Analysis, Found, Reduce
 from attestrum_engine.content.coverage import READ, Unread
 from attestrum_engine.content.documents import States
 from attestrum_engine.content.parts import TextPart
@@ -41,6 +41,18 @@ def run(
     reader: Reader, analyses: Sequence[Analysis], states: States, progress: Progress
 ) -> list[Found]:
     """Over the documents that `states` has as `READ`."""
+    found = []
+    for reduce, own_states in reduced(reader, analyses, states, progress):
+        details = reduce.finish(own_states, progress)
+        coverage = reader.documents.coverage(own_states)
+        found.append(Found(reduce.columns, own_states, coverage, details))
+    return found
+
+
+def reduced(
+    reader: Reader, analyses: Sequence[Analysis], states: States, progress: Progress
+) -> Iterator[tuple[Reduce, States]]:
+    """Each analysis's reduce once it has all rows, and which documents those are of."""
     reduces = [analysis.reduce(reader) for analysis in analyses]
     too_long: list[list[Indices]] = [[] for _ in analyses]
     with closing(reader.map(partial(_mapped, analyses, reader.index), states, progress)) as parts:
@@ -48,15 +60,11 @@ def run(
             for mapped, reduce, left_out in zip(part, reduces, too_long, strict=True):
                 reduce.add(mapped.numbers, mapped.rows)
                 left_out.append(mapped.too_long)
-    found = []
     for reduce, left_out in zip(reduces, too_long, strict=True):
         own_states = states.copy()
         for numbers in left_out:
             own_states[numbers] = Unread.TOO_LONG
-        details = reduce.finish(own_states, progress)
-        coverage = reader.documents.coverage(own_states)
-        found.append(Found(reduce.columns, own_states, coverage, details))
-    return found
+        yield reduce, own_states
 
 
 class _Mapped(NamedTuple):

@@ -1,0 +1,1 @@
+"""Similar documents. MinHash proposes pairs, and their sets of runs decide."""
