@@ -36,6 +36,8 @@ REPORT_BYTES = 1024 * MIB
 
 FILTER_CHARACTERS = 100_000
 
+PHRASE_CHARACTERS = 100_000
+
 WHOLE_TEXT_BYTES = 32 * MIB
 """A document that an analysis holds whole. It reads a longer one in pieces, or leaves it unread."""
 

@@ -2,3 +2,4 @@ from .column import Cell as Cell
 from .column import Columns as Columns
 from .columns import columns_of as columns_of
 from .columns import label_text as label_text
+from .terms import shown as shown

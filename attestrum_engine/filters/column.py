@@ -12,6 +12,7 @@ from attestrum_engine.base.errors import UsageError, nearest
 from attestrum_engine.filters.condition import Condition, has_value
 from attestrum_engine.filters.lenses import Buckets
 from attestrum_engine.filters.stored import SIGNAL_TYPES
+from attestrum_engine.filters.terms import is_term
 
 
 class Source(Enum):
@@ -149,9 +150,10 @@ class Columns(Mapping[str, Column]):
         return rows
 
     def of_content(self, names: Collection[str]) -> list[str]:
-        """The content columns that these are, or stand on."""
+        """The content columns that these are, or stand on. A filter's terms are among them."""
         needed = self.with_inputs(names)
-        return [name for name in self if name in needed and self[name].source == Source.CONTENT]
+        declared = [name for name in self if name in needed and self[name].source == Source.CONTENT]
+        return declared + sorted(filter(is_term, needed))
 
     def need_signals(self, names: Collection[str]) -> bool:
         return "signals" in self.with_inputs(names)

@@ -13,7 +13,7 @@ from attestrum_engine.base.names import CHANGES, CODE_NAMES, COMPARED_LABELS, FI
 from attestrum_engine.base.text import byte_size
 from attestrum_engine.filters import stored
 from attestrum_engine.filters.column import Cell, Column, Columns, Lens, Source
-from attestrum_engine.filters.content_columns import OF_CONTENT, OF_EDITS
+from attestrum_engine.filters.content_columns import OF_CONTENT, OF_EDITS, TEXT_ITSELF
 from attestrum_engine.filters.json_text import as_json
 from attestrum_engine.filters.lenses import BY_BEGINNING, BY_DATE, BY_SIZE, BY_VALUE, Buckets
 from attestrum_engine.manifest.fields import FieldKind
@@ -184,7 +184,9 @@ def columns_of(manifests: Sequence[Manifest]) -> Columns:
     for manifest in manifests:
         for field, kind in manifest.fields.kinds.items() if manifest.fields else ():
             kinds[field] = _common_kind(kinds.get(field, kind), kind)
-    return Columns([*declared, *(kept_field(field, kind) for field, kind in kinds.items())])
+    return Columns(
+        [*declared, TEXT_ITSELF, *(kept_field(field, kind) for field, kind in kinds.items())]
+    )
 
 
 def _common_kind(old: FieldKind, new: FieldKind) -> FieldKind:

@@ -14,7 +14,17 @@ from sqlglot import exp
 
 from attestrum_engine.filters import arithmetic, casts, comparing, names, patterns, texts, times
 from attestrum_engine.filters.comparing import negated
-from attestrum_engine.filters.values import Bindings, Kind, Refused, Value, constant, derived
+from attestrum_engine.filters.term_finding import guarded_sql, phrase_in, sql_of, terms_in
+from attestrum_engine.filters.terms import CONTENT, has_phrase, term_name
+from attestrum_engine.filters.values import (
+    STORED,
+    Bindings,
+    Kind,
+    Refused,
+    Value,
+    constant,
+    derived,
+)
 
 _FUNCTIONS: dict[type[exp.Expr], Callable[..., Value]] = {
     exp.Paren: lambda value: value,
@@ -52,15 +62,33 @@ _CAN_FAIL = (
     *(exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod, exp.Neg, exp.Abs),
     *(exp.Cast, exp.Substring, exp.SplitPart, *_PATTERNS),
 )
+_TERM = "term"
 _BRANCHES_AT_ONCE = 40  # The time that polars takes to plan a CASE grows with the square of these.
 
 
 def compiled(tree: exp.Expr, columns: Mapping[str, pl.DataType]) -> pl.Expr:
+    for term in terms_in(tree) if CONTENT in columns else ():
+        term.meta[_TERM] = _as_column(term)
     bindings = Bindings()
     value = _Compiler(columns, bindings, None).value(tree)
     if value.kind != Kind.BOOLEAN:
         raise Refused("That is a value, not a condition. Compare it, as in language = 'de'.")
     return bindings.around(value.expr)
+
+
+def compiled_term(tree: exp.Expr) -> Value:
+    """Over the one column `content`."""
+    bindings = Bindings()
+    value = _Compiler({CONTENT: pl.String()}, bindings, None).value(tree)
+    return Value(value.kind, bindings.around(value.expr, STORED.get(value.kind, pl.Boolean())))
+
+
+def _as_column(term: exp.Expr) -> Value:
+    if isinstance(term, exp.Anonymous):
+        return Value(Kind.BOOLEAN, has_phrase(phrase_in(term)).expression)
+    kind = compiled_term(term).kind
+    sql = guarded_sql(term) if _holds_failure(term) else sql_of(term)
+    return Value(kind, pl.col(term_name(sql)))
 
 
 def _can_fail(node: exp.Expr) -> bool:
@@ -87,6 +115,8 @@ class _Compiler:
         """The rows whose answer is still open, or None for all."""
 
     def value(self, node: exp.Expr) -> Value:
+        if isinstance(term := node.meta.get(_TERM), Value):
+            return term
         if function := _FUNCTIONS.get(type(node)):
             keys = [key for key in ("this", "expression") if node.args.get(key)]
             return function(*self._operands(node, *keys))
@@ -126,6 +156,10 @@ class _Compiler:
 
     def _call(self, node: exp.Expr) -> Value:
         match node:
+            case exp.Anonymous():
+                self.value(exp.column(CONTENT))  # A seal has no such column.
+                phrase_in(node)
+                raise Refused("has_phrase can't choose between texts. Join it with AND or OR.")
             case exp.Cast():
                 return names.cast_to(self._operands(node, "this")[0], node.to)
             case exp.Extract():

@@ -7,6 +7,7 @@ import polars as pl
 from attestrum_engine.base.text import counted
 from attestrum_engine.filters.column import Column, Source
 from attestrum_engine.filters.lenses import BY_TENTHS, BY_VALUE, Buckets
+from attestrum_engine.filters.terms import CONTENT
 
 
 def _found(
@@ -37,6 +38,9 @@ PERSONAL_DATA = [
     _count("bank_accounts", "Bank accounts", "bank account"),
     _count("secrets", "Secrets", "secret"),
 ]
+
+TEXT_ITSELF = _found(CONTENT, pl.String(), "Content", None)
+"""It has no analysis. Lists read it from the store, and filters through their terms."""
 
 OF_CONTENT = [
     _id("cluster", "Cluster", Buckets(lambda cluster: cluster[:8])),

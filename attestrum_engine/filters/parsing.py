@@ -20,6 +20,7 @@ from attestrum_engine.filters.columns import columns_of
 from attestrum_engine.filters.compiling import compiled
 from attestrum_engine.filters.condition import Condition
 from attestrum_engine.filters.grammar import require_sql
+from attestrum_engine.filters.terms import HAS_PHRASE
 from attestrum_engine.filters.values import Refused
 
 _DIALECT = "postgres"
@@ -34,7 +35,7 @@ _ALLOWED: dict[type[exp.Expr], tuple[str, ...]] = {
     **dict.fromkeys((exp.Identifier, exp.Literal, exp.Boolean, exp.Null, exp.Var), ()),
     **dict.fromkeys(_UNARY, ("this",)),
     **dict.fromkeys(_BINARY, ("this", "expression")),
-    **dict.fromkeys((exp.In, exp.Coalesce), ("this", "expressions")),
+    **dict.fromkeys((exp.In, exp.Coalesce, exp.Anonymous), ("this", "expressions")),
     exp.Column: ("this", "table", "db", "catalog"),
     exp.Between: ("this", "low", "high"),
     exp.Case: ("this", "ifs", "default"),
@@ -75,6 +76,11 @@ def parse_filter(text: str, columns: Mapping[str, pl.DataType] | None = None) ->
         fault = f"{cause(error)}."
     shown = text if len(text) < 80 else f"{text[:77]}..."
     raise UsageError(f"{fault} (in the filter: {shown})")
+
+
+def term_tree(term: str) -> exp.Expr:
+    """From the name of a term, whose SQL has been through `parse_filter`."""
+    return sqlglot.parse_one(term, read=_DIALECT).unnest()
 
 
 def _parse(text: str) -> tuple[list[Token], exp.Expr]:
@@ -138,7 +144,8 @@ def _check_nodes(tree: exp.Expr) -> None:
         if isinstance(node, exp.Null) and isinstance(node.parent, exp.EQ | exp.NEQ | exp.In):
             raise Refused("Nothing equals NULL. Write IS NULL or IS NOT NULL.")
     for node in tree.walk():
-        places = _ALLOWED.get(type(node))
+        is_unknown = isinstance(node, exp.Anonymous) and node.name.lower() != HAS_PHRASE
+        places = None if is_unknown else _ALLOWED.get(type(node))
         if places is None or any(part.arg_key not in places for part in node.iter_expressions()):
             raise Refused(
                 f"Only conditions on one row are allowed, and {node.sql(_DIALECT)[:40]} is not among them."

@@ -18,7 +18,7 @@ def like(text: Value, pattern: Value, escape: str = "\\", *, any_case: bool = Fa
     if len(escape) > 1:
         raise Refused("ESCAPE takes one character.")
     if escape != "\\":
-        pattern = per_row(Kind.TEXT, lambda written: _with_backslashes(written, escape), pattern)
+        pattern = per_row(Kind.TEXT, lambda written: with_backslashes(written, escape), pattern)
     if any_case:
         text, pattern = texts.lower(text), texts.lower(pattern)
     return _checked(_like, text, as_digest(pattern, text))
@@ -73,7 +73,7 @@ def _like(text: Value, pattern: Value) -> Value:
     return derived(Kind.BOOLEAN, test, text)
 
 
-def _with_backslashes(pattern: str, escape: str) -> str:
+def with_backslashes(pattern: str, escape: str) -> str:
     """The same pattern, with the usual escape character."""
     parts, characters = [], iter(pattern)
     for character in characters:

@@ -44,9 +44,15 @@ def escaped(text: str) -> str:
 
 
 def translated(pattern: str, *, any_case: bool) -> str:
+    return "(?s)" + "".join(translated_parts(pattern, any_case=any_case))
+
+
+def translated_parts(pattern: str, *, any_case: bool) -> list[str]:
+    """Each is a set of characters in brackets, a repeat, or one of `.`, `(?:`, `)`, `|`, `^` and `$`."""
     if options := re.match(r"\(\?[is]+\)", pattern):  # The option s is always on.
         pattern, any_case = pattern[options.end() :], any_case or "i" in options[0]
-    parts, depth, can_repeat = ["(?s)"], 0, False
+    parts: list[str] = []
+    depth, can_repeat = 0, False
     for match in _TOKEN.finditer(pattern):
         token = match[0]
         if match["repeat"]:
@@ -71,7 +77,7 @@ def translated(pattern: str, *, any_case: bool) -> str:
         can_repeat = not match["repeat"] and token not in ("(", "(?:", "|", *_ANCHORS)
     if depth:
         raise _refusal("(")
-    return "".join(parts)
+    return parts
 
 
 def _members(written: str, any_case: bool) -> str:
@@ -130,4 +136,6 @@ def _character(token: str) -> str:
 def _refusal(token: str) -> Refused:
     is_edge = token in (r"\b", r"\B", r"\m", r"\M", r"\y", r"\Y")
     advice = r" For the edge of a word, write (^|\W) or (\W|$)." if is_edge else ""
+    if re.fullmatch(r"\(\?|\\[1-9]", token):
+        advice = " Back references and lookaround need backtracking, which may never finish."
     return Refused(f"In a regular expression, {token} is out of place or not allowed.{advice}")

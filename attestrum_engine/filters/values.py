@@ -118,7 +118,7 @@ class Bindings:
         self._steps[name] = value.expr
         return replace(value, expr=pl.col(name))
 
-    def around(self, condition: pl.Expr) -> pl.Expr:
+    def around(self, condition: pl.Expr, kind: pl.DataType = STORED[Kind.BOOLEAN]) -> pl.Expr:
         """The condition and its steps as one expression, over a manifest's own columns."""
         steps = self._steps
         if not steps:
@@ -133,4 +133,4 @@ class Bindings:
 
         read = {name for part in (*steps.values(), condition) for name in part.meta.root_names()}
         columns = pl.struct(sorted(read - steps.keys()))
-        return columns.map_batches(apply, pl.Boolean, is_elementwise=True)
+        return columns.map_batches(apply, kind, is_elementwise=True)

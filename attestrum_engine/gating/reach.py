@@ -60,7 +60,8 @@ def may_hold(condition: Condition, change: str | None) -> Condition:
             known.append(f"({old} IS NULL) = ({new} IS NULL)")
     if not inapplicable or "signals" in others:
         return condition.null_as(True)
-    known += [f"{name} IS NOT NULL" for name in sorted(others)]
+    names = ('"' + name.replace('"', '""') + '"' for name in sorted(others))
+    known += [f"{name} IS NOT NULL" for name in names]
     undecided = Condition.ours(f"NOT (({' OR '.join(inapplicable)}) AND {' AND '.join(known)})")
     return Condition(
         f"coalesce({condition.sql}, {undecided.sql})",

@@ -22,6 +22,7 @@ from attestrum_engine.content.settings import USUAL_SETTINGS, ContentSettings
 from attestrum_engine.diffing.delta import Diff
 from attestrum_engine.filters.columns import columns_of
 from attestrum_engine.filters.condition import EVERYTHING, Condition
+from attestrum_engine.filters.terms import CONTENT, term_name
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.manifest.schema import TEXT_COLUMNS
@@ -208,6 +209,8 @@ class Audit:
             raise UsageError(
                 f"{column} is not a content column. {nearest(column, self.columns.of_content(self.columns))}"
             )
+        if column == CONTENT:
+            column = term_name(f"{CONTENT} IS NULL")
         return self.content.found(self.table(Scope(old=old)).side, column, progress).coverage
 
     def changes(self, scope: Scope, progress: Progress = unwatched) -> dict[str, Weight]:

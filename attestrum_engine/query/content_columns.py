@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from threading import Condition
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from attestrum_engine.base.progress import Progress, Status, unwatched
 from attestrum_engine.content.coverage import Coverage
 from attestrum_engine.content.settings import USUAL_SETTINGS, ContentSettings
 from attestrum_engine.filters.content_columns import OF_EDITS
+from attestrum_engine.filters.terms import CONTENT, is_term
 from attestrum_engine.manifest.ids import Indices
 from attestrum_engine.manifest.reader import Manifest
 
@@ -38,6 +40,7 @@ class ContentColumns:
         self._readers: dict[int, Reader] = {}
         self._analyses: dict[str, Analysis] = {}
         self._found: dict[tuple[int, str], Found] = {}
+        self._listed: dict[tuple[int, str], Coverage] = {}
         self._claims = _Claims()
 
     def reader(self, side: int, progress: Progress) -> "Reader":
@@ -59,7 +62,7 @@ class ContentColumns:
 
     def prepare(self, side: int, names: Collection[str], progress: Progress) -> None:
         """Work out those of the columns that are not yet known, in one pass."""
-        lacking = [name for name in names if (side, name) not in self._found]
+        lacking = [name for name in names if name != CONTENT and (side, name) not in self._found]
         if not _OF_EDITS.isdisjoint(lacking):
             self._pair(progress)
         if analyses := {
@@ -84,7 +87,11 @@ class ContentColumns:
 
     def coverages(self) -> dict[tuple[int, str], Coverage]:
         """Of each side and column that has been worked out."""
-        return {key: found.coverage for key, found in list(self._found.items())}
+        return {key: found.coverage for key, found in list(self._found.items())} | self._listed
+
+    def note_coverage(self, side: int, name: str, coverage: Coverage) -> None:
+        """Of text that was read for output, and is not kept."""
+        self._listed[side, name] = coverage
 
     def _analyse(self, side: int, by_column: "dict[str, Analysis]", progress: Progress) -> None:
         from attestrum_engine.content.running import analysed
@@ -94,7 +101,11 @@ class ContentColumns:
             lacking = {
                 one.key: one for name, one in by_column.items() if (side, name) not in self._found
             }
-            for found in analysed(reader, list(lacking.values()), progress):
+            results = analysed(reader, list(lacking.values()), progress)
+            for key, found in zip(lacking, results, strict=True):
+                asked = [name for name, one in by_column.items() if one.key == key]
+                if is_term(asked[0]):  # The index holds the column's name, so it isn't the term's.
+                    found = replace(found, columns=dict.fromkeys(asked, *found.columns.values()))
                 self._found.update({(side, name): found for name in found.columns})
 
     def _pair(self, progress: Progress) -> None:

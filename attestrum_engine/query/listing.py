@@ -12,9 +12,11 @@ from attestrum_engine.base.progress import Progress
 from attestrum_engine.filters.column import Columns, Source
 from attestrum_engine.filters.columns import RELABEL_COLUMNS
 from attestrum_engine.filters.condition import EVERYTHING, Condition
+from attestrum_engine.filters.terms import CONTENT
 from attestrum_engine.manifest.schema import SCHEMA
+from attestrum_engine.query.listed_texts import with_texts
 from attestrum_engine.query.picking import PIECE_ROWS, picked_rows
-from attestrum_engine.query.selection import select
+from attestrum_engine.query.selection import Selection, select
 from attestrum_engine.query.table import Table
 
 
@@ -67,12 +69,35 @@ def frames(
 def _read(
     table: Table, where: Condition, names: Sequence[str], progress: Progress
 ) -> Iterator[pl.DataFrame]:
+    require_listable(table, names, progress)
+    yield from frames_of(select(table, where, None, progress), names, progress)
+
+
+def require_listable(table: Table, names: Sequence[str], progress: Progress) -> None:
+    if table.manifest.recorded is None:  # A default value could pass for consent.
+        has_signal = not set(names).isdisjoint(table.columns.signal_names)
+        table.require_signals(["signals"] if has_signal else set(names) - {"signals"}, progress)
+
+
+def frames_of(
+    selection: Selection, names: Sequence[str], progress: Progress
+) -> Iterator[pl.DataFrame]:
+    """The selection must be in the manifest's order."""
+    if CONTENT not in names:
+        return _without_texts(selection, names, progress)
+    others = [name for name in names if name != CONTENT] or ["row"]
+    frames = with_texts(_without_texts(selection, others, progress), selection, progress)
+    return (frame.select(names) for frame in frames)
+
+
+def _without_texts(
+    selection: Selection, names: Sequence[str], progress: Progress
+) -> Iterator[pl.DataFrame]:
+    table = selection.table
     signals = [name for name in names if name in table.columns.signal_names]
     taken = list(dict.fromkeys("signals" if name in signals else name for name in names))
-    if table.manifest.recorded is None:  # A default value could pass for consent.
-        table.require_signals(taken if signals else set(names) - {"signals"}, progress)
     parts = {name: pl.col("signals").struct.field(name.partition(".")[2]) for name in signals}
-    selection, stored = select(table, where, None, progress), table.stored_inputs(taken)
+    stored = table.stored_inputs(taken)
     pieces: Iterable[pl.DataFrame]
     step = min(PIECE_ROWS, table.most_field_rows(taken))
     if stored and len(selection) and step == PIECE_ROWS:

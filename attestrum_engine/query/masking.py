@@ -10,7 +10,7 @@ from attestrum_engine.labels.screening import may_hold_secrets
 from attestrum_engine.labels.secrets import displayable, suspect_pattern
 from attestrum_engine.manifest.reader import Manifest
 
-_DIGESTS = ("document_id", "sha256", "chunk_refs")
+_NO_LABELS = ("document_id", "sha256", "chunk_refs", "content", "snippet")
 
 
 def masked_as_needed(
@@ -20,7 +20,7 @@ def masked_as_needed(
 
 
 def masked(rows: pl.DataFrame) -> pl.DataFrame:
-    return rows.with_columns(_masked(column) for column in rows if column.name not in _DIGESTS)
+    return rows.with_columns(_masked(column) for column in rows if column.name not in _NO_LABELS)
 
 
 def _masked(column: pl.Series) -> pl.Series:

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from attestrum_engine import query
+from attestrum_engine import filters, query
 from attestrum_engine.base import Progress, Status, unwatched, visible
 
 QUIET_SECONDS = 0.3
@@ -68,7 +68,7 @@ def echo_coverage(command: str, content: "query.ContentColumns") -> None:
     """What was read for an answer. Columns that read the same share a line."""
     columns: dict[tuple[int, str], list[str]] = {}
     for (side, name), coverage in content.coverages().items():
-        columns.setdefault((side, coverage.summary), []).append(name)
+        columns.setdefault((side, coverage.summary), []).append(filters.shown(name))
     for (side, summary), names in columns.items():
         version = f"{content.manifests[side].location}: " if len(content.manifests) > 1 else ""
         which = f"for {', '.join(names)}: " if len(columns) > 1 else ""

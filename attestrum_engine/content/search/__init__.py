@@ -1,0 +1,1 @@
+"""Finding phrases and patterns in texts, and the terms of filters on `content`."""

@@ -1,0 +1,40 @@
+"""What the analyses of terms share: one column, whose name says nothing of what was looked for."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from attestrum_engine.base.progress import Progress
+from attestrum_engine.content.analysis import Reduce
+from attestrum_engine.content.coverage import READ
+from attestrum_engine.content.documents import STEP, States
+
+ANSWER = "answer"
+TRUTHS = pa.schema([(ANSWER, pa.bool_())])
+
+
+class Hit(NamedTuple):
+    """Where a match lies in a long text: in `text`, which is the part around it, in bytes."""
+
+    text: bytes
+    start: int
+    end: int
+
+
+class Undecided(Exception):
+    """A text that comes in pieces can't be given an exact answer."""
+
+
+class Answers(Reduce):
+    def __init__(self, schema: pa.Schema, documents: int, of_null: object) -> None:
+        """`of_null` is the answer for an unread document, such as true for `content IS NULL`."""
+        super().__init__(schema, documents)
+        self._of_null = pa.scalar(of_null, schema.field(ANSWER).type)
+
+    def finish(self, states: States, progress: Progress) -> Mapping[str, Any]:
+        for start in range(0, len(states), STEP) if self._of_null.is_valid else ():
+            unread = start + np.flatnonzero(states[start : start + STEP] != READ)
+            self.columns[ANSWER].put(unread, pa.repeat(self._of_null, len(unread)))
+        return {}

@@ -1,0 +1,137 @@
+"""A phrase is found by its words, whatever their letter case and whatever lies between them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from attestrum_engine.base import limits
+from attestrum_engine.base.errors import UsageError
+from attestrum_engine.base.messages import Message, Option
+from attestrum_engine.content.characters import LONGEST_FOLD
+from attestrum_engine.content.compiled import kernel
+from attestrum_engine.content.parts import Pieces
+from attestrum_engine.content.search.answers import Hit
+from attestrum_engine.content.texts import Texts
+from attestrum_engine.content.words import Hashes, Offsets, placed_words
+from attestrum_engine.manifest.ids import Indices
+
+LONGEST_WORD = 2 * LONGEST_FOLD * limits.PHRASE_CHARACTERS
+"""In characters. No phrase has a word that equals a longer one."""
+
+
+class Phrase:
+    def __init__(self, phrase: str) -> None:
+        if len(phrase) > limits.PHRASE_CHARACTERS:
+            raise UsageError(f"A phrase has at most {limits.PHRASE_CHARACTERS:,} characters.")
+        try:
+            self.words = Texts.of([phrase]).words.hashes
+        except UnicodeError:
+            raise UsageError("The phrase is not valid UTF-8.") from None
+        if not len(self.words):
+            raise UsageError(
+                Message(
+                    "The phrase has no words, and what lies between words is not compared. Use ",
+                    Option("regex", True),
+                    ", or content ~ in a filter.",
+                )
+            )
+        self._fallbacks = _fallbacks(self.words.tolist())
+
+    def rows_with(self, texts: Texts) -> Indices:
+        return np.flatnonzero(self._last_words(*texts.words)[0] >= 0)
+
+    def first_hits(self, texts: Texts) -> tuple[Indices, Indices]:
+        """The texts that have it, and for each a row: its first hit's start and end, in its bytes."""
+        last_words, _ = self._last_words(*texts.words)
+        rows = np.flatnonzero(last_words >= 0)
+        if not len(rows):
+            return rows, np.empty((0, 2), np.int64)
+        found = Texts(texts.array.take(rows))
+        words, spans = placed_words(found.data, found.offsets)
+        last = words.offsets[:-1] + last_words[rows]
+        hits = np.stack([spans[last + 1 - len(self.words), 0], spans[last, 1]], axis=1)
+        return rows, hits - found.offsets[:-1, None]
+
+    def first_in_long(self, pieces: Pieces) -> Hit | None:
+        texts, before, matched = _cut_between_words(pieces), "", 0
+        for text in texts:
+            piece = Texts.of([text])
+            (last,), matched = self._last_words(*piece.words, matched)
+            if last >= 0:
+                around = Texts.of([before + text])
+                _, spans = placed_words(around.data, around.offsets)
+                last += len(spans) - len(piece.words.hashes)
+                # A hit with megabytes between its words may have started earlier.
+                start, end = spans[max(0, last + 1 - len(self.words)), 0], spans[last, 1]
+                return Hit((before + text + next(texts, "")).encode(), int(start), int(end))
+            before = text
+        return None
+
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        """Of each hit, in characters. They do not overlap."""
+        texts = Texts.of([text])
+        words, places = placed_words(texts.data, texts.offsets)
+        offsets, ends = words.offsets.copy(), []
+        while (last := self._last_words(words.hashes, offsets)[0][0]) >= 0:
+            offsets[0] += last + 1
+            ends.append(offsets[0])
+        after = np.array(ends, np.int64)
+        in_bytes = np.stack([places[after - len(self.words), 0], places[after - 1, 1]], axis=1)
+        characters = np.flatnonzero(texts.data[: texts.offsets[-1]] & 0xC0 != 0x80)
+        return [(start, end) for start, end in np.searchsorted(characters, in_bytes).tolist()]
+
+    def _last_words(self, words: Hashes, offsets: Offsets, matched: int = 0) -> tuple[Offsets, int]:
+        last_words = np.full(len(offsets) - 1, -1, np.int64)
+        return last_words, _find(words, offsets, self.words, self._fallbacks, matched, last_words)
+
+
+def _fallbacks(words: list[int]) -> Offsets:
+    """For each count of matched words, how many still match if the next does not (Knuth-Morris-Pratt)."""
+    fallbacks, matched = [0, 0], 0
+    for word in words[1:]:
+        while matched and word != words[matched]:
+            matched = fallbacks[matched]
+        matched += word == words[matched]
+        fallbacks.append(matched)
+    return np.array(fallbacks, np.int64)
+
+
+@kernel
+def _find(
+    words: Hashes,
+    offsets: Offsets,
+    phrase: Hashes,
+    fallbacks: Offsets,
+    carried: int,
+    last_words: Offsets,
+) -> int:
+    """Notes the word at which each text's first hit ends. Returns how much the last text ends in."""
+    matched, first = carried, phrase[0]
+    for text in range(len(offsets) - 1):
+        own, matched = words[offsets[text] : offsets[text + 1]], carried
+        for at in range(len(own)):
+            if matched == 0 and own[at] != first:
+                continue
+            while matched and own[at] != phrase[matched]:
+                matched = fallbacks[matched]
+            matched += own[at] == phrase[matched]
+            if matched == len(phrase):
+                last_words[text] = at
+                break
+    return matched
+
+
+def _cut_between_words(pieces: Pieces) -> Iterator[str]:
+    """A piece that ends in a word leaves that word to the next."""
+    held = ""
+    for piece in pieces():
+        text, held = held + piece.array[0].as_py(), ""
+        if not text.endswith(("\n", " ")):
+            whole = Texts.of([text])
+            _, spans = placed_words(whole.data, whole.offsets)
+            if len(spans) and spans[-1, 1] == whole.offsets[-1]:
+                word = whole.data[spans[-1, 0] : spans[-1, 1]].tobytes().decode()
+                text, held = text[: -len(word)], word[:LONGEST_WORD]
+        if text:
+            yield text
+    yield held
