@@ -33,6 +33,14 @@ def string_values(document: bytes) -> bytes | None:
     return None if length < 0 else text[:length].tobytes()
 
 
+def unescaped(document: bytes) -> bytes | None:
+    """All of it, with the escapes in its strings undone. None where `string_values` is."""
+    if string_values(document) is None:
+        return None
+    text = np.empty(len(document), np.uint8)
+    return text[: _copy_all(np.frombuffer(document, np.uint8), text)].tobytes()
+
+
 def _parses(document: bytes) -> bool:
     try:
         _check(document)
@@ -61,6 +69,20 @@ def _copy_values(json: Bytes, text: Bytes) -> int:
             text[length] = _LINE_END
             length += 1
     return max(0, length - 1)
+
+
+@kernel
+def _copy_all(json: Bytes, text: Bytes) -> int:
+    at = length = 0
+    while at < len(json):
+        byte = json[at]
+        text[length] = byte
+        at, length = at + 1, length + 1
+        if byte == _QUOTE:
+            at, length = _copy_string(json, at, text, length)
+            text[length] = _QUOTE
+            length += 1
+    return length
 
 
 @kernel

@@ -69,7 +69,7 @@ class TextPart:
         elif reading & Reading.JSON:  # Whether it parses can't be known piece by piece.
             self.states[rows] = Unread.TOO_LONG
         elif reading & Reading.TEXT or is_utf8(_pieces(sound)):
-            yield rows, partial(_long_text, sound)
+            yield rows, partial(_long_text, sound, reading)
         else:
             self.states[rows] = Unread.NO_TEXT
 
@@ -78,5 +78,5 @@ def _pieces(sound: CheckedDocuments) -> Iterator[bytes]:
     return (batch["content"][0].as_py() for batch in sound.batches())
 
 
-def _long_text(sound: CheckedDocuments) -> Iterator[Texts]:
-    return (Texts.of([piece]) for piece in text_pieces(_pieces(sound)))
+def _long_text(sound: CheckedDocuments, reading: int) -> Iterator[Texts]:
+    return (Texts.of([piece]) for piece in text_pieces(_pieces(sound), reading))

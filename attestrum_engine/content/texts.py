@@ -24,6 +24,8 @@ class Reading(IntFlag):
     JSON = 1
     TEXT = 2
     IF_UTF8 = 4
+    LOSSLESS = 16
+    """Beside the others: keep all of a JSON document, and spell out the bytes that are not UTF-8."""
 
 
 class Texts:
@@ -67,16 +69,21 @@ class Texts:
 def text_of(content: bytes, reading: int) -> str | None:
     """None for a document that has no text."""
     if reading & Reading.JSON:
-        from attestrum_engine.content.json_strings import string_values
+        from attestrum_engine.content.json_strings import string_values, unescaped
 
-        if (values := string_values(content)) is not None:
-            return values.decode(errors="replace")
+        values = unescaped(content) if reading & Reading.LOSSLESS else string_values(content)
+        if values is not None:
+            return values.decode(errors=_errors(reading))
     if reading & Reading.TEXT:
-        return content.decode(errors="replace")
+        return content.decode(errors=_errors(reading))
     try:
         return content.decode() if reading & Reading.IF_UTF8 else None
     except UnicodeDecodeError:
         return None
+
+
+def _errors(reading: int) -> str:
+    return "backslashreplace" if reading & Reading.LOSSLESS else "replace"
 
 
 def texts_of(contents: pa.BinaryArray, readings: NDArray[np.uint8]) -> pa.StringArray:
@@ -101,10 +108,10 @@ def is_utf8(pieces: Iterable[bytes]) -> bool:
     return True
 
 
-def text_pieces(pieces: Iterable[bytes]) -> Iterator[str]:
+def text_pieces(pieces: Iterable[bytes], reading: int = Reading.TEXT) -> Iterator[str]:
     """A long text, cut after a line where one ends nearby, or else after a space."""
     held = ""
-    for piece in codecs.iterdecode(pieces, "utf-8", "replace"):
+    for piece in codecs.iterdecode(pieces, "utf-8", _errors(reading)):
         held += piece
         nearby = max(0, len(held) - _CUT_WITHIN)
         cut = held.rfind("\n", nearby) + 1 or held.rfind(" ", nearby) + 1 or len(held)

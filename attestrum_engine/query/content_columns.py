@@ -109,7 +109,15 @@ class ContentColumns:
                 self._found.update({(side, name): found for name in found.columns})
 
     def _pair(self, progress: Progress) -> None:
-        raise NotImplementedError
+        from attestrum_engine.content.edits.columns import edits_between
+
+        old, new = self.reader(0, progress), self.reader(1, progress)
+        with self._claims.held({("analysis", "edits")}, progress):
+            if not self.is_prepared(1, "edit"):
+                sides = enumerate(edits_between(old, new, progress))
+                self._found.update(
+                    {(side, name): one for side, one in sides for name in one.columns}
+                )
 
 
 class _Claims:

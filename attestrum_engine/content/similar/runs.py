@@ -20,7 +20,7 @@ class EndlessWord(Exception):
 def long_runs(pieces: Pieces) -> Iterator[Hashes]:
     """The runs that the text would have in one piece."""
     held, has_runs = np.zeros(0, np.uint64), False
-    for words in _long_words(pieces):
+    for words in long_words(pieces):
         held = np.concatenate([held, words])
         if len(held) >= RUN_WORDS:
             yield _runs(held)
@@ -33,7 +33,7 @@ def _runs(words: Hashes) -> Hashes:
     return runs_of(HashLists(words, np.array([0, len(words)])), RUN_WORDS).hashes
 
 
-def _long_words(pieces: Pieces) -> Iterator[Hashes]:
+def long_words(pieces: Pieces) -> Iterator[Hashes]:
     open_word = ""  # The next piece may go on with it.
     for piece in pieces():
         texts = Texts.of([open_word + piece.array[0].as_py()])

@@ -1,0 +1,1 @@
+"""Which added document each removed one became, and what the edit did."""

@@ -1,0 +1,37 @@
+"""Columns that only the changed documents have, so that the others take no room."""
+
+import numpy as np
+import pyarrow as pa
+
+from attestrum_engine.content.values import Values
+from attestrum_engine.manifest.ids import Indices, Mask
+
+
+class Places:
+    """Each chosen document's place among the chosen ones, in two bits for each document."""
+
+    def __init__(self, chosen: Mask) -> None:
+        bits = np.packbits(chosen, bitorder="little")
+        self._words = np.pad(bits, (0, 8 - len(bits) % 8)).view("<u8")
+        counts = np.bitwise_count(self._words).astype(np.int64)
+        self._before = np.cumsum(counts) - counts
+        self.count = int(counts.sum())
+
+    def of(self, numbers: Indices) -> Indices:
+        """It is -1 for a document that is not chosen."""
+        words, bits = self._words[numbers >> 6], np.uint64(1) << (numbers & 63).astype(np.uint64)
+        places = self._before[numbers >> 6] + np.bitwise_count(words & (bits - np.uint64(1)))
+        return np.where(words & bits, places, -1)
+
+
+class SparseValues(Values):
+    """To be read only. `by_place` has the values of the chosen documents, and the rest are null."""
+
+    def __init__(self, places: Places, by_place: Values) -> None:
+        self.kind, self._places, self._by_place = by_place.kind, places, by_place
+
+    def take(self, numbers: Indices) -> pa.Array:
+        places = self._places.of(numbers)
+        is_chosen = places >= 0
+        values = self._by_place.take(places[is_chosen])
+        return values.take(pa.array(np.cumsum(is_chosen) - 1, mask=~is_chosen))
