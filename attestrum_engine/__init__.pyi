@@ -10,6 +10,8 @@ from .query.audit import audit as audit
 from .query.saving import save_rows as save_rows
 from .reports.disclosure.disclose import disclose as disclose
 from .reports.export import export as export
+from .reports.overlap import Overlap as Overlap
+from .reports.overlap import overlap as overlap
 from .sealing.merge import merge as merge
 from .sealing.seal import seal as seal
 from .signing.keys import keygen as keygen

@@ -41,6 +41,18 @@ PHRASE_CHARACTERS = 100_000
 WHOLE_TEXT_BYTES = 32 * MIB
 """A document that an analysis holds whole. It reads a longer one in pieces, or leaves it unread."""
 
+PROBES = 2_000_000
+PROBE_WORDS = 40_000_000
+"""In all the files that `overlap` looks for at a time. Their runs are held in memory."""
+
+PROBE_CHARACTERS = 16_000_000
+"""One record or paragraph among them."""
+
+OVERLAP_STEPS = 2_000_000_000
+OVERLAP_STEPS_PER_HIT = 100
+"""Counting runs that many probes and many documents share in many combinations. Each run of a
+probe that a document has allows for more steps."""
+
 COMPARED_BYTES = 1_000_000
 """How much of two documents the app compares."""
 

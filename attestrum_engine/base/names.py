@@ -5,6 +5,7 @@ FIELDS_FILE = "fields.parquet"
 ROOT_FILE = "merkle.root"
 BUNDLE_FILE = "bundle.sigstore.json"
 REPORT_FILES = ("report.json", "report.md", "details.json", "policy.json", "policy.md")
+OVERLAP_JSON, OVERLAP_CSV = "overlap.json", "overlap.csv"
 STORE_FOLDER = ".attestrum"
 STORE_MARKER = "attestrum-store.json"
 SEGMENTS, CATALOG = "segments", "catalog"

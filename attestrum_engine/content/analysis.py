@@ -81,6 +81,9 @@ class Analysis:
     def key(self) -> str:
         return ascii((self.name, self.version, dict(self.parameters)))
 
+    def prepare(self, progress: Progress) -> None:
+        """Work that comes before a pass, and that an answer from the index does without."""
+
     def map(self, texts: Texts) -> pa.RecordBatch:
         """A row for each text."""
         raise NotImplementedError

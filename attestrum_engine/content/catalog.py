@@ -21,4 +21,10 @@ def analysis_for(column: str, settings: ContentSettings, progress: Progress) -> 
         from attestrum_engine.content.search.sql_terms import SqlTerm
 
         return SqlTerm(column)
+    if column == "overlap":
+        from attestrum_engine.content.overlap.analysis import ProbeOverlap
+        from attestrum_engine.content.overlap.files import probe_files
+
+        settings.require_for([column])
+        return ProbeOverlap(probe_files(settings.against))
     raise UsageError(f"There is no analysis for {column}.")

@@ -53,6 +53,8 @@ def reduced(
     reader: Reader, analyses: Sequence[Analysis], states: States, progress: Progress
 ) -> Iterator[tuple[Reduce, States]]:
     """Each analysis's reduce once it has all rows, and which documents those are of."""
+    for analysis in analyses:
+        analysis.prepare(progress)
     reduces = [analysis.reduce(reader) for analysis in analyses]
     too_long: list[list[Indices]] = [[] for _ in analyses]
     with closing(reader.map(partial(_mapped, analyses, reader.index), states, progress)) as parts:

@@ -1,10 +1,12 @@
 """Where content is read from, what it is held against, and where the work runs."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 
+from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.files import PathLike
+from attestrum_engine.base.messages import Option
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,15 @@ class ContentSettings:
     executor: Executor | None = None
     """By default, a thread for each core."""
     workers: int | None = None
+
+    def require_for(self, columns: Collection[str]) -> None:
+        """Call this before any long pass."""
+        if "overlap" in columns and not self.against:
+            raise UsageError(
+                "The column overlap needs the texts to look for. Name their file with ",
+                Option("against"),
+                ".",
+            )
 
 
 USUAL_SETTINGS = ContentSettings()

@@ -62,6 +62,7 @@ class ContentColumns:
 
     def prepare(self, side: int, names: Collection[str], progress: Progress) -> None:
         """Work out those of the columns that are not yet known, in one pass."""
+        self.settings.require_for(names)
         lacking = [name for name in names if name != CONTENT and (side, name) not in self._found]
         if not _OF_EDITS.isdisjoint(lacking):
             self._pair(progress)

@@ -36,6 +36,7 @@ def listed_rows(
     """What `Audit.frames` gives. Any slip is reported before the long pass."""
     columns = columns_of(manifests)
     names = listing.listed_columns(columns, asked, scope.where)
+    settings.require_for(columns.of_content({*names, *scope.where.columns}))
     kept, side = index.about(*manifests), 0 if scope.old else len(manifests) - 1
     is_one_sided = any(step.change in ("added", "removed") for step in scope.steps)
     names_labels = not columns.with_inputs({*names, *scope.where.columns}).isdisjoint(

@@ -10,8 +10,8 @@ from attestrum_engine.base.messages import Message, Option
 from attestrum_engine.labels.fields import fields_read
 from attestrum_engine.manifest.recipe_rules import ALL_CONTENT, refusal
 from attestrum_engine.sources.file import SourceFile
-from attestrum_engine.sources.options import Options
-from attestrum_engine.sources.records import Records, folded, holds_binary, is_binary
+from attestrum_engine.sources.options import EveryField, Options
+from attestrum_engine.sources.records import Records, folded, holds_binary, is_binary, may_hold_text
 
 _CHATS = ("messages", "conversations")
 CANDIDATES = ("text", "content", "raw_content", *_CHATS)
@@ -46,6 +46,8 @@ def optional_fields(chosen: Sequence[str], options: Options) -> list[str]:
 
 
 def columns_to_read(schema: pa.Schema, options: Options) -> list[str]:
+    if isinstance(options, EveryField):
+        return [field.name for field in schema if may_hold_text(field.type)]
     content = options.content or (
         *CANDIDATES,
         *companions(schema.names, options),

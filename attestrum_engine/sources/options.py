@@ -136,3 +136,7 @@ class Options(Labels, frozen=True):
         """These options replace those of `base`, but the fields that either keeps are kept."""
         both: dict[str, Any] = base.given() | self.given() | {"keep": (*base.keep, *self.keep)}
         return Options(**both)
+
+
+class EveryField(Options, frozen=True):
+    """For reading all of each record, where no field is the content. No seal takes it."""

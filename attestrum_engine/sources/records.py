@@ -9,7 +9,7 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from attestrum_engine.sources.arrow_values import python_values, types_within
+from attestrum_engine.sources.arrow_values import holds_json, python_values, types_within
 
 
 def folded(name: str) -> str:
@@ -34,6 +34,10 @@ def holds_binary(kind: pa.DataType) -> bool:
     return any(map(is_binary, types_within(kind)))
 
 
+def may_hold_text(kind: pa.DataType) -> bool:
+    return holds_json(kind) or holds_binary(kind) or any(map(is_text, types_within(kind)))
+
+
 class Records(ABC):
     features: bytes | None = None
     """Hugging Face's description of the columns."""
@@ -49,6 +53,10 @@ class Records(ABC):
     @abstractmethod
     def values(self, path: str) -> list[Any] | None:
         """The field as it is, or None if no record has a value for it."""
+
+    @abstractmethod
+    def with_text(self) -> Sequence[object]:
+        """Each record, with at least those of its values that may hold text."""
 
     @abstractmethod
     def _text(self, path: str) -> pa.Array | None: ...
@@ -155,6 +163,9 @@ class DictRecords(Records):
     def names(self) -> Sequence[str]:
         return sorted(set().union(*self.rows))
 
+    def with_text(self) -> Sequence[object]:
+        return self.rows
+
     @cached_property
     def _index(self) -> dict[str, list[str]]:
         return _by_folded(self.names)
@@ -229,6 +240,13 @@ class ArrowRecords(Records):
             return None if column is None else python_values(column)
         except (KeyError, ValueError, OverflowError) as error:  # Such as a map with a key twice.
             raise pa.ArrowInvalid(f"{path} holds a value that can't be read") from error
+
+    def with_text(self) -> Sequence[object]:
+        try:
+            columns = [python_values(one) for one in self._batch.columns if may_hold_text(one.type)]
+        except (KeyError, ValueError, OverflowError) as error:
+            raise pa.ArrowInvalid("it holds a value that can't be read") from error
+        return [[column[row] for column in columns] for row in range(len(self))]
 
     def has(self, path: str) -> bool:
         return self._column(path) is not None

@@ -13,9 +13,10 @@ from attestrum_engine.manifest.recipe_rules import PLAIN_TABLES, refusal
 from attestrum_engine.sources.documents import grouped
 from attestrum_engine.sources.file import SourceFile, Stream
 from attestrum_engine.sources.formats import RecordBlock
+from attestrum_engine.sources.formats.any_header import any_header
 from attestrum_engine.sources.formats.cells import drained, lines_of, rows_of
 from attestrum_engine.sources.formats.header import TOP_LINES, Header, header_of
-from attestrum_engine.sources.options import Options
+from attestrum_engine.sources.options import EveryField, Options
 from attestrum_engine.sources.records import DictRecords
 from attestrum_engine.sources.skipped import left_out
 
@@ -46,7 +47,10 @@ def _rows(file: SourceFile, lines: Iterator[str], options: Options) -> Iterator[
     top = _top(lines)
     if not any(map(str.strip, top)) and len(top) < TOP_LINES:
         return
-    header = header_of(file, top, options)
+    if isinstance(options, EveryField):
+        header = any_header(file.name, top, options)
+    else:
+        header = header_of(file, top, options)
     left_out().add_records("lines above a header", file.name, header.title_lines)
     names, width = header.names, len(header.names)
     may_merge_rows = header.separator == "\t" and options.quoting is None

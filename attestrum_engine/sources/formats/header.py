@@ -19,7 +19,7 @@ SEPARATORS = ",\t;|"
 TOP_LINES = 30
 _LONGEST_HEADER = 1 << 20
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
-_SEPARATOR_HINT = re.compile(r'"?sep=."?\s*')  # Excel's.
+SEPARATOR_HINT = re.compile(r'"?sep=."?\s*')  # Excel's.
 _OFFER = Message(
     "If the file has no header, ", Option("no_header", True), " names the fields 1, 2, …"
 )
@@ -37,11 +37,16 @@ class Header(NamedTuple):
     title_lines: int = 0
 
 
+def separators_for(name: str) -> list[str]:
+    """The likeliest first."""
+    is_tsv = ".tsv" in name.lower()
+    return sorted(SEPARATORS, key=lambda mark: (mark == "\t") != is_tsv)
+
+
 def header_of(file: SourceFile, top: list[str], options: Options) -> Header:
-    is_tsv = ".tsv" in file.name.lower()
-    separators = sorted(SEPARATORS, key=lambda mark: (mark == "\t") != is_tsv)
+    separators = separators_for(file.name)
     if options.no_header:
-        return _numbered(top, "\t" if is_tsv else separators, options)
+        return _numbered(top, "\t" if separators[0] == "\t" else separators, options)
 
     wanted = set(map(folded, options.content or CANDIDATES))
     readings = {mark: [_cells(line, mark) for line in top] for mark in separators}
@@ -53,11 +58,11 @@ def header_of(file: SourceFile, top: list[str], options: Options) -> Header:
             above = [
                 row
                 for line, row in zip(top[:index], readings[mark], strict=False)
-                if not _SEPARATOR_HINT.fullmatch(line)
+                if not SEPARATOR_HINT.fullmatch(line)
             ]
             if not _are_titles(above, cells):
                 raise refusal(PLAIN_TABLES, _no_header(file, readings, options))
-            if options.no_header is None and _looks_like_data(cells):
+            if options.no_header is None and looks_like_data(cells):
                 raise refusal(PLAIN_TABLES, _header_or_row(file, cells))
             header = _named(file, cells, mark)
             return header._replace(lines=index + 1, title_lines=sum(map(any, above)))
@@ -69,7 +74,7 @@ def _cells(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in next(reader, [])]
 
 
-def _width(cells: Sequence[str]) -> int:
+def filled_width(cells: Sequence[str]) -> int:
     return max((number for number, cell in enumerate(cells, 1) if cell), default=0)
 
 
@@ -78,13 +83,13 @@ def _are_titles(above: Sequence[Sequence[str]], cells: Sequence[str]) -> bool:
 
     Titles are narrower than the header, or are set off from it by an empty line.
     """
-    widths = list(map(_width, above))
-    if all(width < _width(cells) for width in widths):
+    widths = list(map(filled_width, above))
+    if all(width < filled_width(cells) for width in widths):
         return True
-    return not widths[-1] and (_width(cells) == 1 or _width(cells) not in widths)
+    return not widths[-1] and (filled_width(cells) == 1 or filled_width(cells) not in widths)
 
 
-def _looks_like_data(cells: Sequence[str]) -> bool:
+def looks_like_data(cells: Sequence[str]) -> bool:
     if not set(CANDIDATES).isdisjoint(map(folded, cells)):
         return False
     numbers = list(filter(_NUMBER.fullmatch, cells))
@@ -99,7 +104,7 @@ def _named(file: SourceFile, cells: list[str], separator: str) -> Header:
         doubled = min(name for name in names if names.count(name) > 1)
         raise file.fault(f"its header has more than one column named {doubled}")
     unnamed = [name for name, cell in zip(names, cells, strict=True) if not cell]
-    return Header(separator, names, _width(cells), unnamed)
+    return Header(separator, names, filled_width(cells), unnamed)
 
 
 def _numbered(top: list[str], separators: Sequence[str], options: Options) -> Header:
@@ -121,7 +126,7 @@ def _numbered(top: list[str], separators: Sequence[str], options: Options) -> He
 def _no_header(
     file: SourceFile, readings: dict[str, list[list[str]]], options: Options
 ) -> UsageError:
-    cells = max((row for rows in readings.values() for row in rows[:5]), key=_width)
+    cells = max((row for rows in readings.values() for row in rows[:5]), key=filled_width)
     content = " or ".join(options.content) or "a field that is plainly the content"
     return UsageError(
         f"{file.shown}: no header names {content}. Its fields seem to be: "

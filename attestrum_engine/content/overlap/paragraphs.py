@@ -1,0 +1,70 @@
+"""The paragraphs of a plain text. Blank lines lie between them."""
+
+import codecs
+import io
+from collections.abc import Iterator
+from typing import Any, cast
+
+from attestrum_engine.base import limits
+from attestrum_engine.base.errors import InputError
+from attestrum_engine.base.names import MODALITIES
+from attestrum_engine.labels.media import mime_type, modality_code
+from attestrum_engine.sources.file import SourceFile
+
+_ENCODINGS = {  # UTF-32's mark starts as UTF-16's does.
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+_NOT_PLAIN = (b"%PDF-", b"{\\rtf", b"%!PS")
+"""These can be valid UTF-8, and yet their words are not those of the page."""
+_BLANK = " \t\n\v\f\xa0\u3000\ufeff"
+_START_BYTES = 1 << 12
+
+
+class NoText(InputError):
+    """A file is of a kind whose text, if it has any, we can't read."""
+
+
+def paragraphs(file: SourceFile) -> Iterator[str]:
+    lines: list[str] = []
+    size = 0
+    for line in _lines(file):
+        if line.strip(_BLANK):
+            lines.append(line)
+            size += len(line)
+            if size > limits.PROBE_CHARACTERS:
+                raise file.fault(
+                    f"has a paragraph of over {limits.PROBE_CHARACTERS:,} characters, which is "
+                    "the limit. Put a blank line between paragraphs"
+                )
+        elif lines:
+            yield "".join(lines).removesuffix("\n")
+            lines, size = [], 0
+    if lines:
+        yield "".join(lines).removesuffix("\n")
+
+
+def _lines(file: SourceFile) -> Iterator[str]:
+    with file.open() as raw, file.decompressed(raw) as stream:
+        start = cast("io.BufferedReader[Any]", stream).peek(_START_BYTES)[:_START_BYTES]
+        marked = next((name for mark, name in _ENCODINGS.items() if start.startswith(mark)), None)
+        if _is_media(file) or start.startswith(_NOT_PLAIN) or (b"\0" in start and not marked):
+            raise NoText(
+                f"{file.shown}: is neither plain text nor a file of records, so it gives no "
+                "probes. Save its text as UTF-8, and use that."
+            )
+        text = io.TextIOWrapper(stream, marked or "utf-8-sig")
+        try:
+            while line := text.readline(limits.PROBE_CHARACTERS + 1):
+                yield line
+        except UnicodeError:  # A wrong guess at its encoding would turn `found` into `absent`.
+            raise file.fault("is not UTF-8 text. Save the file as UTF-8") from None
+        finally:
+            text.detach()
+
+
+def _is_media(file: SourceFile) -> bool:
+    kind = mime_type(file.name)
+    return kind is not None and MODALITIES[modality_code(kind)] not in ("text", "other")

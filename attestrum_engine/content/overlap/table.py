@@ -1,0 +1,174 @@
+"""The table of the probes' runs, and finding them in texts.
+
+A run is known by its first row in the table. A text's hits are the distinct runs that it has, with
+those that many probes share in front.
+"""
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy import uint64
+from numpy.typing import NDArray
+
+from attestrum_engine.content.compiled import kernel
+from attestrum_engine.content.words import RUN_BASE, Hashes, HashLists, Offsets
+
+RUN_WORDS = 13
+FEWEST_WORDS = 5
+
+_POWERS = RUN_BASE ** np.arange(RUN_WORDS + 1, dtype=uint64)
+_CACHED_CELLS = 1 << 17
+
+
+class Table(NamedTuple):
+    hashes: Hashes
+    """Sorted, with a row for each time that a run occurs in a probe."""
+    buckets: NDArray[np.uint32]
+    """The first row of each of some equal ranges of hashes, and the end of the last."""
+    bloom: Hashes
+    """A Bloom filter of the runs, and of the first words of the short ones."""
+    short_lengths: Offsets
+
+    @property
+    def size(self) -> int:
+        return sum(array.nbytes for array in self)
+
+
+def table_of(hashes: Hashes, short_starts: Hashes, short_lengths: Collection[int]) -> Table:
+    count = len(hashes) // 8 + 1
+    # The least hash that `_scaled` puts into each bucket.
+    least = ((np.arange(count, dtype=uint64) << uint64(32)) + uint64(count - 1)) // uint64(count)
+    buckets = np.full(count + 1, len(hashes), np.uint32)
+    buckets[:-1] = np.searchsorted(hashes, least << uint64(32))
+    # 32 bits for each key while that fits a processor's cache, and never under 12.
+    keys = len(hashes) + len(short_starts)
+    bloom = np.zeros(max(min(keys // 2, _CACHED_CELLS), keys // 5) + 1, uint64)
+    _add_to_bloom(bloom, hashes)
+    _add_to_bloom(bloom, short_starts.copy())  # A read-only array would be compiled for apart.
+    return Table(hashes, buckets, bloom, np.array(sorted(short_lengths), np.int64))
+
+
+def hits_of(table: Table, words: HashLists) -> pa.BinaryArray:
+    """Each text's hits, as 32-bit numbers."""
+    return _as_binary(*_keys(table, words, _none_seen(table)))
+
+
+def hits_of_long(table: Table, pieces: Iterable[Hashes]) -> pa.BinaryArray:
+    """Of one text, whose words come in pieces."""
+    seen, keys, words = _none_seen(table), [], np.empty(0, uint64)
+    for piece in pieces:
+        words = np.concatenate([words[1 - RUN_WORDS :], piece])
+        keys.append(_keys(table, HashLists(words, np.array([0, len(words)])), seen)[0].copy())
+    every = np.concatenate([np.empty(0, uint64), *keys])
+    del keys
+    return _as_binary(every, np.array([0, len(every)]))
+
+
+def _none_seen(table: Table) -> Hashes:
+    return np.zeros(len(table.hashes) // 64 + 1, uint64)
+
+
+def _keys(table: Table, words: HashLists, seen: Hashes) -> tuple[Hashes, Offsets]:
+    most = np.minimum(words.lengths * (1 + len(table.short_lengths)), len(table.hashes)).sum()
+    keys, ends = np.empty(most, uint64), np.zeros(len(words.offsets), np.int64)
+    sums = np.empty(words.lengths.max(initial=0) + 1, uint64)
+    _find(table, words.hashes, words.offsets, sums, seen, keys, ends)
+    return keys[: ends[-1]], ends
+
+
+def _as_binary(keys: Hashes, ends: Offsets) -> pa.BinaryArray:
+    keys.sort()
+    buffers = [None, pa.py_buffer((ends * 4).astype(np.int32)), pa.py_buffer(keys.astype("u4"))]
+    return pa.Array.from_buffers(pa.binary(), len(ends) - 1, buffers)
+
+
+@kernel
+def _scaled(run: uint64, count: int) -> uint64:
+    return (run >> uint64(32)) * uint64(count) >> uint64(32)
+
+
+@kernel
+def _bloom_bits(run: uint64) -> uint64:
+    one, low = uint64(1), uint64(63)
+    first, second, third = run >> uint64(8), run >> uint64(14), run >> uint64(20)
+    return one << (first & low) | one << (second & low) | one << (third & low)
+
+
+@kernel
+def _add_to_bloom(bloom: Hashes, runs: Hashes) -> None:
+    for run in runs:
+        bloom[_scaled(run, len(bloom))] |= _bloom_bits(run)
+
+
+@kernel
+def rows_of(hashes: Hashes, buckets: NDArray[np.uint32], run: uint64) -> tuple[int, int]:
+    """Where the run's rows start and stop. There are none if no probe has it."""
+    bucket = _scaled(run, len(buckets) - 1)
+    start, end = np.int64(buckets[bucket]), np.int64(buckets[bucket + uint64(1)])
+    above = end
+    while start < above:
+        middle = (start + above) >> 1
+        if hashes[middle] < run:
+            start = middle + 1
+        else:
+            above = middle
+    stop = start
+    while stop < end:
+        middle = (stop + end) >> 1
+        if hashes[middle] == run:
+            stop = middle + 1
+        else:
+            end = middle
+    return int(start), int(stop)
+
+
+@kernel
+def _find(
+    table: Table,
+    words: Hashes,
+    offsets: Offsets,
+    sums: Hashes,
+    seen: Hashes,
+    keys: Hashes,
+    ends: Offsets,
+) -> None:
+    """A key holds the text, how few probes have the run, and the run. `seen` keeps the last text's."""
+    hashes, buckets, bloom, short_lengths = table
+    one, count = uint64(1), 0
+    for text in range(len(offsets) - 1):
+        for key in keys[ends[max(0, text - 1)] : count]:
+            seen[(key & uint64(0xFFFFFFFF)) >> uint64(6)] = 0
+        # With the hash of each prefix, that of any run takes one multiplication.
+        own, total = words[offsets[text] : offsets[text + 1]], uint64(0)
+        sums[0] = total
+        for at in range(len(own)):
+            total = total * RUN_BASE + own[at]
+            sums[at + 1] = total
+        for first_words in (RUN_WORDS, FEWEST_WORDS):
+            is_short = first_words < RUN_WORDS
+            if is_short and not len(short_lengths):
+                continue
+            later, power = sums[first_words : len(own) + 1], _POWERS[first_words]
+            for at in range(len(later)):
+                run = later[at] - sums[at] * power
+                if _bloom_bits(run) & ~bloom[_scaled(run, len(bloom))]:
+                    continue
+                for which in range(len(short_lengths) if is_short else 1):
+                    length = short_lengths[which] if is_short else RUN_WORDS
+                    if at + length > len(own):
+                        break
+                    run = sums[at + length] - sums[at] * _POWERS[length]
+                    if _bloom_bits(run) & ~bloom[_scaled(run, len(bloom))]:
+                        continue
+                    start, stop = rows_of(hashes, buckets, run)
+                    if start == stop or seen[start >> 6] >> uint64(start & 63) & one:
+                        continue
+                    seen[start >> 6] |= one << uint64(start & 63)
+                    rarity = 31
+                    while (stop - start) >> (31 - rarity):
+                        rarity -= 1
+                    keys[count] = text << 37 | rarity << 32 | start
+                    count += 1
+        ends[text + 1] = count
