@@ -1,6 +1,7 @@
 """From a document's bytes to its text, and the batches of texts that analyses take."""
 
 import codecs
+import string
 from collections.abc import Iterable, Iterator
 from enum import IntFlag
 from functools import cached_property
@@ -109,13 +110,20 @@ def is_utf8(pieces: Iterable[bytes]) -> bool:
 
 
 def text_pieces(pieces: Iterable[bytes], reading: int = Reading.TEXT) -> Iterator[str]:
-    """A long text, cut after a line where one ends nearby, or else after a space."""
+    """A long text, cut after a line where one ends nearby, or else between two words."""
     held = ""
     for piece in codecs.iterdecode(pieces, "utf-8", _errors(reading)):
         held += piece
-        nearby = max(0, len(held) - _CUT_WITHIN)
-        cut = held.rfind("\n", nearby) + 1 or held.rfind(" ", nearby) + 1 or len(held)
+        cut = _cut_in(held)
         yield held[:cut]
         held = held[cut:]
     if held:
         yield held
+
+
+def _cut_in(text: str) -> int:
+    nearby = max(0, len(text) - _CUT_WITHIN)
+    for marks in "\n", " ", string.whitespace + string.punctuation:
+        if cut := max(text.rfind(mark, nearby) for mark in marks) + 1:
+            return cut
+    return len(text)
