@@ -7,7 +7,9 @@ from .diffing.delta import Diff as Diff
 from .diffing.delta import diff as diff
 from .query.audit import Audit as Audit
 from .query.audit import audit as audit
+from .query.hits import Hits as Hits
 from .query.saving import save_rows as save_rows
+from .query.single_search import search as search
 from .reports.disclosure.disclose import disclose as disclose
 from .reports.export import export as export
 from .reports.overlap import Overlap as Overlap

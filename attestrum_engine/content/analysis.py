@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 import msgspec
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.content.coverage import Coverage
@@ -71,6 +72,8 @@ class Analysis:
     """Of the map's rows."""
     is_kept: ClassVar[bool] = True
     """Whether the index keeps the map's rows for each pack."""
+    required_words: NDArray[np.uint64] | None = None
+    """If a text without this run of words gets the row of an empty text, it need not be read."""
 
     @property
     def parameters(self) -> Mapping[str, Any]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +17,9 @@ from attestrum_engine.content.parts import TextPart
 from attestrum_engine.content.reader import Reader
 from attestrum_engine.content.texts import Texts
 from attestrum_engine.manifest.ids import Indices, Mask
+
+if TYPE_CHECKING:
+    from attestrum_engine.content.search.pair_index import PairIndex
 
 _KEY = np.dtype([("id", np.uint8, 32), ("reading", np.uint8)])
 """All that a document's text depends on."""
@@ -56,17 +59,28 @@ def reduced(
     for analysis in analyses:
         analysis.prepare(progress)
     reduces = [analysis.reduce(reader) for analysis in analyses]
+    return zip(reduces, feed(reader, analyses, reduces, states, progress), strict=True)
+
+
+def feed(
+    reader: Reader,
+    analyses: Sequence[Analysis],
+    reduces: Sequence[Reduce],
+    states: States,
+    progress: Progress,
+) -> Iterator[States]:
+    """Give each analysis's rows to its reduce, and then say which documents they were of."""
     too_long: list[list[Indices]] = [[] for _ in analyses]
     with closing(reader.map(partial(_mapped, analyses, reader.index), states, progress)) as parts:
         for part in parts:
             for mapped, reduce, left_out in zip(part, reduces, too_long, strict=True):
                 reduce.add(mapped.numbers, mapped.rows)
                 left_out.append(mapped.too_long)
-    for reduce, left_out in zip(reduces, too_long, strict=True):
+    for left_out in too_long:
         own_states = states.copy()
         for numbers in left_out:
             own_states[numbers] = Unread.TOO_LONG
-        yield reduce, own_states
+        yield own_states
 
 
 class _Mapped(NamedTuple):
@@ -124,8 +138,11 @@ def _no_rows(schema: pa.Schema) -> pa.RecordBatch:
 def _mapped(analyses: Sequence[Analysis], index: Index, part: TextPart) -> list[_Mapped]:
     index = pack_index(index, part)
     kept = [_Kept(analysis, part, index) for analysis in analyses]
+    pairs = _skip_by_pairs(kept, part, index)
     with closing(part.texts(np.any([one.lacking for one in kept], axis=0))) as batches:
         for rows, texts in batches:
+            if pairs and isinstance(texts, Texts):
+                pairs.add(rows, texts)
             for one in kept:
                 lacking = one.lacking[rows]
                 if not lacking.any():
@@ -137,9 +154,26 @@ def _mapped(analyses: Sequence[Analysis], index: Index, part: TextPart) -> list[
                     one.add(rows, row)
                 else:
                     one.too_long[rows] = True
+    if pairs:
+        pairs.save()
     for one in kept:  # What one analysis found damaged, another must not answer from the index.
         one.forget(part.part.damaged | (part.states != READ))
     return [one.result() for one in kept]
+
+
+def _skip_by_pairs(kept: Sequence[_Kept], part: TextPart, index: Index) -> "PairIndex | None":
+    """Answer for the documents that the index of phrases rules out. None if no phrase is sought."""
+    phrases = [(one, words) for one in kept if (words := one.analysis.required_words) is not None]
+    if not (phrases and index.most_bytes):
+        return None
+    from attestrum_engine.content.search.pair_index import PairIndex  # Numba is slow to load.
+
+    pairs = PairIndex(part, index)
+    for one, words in phrases:
+        rows = np.flatnonzero(one.lacking & pairs.ruled_out(words))
+        one.add(rows, one.analysis.map(Texts.of([""])).take(np.zeros_like(rows)))
+        one.lacking[rows] = False
+    return pairs
 
 
 def pack_index(index: Index, part: TextPart) -> Index:

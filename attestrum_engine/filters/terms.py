@@ -9,7 +9,7 @@ import polars as pl
 
 from attestrum_engine.filters.condition import Condition, quoted
 
-CONTENT, HAS_PHRASE = "content", "has_phrase"
+CONTENT, SNIPPET, HAS_PHRASE = "content", "snippet", "has_phrase"
 _SHOWN_CHARACTERS = 60
 _QUOTED = r"'([^']*+(?:''[^']*+)*+)'"
 

@@ -10,6 +10,8 @@ from .document import compared as compared
 from .document import document_at as document_at
 from .document import preview as preview
 from .document import same_url as same_url
+from .hits import Hits as Hits
+from .hits import Sought as Sought
 from .relabels import Relabel as Relabel
 from .saving import save_frames as save_frames
 from .saving import write_json_lines as write_json_lines

@@ -32,6 +32,7 @@ from attestrum_engine.query.comparison import Comparison
 from attestrum_engine.query.content_columns import ContentColumns
 from attestrum_engine.query.counting import Question, weigh
 from attestrum_engine.query.grouping import Grouper
+from attestrum_engine.query.hits import Hits, OnHits, Sought, find_hits
 from attestrum_engine.query.masking import masked_as_needed
 from attestrum_engine.query.relabels import Relabel, commonest_relabels
 from attestrum_engine.query.scope import Scope, asked_scope
@@ -251,6 +252,22 @@ class Audit:
         self, scope: Scope, order: Order | None = None, progress: Progress = unwatched
     ) -> Selection:
         return select(self.table(scope), scope.where, order, progress)
+
+    def search(
+        self,
+        phrase: str,
+        scope: Scope | None = None,
+        progress: Progress = unwatched,
+        *,
+        regex: bool = False,
+        unmasked: bool = False,
+        on_hits: OnHits | None = None,
+    ) -> Hits:
+        """The scope's rows whose text has the phrase. Only their documents are read."""
+        scope, sought = scope or Scope(), Sought(phrase, regex=regex)
+        return find_hits(
+            self.table(scope), scope.where, sought, progress, unmasked=unmasked, on_hits=on_hits
+        )
 
     def frames(
         self, scope: Scope, progress: Progress = unwatched, *, columns: Sequence[str] | None = None

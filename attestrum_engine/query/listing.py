@@ -20,16 +20,19 @@ from attestrum_engine.query.selection import Selection, select
 from attestrum_engine.query.table import Table
 
 
-def listed_columns(columns: Columns, asked: Sequence[str] | None, where: Condition) -> list[str]:
-    """Those that were asked for, by their own spelling, or else the usual ones."""
+def listed_columns(
+    columns: Columns, asked: Sequence[str] | None, where: Condition, also: Sequence[str] = ()
+) -> list[str]:
+    """Those that were asked for, by their own spelling, or else the usual ones. `also` are always there."""
     if asked is None:
         names = [*SCHEMA.names, "copies", *(kind for kind in CHANGES if kind in columns)]
         if where.columns & {"relabelled", *RELABEL_COLUMNS}:
             names += RELABEL_COLUMNS
-        return names + [name for name in columns if columns[name].source == Source.KEPT_FIELD]
+        names += [name for name in columns if columns[name].source == Source.KEPT_FIELD]
+        return [*names, *also]
     if isinstance(asked, str):
         asked = asked.split(",")
-    known = [*columns, *columns.signal_names]
+    known = [*columns, *columns.signal_names, *also]
     by_lower_case = {name.lower(): name for name in known}
     by_lower_case |= {name.removeprefix("signals."): name for name in columns.signal_names}
     names = []
@@ -40,7 +43,7 @@ def listed_columns(columns: Columns, asked: Sequence[str] | None, where: Conditi
         names.append(name)
     if not names:
         raise UsageError("Name at least one column.")
-    return list(dict.fromkeys(names))
+    return list(dict.fromkeys([*names, *also]))
 
 
 def frames(

@@ -15,7 +15,7 @@ import click
 from click.shell_completion import CompletionItem
 
 from attestrum_engine.base import VERSION, AttestrumError, cause, without_credentials
-from attestrum_tui.cli import exploring, overlap, reading, sealing, verifying
+from attestrum_tui.cli import exploring, overlap, reading, sealing, search, verifying
 from attestrum_tui.cli.terminal import warn
 from attestrum_tui.wording import worded
 
@@ -24,7 +24,13 @@ INTERRUPTED, TERMINATED, PIPE_CLOSED = 130, 143, 141
 COMMANDS_BY_JOB = {
     "Explore": [exploring.explore, exploring.demo],
     "Seal": [sealing.seal, sealing.merge],
-    "Look inside": [reading.inspect, reading.list_rows, reading.show, overlap.overlap],
+    "Look inside": [
+        reading.inspect,
+        reading.list_rows,
+        reading.show,
+        search.search,
+        overlap.overlap,
+    ],
     "Report": [reading.compose, reading.diff, verifying.disclose],
     "Sign and verify": [verifying.keygen, verifying.sign, verifying.verify],
 }

@@ -134,7 +134,7 @@ def list_rows(
         index = base.Index.of_user() if cache else base.NO_INDEX
         settings = content.ContentSettings(store, against)
         frames, found = query.listed_rows(manifests, scope, columns, index, progress, settings)
-        frames = _started(frames)
+        frames = started(frames)
         rows = None if out is None else query.save_frames(frames, out, manifests)
     if rows is None:
         query.write_json_lines(frames, sys.stdout.buffer)
@@ -143,7 +143,7 @@ def list_rows(
     echo_coverage("list", found)
 
 
-def _started(frames: Iterator[T]) -> Iterator[T]:
+def started(frames: Iterator[T]) -> Iterator[T]:
     """The long work comes before the first frame, while the progress bar is still up."""
     return chain([next(frames)], frames)
 

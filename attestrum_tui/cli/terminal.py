@@ -64,12 +64,12 @@ def progress_bar() -> Iterator[Progress]:
             bar.close()
 
 
-def echo_coverage(command: str, content: "query.ContentColumns") -> None:
+def echo_coverage(command: str, content: "query.ContentColumns", *, named: bool = False) -> None:
     """What was read for an answer. Columns that read the same share a line."""
     columns: dict[tuple[int, str], list[str]] = {}
     for (side, name), coverage in content.coverages().items():
         columns.setdefault((side, coverage.summary), []).append(filters.shown(name))
     for (side, summary), names in columns.items():
         version = f"{content.manifests[side].location}: " if len(content.manifests) > 1 else ""
-        which = f"for {', '.join(names)}: " if len(columns) > 1 else ""
+        which = f"for {', '.join(names)}: " if named or len(columns) > 1 else ""
         warn(f"attestrum {command}: {version}{which}{summary}")

@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from attestrum_engine.content.parts import Pieces
 from attestrum_engine.content.search.answers import Undecided
-from attestrum_engine.content.search.patterns import Regex
+from attestrum_engine.content.search.patterns import Regex, before_match
 from attestrum_engine.filters.patterns import with_backslashes
 from attestrum_engine.filters.regexes import escaped
 from attestrum_engine.filters.term_finding import is_content
@@ -84,6 +84,5 @@ def _is_like(pieces: Iterable[str], pattern: str) -> bool:
 
 
 def _find(text: str, pattern: str) -> int | None:
-    """In characters, where polars counts bytes."""
-    start = pl.Series([text]).str.find(f"(?s){pattern}").item()
-    return None if start is None else len(text.encode()[:start].decode())
+    texts, pattern = pl.Series([text]), f"(?s){pattern}"
+    return len(before_match(texts, pattern).item()) if texts.str.contains(pattern).item() else None

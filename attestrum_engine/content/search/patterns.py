@@ -21,6 +21,8 @@ _NOWHERE = r"[^\s\S]"
 
 
 class Regex:
+    words = None
+
     def __init__(self, pattern: str, *, any_case: bool = False) -> None:
         try:
             pattern.encode()
@@ -36,13 +38,7 @@ class Regex:
 
     def first_hits(self, texts: Texts) -> tuple[Indices, Indices]:
         """The texts that match, and for each a row: its first match's start and end, in its bytes."""
-        starts = texts.series.str.find(self._whole)
-        rows = np.flatnonzero(starts.is_not_null().to_numpy())
-        if not len(rows):
-            return rows, np.empty((0, 2), np.int64)
-        lengths = texts.series[rows].str.extract(self._whole, 0).str.len_bytes().to_numpy()
-        found = starts.drop_nulls().to_numpy().astype(np.int64)
-        return rows, np.stack([found, found + lengths], axis=1)
+        return _first_hits(texts.series, self._whole)
 
     def first_in_long(self, pieces: Pieces) -> Hit | None:
         """Raises `Undecided` if there is no match, unless none could have lain across two pieces."""
@@ -50,10 +46,8 @@ class Regex:
         before, piece, is_first, is_exact = "", next(texts, ""), True, True
         while piece is not None:
             following = next(texts, None)
-            window = pl.Series([before + piece])
             pattern = self._pattern(is_first=is_first, is_last=following is None)
-            if (start := window.str.find(pattern).item()) is not None:
-                end = start + window.str.extract(pattern, 0).str.len_bytes().item()
+            for start, end in _first_hits(pl.Series([before + piece]), pattern)[1].tolist():
                 return Hit((before + piece + (following or "")).encode(), start, end)
             is_first = is_first and len(before) + len(piece) <= OVERLAP
             before, piece = (before + piece)[-OVERLAP:], following
@@ -86,6 +80,21 @@ class Regex:
             return False
         sets = "".join(part for part in self._parts if part.startswith("["))
         return bool(pl.Series([text]).str.contains(f"[^{sets}]").item())
+
+
+def before_match(texts: pl.Series, pattern: str) -> pl.Series:
+    """polars's own `find` counts bytes in some releases, and characters in others."""
+    return texts.str.replace(f"(?:{pattern})(?s:.*)", "")
+
+
+def _first_hits(texts: pl.Series, pattern: str) -> tuple[Indices, Indices]:
+    rows = np.flatnonzero(texts.str.contains(pattern).to_numpy())
+    if not len(rows):
+        return rows, np.empty((0, 2), np.int64)
+    found = texts[rows]
+    starts = before_match(found, pattern).str.len_bytes().to_numpy().astype(np.int64)
+    lengths = found.str.extract(pattern, 0).str.len_bytes().to_numpy()
+    return rows, np.stack([starts, starts + lengths], axis=1)
 
 
 def _longest_match(parts: Sequence[str]) -> float:

@@ -20,6 +20,7 @@ class HasPhrase(Analysis):
 
     def __init__(self, phrase: str) -> None:
         self._written, self._phrase = phrase, Phrase(phrase)
+        self.required_words = self._phrase.words
 
     @property
     def parameters(self) -> Mapping[str, Any]:

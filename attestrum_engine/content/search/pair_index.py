@@ -1,0 +1,147 @@
+"""The index of phrases: for each batch of a pack, a Bloom filter of its words and pairs of words.
+
+It rules batches out, and never in, so a hit is always read from the store.
+"""
+
+from contextlib import suppress
+from threading import Lock
+from typing import NamedTuple
+
+import numpy as np
+from numpy import uint64
+from numpy.typing import NDArray
+
+from attestrum_engine.base.index import Index, Missed
+from attestrum_engine.content.compiled import kernel
+from attestrum_engine.content.coverage import Unread
+from attestrum_engine.content.parts import TextPart
+from attestrum_engine.content.texts import Texts
+from attestrum_engine.content.words import RUN_BASE, Hashes, Offsets
+from attestrum_engine.manifest.ids import Indices, Mask
+from attestrum_engine.store.bulk import SPAN_SHIFT
+from attestrum_engine.store.packs import BATCH_SHIFT
+
+TEXT_BYTES_FOR_A_CELL = 256
+"""A cell has 64 bits, so a filter takes a 32nd of its text."""
+
+_QUESTION = "word pairs", 1
+_NO_TEXT = -1
+_SAVING = Lock()  # Tiny documents make several parts of one span.
+
+
+class _Entry(NamedTuple):
+    keys: Hashes
+    """Of the documents that it knows, in order."""
+    filters: NDArray[np.int32]
+    """Each document's filter by its number, or `_NO_TEXT`."""
+    bounds: Offsets
+    """Where each filter starts among the cells, and where the last one ends."""
+    cells: Hashes
+
+
+_TYPES = np.uint64, np.int32, np.int64, np.uint64
+
+
+class PairIndex:
+    """Of one part. It marks the documents that are known to have no text."""
+
+    def __init__(self, part: TextPart, index: Index) -> None:
+        self._part, self._index, self._keys = part, index, _keys(part)
+        self._entry = self._loaded()
+        places = np.searchsorted(self._entry.keys, self._keys)
+        self._is_known: Mask = np.append(self._entry.keys, uint64(0))[places] == self._keys
+        self._is_known &= places < len(self._entry.keys)
+        self._filters = np.append(self._entry.filters, 0)[places]
+        self._has_no_text: Mask = self._is_known & (self._filters == _NO_TEXT)
+        part.states[self._has_no_text] = Unread.NO_TEXT
+        self._added: list[tuple[Indices, Hashes]] = []
+
+    def ruled_out(self, words: Hashes) -> Mask:
+        """The documents that can't have this run of words."""
+        bounds, cells = self._entry.bounds, self._entry.cells
+        may_have = np.zeros(len(bounds), bool)  # The one to spare is that of `_NO_TEXT`.
+        _test(words, bounds, cells, may_have)
+        return np.logical_and(self._is_known, ~may_have[self._filters])
+
+    def add(self, rows: Indices, texts: Texts) -> None:
+        is_new = ~self._is_known[rows]
+        if not is_new.any():
+            return
+        batches = self._part.part.copies["place"][rows] >> BATCH_SHIFT
+        sizes = np.diff(texts.offsets)
+        for batch in np.unique(batches[is_new]):
+            own = np.flatnonzero(is_new & (batches == batch))
+            cells = np.zeros(int(sizes[own].sum()) // TEXT_BYTES_FOR_A_CELL + 1, uint64)
+            _fill(*texts.words, own, cells)
+            self._added.append((rows[own], cells))
+
+    def save(self) -> None:
+        """The entry keeps what it has of other versions' documents."""
+        no_text = np.flatnonzero((self._part.states == Unread.NO_TEXT) & ~self._is_known)
+        if not (self._added or len(no_text)):
+            return
+        with _SAVING:
+            old = self._loaded()
+            keys, filters = (
+                [old.keys, self._keys[no_text]],
+                [old.filters, np.full(len(no_text), _NO_TEXT)],
+            )
+            bounds, cells = old.bounds.tolist(), [old.cells]
+            for rows, own in self._added:
+                keys.append(self._keys[rows])
+                filters.append(np.full(len(rows), len(bounds) - 1))
+                bounds.append(bounds[-1] + len(own))
+                cells.append(own)
+            distinct, firsts = np.unique(np.concatenate(keys), return_index=True)
+            arrays = distinct, np.concatenate(filters)[firsts], bounds, np.concatenate(cells)
+            pieces = (np.asarray(*pair).tobytes() for pair in zip(arrays, _TYPES, strict=True))
+            self._index.write(_QUESTION, pieces)
+
+    def _loaded(self) -> _Entry:
+        pieces = [b"", b"", bytes(8), b""]
+        with suppress(Missed):
+            pieces = list(self._index.read(_QUESTION))
+        return _Entry(*map(np.frombuffer, pieces, _TYPES))
+
+
+def _keys(part: TextPart) -> Hashes:
+    """Its place in the span, its reading, and enough of its id to tell if it was looked for there by mistake."""
+    copies = part.part.copies
+    id_starts = np.ascontiguousarray(copies["id"][:, :4]).view("<u4").ravel()
+    places = copies["place"] << uint64(64 - SPAN_SHIFT)
+    return np.asarray(places | part.readings.astype(uint64) << uint64(32) | id_starts)
+
+
+@kernel
+def _cell_and_bits(key: uint64, cells: uint64) -> tuple[uint64, uint64]:
+    """Two bits of one cell, so that a key costs one access to memory."""
+    one, six_bits = uint64(1), uint64(63)
+    bits = one << (key & six_bits) | one << (key >> uint64(6) & six_bits)
+    return (key >> uint64(32)) * cells >> uint64(32), bits
+
+
+@kernel
+def _fill(words: Hashes, offsets: Offsets, texts: Indices, cells: Hashes) -> None:
+    count = uint64(len(cells))
+    for text in texts:
+        before = uint64(0)  # So the first word's pair is that word.
+        for word in words[offsets[text] : offsets[text + 1]]:
+            cell, bits = _cell_and_bits(word, count)
+            cells[cell] |= bits
+            cell, bits = _cell_and_bits(before * RUN_BASE + word, count)
+            cells[cell] |= bits
+            before = word
+
+
+@kernel
+def _test(words: Hashes, bounds: Offsets, every: Hashes, may_have: Mask) -> None:
+    for number in range(len(bounds) - 1):
+        cells, before = every[bounds[number] : bounds[number + 1]], uint64(0)
+        may_have[number] = True
+        for word in words:
+            cell, bits = _cell_and_bits(word, uint64(len(cells)))
+            pair_cell, pair_bits = _cell_and_bits(before * RUN_BASE + word, uint64(len(cells)))
+            if bits & ~cells[cell] or pair_bits & ~cells[pair_cell]:
+                may_have[number] = False
+                break
+            before = word

@@ -1,0 +1,79 @@
+"""The analysis behind `search`: a snippet of each text that has a hit."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from attestrum_engine.content.analysis import Analysis, Reduce
+from attestrum_engine.content.parts import Pieces
+from attestrum_engine.content.search.answers import Hit, Undecided
+from attestrum_engine.content.search.snippets import snippet
+from attestrum_engine.content.search.spooled import SpooledTexts
+from attestrum_engine.content.texts import Texts
+from attestrum_engine.filters.terms import SNIPPET
+from attestrum_engine.manifest.ids import Indices
+
+
+class Matcher(Protocol):
+    @property
+    def words(self) -> NDArray[np.uint64] | None: ...
+    def first_hits(self, texts: Texts) -> tuple[Indices, Indices]: ...
+    def first_in_long(self, pieces: Pieces) -> Hit | None: ...
+    def spans(self, text: str) -> list[tuple[int, int]]: ...
+
+
+def matcher_for(phrase: str, *, regex: bool) -> Matcher:
+    """Only a phrase needs Numba, which is slow to load."""
+    if regex:
+        from attestrum_engine.content.search.patterns import Regex
+
+        return Regex(phrase)
+    from attestrum_engine.content.search.phrases import Phrase
+
+    return Phrase(phrase)
+
+
+class Search(Analysis):
+    name, version = "search", 1
+    schema = pa.schema([(SNIPPET, pa.string())])
+    is_kept = False
+
+    def __init__(self, matcher: Matcher, *, unmasked: bool) -> None:
+        self._matcher, self._unmasked = matcher, unmasked
+        self.required_words = matcher.words
+
+    def map(self, texts: Texts) -> pa.RecordBatch:
+        snippets: list[str | None] = [None] * len(texts)
+        rows, hits = self._matcher.first_hits(texts)
+        for row, (start, end) in zip(rows.tolist(), hits.tolist(), strict=True):
+            text = texts.data.data[texts.offsets[row] : texts.offsets[row + 1]]
+            snippets[row] = snippet(text, start, end, unmasked=self._unmasked)
+        return pa.record_batch([pa.array(snippets, pa.string())], schema=self.schema)
+
+    def map_long(self, pieces: Pieces) -> pa.RecordBatch | None:
+        try:
+            hit = self._matcher.first_in_long(pieces)
+        except Undecided:
+            return None
+        shown = snippet(*hit, unmasked=self._unmasked) if hit else None
+        return pa.record_batch([[shown]], schema=self.schema)
+
+
+class Snippets(Reduce):
+    def __init__(self, documents: int, found: Callable[[Indices, pa.Array], None] | None) -> None:
+        super().__init__(pa.schema([]), documents)
+        self.has_hit, self.texts = np.zeros(documents, bool), SpooledTexts(documents)
+        self._found = found
+
+    def add(self, numbers: Indices, rows: pa.RecordBatch) -> None:
+        snippets = rows[SNIPPET]
+        if snippets.null_count == len(snippets):
+            return
+        numbers = numbers[snippets.is_valid().to_numpy(zero_copy_only=False)]
+        self.has_hit[numbers] = True
+        self.texts.put(numbers, snippets.drop_null())
+        if self._found:
+            self._found(numbers, snippets.drop_null())

@@ -1,0 +1,46 @@
+"""`search`: one question about the texts of one version, with no more of a first pass than it needs."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+
+from attestrum_engine.base.files import PathLike
+from attestrum_engine.base.index import NO_INDEX, Index
+from attestrum_engine.base.progress import Progress, unwatched
+from attestrum_engine.content.settings import ContentSettings
+from attestrum_engine.filters.columns import columns_of
+from attestrum_engine.manifest.opening import open_manifest
+from attestrum_engine.manifest.reader import Manifest
+from attestrum_engine.query.content_columns import ContentColumns
+from attestrum_engine.query.hits import Hits, Sought, find_hits, hit_columns
+from attestrum_engine.query.id_pass import IdPass
+from attestrum_engine.query.scope import asked_scope
+from attestrum_engine.query.table import Table
+
+
+def search(
+    manifest: Manifest | PathLike,
+    phrase: str,
+    *,
+    regex: bool = False,
+    where: str | None = None,
+    columns: Sequence[str] | None = None,
+    unmasked: bool = False,
+    progress: Progress = unwatched,
+    cache: bool = True,
+    store: PathLike | None = None,
+    against: Sequence[PathLike] = (),
+    executor: Executor | None = None,
+    workers: int | None = None,
+) -> Hits:
+    """What `Audit.search` gives. Any slip is reported before the long pass."""
+    opened = open_manifest(manifest, progress)
+    declared = columns_of([opened])
+    condition = asked_scope(declared, where, None, old=False, new=False).where
+    names = hit_columns(declared, columns, condition)
+    sought = Sought(phrase, regex=regex)
+    index = Index.of_user() if cache else NO_INDEX
+    kept = index.about(opened)
+    (copies,) = IdPass.kept([opened], kept, progress).copies
+    content = ContentColumns([opened], ContentSettings(store, against, executor, workers), index)
+    table = Table(opened, declared, copies, index=kept.within("side 0"), content=content)
+    return find_hits(table, condition, sought, progress, columns=names, unmasked=unmasked)
