@@ -1,8 +1,11 @@
 """Payment cards and IBANs, by their issuers' lengths and their check digits."""
 
+from string import ascii_uppercase, digits
+
 from attestrum_engine.content.personal.context import (
     DASHES,
     SPACES,
+    Hint,
     Spans,
     after,
     before,
@@ -11,6 +14,9 @@ from attestrum_engine.content.personal.context import (
     pattern,
     starts_alone,
 )
+
+CARD_HINT = Hint(digits, 13, between=SPACES + DASHES)
+IBAN_HINT = Hint(digits, 8, between=f"{SPACES}{ascii_uppercase}-")
 
 _CARD = pattern(
     rf"[2-6](?<!\d\d)\d{{3}}(?:\d{{9,15}}+"
@@ -56,7 +62,8 @@ _IBAN_LENGTHS = {
     country: length for length, some in _COUNTRIES_BY_LENGTH.items() for country in some.split()
 }
 # It starts at the check digits, since a digit is quicker to find than a letter.
-_IBAN = pattern(rf"\d(?<=[A-Za-z]{{2}}\d)\d(?=((?:[{SPACES}-]?[A-Za-z0-9]){{11,29}}))")
+_IBAN = pattern(rf"[0-9](?<=[A-Za-z]{{2}}.)[0-9](?=((?:[{SPACES}-]?[A-Za-z0-9]){{11,29}}))")
+_ENOUGH_DIGITS = pattern(rf"(?:\d[{IBAN_HINT.between}]*+){{{IBAN_HINT.least}}}")
 _AS_NUMBERS = {ord("A") + place: str(10 + place) for place in range(26)}
 
 
@@ -73,10 +80,10 @@ def card_numbers(text: str) -> Spans:
 
 
 def _is_card(written: str) -> bool:
-    digits = digits_of(written)
-    if not _ISSUED.fullmatch(digits):
+    number = digits_of(written)
+    if not _ISSUED.fullmatch(number):
         return False
-    return sum(map(int, digits[::-2] + digits[-2::-2].translate(_DOUBLED))) % 10 == 0  # Luhn
+    return sum(map(int, number[::-2] + number[-2::-2].translate(_DOUBLED))) % 10 == 0  # Luhn
 
 
 def _is_in_table(text: str, start: int, end: int) -> bool:
@@ -95,5 +102,6 @@ def bank_accounts(text: str) -> Spans:
         iban, end = "".join(text[at] for at in places).upper(), places[-1] + 1
         if len(iban) < length or not ends_alone(text, end):
             continue
-        if int((iban[4:] + iban[:4]).translate(_AS_NUMBERS)) % 97 == 1:
+        is_checked = int((iban[4:] + iban[:4]).translate(_AS_NUMBERS)) % 97 == 1
+        if is_checked and _ENOUGH_DIGITS.search(text, start, end):
             yield start, end

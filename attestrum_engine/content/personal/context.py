@@ -2,17 +2,30 @@
 
 import re
 from collections.abc import Iterator
+from string import digits
+from typing import NamedTuple
 
 Spans = Iterator[tuple[int, int]]
 
 SPACES = " \u00a0\u2009\u202f"
-DASHES = "\\-\u2010\u2011\u2012\u2013"
+DASHES = "\u2010\u2011\u2012\u2013\\-"
 """Both go inside a class of characters."""
 
 NEARBY = 60
 
-ESCAPE = r"(?:\\[nrt]|%[0-3][0-9A-D]|\\u00[0-3][0-9a-fA-F])"
-"""A line end or a sign, as source code and URLs write it. It ends in a letter, but ends a word."""
+ESCAPE = r"(?:\\[nrt]|\\f[BIRP]|%[0-3][0-9A-D]|\\u00[0-3][0-9a-fA-F])"
+"""A line end or a sign, as code, URLs and manual pages write it. A value may follow at once."""
+
+
+class Hint(NamedTuple):
+    """Each value of a rule has `least` of the `counted` characters, with only these `between`.
+
+    The first that is counted is a digit or an `@`, or follows a digit across what lies `between`.
+    """
+
+    counted: str
+    least: int
+    between: str = ""
 
 
 def pattern(source: str) -> re.Pattern[str]:
@@ -48,4 +61,4 @@ def ends_alone(text: str, end: int) -> bool:
 
 
 def digits_of(written: str) -> str:
-    return "".join(filter("0123456789".__contains__, written))
+    return "".join(filter(digits.__contains__, written))

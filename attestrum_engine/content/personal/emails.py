@@ -4,45 +4,59 @@ import re
 from functools import cache, lru_cache
 from pathlib import Path
 
-from attestrum_engine.content.personal.context import ESCAPE, Spans, after, before, pattern
+from attestrum_engine.content.personal.context import ESCAPE, Hint, Spans, before, pattern
+
+HINT = Hint("@", 1)
 
 _LATIN = "A-Za-z0-9\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f"
 _CYRILLIC = "\u0400-\u04ff"
 _LONGEST_NAME = 64
 
-# A value is in one script, since some texts put no space between it and their own words.
+# Each part is in one script, since some texts put no space between a value and their own words.
+# Manual pages, Markdown and Perl put a backslash before some signs.
+_LABEL = rf"[{_LATIN}][{_LATIN}-]{{0,62}}+(?:\\-[{_LATIN}]{{1,20}}+){{0,3}}+\."
 _DOMAIN = pattern(
-    rf"@((?:[{_LATIN}][{_LATIN}-]{{0,62}}+\.){{1,8}}(?:xn--[a-z0-9-]{{2,30}}|[A-Za-z]{{2,24}}+)(?![0-9@])"
-    rf"|(?:[{_CYRILLIC}0-9-]{{1,63}}+\.){{1,8}}(?:рф|рус|укр|бел|срб|қаз|бг))"
+    rf"@((?:{_LABEL}){{1,6}}(?:xn--[a-z0-9-]{{2,30}}|[A-Za-z]{{2,24}}+)(?![0-9@])"
+    rf"|(?:[{_CYRILLIC}0-9-]{{1,63}}+\.){{1,4}}(?:рф|рус|укр|бел|срб|қаз|бг))"
 )
 _NAME_BACKWARDS = pattern(
-    rf"[{_LATIN}_+-](?:[{_LATIN}_+%-]|[.'](?=[{_LATIN}_]))*|[{_CYRILLIC}][{_CYRILLIC}0-9._-]*"
+    rf"\\?(?:[{_LATIN}_+-](?:[{_LATIN}_+%-]+|(?:[.']|(?<=[_-])\\)(?=[{_LATIN}_]))*"
+    rf"|[{_CYRILLIC}][{_CYRILLIC}0-9._-]*)"
 )
-_NO_PART_OF_NAME = pattern(rf"(?:{ESCAPE}|\\f[BIRP])")
+_NO_PART_OF_NAME = pattern(ESCAPE)
 
-# RFC 2606 and 6761 reserve `example`. The rest are what manuals write for the reader's own domain.
-_EXAMPLE_DOMAIN = pattern(
-    r"(?:^|\.)(?:example|(?:my|your|some|other)-?(?:domain|host|site|server|company)|domain)"
-    r"\.(?:com?\.)?[a-z]+$|\.arpa$"
-)
-_LOGIN = pattern(r"//[^\s/@]*:\Z|://\Z|\b(?:ssh|scp|sftp|rsync)(?: -\S+)* \Z")
+# RFC 2606 reserves example.com, .net and .org, and other registries do likewise.
+_EXAMPLE_DOMAIN = pattern(r"(?i)(?:^|\.)example\.(?:com?\.)?[a-z]+$|\.arpa$")
+_NAMES_OF_ALGORITHMS = ("openssh.com", "libssh.org")
+_LOGIN_IN_URL = pattern(r"//(?:[^\s/@]*:)?\Z")
+_LOGIN_COMMAND = pattern(r"\bssh(?: -\w+(?: [^\s-]\S*)?)* \Z")
+_MESSAGE_ID = pattern(r"\d{6}|[0-9a-f]{12}|[0-9A-F]{12}|^CA.{30}")
 
 
 def emails(text: str) -> Spans:
     for match in _DOMAIN.finditer(text):
+        if not (length := _domain_length(match[1])):
+            continue
         at = match.start()
-        name = _NAME_BACKWARDS.match(text[max(0, at - _LONGEST_NAME) : at][::-1])
-        if not name or not (length := _domain_length(match[1])):
+        if not (name := _NAME_BACKWARDS.match(text[max(0, at - _LONGEST_NAME) : at][::-1])):
             continue
         start, end = at - name.end(), at + 1 + length
-        if text[start - 1 : start] == "\\" and (escape := _NO_PART_OF_NAME.match(text, start - 1)):
-            start = min(escape.end(), at - 1)
-        if not _LOGIN.search(before(text, start)) and not _is_remote(text, start, end):
+        sign = text[start - 1 : start]
+        if sign == "\\" and (escape := _NO_PART_OF_NAME.match(text, start - 1)):
+            start = escape.end()
+        if start < at and (sign == "<" or not _is_lookalike(text, start, at, end)):
             yield start, end
 
 
-def _is_remote(text: str, start: int, end: int) -> bool:
-    return text.startswith("git@", start) and after(text, end).startswith(":")
+def _is_lookalike(text: str, start: int, at: int, end: int) -> bool:
+    """A login, an algorithm of SSH, or the id of a message in a link to an archive."""
+    name, left = text[start:at], before(text, start)
+    if text[at + 1 : end] in _NAMES_OF_ALGORITHMS or (name == "git" and text.startswith(":", end)):
+        return True
+    if left.endswith(("/", ":")):
+        is_message = left[-1] == "/" and _MESSAGE_ID.search(name)
+        return bool(is_message or _LOGIN_IN_URL.search(left))
+    return "ssh " in left and bool(_LOGIN_COMMAND.search(left))
 
 
 @lru_cache(1 << 14)
@@ -52,7 +66,7 @@ def _domain_length(written: str) -> int:
     if not last.isascii():
         return len(written)
     if last.lower() in _top_level_domains() or last.startswith("xn--"):
-        return 0 if _EXAMPLE_DOMAIN.search(written.encode().lower().decode()) else len(written)
+        return 0 if _EXAMPLE_DOMAIN.search(written) else len(written)
     starts_sentence = last.istitle() and "." in domain
     return _domain_length(domain) if starts_sentence else 0
 

@@ -1,14 +1,20 @@
 """Public addresses of IPv4 and IPv6."""
 
+import re
+from functools import lru_cache
 from ipaddress import IPv4Network, IPv6Address, IPv6Network
+from string import digits, hexdigits
 
 from attestrum_engine.content.personal.context import (
+    Hint,
     Spans,
-    after,
     before,
     follows_escape,
     pattern,
 )
+
+V4_HINT = Hint(".", 3, between=digits)
+V6_HINT = Hint(":", 2, between=hexdigits)
 
 # From IANA's registries of special addresses. Python's own list changes between its releases.
 _SPECIAL_V4 = [
@@ -21,6 +27,10 @@ _SPECIAL_V4 = [
     )
 ]
 _SPECIAL_V6 = [IPv6Network(one) for one in ("2001::/23", "2001:db8::/32", "3ff0::/12")]
+
+_PART = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
+_V4 = pattern(rf"[1-9](?<![0-9].)(?<![0-9]\..)[0-9]{{0,2}}+(?:\.{_PART}){{3}}(?![A-Za-z0-9]|\.\d)")
+_V6 = [IPv6Network(one) for one in ("2001::/23", "2001:db8::/32", "3ff0::/12")]
 
 _PART = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
 _V4 = pattern(rf"\d(?<!\d\d)(?<!\d\.\d)\d{{0,2}}+(?:\.{_PART}){{3}}(?![A-Za-z0-9]|\.\d)")
@@ -36,32 +46,38 @@ _NUMBERED = pattern(
 )
 _NETWORK_WORD = pattern(
     r"(?i)(?<![a-z])(?:ip|ips|ipv4|inet|addr|address|addresses|host|server|nameserver|dns|gateway"
-    r"|proxy|ping|ssh|client|connect\w*|login)(?![a-z]).{0,20}\Z|://\Z|@\Z"
+    r"|proxy|ping|client|connect\w*|login)(?![a-z]).{0,20}\Z|://\Z|@\Z"
 )
+_SMALL = pattern(r"\d\d?(?:\.[1-3]?\d){3}")
+_ENDS_IN_LETTER = pattern(r"[A-Za-z](?<![Ii][Pp])\Z")
 _PORT = pattern(r":\d{2,5}\b")
 
 
 def ipv4_addresses(text: str) -> Spans:
     for match in _V4.finditer(text):
-        parts = list(map(int, match[0].split(".")))
-        if parts[0] > 255 or match[0][0] == "0" or parts[3] == 0:  # The last names a network.
-            continue
-        number = int.from_bytes(bytes(parts))
-        is_special = any(number in special for special in _SPECIAL_V4)
-        if not is_special and _is_address(text, *match.span(), parts):
+        if _is_public(match[0]) and _is_address(match):
             yield match.span()
 
 
-def _is_address(text: str, start: int, end: int, parts: list[int]) -> bool:
-    """Versions and the numbers of sections have the same form."""
-    left = before(text, start)
-    if _NUMBERED.search(left):
+@lru_cache(1 << 12)
+def _is_public(written: str) -> bool:
+    parts = list(map(int, written.split(".")))
+    if parts[0] > 255 or parts[3] == 0:  # The last names a network.
         return False
-    if left[-1:].isascii() and left[-1:].isalpha() and not follows_escape(text, start):
-        return False
-    if parts[0] > 99 or max(parts[1:]) > 40 or text[start:end] in _RESOLVERS:
-        return True
-    return bool(_NETWORK_WORD.search(left) or _PORT.match(after(text, end)))
+    number = int.from_bytes(bytes(parts))
+    return not any(number in special for special in _SPECIAL_V4)
+
+
+def _is_address(match: re.Match[str]) -> bool:
+    """Versions and the numbers of sections have the same form, but their parts are small."""
+    text, left = match.string, before(match.string, match.start())
+    if _SMALL.fullmatch(match[0]) and match[0] not in _RESOLVERS:
+        # A space that does not break ties a number to a word such as "Section", in any language.
+        has_word = left and not left.endswith("\u00a0") and _NETWORK_WORD.search(left[-32:])
+        if not has_word and not _PORT.match(text, match.end()):
+            return False
+    is_in_word = _ENDS_IN_LETTER.search(left[-4:]) and not follows_escape(text, match.start())
+    return not is_in_word and not _NUMBERED.search(left[-14:])
 
 
 def ipv6_addresses(text: str) -> Spans:

@@ -1,10 +1,13 @@
 """Phone numbers: with a country code, in a national form that is plain to see, or after a label."""
 
+import re
 from functools import lru_cache
+from string import digits
 
 from attestrum_engine.content.personal.context import (
     DASHES,
     SPACES,
+    Hint,
     Spans,
     after,
     before,
@@ -14,9 +17,15 @@ from attestrum_engine.content.personal.context import (
     starts_alone,
 )
 
+_SIGNS = f"{SPACES}{DASHES}./()"
+INTERNATIONAL_HINT = Hint(digits, 8, between=_SIGNS)
+NATIONAL_HINT = Hint(digits, 9, between=_SIGNS)
+
 _GAP = rf"[{SPACES}{DASHES}./]"
 _GROUPS = rf"\d{{1,15}}+(?:(?:{_GAP}?\(\d{{1,5}}\){_GAP}?|\)?{_GAP}|\)| - )\d{{1,12}}+){{0,7}}"
-_INTERNATIONAL = pattern(rf"\+ ?(?=[1-9]){_GROUPS}")
+_INTERNATIONAL = pattern(
+    rf"\+ ?(?=[1-9](?:[{_SIGNS}]{{0,4}}+\d){{{INTERNATIONAL_HINT.least - 1}}}){_GROUPS}"
+)
 _GROUP = pattern(r"\d+")
 _EXTENSION = pattern(r"(?:x|ext)\.?\d")
 
@@ -35,46 +44,57 @@ _NATIONAL_FORMS = {
     "BR": rf"\(\d\d\){_SPACE}?\d{{4,5}}{_DASH}\d{{4}}",
 }
 _NATIONAL = pattern("|".join(f"(?P<{region}>{form})" for region, form in _NATIONAL_FORMS.items()))
-FEWEST_DIGITS = 9
-"""Of a number with no country code."""
-_NUMBER = pattern(rf"[(\d](?<!\d\d)(?=(?:[{SPACES}{DASHES}./()]{{0,3}}+\d){{{FEWEST_DIGITS - 1}}})")
+# Most numbers fail here, without a step of Python. That keeps tables quick.
+_MAY_HAVE_LABEL = (
+    r"(?<![0-9\n,;<\[{/_-].)(?<!0x.)(?<![0-9,;][ .:].)(?<![0-9,;][ .:]{2}.)(?<![0-9] {3}.)"
+)
+_NUMBER = pattern(
+    rf"[(0-9](?<![0-9]{{2}})(?=(?:[{_SIGNS}]{{0,4}}+[0-9]){{{NATIONAL_HINT.least - 1}}})"
+    rf"(?:{_MAY_HAVE_LABEL}|(?<=(?={'|'.join(_NATIONAL_FORMS.values())}).))"
+)
 _LABELLED = pattern(rf"\(?{_GROUPS}")
 _LABEL = pattern(
     r"(?i)(?:(?<![a-z])(?:t[eé]l|(?:tele|télé|cell)?phone|tel[eé]fono?|telefone|telefoon|(?:tele)?fax"
     r"|mobile?|whatsapp|hotline|call(?: me| us)?(?: at| on))(?:[ _]?(?:number|no|nr|nummer))?(?: is)?"
     r"|[Тт]ел(?:ефон[уа]?)?|[Фф]акс|电话|電話|手机|手機|传真|전화|هاتف)(?:号码|號碼|番号|号|번호)?"
-    r"[ \t\u00a0.:：=#\"'是为は]{0,5}\Z"
+    r"\Z"
 )
+_AFTER_LABEL = f"{SPACES}\t.:：=#\"'是为は"
 _OTHER_LABEL = pattern(r"(?i)\b(?:isbn|issn|doi|serial|part|order|invoice|sku)\b[^,;]{0,9}\Z")
 _DATE = pattern(r"(?:19|20)\d\d([./-])[01]\d\1[0-3]\d\b|[0-3]\d([./-])[0-3]\d\2(?:19|20)\d\d\b")
 _DECIMAL = pattern(r"\+ ?\d+\.\d+")
-_NUMBER_BEFORE, _NUMBER_AFTER = pattern(r"\b\d+ \Z"), pattern(r" \d+\b")
+_CELL = r"(?:\d+|<?[0-9a-fA-F]{2}(?<![a-f]{2})>?)"
+_CELL_BEFORE, _CELL_AFTER = pattern(rf"\b{_CELL} +\Z"), pattern(rf" +{_CELL}\b")
 
 
 def international_numbers(text: str) -> Spans:
     for match in _INTERNATIONAL.finditer(text):
         start = match.start()
-        if text[start - 1 : start].isascii() and text[start - 1 : start] in set("0123456789+)"):
-            continue
         if end := _international_end(text, start, match.end()):
-            yield start - (text[start - 1 : start] == "(" and ")" in text[start:end]), end
+            is_bracketed = text[start - 1 : start] == "(" and ")" in text[start:end]
+            yield (start - 1 if is_bracketed else start), end
 
 
 def _international_end(text: str, start: int, stop: int) -> int | None:
     """Other numbers may follow it, so it is the most groups that make a phone number."""
-    has_label = bool(_LABEL.search(before(text, start)))
-    if not has_label and not starts_alone(text, start):
+    left = before(text, start)
+    is_sum = not starts_alone(text, start) or left.endswith(("+", ")")) or text[start + 1] == " "
+    has_label = _ends_in_label(left)
+    if not has_label and (is_sum or _DECIMAL.fullmatch(text, start, stop)):
         return None
     ends = [group.end() for group in _GROUP.finditer(text, start, stop)]
-    ends = [end for end in reversed(ends) if _ends_number(text, end)]
-    is_plain = has_label or (text[start + 1] != " " and not _DECIMAL.fullmatch(text, start, stop))
-    for end in ends if is_plain else ():
-        if _is_assigned("+" + digits_of(text[start:end].replace("(0)", "")), None):
+    numbers = {
+        end: "+" + digits_of(text[start:end].replace("(0)", ""))
+        for end in reversed(ends)
+        if _ends_number(text, end)
+    }
+    for end, number in numbers.items():
+        if _is_assigned(number, None):
             return end
-    for end in ends if is_plain else ():
-        digits = digits_of(text[start:end].replace("(0)", ""))
-        is_grouped = len(_GROUP.findall(text, start, end)) > 2 or digits[0] == "1"
-        if (has_label or is_grouped) and _has_possible_length("+" + digits):
+    # Old numbers and made-up ones are not assigned, but are written like the rest.
+    for end, number in numbers.items():
+        is_grouped = ends.index(end) >= 2 or number.startswith("+1")
+        if (has_label or is_grouped) and _has_possible_length(number):
             return end
     return None
 
@@ -89,21 +109,32 @@ def national_numbers(text: str) -> Spans:
 
 def _national_end(text: str, start: int) -> int | None:
     left = before(text, start)
-    has_label = _LABEL.search(left)
-    if (form := _NATIONAL.match(text, start)) and _ends_number(text, form.end()):
-        if has_label:
-            return form.end()
-        if _OTHER_LABEL.search(left):
-            return None
-        if form.lastgroup == "US":  # Its form is enough, and its numbers are often made up.
-            return form.end()
-        in_table = _NUMBER_BEFORE.search(left) or _NUMBER_AFTER.match(after(text, form.end()))
-        if not in_table and _is_assigned(digits_of(form[0]), form.lastgroup):
-            return form.end()
+    has_label = _ends_in_label(left)
+    form = _NATIONAL.match(text, start)
+    if form and _ends_number(text, form.end()):
+        return form.end() if has_label or _needs_no_label(form, left) else None
     number = _LABELLED.match(text, start) if has_label and not _DATE.match(text, start) else None
-    if number and FEWEST_DIGITS <= len(digits_of(number[0])) <= 15:
+    if number and NATIONAL_HINT.least <= len(digits_of(number[0])) <= 15:
         return number.end() if _ends_number(text, number.end()) else None
     return None
+
+
+def _needs_no_label(form: re.Match[str], left: str) -> bool:
+    if _OTHER_LABEL.search(left):
+        return False
+    if form.lastgroup == "US":  # Its form is enough, and its numbers are often made up.
+        return True
+    is_in_table = _CELL_BEFORE.search(left) or _CELL_AFTER.match(after(form.string, form.end()))
+    return not is_in_table and _is_assigned(digits_of(form[0]), form.lastgroup)
+
+
+def _ends_in_label(left: str) -> bool:
+    return _is_label(left.rstrip(_AFTER_LABEL)[-22:])
+
+
+@lru_cache(1 << 12)
+def _is_label(words: str) -> bool:
+    return words[-1:] not in "0123456789,;(-" and bool(_LABEL.search(words))
 
 
 def _ends_number(text: str, end: int) -> bool:

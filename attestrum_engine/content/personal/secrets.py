@@ -63,6 +63,10 @@ _TAIL_BACKWARDS = pattern(
 )
 
 
+SUSPECT = "(?-u)" + "|".join(["PRIVATE KEY", "PuTTY-User", *map("".join, TOKENS)])
+"""For polars. A text without a match holds no secret."""
+
+
 def tokens(text: str) -> Spans:
     for match in _TOKEN.finditer(text):
         start, end = match.start(), min(match.end(), match.start() + LONGEST_TOKEN)
