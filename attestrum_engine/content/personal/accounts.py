@@ -74,7 +74,7 @@ def card_numbers(text: str) -> Spans:
             end = match.start("more")  # The last three digits may be its security code.
             if end < 0 or not _is_card(text[start:end]):
                 continue
-        is_in_table = match[1] == " " and _is_in_table(text, start, end)
+        is_in_table = match[0][4] == match[0][9] == " " and _is_in_table(text, start, end)
         if starts_alone(text, start) and ends_alone(text, end) and not is_in_table:
             yield start, end
 

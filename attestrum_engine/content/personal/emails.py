@@ -26,8 +26,8 @@ _NAME_BACKWARDS = pattern(
 _NO_PART_OF_NAME = pattern(ESCAPE)
 
 # RFC 2606 reserves example.com, .net and .org, and other registries do likewise.
-_EXAMPLE_DOMAIN = pattern(r"(?i)(?:^|\.)example\.(?:com?\.)?[a-z]+$|\.arpa$")
-_NAMES_OF_ALGORITHMS = ("openssh.com", "libssh.org")
+_EXAMPLE_DOMAIN = pattern(r"\.(?:example\.(?:com?\.)?[a-z]+|arpa)$")
+_ALGORITHM_DOMAINS, _ALGORITHM = ("@openssh.com", "@libssh.org"), pattern(r"[\d-]|zlib")
 _LOGIN_IN_URL = pattern(r"//(?:[^\s/@]*:)?\Z")
 _LOGIN_COMMAND = pattern(r"\bssh(?: -\w+(?: [^\s-]\S*)?)* \Z")
 _MESSAGE_ID = pattern(r"\d{6}|[0-9a-f]{12}|[0-9A-F]{12}|^CA.{30}")
@@ -44,19 +44,23 @@ def emails(text: str) -> Spans:
         sign = text[start - 1 : start]
         if sign == "\\" and (escape := _NO_PART_OF_NAME.match(text, start - 1)):
             start = escape.end()
-        if start < at and (sign == "<" or not _is_lookalike(text, start, at, end)):
+        if start < at and sign != "@" and not _is_lookalike(text, start, at, end):
             yield start, end
 
 
 def _is_lookalike(text: str, start: int, at: int, end: int) -> bool:
     """A login, an algorithm of SSH, or the id of a message in a link to an archive."""
-    name, left = text[start:at], before(text, start)
-    if text[at + 1 : end] in _NAMES_OF_ALGORITHMS or (name == "git" and text.startswith(":", end)):
+    name, sign = text[start:at], text[start - 1 : start]
+    if name == "git" and text.startswith(":", end):
         return True
-    if left.endswith(("/", ":")):
-        is_message = left[-1] == "/" and _MESSAGE_ID.search(name)
-        return bool(is_message or _LOGIN_IN_URL.search(left))
-    return "ssh " in left and bool(_LOGIN_COMMAND.search(left))
+    if text.endswith(_ALGORITHM_DOMAINS, at, end) and _ALGORITHM.search(name):
+        return True
+    if sign == " ":
+        left = before(text, start)
+        return "ssh " in left and bool(_LOGIN_COMMAND.search(left))
+    if sign == "/" and _MESSAGE_ID.search(name):
+        return True
+    return sign in ("/", ":") and bool(_LOGIN_IN_URL.search(before(text, start)))
 
 
 @lru_cache(1 << 14)
@@ -66,7 +70,7 @@ def _domain_length(written: str) -> int:
     if not last.isascii():
         return len(written)
     if last.lower() in _top_level_domains() or last.startswith("xn--"):
-        return 0 if _EXAMPLE_DOMAIN.search(written) else len(written)
+        return 0 if _EXAMPLE_DOMAIN.search(f".{written.lower()}") else len(written)
     starts_sentence = last.istitle() and "." in domain
     return _domain_length(domain) if starts_sentence else 0
 

@@ -73,7 +73,7 @@ def found_values(text: str, start: int = 0, end: int | None = None) -> list[Foun
 
 def merged(found: Sequence[Rows]) -> Rows:
     """Values that overlap are one, of the kind that starts first, or else is longest."""
-    rows = np.concatenate(found)
+    rows: Rows = np.concatenate(found)
     if not len(rows):
         return rows
     rows = rows[np.lexsort((-rows[:, 1], rows[:, 0]))]

@@ -30,11 +30,10 @@ _SPECIAL_V6 = [IPv6Network(one) for one in ("2001::/23", "2001:db8::/32", "3ff0:
 
 _PART = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
 _V4 = pattern(rf"[1-9](?<![0-9].)(?<![0-9]\..)[0-9]{{0,2}}+(?:\.{_PART}){{3}}(?![A-Za-z0-9]|\.\d)")
-_V6 = [IPv6Network(one) for one in ("2001::/23", "2001:db8::/32", "3ff0::/12")]
 
 _PART = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
 _V4 = pattern(rf"\d(?<!\d\d)(?<!\d\.\d)\d{{0,2}}+(?:\.{_PART}){{3}}(?![A-Za-z0-9]|\.\d)")
-_V6 = pattern(r"[23](?<![0-9A-Za-z].)[0-9A-Fa-f]{3}(?::[0-9A-Fa-f]{0,4}){2,7}(?![0-9A-Za-z]|\.\d)")
+_V6 = pattern(r"[23](?<![0-9A-Fa-f].)[0-9A-Fa-f]{3}(?::[0-9A-Fa-f]{0,4}){2,7}(?![0-9A-Za-z]|\.\d)")
 _IN_LONGER_V6 = pattern(r"(?:(?<![0-9A-Za-z])[0-9A-Fa-f]{1,4}|:):\Z")
 
 _RESOLVERS = frozenset(
@@ -43,12 +42,13 @@ _RESOLVERS = frozenset(
 _NUMBERED = pattern(
     r"(?i)(?:\b(?:v|ver|versions?|release|rev|revision|build|firmware|sections?|sec|chapter|clause"
     r"|table|figure|oid)|§|версия|версии|版本|バージョン)[ \u00a0.:=\"'(]{0,4}\Z|[=~]=\Z"
+    r"|(?-i:\b[A-Z][a-z]+/\Z)"
 )
 _NETWORK_WORD = pattern(
     r"(?i)(?<![a-z])(?:ip|ips|ipv4|inet|addr|address|addresses|host|server|nameserver|dns|gateway"
     r"|proxy|ping|client|connect\w*|login)(?![a-z]).{0,20}\Z|://\Z|@\Z"
 )
-_SMALL = pattern(r"\d\d?(?:\.[1-3]?\d){3}")
+_SMALL = pattern(r"\d\d?(?:\.1?\d){3}|1?\d(?:\.[1-3]?\d){3}")
 _ENDS_IN_LETTER = pattern(r"[A-Za-z](?<![Ii][Pp])\Z")
 _PORT = pattern(r":\d{2,5}\b")
 

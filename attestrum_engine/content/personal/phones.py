@@ -26,6 +26,7 @@ _GROUPS = rf"\d{{1,15}}+(?:(?:{_GAP}?\(\d{{1,5}}\){_GAP}?|\)?{_GAP}|\)| - )\d{{1
 _INTERNATIONAL = pattern(
     rf"\+ ?(?=[1-9](?:[{_SIGNS}]{{0,4}}+\d){{{INTERNATIONAL_HINT.least - 1}}}){_GROUPS}"
 )
+_CLOSED_CODE = pattern(r"\+[\d ]{1,8}\)")
 _GROUP = pattern(r"\d+")
 _EXTENSION = pattern(r"(?:x|ext)\.?\d")
 
@@ -71,7 +72,7 @@ def international_numbers(text: str) -> Spans:
     for match in _INTERNATIONAL.finditer(text):
         start = match.start()
         if end := _international_end(text, start, match.end()):
-            is_bracketed = text[start - 1 : start] == "(" and ")" in text[start:end]
+            is_bracketed = text[start - 1 : start] == "(" and _CLOSED_CODE.match(text, start)
             yield (start - 1 if is_bracketed else start), end
 
 
@@ -124,8 +125,10 @@ def _needs_no_label(form: re.Match[str], left: str) -> bool:
         return False
     if form.lastgroup == "US":  # Its form is enough, and its numbers are often made up.
         return True
-    is_in_table = _CELL_BEFORE.search(left) or _CELL_AFTER.match(after(form.string, form.end()))
-    return not is_in_table and _is_assigned(digits_of(form[0]), form.lastgroup)
+    is_in_row = _CELL_BEFORE.search(left) or _CELL_AFTER.match(after(form.string, form.end()))
+    if form.lastgroup == "FR" and is_in_row:  # Dumps of bytes come in pairs too.
+        return False
+    return _is_assigned(digits_of(form[0]), form.lastgroup)
 
 
 def _ends_in_label(left: str) -> bool:
@@ -146,7 +149,9 @@ def _is_assigned(number: str, region: str | None) -> bool:
     import phonenumbers  # Most texts have no candidate, and it is slow to load.
 
     try:
-        return len(number) > 8 and phonenumbers.is_valid_number(phonenumbers.parse(number, region))
+        return 8 < len(number) <= 16 and phonenumbers.is_valid_number(
+            phonenumbers.parse(number, region)
+        )
     except phonenumbers.NumberParseException:
         return False
 

@@ -9,7 +9,7 @@ LONGEST_KEY = 1 << 16
 TOKENS = (
     *ISSUED_TOKENS,
     ("sk-", r"(?:svcacct|admin|or-v1)-[\w-]{40,}"),  # OpenAI, OpenRouter
-    ("[sr]k_", r"(?:live|test)_[A-Za-z0-9]{20,}"),  # Stripe
+    *((start, r"(?:live|test)_[A-Za-z0-9]{20,}") for start in ("sk_", "rk_")),  # Stripe
     ("whsec_", r"[A-Za-z0-9+/]{32,}"),
     ("gl(?:rt|dt|ptt)-", r"[\w-]{20,}"),  # GitLab
     ("xapp-", r"\d-[\w-]{20,}"),  # Slack
@@ -35,6 +35,7 @@ def _token(start: str, rest: str) -> str:
     return rf"{start}(?<![_-]...){rest}" if start == "eyJ" else start + rest
 
 
+_TOKEN_START = pattern("|".join(start for start, _ in TOKENS))  # Far quicker to search for.
 _TOKEN = pattern(
     rf"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%3D)|(?<=%20))(?:{'|'.join(_token(*one) for one in TOKENS)})[A-Za-z0-9]*"
 )
@@ -57,45 +58,65 @@ _BODY = pattern(
     rf"{_HEADERS}{_GAP}(?P<first>{_BASE64}{{16,}}+|{_BASE64}{{4,}}+(?={_GAP}(?:---|\Z)))"
     rf"(?:{_GAP}{_BASE64}{{16,}}+)*+(?:{_GAP}{_BASE64}++(?=[\r\n\\\"']|\Z)){{0,2}}"
 )
+_BACKWARDS_GAP = r"(?:[nr]?\\|\s){0,80}+"
 _TAIL_BACKWARDS = pattern(
-    rf"(?:(?:[nr]\\+|\s){{1,80}}+{_BASE64}{{1,39}}+(?<![nr](?=\\))){{0,2}}"
-    rf"(?:[\s\\]{{1,80}}+{_BASE64}{{40,}}+)++(?:\s*{_BASE64}+\Z)?"
+    rf"(?:{_BACKWARDS_GAP}{_BASE64}{{1,39}}+(?!{_BASE64})){{0,2}}"
+    rf"(?:{_BACKWARDS_GAP}{_BASE64}{{40,}}+)++(?:{_BACKWARDS_GAP}{_BASE64}+\Z)?"
 )
-
 
 SUSPECT = "(?-u)" + "|".join(["PRIVATE KEY", "PuTTY-User", *map("".join, TOKENS)])
 """For polars. A text without a match holds no secret."""
 
 
 def tokens(text: str) -> Spans:
-    for match in _TOKEN.finditer(text):
-        start, end = match.start(), min(match.end(), match.start() + LONGEST_TOKEN)
+    position = 0
+    while hint := _TOKEN_START.search(text, position):
+        start = hint.start()
+        if not (token := _TOKEN.match(text, start)):
+            position = start + 1
+            continue
+        position, end = token.end(), min(token.end(), start + LONGEST_TOKEN)
         if not _PLACEHOLDER.search(text, start, end):
             yield start, end
 
 
 def private_keys(text: str) -> Spans:
     """Each whole block, or as much as there is of one that was cut. A header alone is no key."""
+    yield from _from_their_starts(text)
+    yield from _from_their_ends(text)
+    yield from _putty_keys(text)
+
+
+def _from_their_starts(text: str) -> Spans:
     for begin in _BEGIN.finditer(text):
         limit = begin.start() + LONGEST_KEY
         body = _BODY.match(text, begin.end(), limit)
         if body and not _PLACEHOLDER.search(body["first"]):
-            next_block = text.find("BEGIN ", body.end(), limit)
-            end = _END.search(text, body.end(), limit if next_block < 0 else next_block)
+            end = _END.search(text, body.end(), _next(text, "BEGIN ", body.end(), limit))
             yield _with_dashes(text, begin.start()), (end or body).end()
+
+
+def _from_their_ends(text: str) -> Spans:
     for end in _END.finditer(text):
-        start = _with_dashes(text, end.start())
-        if _TAIL_BACKWARDS.match(text[max(0, start - 400) : start][::-1]):
-            tail = _TAIL_BACKWARDS.match(text[max(0, end.end() - LONGEST_KEY) : start][::-1])
-            if tail and not _PLACEHOLDER.search(tail[0]):
-                yield start - tail.end(), end.end()
+        start, limit = _with_dashes(text, end.start()), max(0, end.end() - LONGEST_KEY)
+        lines = text[max(limit, text.rfind("-", limit, start)) : start]
+        tail = _TAIL_BACKWARDS.match(lines[::-1])
+        if tail and not _PLACEHOLDER.search(tail[0][::-1]):
+            yield start - tail.end(), end.end()
+
+
+def _putty_keys(text: str) -> Spans:
     for begin in _PUTTY.finditer(text):
-        limit = begin.start() + LONGEST_KEY
-        next_block = text.find("PuTTY-User", begin.end(), limit)
-        secret = _PUTTY_SECRET.search(text, begin.end(), limit if next_block < 0 else next_block)
+        limit = _next(text, "PuTTY-User", begin.end(), begin.start() + LONGEST_KEY)
+        secret = _PUTTY_SECRET.search(text, begin.end(), limit)
         if secret and (body := _BODY.match(text, secret.end(), limit)):
             end = _PUTTY_END.search(text, body.end(), body.end() + 200)
             yield begin.start(), (end or body).end()
+
+
+def _next(text: str, marker: str, start: int, limit: int) -> int:
+    place = text.find(marker, start, limit)
+    return limit if place < 0 else place
 
 
 def _with_dashes(text: str, start: int) -> int:
