@@ -27,4 +27,8 @@ def analysis_for(column: str, settings: ContentSettings, progress: Progress) -> 
 
         settings.require_for([column])
         return ProbeOverlap(probe_files(settings.against))
+    if column in ("cluster", "near_copies"):
+        from attestrum_engine.content.similar.clusters import NearCopies
+
+        return NearCopies()
     raise UsageError(f"There is no analysis for {column}.")

@@ -37,7 +37,10 @@ def shrink(monkeypatch, random):
     """Sizes of batches, on which no answer may depend."""
     for name, sizes in {
         "buckets.SORTED_AT_ONCE": (40, 1 << 20),
+        "clusters.STEP": (7, 1000),
         "crowds.STEP": (7, 1000),
+        "linking.PAIRS_AT_ONCE": (5, 1000),
+        "verdicts.STEP": (5, 1000),
         "pairs.PAIRS_AT_ONCE": (5, 1000),
         "run_sets.RUNS_AT_ONCE": (100, 3000),
         "signatures.STEP": (9, 1000),

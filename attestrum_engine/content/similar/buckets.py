@@ -20,6 +20,7 @@ LARGEST = 1 << 16
 CROWD = 16
 """In a bucket with more members, each is compared with a few neighbours only."""
 NEIGHBOURS = 2
+_NUMBER_BITS = 31
 
 Pairs = tuple[Indices, Indices]
 Keyed = Iterable[tuple[Hashes, Indices]]
@@ -75,10 +76,10 @@ def _buckets(entries: Hashes, low: uint64) -> Iterator[Buckets]:
     yield Buckets(keys, members, bounds[:-1].repeat(sizes), bounds[1:].repeat(sizes))
 
 
-def pairs_within(buckets: Buckets) -> Iterator[Pairs]:
+def pairs_within(buckets: Buckets, farthest: int) -> Iterator[Pairs]:
     """The lesser member comes first."""
     rows = np.arange(len(buckets.members))
-    reach = np.minimum(rows - buckets.starts, np.where(buckets.is_crowded, NEIGHBOURS, CROWD))
+    reach = np.minimum(rows - buckets.starts, np.where(buckets.is_crowded, NEIGHBOURS, farthest))
     for distance in range(1, int(reach.max()) + 1):
         rows = rows[reach[rows] >= distance]
         yield buckets.members[rows - distance], buckets.members[rows]
@@ -100,8 +101,9 @@ def pairs_across(buckets: Buckets) -> Iterator[Pairs]:
 
 
 def packed(pairs: Pairs) -> Hashes:
-    return (pairs[0] << 32 | pairs[1]).astype(uint64)
+    return (pairs[0] << _NUMBER_BITS | pairs[1]).astype(uint64)
 
 
 def unpacked(pairs: Hashes) -> Pairs:
-    return (pairs >> uint64(32)).astype(np.int64), (pairs & uint64(2**32 - 1)).astype(np.int64)
+    signed = pairs.view(np.int64)
+    return signed >> _NUMBER_BITS, signed & (1 << _NUMBER_BITS) - 1

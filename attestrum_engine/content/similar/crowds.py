@@ -1,6 +1,6 @@
-"""What tells apart documents that are made from one template: the runs that few of them have.
+"""Documents made from one template crowd the same buckets, with too many pairs to compare.
 
-MinHash puts them all into the same buckets, where there are too many pairs to compare.
+A member's likeliest partners are the template itself, and whoever shares its rare runs.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,9 +10,10 @@ from numpy import uint64
 from numpy.typing import NDArray
 
 from attestrum_engine.base.progress import Progress, Status
+from attestrum_engine.base.spool import Spool
 from attestrum_engine.content.compiled import kernel
-from attestrum_engine.content.similar import run_sets
-from attestrum_engine.content.similar.buckets import CROWD
+from attestrum_engine.content.similar.buckets import CROWD, Buckets, Pairs, packed, unpacked
+from attestrum_engine.content.similar.groups import Groups
 from attestrum_engine.content.similar.run_sets import RunSets
 from attestrum_engine.content.words import Hashes, HashLists
 from attestrum_engine.manifest.ids import Indices, Mask
@@ -20,9 +21,67 @@ from attestrum_engine.manifest.ids import Indices, Mask
 RARE_RUNS = 8
 """A document's keys are the least of its runs that are shared, but not by a crowd."""
 MOST_COUNTERS = 1 << 26
+MOST_RUNS = 1 << 20
 STEP = 1 << 16
 
 Crowd = tuple[RunSets, Mask]
+
+
+class CrowdedBuckets:
+    """A bucket's hub is the member that is in most crowds, since the template is in all of them."""
+
+    def __init__(self, documents: int) -> None:
+        self._crowds_of = np.zeros(documents, np.uint8)
+        self._bands: dict[int, _Band] = {}
+        self._with_hubs = Spool(uint64)
+
+    def add(self, band: int, buckets: Buckets) -> None:
+        if (rows := buckets.is_crowded).any():
+            self._crowds_of[buckets.members[rows]] += 1
+            self._bands.setdefault(band, _Band()).add(buckets.keys[rows], buckets.members[rows])
+
+    def unsettled(self, groups: Groups) -> Mask:
+        """The members of the crowds that are not one group."""
+        is_unsettled = np.zeros(len(self._crowds_of), bool)
+        for band in self._bands.values():
+            hubs, is_split = self._hubs(band), np.zeros(band.crowds, bool)
+            for crowds, members in band.members():
+                own = hubs[crowds]
+                is_apart = groups.roots(members) != groups.roots(own)
+                is_split[crowds[is_apart]] = True
+                pairs = np.minimum(own, members), np.maximum(own, members)
+                self._with_hubs.append(packed(pairs)[is_apart])
+            for crowds, members in band.members():
+                is_unsettled[members[is_split[crowds]]] = True
+        return is_unsettled
+
+    def with_hubs(self) -> Iterator[Pairs]:
+        """Each member with each of its hubs that `unsettled` found in another group."""
+        return map(unpacked, self._with_hubs.batches(STEP))
+
+    def _hubs(self, band: "_Band") -> Indices:
+        best = np.zeros(band.crowds, uint64)
+        for crowds, members in band.members():
+            np.maximum.at(
+                best, crowds, packed((self._crowds_of[members].astype(np.int64), members))
+            )
+        return unpacked(best)[1]
+
+
+class _Band:
+    """Its crowds by number. The pieces of a bucket that was cut are one crowd again."""
+
+    def __init__(self) -> None:
+        self.crowds = 0
+        self._members, self._last_key = Spool(uint64, 1 << 20), ~uint64(0)
+
+    def add(self, keys: Hashes, members: Indices) -> None:
+        crowds = self.crowds - 1 + np.cumsum(keys != np.append(self._last_key, keys[:-1]))
+        self._members.append(packed((crowds, members)))
+        self.crowds, self._last_key = int(crowds[-1]) + 1, keys[-1]
+
+    def members(self) -> Iterator[Pairs]:
+        return map(unpacked, self._members.batches(STEP))
 
 
 class RareRuns:
@@ -46,9 +105,9 @@ class RareRuns:
             yield sets.hashes[rare[is_least]].byteswap(), numbers[owners[is_least]]
 
     def _sets(self, crowd: Crowd) -> Iterator[tuple[Indices, HashLists]]:
-        sets, at_once = crowd[0], run_sets.RUNS_AT_ONCE // 4
+        sets = crowd[0]
         for numbers, sizes in _members(crowd):
-            cuts = np.flatnonzero(np.diff(np.cumsum(sizes) // at_once)) + 1
+            cuts = np.flatnonzero(np.diff(np.cumsum(sizes) // MOST_RUNS)) + 1
             for some in np.split(numbers, cuts):
                 self._progress(Status("Telling copies apart", int(some[0]), len(sets.states)))
                 yield some, sets.take(some)
@@ -60,7 +119,7 @@ def _members(crowd: Crowd) -> Iterator[tuple[Indices, Indices]]:
     for start in range(0, len(is_member), STEP):
         numbers = start + np.flatnonzero(is_member[start : start + STEP])
         sizes = sets.sizes(numbers)
-        if (fits := (sizes > 0) & (sizes <= run_sets.RUNS_AT_ONCE)).any():
+        if (fits := (sizes > 0) & (sizes <= MOST_RUNS)).any():
             yield numbers[fits], sizes[fits]
 
 

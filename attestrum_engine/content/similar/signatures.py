@@ -60,7 +60,7 @@ class MinHash(Analysis):
         return self._rows(self._keys(values, sums))
 
     def reduce(self, reader: Reader) -> "Signatures":
-        return Signatures(self.bands, len(reader.documents))
+        return Signatures(self.bands)
 
     def _keys(self, values: Hashes, sums: Hashes) -> Hashes:
         keys = np.zeros((len(values), self.bands), uint64)
@@ -77,7 +77,7 @@ class MinHash(Analysis):
 class Signatures(Reduce):
     """Of the documents that have words, in the order in which they came."""
 
-    def __init__(self, bands: int, documents: int) -> None:
+    def __init__(self, bands: int) -> None:
         self.columns = {}
         self.numbers = Spool(np.int64, 1 << 20)
         self.bands = [Spool(uint64, 1 << 20) for _ in range(bands)]
