@@ -73,12 +73,12 @@ def found_values(text: str, start: int = 0, end: int | None = None) -> list[Foun
 
 def merged(found: Sequence[Rows]) -> Rows:
     """Values that overlap are one, of the kind that starts first, or else is longest."""
-    rows: Rows = np.concatenate(found)
+    rows = np.concatenate(found)
     if not len(rows):
         return rows
     rows = rows[np.lexsort((-rows[:, 1], rows[:, 0]))]
     reached = np.maximum.accumulate(rows[:, 1])
     is_new = rows[1:, 0] >= reached[:-1]
-    rows = rows[np.append(True, is_new)]
-    rows[:, 1] = reached[np.append(is_new, True)]
-    return rows
+    firsts: Rows = rows[np.append(True, is_new)]
+    firsts[:, 1] = reached[np.append(is_new, True)]
+    return firsts
