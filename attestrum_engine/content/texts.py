@@ -54,6 +54,9 @@ class Texts:
         offsets = np.frombuffer(self.array.buffers()[1], np.int32)
         return offsets[self.array.offset :][: len(self) + 1].astype(np.int64)
 
+    def bytes_of(self, row: int) -> memoryview:
+        return self.data.data[self.offsets[row] : self.offsets[row + 1]]
+
     @cached_property
     def words(self) -> "HashLists":
         from attestrum_engine.content.words import words_of  # Numba is slow to load.

@@ -48,7 +48,7 @@ class PersonalData(Analysis):
             pieces = (data[at : at + WINDOW].tobytes() for at in range(0, len(data), WINDOW))
             counts[:, row] = _long_counts(text_pieces(pieces))
         small = Texts(texts.array.filter(~is_large)) if is_large.any() else texts
-        starts, _, kinds = _values(small).T
+        starts, _, kinds = values_in(small).T
         rows = np.searchsorted(small.offsets, starts, "right") - 1
         np.add.at(counts, (kinds, np.flatnonzero(~is_large)[rows]), 1)
         return pa.record_batch(list(counts), self.schema)
@@ -62,7 +62,7 @@ def _long_counts(pieces: Iterable[str]) -> Places:
     counts = np.zeros(len(KINDS), np.int64)
     for parts in _windows(pieces):
         before, own = len(parts[0].encode()), len(parts[1].encode())
-        starts, _, kinds = _values(Texts.of(["".join(parts)])).T
+        starts, _, kinds = values_in(Texts.of(["".join(parts)])).T
         is_own = (starts >= before) & (starts < before + own)
         counts += np.bincount(kinds[is_own], minlength=len(KINDS))
     return counts
@@ -80,7 +80,7 @@ def _windows(pieces: Iterable[str]) -> Iterator[tuple[str, str, str]]:
     yield before, held, ""
 
 
-def _values(texts: Texts) -> Rows:
+def values_in(texts: Texts) -> Rows:
     """Their places are in `texts.data`."""
     found = [np.empty((0, 3), np.int64)]
     for row in texts.series.str.contains(secrets.SUSPECT).arg_true():

@@ -16,9 +16,9 @@ TRUTHS = pa.schema([(ANSWER, pa.bool_())])
 
 
 class Hit(NamedTuple):
-    """Where a match lies in a long text: in `text`, which is the part around it, in bytes."""
+    """Where a match lies in a text, or in the part of a long one that is around it. It counts bytes."""
 
-    text: bytes
+    text: bytes | memoryview
     start: int
     end: int
 

@@ -61,7 +61,7 @@ class PairIndex:
         bounds, cells = self._entry.bounds, self._entry.cells
         may_have = np.zeros(len(bounds), bool)  # The one to spare is that of `_NO_TEXT`.
         _test(words, bounds, cells, may_have)
-        return np.logical_and(self._is_known, ~may_have[self._filters])
+        return np.asarray(self._is_known & ~may_have[self._filters])
 
     def add(self, rows: Indices, texts: Texts) -> None:
         is_new = ~self._is_known[rows]

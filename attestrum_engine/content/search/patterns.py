@@ -13,7 +13,6 @@ from attestrum_engine.content.search.answers import Hit, Undecided
 from attestrum_engine.content.texts import Texts
 from attestrum_engine.filters.regexes import translated_parts
 from attestrum_engine.filters.values import Refused
-from attestrum_engine.manifest.ids import Indices
 
 OVERLAP = 1 << 16
 """Each piece of a long text is searched together with this many characters of what came before."""
@@ -36,9 +35,10 @@ class Regex:
         except pl.exceptions.ComputeError:
             raise UsageError("The pattern is too large, or nested too deeply.") from None
 
-    def first_hits(self, texts: Texts) -> tuple[Indices, Indices]:
-        """The texts that match, and for each a row: its first match's start and end, in its bytes."""
-        return _first_hits(texts.series, self._whole)
+    def first_hits(self, texts: Texts) -> dict[int, Hit]:
+        """By the text's row."""
+        found = _first_matches(texts.series, self._whole)
+        return {row: Hit(texts.bytes_of(row), start, end) for row, start, end in found}
 
     def first_in_long(self, pieces: Pieces) -> Hit | None:
         """Raises `Undecided` if there is no match, unless none could have lain across two pieces."""
@@ -47,7 +47,7 @@ class Regex:
         while piece is not None:
             following = next(texts, None)
             pattern = self._pattern(is_first=is_first, is_last=following is None)
-            for start, end in _first_hits(pl.Series([before + piece]), pattern)[1].tolist():
+            for _, start, end in _first_matches(pl.Series([before + piece]), pattern):
                 return Hit((before + piece + (following or "")).encode(), start, end)
             is_first = is_first and len(before) + len(piece) <= OVERLAP
             before, piece = (before + piece)[-OVERLAP:], following
@@ -87,14 +87,15 @@ def before_match(texts: pl.Series, pattern: str) -> pl.Series:
     return texts.str.replace(f"(?:{pattern})(?s:.*)", "")
 
 
-def _first_hits(texts: pl.Series, pattern: str) -> tuple[Indices, Indices]:
+def _first_matches(texts: pl.Series, pattern: str) -> list[list[int]]:
+    """The row of each text that matches, and where in its bytes the first match starts and ends."""
     rows = np.flatnonzero(texts.str.contains(pattern).to_numpy())
     if not len(rows):
-        return rows, np.empty((0, 2), np.int64)
+        return []
     found = texts[rows]
     starts = before_match(found, pattern).str.len_bytes().to_numpy().astype(np.int64)
     lengths = found.str.extract(pattern, 0).str.len_bytes().to_numpy()
-    return rows, np.stack([starts, starts + lengths], axis=1)
+    return list(np.stack([rows, starts, starts + lengths], axis=1).tolist())
 
 
 def _longest_match(parts: Sequence[str]) -> float:

@@ -1,6 +1,7 @@
 """A phrase is found by its words, whatever their letter case and whatever lies between them."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -11,10 +12,12 @@ from attestrum_engine.content.characters import LONGEST_FOLD
 from attestrum_engine.content.compiled import kernel
 from attestrum_engine.content.parts import Pieces
 from attestrum_engine.content.search.answers import Hit
-from attestrum_engine.content.texts import Texts
+from attestrum_engine.content.texts import Texts, text_pieces
 from attestrum_engine.content.words import Hashes, Offsets, placed_words
 from attestrum_engine.manifest.ids import Indices
 
+PLACED_BYTES = 1 << 21
+"""The places of a text's words take many times its size, so a larger one is gone through in pieces."""
 LONGEST_WORD = 2 * LONGEST_FOLD * limits.PHRASE_CHARACTERS
 """In characters. No phrase has a word that equals a longer one."""
 
@@ -40,17 +43,22 @@ class Phrase:
     def rows_with(self, texts: Texts) -> Indices:
         return np.flatnonzero(self._last_words(*texts.words)[0] >= 0)
 
-    def first_hits(self, texts: Texts) -> tuple[Indices, Indices]:
-        """The texts that have it, and for each a row: its first hit's start and end, in its bytes."""
+    def first_hits(self, texts: Texts) -> dict[int, Hit]:
+        """By the text's row."""
         last_words, _ = self._last_words(*texts.words)
-        rows = np.flatnonzero(last_words >= 0)
-        if not len(rows):
-            return rows, np.empty((0, 2), np.int64)
-        found = Texts(texts.array.take(rows))
-        words, spans = placed_words(found.data, found.offsets)
-        last = words.offsets[:-1] + last_words[rows]
-        hits = np.stack([spans[last + 1 - len(self.words), 0], spans[last, 1]], axis=1)
-        return rows, hits - found.offsets[:-1, None]
+        is_large, hits = np.diff(texts.offsets) > PLACED_BYTES, {}
+        for row in np.flatnonzero((last_words >= 0) & is_large).tolist():
+            if hit := self.first_in_long(partial(_in_pieces, texts.bytes_of(row))):
+                hits[row] = hit
+        if len(rows := np.flatnonzero((last_words >= 0) & ~is_large)):
+            found = Texts(texts.array.take(rows))
+            words, spans = placed_words(found.data, found.offsets)
+            last = words.offsets[:-1] + last_words[rows]
+            starts = spans[last + 1 - len(self.words), 0] - found.offsets[:-1]
+            ends = spans[last, 1] - found.offsets[:-1]
+            for row, start, end in zip(rows.tolist(), starts.tolist(), ends.tolist(), strict=True):
+                hits[row] = Hit(texts.bytes_of(row), start, end)
+        return hits
 
     def first_in_long(self, pieces: Pieces) -> Hit | None:
         texts, before, matched = _cut_between_words(pieces), "", 0
@@ -119,6 +127,11 @@ def _find(
                 last_words[text] = at
                 break
     return matched
+
+
+def _in_pieces(text: memoryview) -> Iterator[Texts]:
+    pieces = (bytes(text[at : at + PLACED_BYTES]) for at in range(0, len(text), PLACED_BYTES))
+    return (Texts.of([piece]) for piece in text_pieces(pieces))
 
 
 def _cut_between_words(pieces: Pieces) -> Iterator[str]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from attestrum_engine.content.analysis import Analysis, Reduce
 from attestrum_engine.content.parts import Pieces
 from attestrum_engine.content.search.answers import Hit, Undecided
-from attestrum_engine.content.search.snippets import snippet
+from attestrum_engine.content.search.snippets import snippets
 from attestrum_engine.content.search.spooled import SpooledTexts
 from attestrum_engine.content.texts import Texts
 from attestrum_engine.filters.terms import SNIPPET
@@ -20,7 +20,7 @@ from attestrum_engine.manifest.ids import Indices
 class Matcher(Protocol):
     @property
     def words(self) -> NDArray[np.uint64] | None: ...
-    def first_hits(self, texts: Texts) -> tuple[Indices, Indices]: ...
+    def first_hits(self, texts: Texts) -> dict[int, Hit]: ...
     def first_in_long(self, pieces: Pieces) -> Hit | None: ...
     def spans(self, text: str) -> list[tuple[int, int]]: ...
 
@@ -46,20 +46,18 @@ class Search(Analysis):
         self.required_words = matcher.words
 
     def map(self, texts: Texts) -> pa.RecordBatch:
-        snippets: list[str | None] = [None] * len(texts)
-        rows, hits = self._matcher.first_hits(texts)
-        for row, (start, end) in zip(rows.tolist(), hits.tolist(), strict=True):
-            text = texts.data.data[texts.offsets[row] : texts.offsets[row + 1]]
-            snippets[row] = snippet(text, start, end, unmasked=self._unmasked)
-        return pa.record_batch([pa.array(snippets, pa.string())], schema=self.schema)
+        hits = self._matcher.first_hits(texts)
+        shown = dict(zip(hits, snippets(list(hits.values()), unmasked=self._unmasked), strict=True))
+        column = pa.array(list(map(shown.get, range(len(texts)))), pa.string())
+        return pa.record_batch([column], schema=self.schema)
 
     def map_long(self, pieces: Pieces) -> pa.RecordBatch | None:
         try:
             hit = self._matcher.first_in_long(pieces)
         except Undecided:
             return None
-        shown = snippet(*hit, unmasked=self._unmasked) if hit else None
-        return pa.record_batch([[shown]], schema=self.schema)
+        shown = snippets([hit], unmasked=self._unmasked) if hit else [None]
+        return pa.record_batch([shown], schema=self.schema)
 
 
 class Snippets(Reduce):
@@ -69,11 +67,11 @@ class Snippets(Reduce):
         self._found = found
 
     def add(self, numbers: Indices, rows: pa.RecordBatch) -> None:
-        snippets = rows[SNIPPET]
-        if snippets.null_count == len(snippets):
+        shown = rows[SNIPPET]
+        if shown.null_count == len(shown):
             return
-        numbers = numbers[snippets.is_valid().to_numpy(zero_copy_only=False)]
+        numbers = numbers[shown.is_valid().to_numpy(zero_copy_only=False)]
         self.has_hit[numbers] = True
-        self.texts.put(numbers, snippets.drop_null())
+        self.texts.put(numbers, shown.drop_null())
         if self._found:
-            self._found(numbers, snippets.drop_null())
+            self._found(numbers, shown.drop_null())

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from base64 import b64encode
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -281,3 +282,11 @@ def test_the_spans_of_hits():
         text, written = "".join(random.choices("aab é\n<1>", k=12)), pattern(random)
         expected = [one.span() for one in in_python(written).finditer(text) if one[0]]
         assert Sought(written, regex=True).spans(text) == expected, (text, written)
+
+
+def test_a_hit_inside_a_private_key_shows_none_of_it(attestrum):
+    lines = [b64encode(Random(n).randbytes(48)).decode() for n in range(40)]
+    key = "\n".join(["-----BEGIN RSA PRIVATE KEY-----", *lines, "-----END RSA PRIVATE KEY-----"])
+    seal_records("v1", [f"{'é ' * count}\n{key}\nand more" for count in (1, 200_000, 800_000)])
+    rows, _ = searched(attestrum, "v1", lines[20])
+    assert [row["snippet"] for row in rows] == ["…[secret]…"] * 3
