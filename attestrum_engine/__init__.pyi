@@ -12,6 +12,7 @@ from .query.saving import save_rows as save_rows
 from .query.single_search import search as search
 from .reports.disclosure.disclose import disclose as disclose
 from .reports.export import export as export
+from .reports.findings.scan import scan as scan
 from .reports.overlap import Overlap as Overlap
 from .reports.overlap import overlap as overlap
 from .sealing.merge import merge as merge
@@ -23,10 +24,10 @@ from .store.bulk import Part as Part
 from .store.contents import Contents as Contents
 from .store.contents import contents as contents
 from .store.showing import show as show
+from .verifying.expected import Expected as Expected
 from .verifying.sign import Keyless as Keyless
 from .verifying.sign import WithKey as WithKey
 from .verifying.sign import sign as sign
-from .verifying.verify import Expected as Expected
 from .verifying.verify import verify as verify
 
 __version__: str

@@ -107,9 +107,12 @@ class Session:
 
     def check_export(self, folder: str, progress: Progress) -> Verdict:
         is_gated = Path(folder, "policy.json").exists()
+        reads_content = is_gated and bool(self.gate and self.gate.runs)
         expected = engine.Expected(
             signer=self.launch.signer,
             policy=self.launch.policy if is_gated else None,
+            store=self.launch.store if reads_content else None,
+            against=self.launch.against,
             offline=self.launch.offline,
         )
         return engine.verify([folder, *self.manifests], expected, progress)

@@ -1,5 +1,6 @@
 import os
 import shutil
+from contextlib import chdir
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import pytest
 from attestrum_tui import cli
 from attestrum_tui.demo import seal_demo
 from tests.support import PROJECT
+from tests.support.planted import seal_planted
 
 pytest_plugins = ["tests.support.servers"]
 # Each test has its own cache folder, but compiling again for each would take minutes.
@@ -90,6 +92,20 @@ def demo(sealed_demo):
     """Puts v1, v2, their corpora, their store and a policy into the working folder."""
     shutil.copytree(sealed_demo, Path.cwd(), dirs_exist_ok=True)
     shutil.copy(PROJECT / "assets" / "policy.toml", Path.cwd())
+
+
+@pytest.fixture(scope="session")
+def sealed_planted(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("planted")
+    with chdir(folder):
+        seal_planted()
+    return folder
+
+
+@pytest.fixture
+def planted(sealed_planted):
+    """Puts old, new, their store, probes.jsonl and content.toml into the working folder."""
+    shutil.copytree(sealed_planted, Path.cwd(), dirs_exist_ok=True)
 
 
 @pytest.fixture

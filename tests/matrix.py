@@ -11,8 +11,13 @@ PROJECT = Path(__file__).parents[1]
 FOLDER = PROJECT / ".venv-matrix"
 OLDEST_PYTHON = "3.11"
 VERSIONS = """
-import sys, polars, pyarrow
+import sys, numba, polars, pyarrow
 print("Python", sys.version.split()[0], "pyarrow", pyarrow.__version__, "polars", polars.__version__)
+print("numba", numba.__version__)
+"""
+NUMPY_FEATURES = """
+import numpy
+print(*numpy.show_config("dicts")["SIMD Extensions"].get("found", []))
 """
 
 
@@ -72,6 +77,16 @@ def has_wheels(python):
     return subprocess.run(resolve, cwd=PROJECT, capture_output=True).returncode == 0
 
 
+def without_vector_instructions(interpreter):
+    """For Numba, NumPy and Arrow: none beyond those that every processor of its family has."""
+    return {
+        "NUMBA_CPU_NAME": "generic",
+        "NUMBA_LOOP_VECTORIZE": "0",
+        "NPY_DISABLE_CPU_FEATURES": run(interpreter, "-c", NUMPY_FEATURES).strip(),
+        "ARROW_USER_SIMD_LEVEL": "NONE",
+    }
+
+
 def passes(python, resolution):
     """`lowest-direct` takes the oldest allowed release of each library that has a wheel."""
     uv, interpreter = program("uv", "uv"), program("cell", "python")
@@ -82,7 +97,11 @@ def passes(python, resolution):
     run(*install, "pytest", "pytest-asyncio")
     print(run(interpreter, "-c", VERSIONS), end="", flush=True)
     tests = [interpreter, "-m", "pytest", "--quiet", "tests/test_same_bytes.py", *sys.argv[1:]]
-    return subprocess.run(tests, cwd=PROJECT).returncode == 0
+    runs = [(tests, {}), ([*tests, "-k", "content"], without_vector_instructions(interpreter))]
+    codes = [
+        subprocess.run(one, cwd=PROJECT, env=os.environ | more).returncode for one, more in runs
+    ]
+    return not any(codes)
 
 
 if __name__ == "__main__":

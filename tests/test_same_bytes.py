@@ -9,6 +9,12 @@ import pytest
 from blake3 import blake3
 
 from tests.support import PROJECT, corpora, tree
+from tests.support.planted import seal_planted
+
+
+def digests_of(folder):
+    lines = sorted(f"{name} {sha256(data).hexdigest()}\n" for name, data in tree(folder).items())
+    return "".join(lines).encode()
 
 
 @pytest.mark.parametrize("kernel", ["compiled", "plain"])
@@ -31,8 +37,23 @@ def test_manifests_and_reports_keep_their_digests(demo, attestrum, monkeypatch, 
     attestrum("list", "out/described", "--out", "out/rows.jsonl")
     for template in "eu", "ab2013":
         attestrum("disclose", "v2", "--template", template, "--out", "out/forms")
-    digests = sorted(f"{name} {sha256(data).hexdigest()}\n" for name, data in tree("out").items())
-    snapshot("digests.txt", "".join(digests).encode())
+    snapshot("digests.txt", digests_of("out"))
+
+
+CONTENT_COMMANDS = [
+    "scan old new --out out/scan --against probes.jsonl",
+    "scan old --out out/scan-one --workers 1",
+    "overlap new --out out/overlap --against probes.jsonl",
+    "old new --export out/gate --policy content.toml --against probes.jsonl",
+]
+
+
+def test_reports_about_content_keep_their_digests(attestrum, snapshot):
+    """`make matrix` runs this with the processor's vector instructions, and without them."""
+    seal_planted(600)
+    for command in CONTENT_COMMANDS:
+        attestrum(*command.split(), code=9 if "--policy" in command else 0)
+    snapshot("content_digests.txt", digests_of("out"))
 
 
 @pytest.mark.parametrize(

@@ -83,6 +83,11 @@ class Index:
         room = 0 if os.environ.get("ATTESTRUM_CACHE_MB", "").strip() == "0" else COMPILED_BYTES
         return cls(home / "compiled", room, outlives_releases=True)
 
+    @classmethod
+    def of_one_run(cls, folder: Path) -> Self:
+        """In a private folder that goes when the work is done, so nothing is trimmed from it."""
+        return cls(folder, sys.maxsize, (folder.name,))
+
     def about(self, *subjects: Subject) -> "Index":
         """The part that is about these files as they now are. Call it before reading them."""
         if self.folder is None or any(one.identities is None for one in subjects):

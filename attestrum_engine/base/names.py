@@ -6,6 +6,9 @@ ROOT_FILE = "merkle.root"
 BUNDLE_FILE = "bundle.sigstore.json"
 REPORT_FILES = ("report.json", "report.md", "details.json", "policy.json", "policy.md")
 OVERLAP_JSON, OVERLAP_CSV = "overlap.json", "overlap.csv"
+OVERLAP_VERSION = "attestrum-overlap/1"
+OVERLAP_FILES = (OVERLAP_JSON, OVERLAP_CSV)
+FINDINGS_FILES = ("findings.json", "findings.md")
 STORE_FOLDER = ".attestrum"
 STORE_MARKER = "attestrum-store.json"
 SEGMENTS, CATALOG = "segments", "catalog"
@@ -48,6 +51,8 @@ FORM_FILES = {
 TEMPLATE_OF = {name: template for template, names in FORM_FILES.items() for name in names}
 DECLARATIONS_FILES = {template: f"{template}-declarations.toml" for template in FORMS}
 DISCLOSURE_FILES = (*TEMPLATE_OF, *DECLARATIONS_FILES.values())
+EVIDENCE_FILES = (*REPORT_FILES, *FINDINGS_FILES, *OVERLAP_FILES, *DISCLOSURE_FILES)
+"""Those that `verify` looks for in a remote folder."""
 
 POSITION = r"(#record=[0-9]+|^wikipedia://.*#p[0-9]+)$"
 """Matches a `source_url` that only says where in a file the document stood."""

@@ -14,7 +14,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 
-from attestrum_engine.base.errors import UsageError
+from attestrum_engine.base.errors import UsageError, writing
 
 PREFIX = ".attestrum-work-"
 _LOCK, _FILES = "lock", "files"
@@ -31,24 +31,84 @@ def workspace(parent: Path, purpose: str | None = None, *, wait: bool = False) -
     name = sha256(os.fsencode(purpose)).digest() if purpose else os.urandom(8)
     folder = parent / f"{PREFIX}{name[:8].hex()}"
     with ExitStack() as stack:
-        for missing in reversed([one for one in (parent, *parent.parents) if not one.exists()]):
-            stack.callback(_remove_if_empty, missing)
-        tries = 0
-        while (lock := _claim(folder)) is None:
-            tries += 1
-            if purpose and not wait and tries == _TRIES:
-                raise UsageError(
-                    f"{parent}: another run is writing {purpose} there, in {folder.name}. "
-                    "Wait for it to end, or write to another place."
-                )
-            time.sleep(_PAUSE_SECONDS)
-        stack.callback(_release, folder, lock)
+        _remove_later_if_made(parent, stack)
+        stack.callback(_release, folder, _claim_soon(folder, None if wait else purpose))
         for other in os.listdir(parent) if os.access(parent, os.R_OK) else ():
             if other.startswith(PREFIX) and other != folder.name:
                 _clear_if_abandoned(parent / other)
         shutil.rmtree(folder / _FILES, ignore_errors=True)
         (folder / _FILES).mkdir()
         yield folder / _FILES
+
+
+@contextmanager
+def resumable(parent: Path, command: str) -> Iterator[Path]:
+    """A private folder that outlasts a run which does not succeed, for the next to go on from.
+
+    It is named for the identity of its lock, which no copy or archive can keep. So work that
+    someone hands over is thrown away, and can plant no answer.
+    """
+    folder = parent.absolute() / f".attestrum-{command}"
+    with ExitStack() as stack:
+        with writing(parent):
+            _remove_later_if_made(parent, stack)
+            was_open = _is_open_to_others(folder)
+            if folder.is_symlink() or (folder / _LOCK).is_symlink():
+                raise UsageError(f"{parent / folder.name}: is or holds a link. Remove it.")
+            lock = _claim_soon(folder, f"a {command}")
+            work = folder / _name_for(lock)
+            stack.callback(_put_aside, work, lock)
+            for entry in folder.iterdir():
+                if entry.name != _LOCK and (entry != work or was_open):
+                    _remove(entry)
+            work.mkdir(0o700, exist_ok=True)
+        yield work
+        shutil.rmtree(work, ignore_errors=True)
+
+
+def _name_for(lock: int) -> str:
+    status = os.fstat(lock)
+    return sha256(ascii((status.st_dev, status.st_ino, status.st_ctime_ns)).encode()).hexdigest()[
+        :32
+    ]
+
+
+def _is_open_to_others(folder: Path) -> bool:
+    return sys.platform != "win32" and folder.is_dir() and bool(folder.stat().st_mode & 0o022)
+
+
+def _remove(entry: Path) -> None:
+    if entry.is_dir() and not entry.is_symlink():
+        shutil.rmtree(entry)
+    else:
+        entry.unlink()
+
+
+def _put_aside(work: Path, lock: int) -> None:
+    _remove_if_empty(work)
+    if work.exists():
+        os.close(lock)
+    else:
+        _release(work.parent, lock)
+
+
+def _remove_later_if_made(parent: Path, stack: ExitStack) -> None:
+    for missing in reversed([one for one in (parent, *parent.parents) if not one.exists()]):
+        stack.callback(_remove_if_empty, missing)
+
+
+def _claim_soon(folder: Path, purpose: str | None) -> int:
+    """Without a `purpose` to name in the refusal, it waits for as long as it takes."""
+    tries = 0
+    while (lock := _claim(folder)) is None:
+        tries += 1
+        if purpose and tries == _TRIES:
+            raise UsageError(
+                f"{folder.parent}: another run is writing {purpose} there, in {folder.name}. "
+                "Wait for it to end, or write to another place."
+            )
+        time.sleep(_PAUSE_SECONDS)
+    return lock
 
 
 def _claim(folder: Path) -> int | None:

@@ -12,6 +12,7 @@ from attestrum_engine.diffing.delta import Diff
 from attestrum_engine.filters.condition import EVERYTHING, Condition
 from attestrum_engine.gating.policy import Rule
 from attestrum_engine.gating.reach import may_hold
+from attestrum_engine.query.analysis_runs import AnalysisRun, runs_behind
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.counting import Question, weigh
 from attestrum_engine.query.first_copies import FirstCopies
@@ -90,6 +91,8 @@ class Finding:
 class Gate:
     result: Composition | Diff
     findings: Sequence[Finding]
+    runs: Sequence[AnalysisRun] = ()
+    """Of the analyses that the rules needed."""
 
     @property
     def roots(self) -> list[str]:
@@ -108,6 +111,10 @@ def evaluate(audit: Audit, rules: Sequence[Rule], progress: Progress = unwatched
     audit = audit.for_evidence(progress)
     on_old = [rule for rule in rules if rule.change == "removed" or rule.limits_movement]
     on_new = [rule for rule in rules if rule.change != "removed"]
+    runs: list[AnalysisRun] = []
+    for table, own in (audit.tables[0], on_old), (audit.tables[-1], on_new):
+        columns = {name for rule in own for name in rule.columns}
+        runs += [run for run in runs_behind(table, columns, progress) if run not in runs]
     old = dict(_measure(audit, 0, on_old, progress))
     new = dict(_measure(audit, -1, on_new, progress))
     findings = [
@@ -129,7 +136,7 @@ def evaluate(audit: Audit, rules: Sequence[Rule], progress: Progress = unwatched
     findings = [
         replace(finding, examples=examples.get(n, ())) for n, finding in enumerate(findings)
     ]
-    return Gate(audit.result, findings)
+    return Gate(audit.result, findings, runs)
 
 
 def _measure(

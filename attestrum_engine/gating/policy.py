@@ -51,6 +51,10 @@ class Rule:
     def unit(self) -> str:
         return self.measure.removeprefix("share_of_")
 
+    @property
+    def columns(self) -> frozenset[str]:
+        return self.condition.columns if self.condition else frozenset()
+
     @cached_property
     def scope(self) -> Scope:
         """The rows among which it counts."""
@@ -72,7 +76,7 @@ def read_policy(path: PathLike, columns: Columns) -> list[Rule]:
         try:
             rules.append(rule_from(one, number, columns))
         except UsageError as error:
-            raise UsageError(f"{path}: rule {number}: {error}") from None
+            raise UsageError(f"{path}: rule {number}: ", error.message) from None
     return rules
 
 

@@ -1,15 +1,19 @@
 """Which rows a rule looks at, and which of them its condition leaves undecided."""
 
+import polars as pl
 import sqlglot
 from sqlglot import exp
 
 from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.names import CHANGES, COMPARED_LABELS
 from attestrum_engine.filters.columns import EXCLUSION_COLUMNS, RELABEL_COLUMNS
-from attestrum_engine.filters.condition import Condition
+from attestrum_engine.filters.condition import Condition, column_sql
+from attestrum_engine.filters.content_columns import OF_EDITS
 
 _ONLY_INCLUDED = frozenset({"included", "included = TRUE", "included IS TRUE"})
 _ABOUT_EXCLUSION = EXCLUSION_COLUMNS | {"old_included", "new_included"}
+_ABOUT_EDITS = frozenset(column.name for column in OF_EDITS)
+_NOT_EDITED = "(NOT (added OR removed) OR coalesce(edit = 'none', false))"
 
 
 def asks_about_excluded_rows(condition: Condition) -> bool:
@@ -24,7 +28,7 @@ def require_within_reach(condition: Condition, change: str | None) -> None:
     if change in ("added", "removed"):
         absent = {*CHANGES, *RELABEL_COLUMNS} - {change}
     else:
-        absent = {"removed", "added"} if change else {"removed"}
+        absent = {"removed", "added", *_ABOUT_EDITS} if change else {"removed"}
     for term in _terms(condition):
         named = sorted(absent.intersection(column.name for column in term.find_all(exp.Column)))
         if not named or (change and term.sql("postgres") == f"NOT {named[0]}"):
@@ -35,6 +39,10 @@ def require_within_reach(condition: Condition, change: str | None) -> None:
             )
         if named[0] in CHANGES:
             raise UsageError(f"counts {change} documents, and none of those is {named[0]}.")
+        if named[0] in _ABOUT_EDITS:
+            raise UsageError(
+                f"counts {change} documents, and only added and removed ones have {named[0]}."
+            )
         label = named[0].partition("_")[2]
         raise UsageError(
             f"counts {change} documents, and only relabelled ones have {named[0]}. Use {label}."
@@ -45,7 +53,8 @@ def may_hold(condition: Condition, change: str | None) -> Condition:
     """True also for the undecided rows: those where the condition is null for want of a label.
 
     Nothing is wanting where an included row has no reason for exclusion, or where a document was
-    relabelled in another column than the one that the condition asks about.
+    relabelled in another column than the one that the condition asks about. Nor where a document has
+    no counterpart, being in both versions or wholly new or gone, or its text states no licence.
     """
     inapplicable, known, others = [], [], set(condition.columns)
     if "exclusion_reason" in others:
@@ -58,15 +67,32 @@ def may_hold(condition: Condition, change: str | None) -> Condition:
             others -= {old, new}
             inapplicable.append(f"{old} IS NULL")
             known.append(f"({old} IS NULL) = ({new} IS NULL)")
+    if of_edits := sorted(others & _ABOUT_EDITS):
+        others -= _ABOUT_EDITS
+        inapplicable.append(_NOT_EDITED)
+        known += [f"({_NOT_EDITED} OR {name} IS NOT NULL)" for name in of_edits]
+    if "wrong_license" in others:
+        others.remove("wrong_license")
+        inapplicable.append("coalesce(stated_license = 'none', false)")
+        known.append(f"({inapplicable[-1]} OR wrong_license IS NOT NULL)")
     if not inapplicable or "signals" in others:
         return condition.null_as(True)
-    names = ('"' + name.replace('"', '""') + '"' for name in sorted(others))
-    known += [f"{name} IS NOT NULL" for name in names]
-    undecided = Condition.ours(f"NOT (({' OR '.join(inapplicable)}) AND {' AND '.join(known)})")
+    decided = Condition.all_of(
+        [
+            Condition.ours(f"({' OR '.join(inapplicable)})"),
+            *map(Condition.ours, known),
+            *map(_is_known, sorted(others)),
+        ]
+    )
+    undecided = decided.negated()
     return Condition(
         f"coalesce({condition.sql}, {undecided.sql})",
         condition.expression.fill_null(undecided.expression),
     )
+
+
+def _is_known(column: str) -> Condition:
+    return Condition(f"{column_sql(column)} IS NOT NULL", pl.col(column).is_not_null())
 
 
 def _terms(condition: Condition) -> list[exp.Expr]:

@@ -10,6 +10,8 @@ from .document import compared as compared
 from .document import document_at as document_at
 from .document import preview as preview
 from .document import same_url as same_url
+from .findings.counting import findings_of as findings_of
+from .findings.result import Findings as Findings
 from .hits import Hits as Hits
 from .hits import Sought as Sought
 from .relabels import Relabel as Relabel

@@ -11,6 +11,7 @@ from attestrum_engine.base.files import PathLike, claimed, require_replaceable, 
 from attestrum_engine.base.names import REPORT_FILES
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.composing.composition import Composition, compose
+from attestrum_engine.content.settings import USUAL_SETTINGS, ContentSettings
 from attestrum_engine.diffing.delta import Diff, diff
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
@@ -30,14 +31,17 @@ class Exported(NamedTuple):
 
 
 def compute(
-    manifests: Sequence[Manifest], policy: PathLike | None, progress: Progress
+    manifests: Sequence[Manifest],
+    policy: PathLike | None,
+    progress: Progress,
+    settings: ContentSettings = USUAL_SETTINGS,
 ) -> tuple[Composition | Diff, "Gate | None"]:
     if len(manifests) not in (1, 2):
         raise UsageError("Give one manifest, or two with the old one first.")
     if policy is not None:
         from attestrum_engine.gating.gate import held_to
 
-        gate = held_to(policy, manifests, progress)
+        gate = held_to(policy, manifests, progress, settings)
         return gate.result, gate
     return diff(manifests[0], manifests[1], progress) if len(manifests) > 1 else compose(
         manifests[0], progress
@@ -99,10 +103,15 @@ def export(
     policy: PathLike | None = None,
     label: str | None = None,
     timestamp: str | None = None,
+    store: PathLike | None = None,
+    against: Sequence[PathLike] = (),
     progress: Progress = unwatched,
 ) -> Exported:
-    """Write compose's reports for one manifest, or diff's for two, and a policy's if one is given."""
+    """Write compose's reports for one manifest, or diff's for two, and a policy's if one is given.
+
+    `store` and `against` serve the policy's rules about content.
+    """
     opened = [open_manifest(manifest, progress) for manifest in manifests]
     with exporting(folder):
-        result, gate = compute(opened, policy, progress)
+        result, gate = compute(opened, policy, progress, ContentSettings(store, against))
         return Exported(result, gate, write_export(folder, result, opened, gate, label, timestamp))

@@ -17,7 +17,7 @@ from attestrum_engine.base.errors import InputError
 from attestrum_engine.base.file_kinds import Kind
 from attestrum_engine.base.files import PathLike, claimed, require_replaceable, write_files
 from attestrum_engine.base.messages import Option
-from attestrum_engine.base.names import OVERLAP_CSV, OVERLAP_JSON
+from attestrum_engine.base.names import OVERLAP_CSV, OVERLAP_JSON, OVERLAP_VERSION
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.base.remote.urls import require_local, require_path
 from attestrum_engine.base.text import FORMULA_START, counted, visible
@@ -36,7 +36,6 @@ from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.reports.encoding import json_bytes, percent
 from attestrum_engine.reports.methods import coverage_json, method_json
 
-VERSION = "attestrum-overlap/1"
 COLUMNS = ("probe", "share", "document_id", "verdict", "documents")
 _UNREAD_NOTE = "some documents went unread"
 _FORMULA = re.compile(FORMULA_START)
@@ -129,7 +128,7 @@ def files(result: Overlap) -> dict[str, bytes]:
     rows = io.BytesIO()
     rows.writelines(_csv(result))
     report = {
-        "version": VERSION,
+        "version": OVERLAP_VERSION,
         "merkle_root": result.root,
         "method": result.method,
         "coverage": coverage_json(result.coverage),

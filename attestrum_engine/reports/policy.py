@@ -8,6 +8,13 @@ from typing import TYPE_CHECKING
 from attestrum_engine.base.text import counted, markdown, visible
 from attestrum_engine.composing.tally import share
 from attestrum_engine.reports.encoding import json_bytes, page, table
+from attestrum_engine.reports.methods import (
+    coverage_text,
+    methods_table,
+    parameters_list,
+    runs_json,
+    subject_of,
+)
 
 if TYPE_CHECKING:
     from attestrum_engine.gating.evaluate import Finding, Gate, Measured
@@ -40,6 +47,10 @@ def summary(gate: Gate) -> str:
             f"          {document_id[:16]}  {url or ''}"[:200]
             for document_id, url in finding.examples
         ]
+    lines += dict.fromkeys(
+        f"{subject_of(run, len(gate.roots))}: {coverage_text(run['coverage'])}"
+        for run in runs_json(gate.runs)
+    )
     return "\n".join(map(visible, [*lines, f"policy: {headline(gate)}"]))
 
 
@@ -116,9 +127,10 @@ def _json(gate: Gate, version: str) -> bytes:
         }
         for finding in gate.findings
     ]
-    return json_bytes(
-        {"version": version, "merkle_roots": gate.roots, "passed": gate.passed, "rules": rules}
-    )
+    report = {"version": version, "merkle_roots": gate.roots, "passed": gate.passed, "rules": rules}
+    if gate.runs:
+        report["analyses"] = runs_json(gate.runs)
+    return json_bytes(report)
 
 
 def _markdown(gate: Gate) -> bytes:
@@ -149,4 +161,11 @@ def _markdown(gate: Gate) -> bytes:
                 f"## Against: {markdown(finding.rule.name)}",
                 table(("document", "source"), examples, text_columns=2),
             ]
+    if runs := runs_json(gate.runs):
+        blocks += [
+            "## What was read",
+            "A document that was not read is undecided.",
+            methods_table(runs, len(gate.roots)),
+            parameters_list(runs),
+        ]
     return page(blocks)

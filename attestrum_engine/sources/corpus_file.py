@@ -1,5 +1,6 @@
 """corpus.toml: the Rust tool's [corpus] and [[entry]], and our [[source]] and [[exclude]]."""
 
+from contextlib import suppress
 from datetime import date
 from decimal import Decimal
 from functools import cache
@@ -57,11 +58,29 @@ def _parsed(where: str, kept: tuple[str, ...]) -> "Condition":
     try:
         return parse_filter(where, sealing_columns(kept).types)
     except UsageError as error:  # An earlier release may have taken it.
+        if _reads_content(where, kept):
+            raise UsageError(
+                f"{where}: [[exclude]] sees only labels, since what is found in content is read from "
+                "the store after sealing. Hold the seal to a policy, or take the documents out of "
+                "the corpus: `attestrum list` finds them with this filter."
+            ) from None
         if FIELD_PREFIX in where.lower():
             error = UsageError(
                 f"{error} [[exclude]] sees the fields that are kept, and each as text, which CAST can convert."
             )
         raise refusal(EXACT_FILTERS, error) from None
+
+
+def _reads_content(where: str, kept: tuple[str, ...]) -> bool:
+    from attestrum_engine.filters.column import Columns
+    from attestrum_engine.filters.columns import columns_of, sealing_columns
+    from attestrum_engine.filters.content_columns import OF_EDITS
+    from attestrum_engine.filters.parsing import parse_filter
+
+    columns = Columns([*columns_of([]).values(), *OF_EDITS, *sealing_columns(kept).values()])
+    with suppress(UsageError):
+        return bool(columns.of_content(parse_filter(where, columns.types).columns))
+    return False
 
 
 class CorpusFile(Settings, frozen=True):

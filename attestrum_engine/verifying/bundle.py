@@ -11,8 +11,9 @@ from attestrum_engine.base.names import BUNDLE_FILE, MANIFEST_FILE
 from attestrum_engine.signing.signer import Signer, open_envelope
 from attestrum_engine.verifying import statements
 from attestrum_engine.verifying.checks import Check, first_difference
-from attestrum_engine.verifying.file import File, name_by_content
+from attestrum_engine.verifying.file import File
 from attestrum_engine.verifying.inputs import Inputs
+from attestrum_engine.verifying.kinds import name_by_content
 from attestrum_engine.verifying.manifest import Examined
 
 

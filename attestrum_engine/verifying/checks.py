@@ -20,7 +20,7 @@ Outcome = Literal["passed", "failed", "not run", "unsupported"]
 """The last is for what this release can't judge. It is neither a pass nor a failure."""
 Anchor = Literal["signed", "authentic", "pinned", "consistent"]
 """What ties the files to something outside them: a signer, a SHA-256, a root, or nothing."""
-State = Literal["failed", "unsupported"] | Anchor
+State = Literal["failed", "unsupported", "incomplete"] | Anchor
 Basis = Literal["recomputed", "signed", "unchecked"]
 
 
@@ -68,6 +68,8 @@ class Verdict:
     """The other files in the folders that were given."""
     is_foreign: bool = False
     """Whether all that failed is a sound bundle with a predicate that we do not know."""
+    not_recomputed: Sequence[str] = ()
+    """The reports about content whose figures could not be computed again."""
 
     @property
     def failures(self) -> list[Check]:
@@ -87,7 +89,10 @@ class Verdict:
     def state(self) -> State:
         if self.failures:
             return "failed"
-        return "unsupported" if self.unsupported else self.anchor
+        if self.unsupported:
+            return "unsupported"
+        # Anyone can state that they read other documents. Only a signer answers for that.
+        return "incomplete" if self.not_recomputed and self.anchor != "signed" else self.anchor
 
     @property
     def conclusion(self) -> str:
@@ -98,6 +103,7 @@ class Verdict:
         claim = {
             "failed": f"FAILED: {counted(len(self.failures), 'check')} did not hold: {names}.",
             "unsupported": f"NOT VERIFIED: this release can't judge {unjudged}. No other check failed.",
+            "incomplete": "INCOMPLETE: no check failed, but not all could be run.",
             "signed": f"Signed by {' and '.join(self.signers)}. That covers the content and the labels.",
             "authentic": "Authentic: this is the file with the SHA-256 that you gave, labels included.",
             "pinned": "The content is that of the root that you gave. A root does not cover labels.",
@@ -109,6 +115,9 @@ class Verdict:
     def caveats(self) -> list[str]:
         """What a reader must not miss, even where every check passed."""
         caveats = [] if self.policy is None else [str(self.policy)]
+        if self.not_recomputed:
+            files = ", ".join(self.not_recomputed)
+            caveats.append(f"NOT computed again, so the figures may be false: {files}.")
         if self.not_covered:
             others = Offenders("", len(self.not_covered), list(self.not_covered[:NAMED]))
             caveats.append(f"Not covered: {others.listed}.")
@@ -154,6 +163,7 @@ class Verdict:
                 "checks": checks,
                 "policy": policy,
                 "not_covered": list(map(visible, self.not_covered)),
+                "not_recomputed": list(map(visible, self.not_recomputed)),
             }
         )
 

@@ -12,7 +12,6 @@ from attestrum_engine.verifying.bundle import Bundle, authenticate
 from attestrum_engine.verifying.checks import Check
 from attestrum_engine.verifying.file import BUNDLE_SUFFIX, File
 from attestrum_engine.verifying.inputs import Inputs, files_in
-from attestrum_engine.verifying.policies import POLICY_FILES
 from attestrum_engine.verifying.remaking import Remade
 
 NO_BUNDLE = "a signer was asked for, and no bundle covers it"
@@ -49,20 +48,22 @@ def signed_places(bundles: Sequence[Bundle], inputs: Inputs) -> set[Path]:
 
 
 def coverage_checks(
-    inputs: Inputs, remade: Sequence[Remade], signed: Collection[Path], policy: PathLike | None
+    inputs: Inputs, remade: Sequence[Remade], signed: Collection[Path]
 ) -> Iterator[Check]:
     """One for each file that is not a manifest."""
-    kinds = {file: kind for kind, file in inputs.reports}
     for one in remade:
         if one.file.place in signed:
             yield _covered(one.file)
             continue
         unsigned = [name for name, source in one.borrowed.items() if source.place not in signed]
         basis = "signed files"
-        if kinds[one.file] in POLICY_FILES and policy is not None:
-            basis += " and the policy that you gave"
-            if _came_unsigned(policy, inputs, signed):
-                unsigned.append("policy, which came in the same folder")
+        if one.brought:
+            basis += f" and the {' and '.join(dict.fromkeys(name for name, _ in one.brought))} that you gave"
+        unsigned += dict.fromkeys(
+            f"{name}, which came in the same folder"
+            for name, location in one.brought
+            if _came_unsigned(location, inputs, signed)
+        )
         if any(file.place not in signed for file in inputs.manifests):
             fault = f"{NO_BUNDLE} or its manifests"
         elif one.check.outcome != "passed":
@@ -94,14 +95,11 @@ def _bundles_of_single_files(given: Inputs) -> Iterator[File]:
                 yield files[name + BUNDLE_SUFFIX]
 
 
-def _came_unsigned(policy: PathLike, inputs: Inputs, signed: Collection[Path]) -> bool:
-    """A policy is the verifier's own word, as a key is, unless it came with the report."""
-    if is_url(policy):
+def _came_unsigned(brought: PathLike, inputs: Inputs, signed: Collection[Path]) -> bool:
+    """A policy or a file of probes is the verifier's own word, unless it came with the report."""
+    if is_url(brought):
         return False
-    place = File(Path(policy), "").place
-    exports = {
-        Path(os.path.realpath(folder.path))
-        for folder in inputs.folders
-        if any((folder.path / name).exists() for name in POLICY_FILES)
-    }
-    return place not in signed and any(map(place.is_relative_to, exports))
+    place = File(Path(brought), "").place
+    folders = {Path(os.path.realpath(folder.path)) for folder in inputs.folders}
+    of_reports = folders & {report.file.place.parent for report in inputs.reports}
+    return place not in signed and any(map(place.is_relative_to, of_reports))

@@ -18,9 +18,14 @@ from attestrum_engine.reports.disclosure.facts import Table
 from attestrum_engine.reports.disclosure.form import Answer, Form
 from attestrum_engine.verifying.checks import Check
 from attestrum_engine.verifying.earlier_rules import opt_outs_may_differ
-from attestrum_engine.verifying.file import File
-from attestrum_engine.verifying.inputs import Report
-from attestrum_engine.verifying.remaking import Remade, companion, compared, fields_of, unjudged
+from attestrum_engine.verifying.file import File, Report
+from attestrum_engine.verifying.remaking import (
+    Remade,
+    compared,
+    fields_of,
+    required_companion,
+    unjudged,
+)
 
 OPT_OUTS_QUESTION = "Documents with an opt-out"
 
@@ -36,12 +41,7 @@ def check_disclosures(
 
     for report in reports:
         template = TEMPLATE_OF[report.kind]
-        source = companion(report, f"{template}.json", reports)
-        if not source.path.exists():
-            raise UsageError(
-                f"{report.file.location}: is checked with the {template}.json that was written "
-                "with it. Put that beside it."
-            )
+        source = required_companion(report, f"{template}.json", reports)
         fields = fields_of(source)
         digest = fields.get("manifest_sha256")
         manifest = next(

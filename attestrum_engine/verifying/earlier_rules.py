@@ -24,8 +24,7 @@ from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.manifest.signals import FREE_TEXT
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.reports import policy as policy_report
-from attestrum_engine.verifying.file import File
-from attestrum_engine.verifying.inputs import Report
+from attestrum_engine.verifying.file import File, Report
 from attestrum_engine.verifying.remaking import Remade, compared, fields_of, unjudged
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
 from attestrum_engine.base.errors import AttestrumError, UsageError, reading
 from attestrum_engine.base.file_kinds import keeps_fields
@@ -14,26 +14,17 @@ from attestrum_engine.base.files import PathLike, path_for_logs
 from attestrum_engine.base.names import (
     BUNDLE_FILE,
     FIELDS_FILE,
-    FORM_FILES,
     MANIFEST_FILE,
-    REPORT_FILES,
     ROOT_FILE,
 )
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.base.remote import urls
 from attestrum_engine.manifest.reader import Manifest
-from attestrum_engine.verifying.file import File, name_by_content
+from attestrum_engine.verifying.file import File, Report
+from attestrum_engine.verifying.kinds import KINDS, name_by_content
 
 NAMED_IN_A_SUBFOLDER = 20
 """A subfolder with more files, such as a store, is named as a whole."""
-
-
-class Report(NamedTuple):
-    """A file that can be made again from manifests: one of an export's, or of a disclosure's."""
-
-    kind: str
-    """The name that we give such a file."""
-    file: File
 
 
 @dataclass(frozen=True)
@@ -117,10 +108,12 @@ def _read_local(given: File) -> Inputs:
     if not given.path.is_dir():
         return Inputs.of(given, name_by_content(given))
     # In a folder these go by name, so that no edit can make one pass for someone else's file.
-    names = [MANIFEST_FILE, *REPORT_FILES, BUNDLE_FILE]
-    for form in FORM_FILES.values():
-        if any(_is_what_its_name_says(_child(given, name)) for name in form):
-            names += form
+    names = [MANIFEST_FILE, BUNDLE_FILE]
+    for evidence in KINDS:
+        if evidence.goes_by_name or any(
+            _is_what_its_name_says(_child(given, name)) for name in evidence.names
+        ):
+            names += evidence.names
     ours = [Inputs.of(_child(given, name), name) for name in names if (given.path / name).exists()]
     if not ours:
         raise UsageError(

@@ -13,7 +13,7 @@ from attestrum_engine.diffing.delta import Diff
 from attestrum_engine.reports import policy as policy_report
 from attestrum_engine.reports.masking import masked_gate
 from attestrum_engine.verifying.checks import Basis, Check, PolicyResult, first_difference
-from attestrum_engine.verifying.inputs import Report
+from attestrum_engine.verifying.file import Report
 from attestrum_engine.verifying.remaking import (
     Remade,
     companion,
@@ -55,19 +55,27 @@ def result_of(gate: Gate) -> PolicyResult:
 
 def stated_result(reports: Sequence[Report], signed: Collection[Path]) -> PolicyResult | None:
     """What the reports say. Of several that disagree, the one with the most broken rules counts."""
-    results = []
-    for kind, file in reports:
-        basis: Basis = "signed" if file.place in signed else "unchecked"
-        if kind == "policy.json" and isinstance(rules := fields_of(file).get("rules"), list):
-            broken = [
-                str(rule.get("name"))
-                for rule in rules
-                if isinstance(rule, dict) and rule.get("passed") is not True
-            ]
-            results.append(PolicyResult(len(rules), len(broken), broken, basis))
-        elif kind == "policy.md" and (
-            headline := _HEADLINE.match(file.data[:200].decode(errors="replace"))
-        ):
-            count = int(headline[2].replace(",", ""))
-            results.append(PolicyResult(count, int(headline[1] or 0), [], basis))
-    return max(results, key=lambda one: (one.broken, len(one.broken_rules)), default=None)
+    results = [
+        result_stated_in(report, "signed" if report.file.place in signed else "unchecked")
+        for report in reports
+    ]
+    return max(
+        filter(None, results), key=lambda one: (one.broken, len(one.broken_rules)), default=None
+    )
+
+
+def result_stated_in(report: Report, basis: Basis) -> PolicyResult | None:
+    kind, file = report
+    if kind == "policy.json" and isinstance(rules := fields_of(file).get("rules"), list):
+        broken = [
+            str(rule.get("name"))
+            for rule in rules
+            if isinstance(rule, dict) and rule.get("passed") is not True
+        ]
+        return PolicyResult(len(rules), len(broken), broken, basis)
+    if kind == "policy.md" and (
+        headline := _HEADLINE.match(file.data[:200].decode(errors="replace"))
+    ):
+        count = int(headline[2].replace(",", ""))
+        return PolicyResult(count, int(headline[1] or 0), [], basis)
+    return None

@@ -9,9 +9,9 @@ from itertools import zip_longest
 from typing import Any
 
 from attestrum_engine.base.errors import InputError, UsageError
-from attestrum_engine.verifying.checks import Check, first_difference
-from attestrum_engine.verifying.file import File
-from attestrum_engine.verifying.inputs import Report
+from attestrum_engine.base.files import PathLike
+from attestrum_engine.verifying.checks import Check, PolicyResult, first_difference
+from attestrum_engine.verifying.file import File, Report
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,14 @@ class Remade:
     check: Check
     borrowed: Mapping[str, File] = field(default_factory=dict)
     """What no manifest gives, such as a label, and the file that it was taken from."""
+    brought: Sequence[tuple[str, PathLike]] = ()
+    """What else it was made from, such as a policy, and where the verifier said that is."""
+    of_inputs: Sequence[Check] = ()
+    """Of what was brought."""
+    policy: PolicyResult | None = None
+    """How the manifests fared, if it is a policy's report and that was measured again."""
+    is_open: bool = False
+    """Whether its figures could not be computed again, so that the verdict must say so."""
 
 
 _ABRIDGED = re.compile(rb"bytes, BLAKE3 [0-9a-f]{64} \\?\(abridged")
@@ -50,6 +58,16 @@ def companion(report: Report, kind: str, reports: Sequence[Report]) -> File:
     folder = report.file.place.parent
     given = [one.file for one in reports if one.kind == kind and one.file.place.parent == folder]
     return given[0] if given else report.file.beside(kind)
+
+
+def required_companion(report: Report, kind: str, reports: Sequence[Report]) -> File:
+    source = companion(report, kind, reports)
+    if not source.path.exists():
+        raise UsageError(
+            f"{report.file.location}: is checked with the {kind} that was written with it. "
+            "Put that beside it."
+        )
+    return source
 
 
 def fields_of(file: File) -> dict[str, Any]:

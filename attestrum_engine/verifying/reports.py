@@ -4,17 +4,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
-from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.files import PathLike
+from attestrum_engine.base.names import REPORT_FILES
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.composing.composition import Composition
 from attestrum_engine.diffing.delta import Diff
 from attestrum_engine.manifest.reader import Manifest
-from attestrum_engine.reports import diff
+from attestrum_engine.reports import compose, diff
+from attestrum_engine.reports import policy as policy_report
 from attestrum_engine.reports.export import compute, report_files
-from attestrum_engine.verifying.checks import PolicyResult
-from attestrum_engine.verifying.file import File
-from attestrum_engine.verifying.inputs import Report
+from attestrum_engine.verifying.evidence import Case, Evidence, best_of, by_marks
+from attestrum_engine.verifying.file import File, Report
 from attestrum_engine.verifying.policies import (
     POLICY_FILES,
     check_policy_report,
@@ -37,22 +37,41 @@ _DIFF_TEXTS = {
 }
 
 
-def require_manifests(reports: Sequence[Report], given: int) -> None:
-    needed = _manifests_needed(reports)
-    if reports and given not in ([needed] if needed else [1, 2]):
-        which = "its two manifests, the old one first" if needed == 2 else "its manifest"
-        raise UsageError(
-            f"{reports[0].file.location}: a report is checked against {which}. Give that after it."
-        )
+def _check_export(reports: Sequence[Report], case: Case) -> list[Remade]:
+    count = _manifests_needed(reports) or len(case.manifests)
+    choices = case.subjects(reports[0].file, count)
+    remade = best_of(_against(reports, manifests, case) for manifests in choices)
+    if case.expected.policy is None:
+        return remade
+    of_policy = {file for kind, file in reports if kind in POLICY_FILES}
+    policy = "policy", case.expected.policy
+    return [
+        replace(one, brought=[policy, *one.brought]) if one.file in of_policy else one
+        for one in remade
+    ]
 
 
-def check_reports(
+def _against(reports: Sequence[Report], manifests: Sequence[Manifest], case: Case) -> list[Remade]:
+    policy = case.expected.policy
+    if policy is None:
+        return _remade(reports, manifests, None, case.progress)
+    from attestrum_engine.verifying.content_policies import check_content_policy, content_columns
+
+    of_policy = [report for report in reports if report.kind in POLICY_FILES]
+    is_earlier = any(is_first_version(report, reports) for report in of_policy)
+    if is_earlier or not any(content_columns(policy, manifests)):
+        return _remade(reports, manifests, policy, case.progress)
+    others = [report for report in reports if report not in of_policy]
+    remade = _remade(others, manifests, None, case.progress) if others else []
+    return [*remade, *check_content_policy(of_policy, policy, manifests, case)]
+
+
+def _remade(
     reports: Sequence[Report],
     manifests: Sequence[Manifest],
     policy: PathLike | None,
     progress: Progress,
-) -> tuple[list[Remade], PolicyResult | None]:
-    """With a policy, also how the manifests fare under it."""
+) -> list[Remade]:
     of_policy = [report for report in reports if report.kind in POLICY_FILES]
     result: Composition | Diff
     if policy is not None and any(is_first_version(report, reports) for report in of_policy):
@@ -73,7 +92,7 @@ def check_reports(
             remade.append(earlier.check(report, companion(report, "policy.json", reports)))
         else:
             remade.append(check_policy_report(report, result, gate))
-    return remade, None if gate is None else result_of(gate)
+    return [replace(one, policy=result_of(gate)) if gate else one for one in remade]
 
 
 def _check(
@@ -139,3 +158,23 @@ def _compose_texts(
     corpus = fields_of(source).get("corpus")
     label = corpus.get("manifest") if isinstance(corpus, dict) else None
     return {"label": (label, source)} if isinstance(label, str) and label != default else {}
+
+
+EXPORT = Evidence(
+    REPORT_FILES,
+    by_marks(
+        {compose.TITLE: "report.md", diff.TITLE: "report.md", policy_report.TITLE: "policy.md"},
+        {
+            compose.VERSION: "report.json",
+            diff.REPORT_VERSION: "report.json",
+            **dict.fromkeys(diff.DETAILS_VERSIONS, "details.json"),
+            **dict.fromkeys(policy_report.VERSIONS, "policy.json"),
+        },
+    ),
+    _check_export,
+    _manifests_needed,
+    reads_content=lambda report: (
+        report.kind == "policy.json" and "analyses" in fields_of(report.file)
+    ),
+    goes_by_name=True,
+)

@@ -15,10 +15,11 @@ from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.base.remote.urls import is_url, require_local
 from attestrum_engine.verifying import statements
 from attestrum_engine.verifying.checks import Verdict
+from attestrum_engine.verifying.expected import Expected
 from attestrum_engine.verifying.file import File, is_saved_rows
 from attestrum_engine.verifying.inputs import Inputs, files_in, gather
 from attestrum_engine.verifying.policies import POLICY_FILES
-from attestrum_engine.verifying.verify import Expected, Verification
+from attestrum_engine.verifying.verify import Verification
 
 LAST_EPOCH = 253_402_300_799
 
@@ -80,7 +81,7 @@ def sign(
     """
     expected = replace(expected or Expected(), signer=None)
     if expected.offline:
-        require_local(files)
+        require_local([*files, *expected.against])
     if not 0 <= source_date_epoch <= LAST_EPOCH:
         raise UsageError(
             "The source date epoch is in seconds since 1970, and before the year 10000."
@@ -115,7 +116,8 @@ def sign(
     read = [file.path for file in (*inputs.manifests, *inputs.derived)]
     read += [path.with_name(ROOT_FILE) for path in read]
     own = [method.key] if isinstance(method, WithKey) else [method.token_file, method.trust_config]
-    read += [Path(path) for path in (*own, expected.policy, *expected.corpus) if path is not None]
+    brought = [expected.policy, *expected.corpus, *expected.against]
+    read += [Path(path) for path in (*own, *brought) if path is not None]
     # Opened first: a published signature must not be lost.
     with replacing(target, read, [Kind.BUNDLE, Kind.OTHER]) as file:
         file.write(seal(statement))
@@ -186,3 +188,10 @@ def _require_passed(verdict: Verdict) -> None:
         )
     for check in verdict.unsupported:
         raise SchemaError(f"{check.file}: nothing was signed: ", check.detail)
+    for check in verdict.checks:
+        if check.name == "report" and check.file in verdict.not_recomputed:
+            raise UsageError(
+                f"{check.file}: is signed only once it has been computed again, and ",
+                check.detail,
+                ".",
+            )

@@ -17,8 +17,11 @@ from attestrum_engine.store.wanted import included
 from attestrum_engine.verifying.checks import NAMED, Check, Offenders
 
 
-def check_store(manifest: Manifest, store: Store, progress: Progress) -> Check:
-    """Each document is as its first included row gives it. The check of copies covers the others."""
+def check_store(manifest: Manifest, store: Store, progress: Progress, *, may_lack: bool) -> Check:
+    """Each document is as its first included row gives it. The check of copies covers the others.
+
+    A store that was named to compute a report from `may_lack` documents, which are then unread.
+    """
     wanted, sha256s, sizes = included(manifest, ["document_id", "sha256", "size_bytes"], progress)
     missing, damaged = _Fault("missing"), _Fault("damaged")
     wrong_sha256 = _Fault("with another sha256 than the manifest says")
@@ -41,6 +44,8 @@ def check_store(manifest: Manifest, store: Store, progress: Progress) -> Check:
     damaged.add(sweep.positions(DAMAGED))
 
     faults = [one.text(wanted) for one in (missing, damaged, wrong_sha256, wrong_size) if one.count]
+    if may_lack and missing.count and len(faults) == 1 and not sweep.cut_indexes:
+        return Check(manifest.location, "store", "not run", f"{faults[0]}. The rest are sound")
     if sweep.cut_indexes and missing.count:
         faults.append(f"the index is damaged in segment {', '.join(sweep.cut_indexes[:NAMED])}")
     fault = "; ".join(faults)

@@ -3,44 +3,26 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from attestrum_engine.base.errors import InputError, UsageError
 from attestrum_engine.base.files import PathLike
 from attestrum_engine.base.messages import Option
-from attestrum_engine.base.names import BUNDLE_FILE, FIELDS_FILE, REPORT_FILES, TEMPLATE_OF
+from attestrum_engine.base.names import BUNDLE_FILE, FIELDS_FILE
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.base.remote.urls import require_local
 from attestrum_engine.manifest.reader import Manifest
-from attestrum_engine.signing.signer import Signer, no_signer_given
+from attestrum_engine.signing.signer import no_signer_given
 from attestrum_engine.verifying.bundle import Bundle
-from attestrum_engine.verifying.checks import Anchor, Check, PolicyResult, Verdict
+from attestrum_engine.verifying.checks import Anchor, Check, Verdict
 from attestrum_engine.verifying.coverage import authenticated, coverage_checks, signed_places
+from attestrum_engine.verifying.evidence import Case
+from attestrum_engine.verifying.expected import Expected
 from attestrum_engine.verifying.file import File
-from attestrum_engine.verifying.inputs import Inputs, Report, gather
+from attestrum_engine.verifying.inputs import Inputs, gather
+from attestrum_engine.verifying.kinds import EVIDENCE_OF, by_kind
 from attestrum_engine.verifying.manifest import Examined, examine
 from attestrum_engine.verifying.policies import POLICY_FILES, stated_result
 from attestrum_engine.verifying.remaking import Remade
-from attestrum_engine.verifying.reports import check_reports, require_manifests
-
-if TYPE_CHECKING:
-    from attestrum_engine.sources.options import Options
-
-
-@dataclass(frozen=True)
-class Expected:
-    """What to check the files against, beyond each other."""
-
-    roots: Sequence[str] = ()
-    """One for each manifest, as is `sha256s`."""
-    sha256s: Sequence[str] = ()
-    signer: Signer | None = None
-    corpus: Sequence[PathLike] = ()
-    options: "Options | None" = None
-    """How to seal the corpus, for a manifest that has no recipe."""
-    store: PathLike | None = None
-    policy: PathLike | None = None
-    offline: bool = False
 
 
 def verify(
@@ -51,7 +33,7 @@ def verify(
     """Check manifests, reports, bundles and folders of them. A failed check is no exception."""
     expected = expected or Expected()
     if expected.offline:
-        require_local(files)
+        require_local([*files, *expected.against])
     inputs = gather(files, progress)
     if expected.signer is None:
         if inputs.bundles:
@@ -94,26 +76,34 @@ class Verification:
             checks += self._manifest_checks(file, root, sha256, is_signed=file.place in signed)
 
         # 2. The manifests give each report.
-        policy = None
+        policy, remade = None, []
         if Verdict(checks).failures:
             checks += [
                 Check(file.location, "report", "not run", "a manifest failed first")
                 for _, file in inputs.reports
             ]
         else:
-            remade, policy = self._remake_reports()
-            checks += [one.check for one in remade]
-            policy = policy or stated_result(inputs.reports, signed)
+            remade = self._remake_reports()
+            checks += [check for one in remade for check in (*one.of_inputs, one.check)]
+            measured = (one.policy for one in remade if one.policy)
+            policy = next(measured, None) or stated_result(inputs.reports, signed)
 
             # 3. The signer vouches for every byte of them.
             if expected.signer:
-                checks += coverage_checks(inputs, remade, signed, expected.policy)
+                checks += coverage_checks(inputs, remade, signed)
 
         # 4. What was signed is true.
         for bundle in self.bundles:
             checks += [*bundle.checks, bundle.check_claims(inputs.manifests, self.examined)]
         signers = list(dict.fromkeys(bundle.signed_by for bundle in self.bundles))
-        return Verdict(checks, signers, self._anchor(), policy, list(inputs.strays()))
+        return Verdict(
+            checks,
+            signers,
+            self._anchor(),
+            policy,
+            list(inputs.strays()),
+            not_recomputed=[one.file.location for one in remade if one.is_open],
+        )
 
     def _anchor(self) -> Anchor:
         if self.expected.signer:
@@ -122,29 +112,41 @@ class Verification:
             return "authentic"
         return "pinned" if self.expected.roots else "consistent"
 
+    def _remake_reports(self) -> list[Remade]:
+        roots = {
+            file: one.composition.root for file, one in self.examined.items() if one.composition
+        }
+        case = Case(roots, self.inputs.manifests, self.expected, self.progress)
+        kinds = by_kind(self.inputs.reports)
+        return [one for evidence, own in kinds for one in evidence.check(own, case)]
+
     @property
-    def _exported(self) -> list[Report]:
-        return [report for report in self.inputs.reports if report.kind in REPORT_FILES]
+    def _reads_content(self) -> bool:
+        """Whether a report that needs a store was given, rather than found beside a manifest."""
+        sealed = {file.place.parent for file in self.inputs.manifests}
+        return any(
+            EVIDENCE_OF[report.kind].reads_content(report)
+            for report in self.inputs.reports
+            if report.file.place.parent not in sealed
+        )
 
-    def _remake_reports(self) -> tuple[list[Remade], PolicyResult | None]:
-        remade: list[Remade] = []
-        policy = None
-        if self._exported:
-            manifests = [file.manifest() for file in self.inputs.manifests]
-            remade, policy = check_reports(
-                self._exported, manifests, self.expected.policy, self.progress
-            )
-        if forms := [report for report in self.inputs.reports if report.kind in TEMPLATE_OF]:
-            from attestrum_engine.verifying.disclosures import check_disclosures
-
-            remade += check_disclosures(forms, self.inputs.manifests, self.progress)
-        return remade, policy
+    def _require_enough_manifests(self) -> None:
+        """Kinds may need different numbers, but no manifest is given in vain."""
+        given, kinds = len(self.inputs.manifests), by_kind(self.inputs.reports)
+        needs = [(evidence.manifests_needed(own), own[0]) for evidence, own in kinds]
+        most = sum(given if needed is None else needed for needed, _ in needs)
+        for needed, report in needs:
+            if needed is not None and not needed <= given <= most:
+                which = "its two manifests, the old one first" if needed == 2 else "its manifest"
+                raise UsageError(
+                    f"{report.file.location}: a report is checked against {which}. Give that after it."
+                )
 
     def _require_fitting_files(self) -> None:
         inputs = self.inputs
         for file in inputs.manifests:
             file.manifest()
-        require_manifests(self._exported, len(inputs.manifests))
+        self._require_enough_manifests()
         if not inputs.manifests and (inputs.reports or inputs.bundles):
             first = [*inputs.bundles, *inputs.derived][0]
             raise UsageError(
@@ -169,7 +171,8 @@ class Verification:
             raise UsageError(
                 "seal's options say how to read ", Option("corpus"), ", which was not given."
             )
-        if self.expected.policy and not any(kind in POLICY_FILES for kind, _ in self._exported):
+        reports = self.inputs.reports
+        if self.expected.policy and not any(kind in POLICY_FILES for kind, _ in reports):
             raise UsageError(
                 Option("policy"), " is for checking policy.json. Give that file, or its folder."
             )
@@ -231,5 +234,6 @@ class Verification:
             from attestrum_engine.store.reading import Store
             from attestrum_engine.verifying.store import check_store
 
-            checks.append(check_store(manifest, Store(expected.store), self.progress))
+            store = Store(expected.store)
+            checks.append(check_store(manifest, store, self.progress, may_lack=self._reads_content))
         return checks

@@ -15,7 +15,7 @@ import click
 from click.shell_completion import CompletionItem
 
 from attestrum_engine.base import VERSION, AttestrumError, cause, without_credentials
-from attestrum_tui.cli import exploring, overlap, reading, sealing, search, verifying
+from attestrum_tui.cli import exploring, overlap, reading, scan, sealing, search, verifying
 from attestrum_tui.cli.terminal import warn
 from attestrum_tui.wording import worded
 
@@ -31,7 +31,7 @@ COMMANDS_BY_JOB = {
         search.search,
         overlap.overlap,
     ],
-    "Report": [reading.compose, reading.diff, verifying.disclose],
+    "Report": [reading.compose, reading.diff, scan.scan, verifying.disclose],
     "Sign and verify": [verifying.keygen, verifying.sign, verifying.verify],
 }
 

@@ -108,7 +108,7 @@ def _without_screen(launch: Launch, folder: str | None) -> int:
     written = []
     with reports.export.exporting(folder), progress_bar() as progress:
         manifests = [manifest.open_manifest(location, progress) for location in launch.manifests]
-        result, gate = reports.export.compute(manifests, launch.policy, progress)
+        result, gate = reports.export.compute(manifests, launch.policy, progress, launch.settings)
         if folder is not None:
             written = reports.export.write_export(
                 folder, result, manifests, gate, launch.label, launch.timestamp

@@ -24,7 +24,7 @@ from attestrum_tui.wording import as_flag
     type=options.Location(),
     help="Seal this again, and compare. Repeat it for several sources.",
 )
-@options.together(options.store, options.policy, options.signer, options.offline)
+@options.together(options.store, options.against, options.policy, options.signer, options.offline)
 @click.option("--json", "as_json", is_flag=True, help="Print the checks for a program.")
 @options.recipe
 def verify(files: tuple[str, ...], manifest: str | None, as_json: bool, **given: Any) -> int:
@@ -36,15 +36,17 @@ def verify(files: tuple[str, ...], manifest: str | None, as_json: bool, **given:
     Examples:
       attestrum verify v1 --corpus corpus --store .attestrum
       attestrum verify out v1 v2
+      attestrum verify findings v2 --against test.jsonl
       attestrum verify v1 --key release.pub
     """
     if not files and manifest is None:
         raise click.UsageError("Name a manifest, a report, a bundle or a folder of them.")
     signer = options.take_signer(given)
-    against = {name: given.pop(name) for name in ("roots", "sha256s", "corpus", "store", "policy")}
+    names = "roots", "sha256s", "corpus", "store", "against", "policy"
+    brought = {name: given.pop(name) for name in names}
     recipe = options.recipe_from(given) if any(given.values()) else None
     expected = engine.Expected(
-        signer=signer, options=recipe, offline=options.is_offline(), **against
+        signer=signer, options=recipe, offline=options.is_offline(), **brought
     )
     with progress_bar() as progress:
         verdict = engine.verify([*files, *filter(None, [manifest])], expected, progress)
@@ -73,7 +75,7 @@ def verify(files: tuple[str, ...], manifest: str | None, as_json: bool, **given:
     metavar="FILE",
     help="The bundle.  [default: bundle.sigstore.json beside what is signed; for saved rows, NAME.sigstore.json]",
 )
-@options.together(options.force, options.pins, options.policy)
+@options.together(options.force, options.pins, options.policy, options.store, options.against)
 @click.option(
     "--yes",
     "-y",
@@ -106,6 +108,8 @@ def sign(
     roots: tuple[str, ...],
     sha256s: tuple[str, ...],
     policy: str | None,
+    store: str | None,
+    against: tuple[str, ...],
     yes: bool,
     oidc_token_file: str | None,
     trust_config: str | None,
@@ -132,7 +136,9 @@ def sign(
             warn(f"attestrum sign: {caveat}")
 
     keyless = engine.Keyless(consent, oidc_token_file, trust_config, browser=sys.stdin.isatty())
-    expected = engine.Expected(roots, sha256s, policy=policy, offline=options.is_offline())
+    expected = engine.Expected(
+        roots, sha256s, store=store, policy=policy, against=against, offline=options.is_offline()
+    )
     with progress_bar() as progress:
         method = keyless if key is None else engine.WithKey(key, _password)
         bundle = engine.sign(

@@ -239,7 +239,9 @@ class Checks(Vertical):
         verdicts = self.session.verdicts
         lines = [Line(None, "Verdicts")] if verdicts else []
         for kind, verdict in verdicts.items():
-            outcome = verdict.state if verdict.exit_code else "passed"
+            outcome: str = verdict.state if verdict.exit_code else "passed"
+            if verdict.state == "incomplete":
+                outcome = "not run"
             lines.append(Line(_MARKS[outcome], kind.capitalize(), verdict.conclusion))
             if (policy := verdict.policy) is not None:
                 lines.append(Line(_policy_mark(policy), "its policy", str(policy)))

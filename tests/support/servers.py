@@ -133,3 +133,16 @@ def sigstore_mock(tmp_path_factory):
         (folder / "root.json").write_text(json.dumps(config["trustedRoot"]))
         yield SimpleNamespace(config=folder / "trust.json", root=folder / "root.json")
         server.kill()
+
+
+@pytest.fixture
+def cluster():
+    from distributed import LocalCluster
+
+    options = {
+        "dashboard_address": None,
+        "worker_dashboard_address": None,
+        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+    }
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", **options) as cluster:
+        yield cluster

@@ -7,10 +7,9 @@ from attestrum_engine.base.errors import writing
 from attestrum_engine.base.file_kinds import keeps_fields
 from attestrum_engine.base.names import (
     BUNDLE_FILE,
-    DISCLOSURE_FILES,
+    EVIDENCE_FILES,
     FIELDS_FILE,
     MANIFEST_FILE,
-    REPORT_FILES,
     ROOT_FILE,
 )
 from attestrum_engine.base.progress import Progress, Status
@@ -43,7 +42,7 @@ class Download:
     def _fetch_all(self, url: str, reports: bool) -> None:
         name = urls.base_name(url)
         if Path(name).suffix.lower() not in (".parquet", ".json", ".md"):
-            heads = (MANIFEST_FILE, *((*REPORT_FILES, *DISCLOSURE_FILES) if reports else ()))
+            heads = (MANIFEST_FILE, *(EVIDENCE_FILES if reports else ()))
             try:
                 found = [head for head in heads if self._fetch_if_there(url, head)]
             except Refused:

@@ -3,23 +3,9 @@ import sys
 from pathlib import Path
 
 import psutil
-import pytest
 
 import attestrum_engine as engine
 from tests.support import corpora, tree
-
-
-@pytest.fixture
-def cluster():
-    from distributed import LocalCluster
-
-    options = {
-        "dashboard_address": None,
-        "worker_dashboard_address": None,
-        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
-    }
-    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", **options) as cluster:
-        yield cluster
 
 
 def test_a_cluster_seal_has_the_bytes_of_a_local_one_though_a_worker_is_killed(cluster):

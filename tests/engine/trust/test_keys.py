@@ -31,14 +31,14 @@ def cosign(*arguments):
     return subprocess.run([tool("cosign"), *arguments], capture_output=True, text=True, timeout=60)
 
 
-def cosign_verifies(key, bundle, file):
+def cosign_verifies(key, bundle, file, kind=TYPE):
     options = (
         "--new-bundle-format",
         "--insecure-ignore-tlog",
         "--trusted-root",
         "root.json",
         "--type",
-        TYPE,
+        kind,
     )
     return (
         cosign(
@@ -78,6 +78,17 @@ def test_cosign_and_we_accept_each_others_keys_and_bundles(demo, attestrum, make
         "Signed by"
         in attestrum("verify", "theirs.json", "v1/manifest.parquet", "--key", "k.pub").out
     )
+
+
+def test_cosign_accepts_signed_findings_and_overlap(planted, keys, unlocked_keys, attestrum):
+    against = "--against", "probes.jsonl"
+    for command in "scan", "overlap":
+        attestrum(command, "new", "--out", "out", *against)
+    attestrum("sign", "out", "new", "--key", "ours.key", *against)
+    given = "ours.pub", "out/bundle.sigstore.json"
+    for name in "findings.json", "findings.md", "overlap.json", "overlap.csv":
+        assert cosign_verifies(*given, f"out/{name}", "urn:attestrum-tui:export:v1")
+    assert not cosign_verifies(*given, "probes.jsonl", "urn:attestrum-tui:export:v1")
 
 
 def test_the_statement(keys, attestrum, monkeypatch):

@@ -1,0 +1,90 @@
+"""Sums over distinct documents for each label, of which there may be more than memory holds."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from attestrum_engine.base.index import frame_bytes, frame_from
+from attestrum_engine.base.spool import Spool
+
+HELD_LABELS = 1 << 17
+PARTITIONS = 64
+
+
+class Ranked(NamedTuple):
+    first: list[dict[str, Any]]
+    """The keys and the sums of each. Ties go by the keys."""
+    other_labels: int
+    rest: dict[str, int]
+
+
+class LabelCounts:
+    """Takes chunks of rows in the manifest's order, with the columns `document` and `copies`.
+
+    A document counts once for each label that its copies have, with their greatest values.
+    """
+
+    def __init__(self, keys: Sequence[str], counters: Sequence[str]) -> None:
+        self._keys, self._counters = list(keys), list(counters)
+        self._last: list[pl.DataFrame] = []
+        """The last document, whose copies may go on in the next chunk."""
+        self._held: list[pl.DataFrame] = []
+        self._spool = Spool(np.uint8, in_memory_bytes=1)
+        self._spilled: dict[object, list[tuple[int, int]]] = {}
+
+    def add(self, rows: pl.DataFrame) -> None:
+        is_copied = rows["copies"] > 1
+        rows = rows.select("document", *self._keys, *self._counters)
+        copied = pl.concat([*self._last, rows.filter(is_copied)])
+        copied = copied.group_by("document", *self._keys).max()
+        is_last = pl.col("document") == pl.col("document").max()
+        self._last = [copied.filter(is_last)]
+        self._hold(pl.concat([rows.filter(~is_copied), copied.filter(~is_last)]))
+
+    def ranked(self, counters: Sequence[str], most: int) -> Mapping[str, Ranked]:
+        """For each counter, the labels that have the most of it. Call it once, at the end."""
+        self._hold(pl.concat(self._last))
+        labels, totals, leaders = 0, dict.fromkeys(self._counters, 0), []
+        for part in self._partitions():
+            labels += len(part)
+            totals = {name: total + int(part[name].sum()) for name, total in totals.items()}
+            leaders += [self._leaders(part, counter, most) for counter in counters]
+        candidates, ranked = pl.concat(leaders).unique(self._keys), {}
+        for counter in counters:
+            first = self._leaders(candidates, counter, most)
+            rest = {name: total - int(first[name].sum()) for name, total in totals.items()}
+            ranked[counter] = Ranked(first.to_dicts(), labels - len(first), rest)
+        return ranked
+
+    def _leaders(self, sums: pl.DataFrame, counter: str, most: int) -> pl.DataFrame:
+        order = [-pl.col(counter), *self._keys]
+        some = sums.lazy().filter(pl.col(counter) > 0)
+        return some.sort(order, nulls_last=True).head(most).collect()
+
+    def _summed(self, parts: Sequence[pl.DataFrame]) -> pl.DataFrame:
+        sums = pl.col(self._counters).cast(pl.Int64).sum()
+        return pl.concat(parts).group_by(self._keys).agg(sums)
+
+    def _hold(self, documents: pl.DataFrame) -> None:
+        self._held = [self._summed([*self._held, self._summed([documents])])]
+        if len(self._held[0]) > HELD_LABELS:
+            self._spill()
+
+    def _spill(self) -> None:
+        """The hash only says where a label waits, so it has no say in any answer."""
+        sums = self._held.pop().with_columns(partition=pl.struct(self._keys).hash() % PARTITIONS)
+        for number, part in sums.partition_by("partition", include_key=False, as_dict=True).items():
+            start = len(self._spool)
+            self._spool.append(np.frombuffer(frame_bytes(part), np.uint8))
+            self._spilled.setdefault(number, []).append((start, len(self._spool)))
+
+    def _partitions(self) -> Iterator[pl.DataFrame]:
+        if not self._spilled:
+            yield self._held[0]
+            return
+        if self._held:
+            self._spill()
+        for spans in self._spilled.values():
+            yield self._summed([frame_from(self._spool.read(*span).tobytes()) for span in spans])

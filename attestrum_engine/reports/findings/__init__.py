@@ -1,0 +1,1 @@
+"""findings.json and findings.md, and the scan that writes them."""
