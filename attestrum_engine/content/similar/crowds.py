@@ -33,7 +33,6 @@ class CrowdedBuckets:
     def __init__(self, documents: int) -> None:
         self._crowds_of = np.zeros(documents, np.uint8)
         self._bands: dict[int, _Band] = {}
-        self._with_hubs = Spool(uint64)
 
     def add(self, band: int, buckets: Buckets) -> None:
         if (rows := buckets.is_crowded).any():
@@ -44,20 +43,18 @@ class CrowdedBuckets:
         """The members of the crowds that are not one group."""
         is_unsettled = np.zeros(len(self._crowds_of), bool)
         for band in self._bands.values():
-            hubs, is_split = self._hubs(band), np.zeros(band.crowds, bool)
+            is_split, roots = np.zeros(band.crowds, bool), groups.roots(self._hubs(band))
             for crowds, members in band.members():
-                own = hubs[crowds]
-                is_apart = groups.roots(members) != groups.roots(own)
-                is_split[crowds[is_apart]] = True
-                pairs = np.minimum(own, members), np.maximum(own, members)
-                self._with_hubs.append(packed(pairs)[is_apart])
+                is_split[crowds[groups.roots(members) != roots[crowds]]] = True
             for crowds, members in band.members():
                 is_unsettled[members[is_split[crowds]]] = True
         return is_unsettled
 
     def with_hubs(self) -> Iterator[Pairs]:
-        """Each member with each of its hubs that `unsettled` found in another group."""
-        return map(unpacked, self._with_hubs.batches(STEP))
+        for band in self._bands.values():
+            hubs = self._hubs(band)
+            for crowds, members in band.members():
+                yield np.minimum(hubs[crowds], members), np.maximum(hubs[crowds], members)
 
     def _hubs(self, band: "_Band") -> Indices:
         best = np.zeros(band.crowds, uint64)

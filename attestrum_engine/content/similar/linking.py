@@ -56,7 +56,8 @@ class Linking:
         self._join_equals()
         self._check(self._sharing_buckets())
         if (is_unsettled := self._crowds.unsettled(self._groups)).any():
-            self._check(chain(self._crowds.with_hubs(), self._sharing_rare_runs(is_unsettled)))
+            with_hubs = map(self._groups.apart, self._crowds.with_hubs())
+            self._check(chain(with_hubs, self._sharing_rare_runs(is_unsettled)))
         return self._groups
 
     def _keyed(self, keys: Spool) -> Keyed:
@@ -88,7 +89,6 @@ class Linking:
                 yield from pairs_within(buckets, CROWD)
 
     def _sharing_rare_runs(self, is_member: Mask) -> Iterator[Pairs]:
-        self._sets.read(is_member, self._progress)
         crowd = self._sets, is_member
         for buckets in buckets_of(RareRuns([crowd], self._progress).keys(crowd), self._documents):
             yield from pairs_within(buckets, NEIGHBOURS)
@@ -99,7 +99,7 @@ class Linking:
             self._progress(Status("Sorting pairs", 0, 1))
             self._groups.join(some.linked)
             unchecked.append(packed(some.unchecked))
-        wanted = np.zeros(self._documents, bool)
+        wanted = self._crowds.unsettled(self._groups)  # The next round would read them anyway.
         for left, right in self._still_apart(unchecked, "Sorting pairs"):
             wanted[left] = wanted[right] = True
         self._sets.read(wanted, self._progress)

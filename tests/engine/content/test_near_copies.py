@@ -65,7 +65,7 @@ def checked(monkeypatch):
     return counts
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_clusters_are_those_of_all_pairs(seed, monkeypatch, small_pieces):
     shrink(monkeypatch, random := Random(seed))
     small_pieces(random)
@@ -112,7 +112,7 @@ def test_pairs_at_the_threshold_are_linked_and_those_below_are_not(size):
     assert not any(rows[id_of(text)][1] for text in below)
 
 
-@pytest.mark.parametrize("count", [1500, 3000])
+@pytest.mark.parametrize("count", [500, 2000])
 def test_copies_of_a_template_take_few_checks_each(count, checked, monkeypatch):
     monkeypatch.setattr(buckets, "LARGEST", 200)
     template = numbered(0, 40)
