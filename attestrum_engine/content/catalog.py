@@ -31,4 +31,12 @@ def analysis_for(column: str, settings: ContentSettings, progress: Progress) -> 
         from attestrum_engine.content.similar.clusters import NearCopies
 
         return NearCopies()
+    if column == "detected_language":
+        from attestrum_engine.content.language.detection import DetectedLanguage
+
+        return DetectedLanguage()
+    if column == "stated_license":
+        from attestrum_engine.content.stated_license import StatedLicense
+
+        return StatedLicense()
     raise UsageError(f"There is no analysis for {column}.")

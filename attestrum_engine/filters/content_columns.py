@@ -6,8 +6,11 @@ import polars as pl
 
 from attestrum_engine.base.text import counted
 from attestrum_engine.filters.column import Column, Source
+from attestrum_engine.filters.contradictions import contradiction
 from attestrum_engine.filters.lenses import BY_TENTHS, BY_VALUE, Buckets
 from attestrum_engine.filters.terms import CONTENT
+from attestrum_engine.labels.language_kinship import contradicts_language
+from attestrum_engine.labels.license_terms import contradicts_license
 
 
 def _found(
@@ -30,6 +33,28 @@ def _count(name: str, title: str, one: str, several: str | None = None) -> Colum
     return _found(name, pl.Int64(), title, Buckets(label, "falling", speak_for_themselves=True))
 
 
+def _wrong(name: str, label: str, values: pl.Expr) -> Column:
+    def said(is_wrong: bool) -> str:
+        return f"text contradicts its {label}" if is_wrong else f"text fits its {label}"
+
+    buckets = Buckets(said, "falling", speak_for_themselves=True)
+    title, unknown, known = f"Wrong {label}", "can't tell", "checked"
+    return Column(name, pl.Boolean(), title, Source.DERIVED, values, unknown, known, buckets)
+
+
+CONTRADICTIONS = [
+    _wrong(
+        "wrong_language",
+        "language",
+        contradiction("language", "detected_language", contradicts_language),
+    ),
+    _wrong(
+        "wrong_license",
+        "licence",
+        contradiction("license_spdx", "stated_license", contradicts_license),
+    ),
+]
+
 PERSONAL_DATA = [
     _count("emails", "E-mail addresses", "e-mail address", "e-mail addresses"),
     _count("phone_numbers", "Phone numbers", "phone number"),
@@ -49,6 +74,7 @@ OF_CONTENT = [
     *PERSONAL_DATA,
     _found("detected_language", pl.String(), "Detected language", BY_VALUE),
     _found("stated_license", pl.String(), "Stated licence", BY_VALUE),
+    *CONTRADICTIONS,
 ]
 
 _UNPAIRED = "in both versions, or unread"

@@ -4,8 +4,11 @@ import re
 
 from attestrum_engine.base.names import CODE_NAMES
 from attestrum_engine.labels import languages
+from attestrum_engine.labels.language_kinship import as_detected
+from attestrum_engine.labels.license_terms import NONE, OTHER, RESERVED
 
 DIGESTS = ("document_id", "sha256")
+_SPELT_AS = {"detected_language": "language", "stated_license": "license_spdx"}
 _PLAINLY_NORMAL = {
     "language": r"(?!au|ge|in|ir|iw|ji|ju|jw|mo|od|oy|pe|sh|tl|tu)[a-z]{2}",
     "registered_domain": r"[a-z0-9-]+\.[a-z]+",
@@ -34,7 +37,12 @@ def spellings(column: str, value: str) -> list[str]:
 
 def current_spellings(column: str, value: str) -> list[str]:
     """The value as written, which other writers may have stored, and as a seal would store it."""
-    normal = _as_sealed(label_of(column), value)
+    if column == "stated_license" and value.lower() in (NONE, OTHER, RESERVED):
+        normal: str | None = value.lower()
+    else:
+        normal = _as_sealed(_SPELT_AS.get(column, label_of(column)), value)
+    if column == "detected_language" and normal:
+        normal = as_detected(normal)
     return [value] if normal is None or normal == value else [value, normal]
 
 
