@@ -38,7 +38,9 @@ class Session:
         manifests = [open_manifest(one, progress) for one in launch.manifests]
         if launch.policy is None:
             return cls(launch, manifests)
-        return cls(launch, manifests, gating.read_policy(launch.policy, columns_of(manifests)))
+        rules = gating.read_policy(launch.policy, columns_of(manifests))
+        launch.settings.require_for({name for rule in rules for name in rule.columns})
+        return cls(launch, manifests, rules)
 
     def load(self, progress: Progress) -> Self:
         index = Index.of_user() if self.launch.cache else NO_INDEX

@@ -9,6 +9,7 @@ from attestrum_engine.base.names import CHANGES, COMPARED_LABELS
 from attestrum_engine.filters.columns import EXCLUSION_COLUMNS, RELABEL_COLUMNS
 from attestrum_engine.filters.condition import Condition, column_sql
 from attestrum_engine.filters.content_columns import OF_EDITS
+from attestrum_engine.filters.terms import is_term
 
 _ONLY_INCLUDED = frozenset({"included", "included = TRUE", "included IS TRUE"})
 _ABOUT_EXCLUSION = EXCLUSION_COLUMNS | {"old_included", "new_included"}
@@ -92,7 +93,8 @@ def may_hold(condition: Condition, change: str | None) -> Condition:
 
 
 def _is_known(column: str) -> Condition:
-    return Condition(f"{column_sql(column)} IS NOT NULL", pl.col(column).is_not_null())
+    sql = column if is_term(column) else column_sql(column)
+    return Condition(f"{sql} IS NOT NULL", pl.col(column).is_not_null())
 
 
 def _terms(condition: Condition) -> list[exp.Expr]:

@@ -71,7 +71,7 @@ class Written:
     def checked(self, made: dict[str, bytes], known: Json, agrees: "Agreement") -> list[Remade]:
         """Against the files that were `made` now, of which the first is the JSON."""
         ours = json.loads(next(iter(made.values())))
-        if reason := _reason_to_differ(self.stated, ours):
+        if reason := reason_to_differ(self.stated, ours):
             return self.left_open(Obstacle(reason), known, agrees)
         remade = [compared(report, made[report.kind], {}) for report in self.reports]
         if any(block["unread"] for block in _blocks(ours, "unread_digest").values()):
@@ -157,7 +157,7 @@ def _chosen(stated: dict[str, str], given: Sequence[PathLike]) -> list[PathLike]
     return chosen
 
 
-def _reason_to_differ(stated: Json, ours: Json) -> str | None:
+def reason_to_differ(stated: Json, ours: Json) -> str | None:
     """Why an honest report could have other figures than ours. None if it could not."""
     with suppress(*MALFORMED):
         methods = _paired(stated, ours, "parameters")
@@ -183,10 +183,10 @@ def _other_unread(coverages: Sequence[tuple[Json, Json]]) -> str | None:
     if not differing or not any(_lacking(one) for two in coverages for one in two):
         return None
     if not any(own["read"]["documents"] for _, own in coverages):
-        has_read = any(theirs["read"]["documents"] for theirs, _ in coverages)
-        is_only_digest = all(theirs["unread"] == own["unread"] for theirs, own in coverages)
-        if has_read or is_only_digest:  # With nothing read on either side, the digest is known.
-            return NOTHING_READ if has_read else None
+        if any(theirs["read"]["documents"] for theirs, _ in coverages):
+            return NOTHING_READ
+        if all(theirs["unread"] == own["unread"] for theirs, own in coverages):
+            return None  # Neither read anything, so the digests must agree.
     theirs, own = differing[0]
     return (
         f"other documents went unread. It had no sound copy of {counted(_lacking(theirs), 'document')}, "

@@ -1,15 +1,27 @@
 """findings.json and findings.md are checked by scanning again."""
 
+import json
 import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
+from attestrum_engine.base.files import PathLike
+from attestrum_engine.base.messages import Message
 from attestrum_engine.base.names import FINDINGS_FILES
 from attestrum_engine.content.settings import ContentSettings
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.reports.findings.data import VERSION
 from attestrum_engine.reports.findings.text import TITLE, findings_markdown
-from attestrum_engine.verifying.content_reports import Json, Obstacle, Written, with_probes
+from attestrum_engine.verifying.checks import first_difference
+from attestrum_engine.verifying.content_reports import (
+    MALFORMED,
+    Json,
+    Obstacle,
+    Written,
+    reason_to_differ,
+    with_probes,
+)
 from attestrum_engine.verifying.evidence import Case, Evidence, best_of, by_marks
 from attestrum_engine.verifying.file import Report
 from attestrum_engine.verifying.remaking import Remade, difference
@@ -24,17 +36,53 @@ def _check(reports: Sequence[Report], case: Case) -> Iterator[Remade]:
 
 
 def _remade(written: Written, manifests: Sequence[Manifest], case: Case) -> list[Remade]:
+    known = {"version": VERSION, "merkle_roots": list(map(case.root_of, manifests))}
+    probes = written.probes(case.expected.against)
+    if not isinstance(probes, Obstacle):
+        return with_probes(
+            written.checked(_scanned(manifests, probes, case), known, _agrees), probes
+        )
+    if probes.fault:
+        return written.left_open(probes, known, _agrees)
+    # Probes are often private, and all but the overlap can be checked without them.
+    ours, stated = json.loads(_scanned(manifests, [], case)[JSON]), _less_overlap(written.stated)
+    if reason := reason_to_differ(stated, ours):
+        return written.left_open(
+            Obstacle(Message(probes.reason, ". Also, ", reason)), known, _agrees
+        )
+    if fault := first_difference(stated, ours):
+        return written.failed(f"with its overlap left out, {fault}")
+    return written.left_open(
+        Obstacle(Message(probes.reason, ". Its other figures hold")), known, _agrees
+    )
+
+
+def _scanned(
+    manifests: Sequence[Manifest], probes: Sequence[PathLike], case: Case
+) -> dict[str, bytes]:
     from attestrum_engine.base.index import Index
     from attestrum_engine.reports.findings import scan
 
-    known = {"version": VERSION, "merkle_roots": list(map(case.root_of, manifests))}
-    probes = written.probes(case.expected.against)
-    if isinstance(probes, Obstacle):
-        return written.left_open(probes, known, _agrees)
     settings = ContentSettings(case.expected.store, probes)
     with tempfile.TemporaryDirectory(prefix="attestrum-") as work:
-        findings = scan.compute(manifests, settings, Index.of_one_run(Path(work)), case.progress)
-    return with_probes(written.checked(scan.files(findings), known, _agrees), probes)
+        index = Index.of_one_run(Path(work))
+        return scan.files(scan.compute(manifests, settings, index, case.progress))
+
+
+def _less_overlap(stated: Json) -> Json:
+    """As a scan with no probes would have it."""
+    from attestrum_engine.query.findings.kinds import OF_OVERLAP
+
+    findings, kinds = json.loads(json.dumps(stated)), {kind.name for kind in OF_OVERLAP}
+    with suppress(*MALFORMED):  # The comparison says where.
+        for corpus in findings["corpora"]:
+            runs = corpus["analyses"]
+            corpus["analyses"] = [run for run in runs if run["method"]["name"] != "overlap"]
+            corpus["kinds"] = [one for one in corpus["kinds"] if one["kind"] not in kinds]
+            corpus["overlap"] = None
+        for kind in kinds if findings["changes"] else ():
+            del findings["changes"]["share_moved"][kind]
+    return findings
 
 
 def _agrees(report: Report, stated: Json) -> str | None:

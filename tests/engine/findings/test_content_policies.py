@@ -46,6 +46,16 @@ def test_what_is_matched_and_what_is_undecided(planted, where, more, with_store,
     assert measured(where, **more) == without
 
 
+@pytest.mark.parametrize(
+    "where", ["similarity < 1 AND content LIKE '%.%' IS NOT TRUE", "wrong_license"]
+)
+def test_a_rules_documents_can_be_listed_again(planted, where):
+    (finding,) = engine.export(["old", "new"], "out", policy=rule(where)).gate.findings
+    audit = engine.audit("old", "new")
+    listed = audit.total(audit.scope(finding.scope.where.sql)).documents
+    assert listed == finding.now.matched + finding.now.undecided > 0
+
+
 def test_the_report_says_what_was_read_and_how(planted, attestrum):
     export = "old", "new", "--export", "out", "--policy", "content.toml"
     assert "--against" in attestrum(*export, code=2).err

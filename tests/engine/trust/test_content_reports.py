@@ -104,7 +104,7 @@ def relabel():
 
 
 BOTH = {("findings.json", "report"), ("findings.md", "report")}
-JSON, MARKDOWN = {("findings.json", "report")}, {("findings.md", "report")}
+MARKDOWN = {("findings.md", "report")}
 
 # What is done, what verify is given, the checks that fail, and words of the first one's explanation.
 TAMPERING = {
@@ -122,11 +122,17 @@ TAMPERING = {
         BOTH,
         "damaged",
     ),
-    "another root, with no probes to check by": (
-        forged(lambda report: report["merkle_roots"].reverse()),
+    "a hidden secret, with no probes to check by": (
+        forged(no_secrets),
         "scan old new",
-        JSON,
-        "merkle_roots[0]",
+        BOTH,
+        "documents is 0, and should be 4",
+    ),
+    "another root, with no probes to check by": (
+        forged(lambda report: report.update(merkle_root="0" * 64), path="overlap/overlap.json"),
+        "overlap new",
+        {("overlap.json", "report")},
+        "merkle_root",
     ),
     "edited Markdown, with no probes to check by": (
         replaced(
@@ -191,7 +197,7 @@ def test_tampering_fails(verify, name):
 
 
 NOT_RUN = {
-    "no probes": (lambda: None, "scan old new", "Give them with --against"),
+    "no probes": (lambda: None, "scan old new", "--against FILE. Its other figures hold"),
     "no probes for a policy": (lambda: None, "gate old new --policy content.toml", "--against"),
     "no store": (lambda: shutil.rmtree(".attestrum"), FINDINGS, "Name one with --store"),
     "no store for overlap": (lambda: shutil.rmtree(".attestrum"), OVERLAP, "--store"),
