@@ -42,7 +42,8 @@ WHOLE_TEXT_BYTES = 32 * MIB
 """A document that an analysis holds whole. It reads a longer one in pieces, or leaves it unread."""
 
 PROBES = 2_000_000
-PROBE_WORDS = 40_000_000
+PROBE_WORDS = 50_000_000
+PROBE_RUNS = 30_000_000
 """In all the files that `overlap` looks for at a time. Their runs are held in memory."""
 
 PROBE_CHARACTERS = 16_000_000

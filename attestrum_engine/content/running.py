@@ -122,8 +122,9 @@ class _Kept:
 
     def result(self) -> _Mapped:
         """The entry keeps the rows of other versions' documents too."""
-        rows = pa.concat_batches(self._batches)
-        if len(self._batches) > 1:
+        rows, has_new = pa.concat_batches(self._batches), len(self._batches) > 1
+        self._batches.clear()  # A row may be large.
+        if has_new and self._index is not NO_INDEX:
             self._index.write(
                 self.analysis.key, [self._held_keys.tobytes(), rows.serialize().to_pybytes()]
             )

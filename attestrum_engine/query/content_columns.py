@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from threading import Condition
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import polars as pl
 
@@ -19,6 +19,8 @@ from attestrum_engine.manifest.reader import Manifest
 
 if TYPE_CHECKING:
     from attestrum_engine.content.analysis import Analysis, Found
+    from attestrum_engine.content.overlap.analysis import ProbeOverlap
+    from attestrum_engine.content.overlap.holding import HeldProbe
     from attestrum_engine.content.reader import Reader
 
 _OF_EDITS = frozenset(column.name for column in OF_EDITS)
@@ -85,6 +87,15 @@ class ContentColumns:
         return [
             pl.Series(name, self._found[side, name].columns[name].take(numbers)) for name in names
         ]
+
+    def probes_held(
+        self, side: int, document_id: str, progress: Progress = unwatched
+    ) -> "list[HeldProbe] | None":
+        """What gives a document its `overlap`. Only that document is read."""
+        from attestrum_engine.content.overlap.holding import probes_held
+
+        analysis = cast("ProbeOverlap", self.analysis("overlap", progress))
+        return probes_held(analysis, self.reader(side, progress), document_id, progress)
 
     def coverages(self) -> dict[tuple[int, str], Coverage]:
         """Of each side and column that has been worked out."""

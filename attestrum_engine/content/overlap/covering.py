@@ -81,7 +81,9 @@ class Cover:
 
     def add(self, numbers: Indices, hits: pa.BinaryArray) -> None:
         batch = pa.record_batch([numbers, hits], ["number", "hits"])
-        batch = batch.filter(pc.greater(pc.binary_length(hits), 0))
+        has_hits = pc.greater(pc.binary_length(hits), 0)
+        if has_hits.false_count:
+            batch = batch.filter(has_hits)
         if len(batch):
             self._held.append(batch)
             self._held_bytes += batch.nbytes
@@ -108,9 +110,10 @@ class Cover:
     def _put_aside(self) -> None:
         if not self._held:
             return
-        batch = pa.concat_batches(self._held)
+        batch = self._held[0] if len(self._held) == 1 else pa.concat_batches(self._held)
         self._held, self._held_bytes = [], 0
-        batch = batch.take(pc.sort_indices(batch["hits"]))
+        if len(batch) > 1:  # One alone may be too large to copy.
+            batch = batch.take(pc.sort_indices(batch["hits"]))
         offsets = np.frombuffer(batch["hits"].buffers()[1], np.int32, len(batch) + 1) // 4
         hits = np.frombuffer(batch["hits"].buffers()[2], np.uint32, offsets[-1])
         shared, steps = np.zeros(len(batch), np.int64), np.zeros(len(batch), np.int64)
@@ -126,7 +129,8 @@ class Cover:
             self._walks.append(_Walk(documents, range(first, last)))
         fields = [batch["number"].to_numpy(), np.diff(offsets), shared]
         self._documents.append(np.rec.fromarrays(fields, _DOCUMENT))
-        self._hits.append(hits)
+        for start in range(0, len(hits), 1 << 20):  # A spool copies what it is given at first.
+            self._hits.append(hits[start : start + (1 << 20)])
 
     def _require_feasible(self, hits: int) -> None:
         if self._steps > limits.OVERLAP_STEPS + limits.OVERLAP_STEPS_PER_HIT * hits:

@@ -14,6 +14,7 @@ from attestrum_engine.content.overlap.reading import probes_in
 from attestrum_engine.content.overlap.results import best_probes
 from attestrum_engine.content.reader import Reader
 from attestrum_engine.content.running import run
+from attestrum_engine.store.tables import ID, find
 
 
 class HeldProbe(NamedTuple):
@@ -26,14 +27,15 @@ class HeldProbe(NamedTuple):
 def probes_held(
     analysis: ProbeOverlap,
     reader: Reader,
-    number: int,
+    document_id: str,
     progress: Progress = unwatched,
     *,
     most: int = 100,
 ) -> list[HeldProbe] | None:
-    """With the largest share first. None if the document of this number is unread."""
+    """With the largest share first. None if the document is unread, or not in this version."""
     among = np.zeros(len(reader.documents), bool)
-    among[number] = True
+    numbers, is_there = find(reader.documents.ids, np.frombuffer(bytes.fromhex(document_id), ID))
+    among[numbers[is_there]] = True
     (found,) = run(reader, [analysis], reader.documents.states(among), progress)
     if not found.coverage.read.documents:
         return None

@@ -16,8 +16,10 @@ from attestrum_engine.content.overlap.files import ProbeFile
 from attestrum_engine.content.overlap.reading import Probe, probes_in
 from attestrum_engine.content.overlap.table import FEWEST_WORDS, RUN_WORDS, Table, table_of
 from attestrum_engine.content.texts import Texts
+from attestrum_engine.content.values import disk_array
 from attestrum_engine.content.words import Hashes, HashLists, runs_of
 from attestrum_engine.sources.skipped import Skipped, counting
+from attestrum_engine.store.tables import release
 
 BATCH_CHARACTERS = 1 << 20
 SORTED_AT_ONCE = 1 << 21
@@ -144,6 +146,7 @@ def _require_within_limits(found: _Runs, file: ProbeFile) -> None:
     for count, limit, what in (
         (len(found.words), limits.PROBES, "probes"),
         (found.total_words, limits.PROBE_WORDS, "words of probes"),
+        (len(found.runs), limits.PROBE_RUNS, "runs of words"),
     ):
         if count > limit:
             raise InputError(
@@ -153,10 +156,11 @@ def _require_within_limits(found: _Runs, file: ProbeFile) -> None:
 
 
 def _sorted(runs: Spool, progress: Progress) -> tuple[Hashes, Counts]:
-    hashes, places, done = np.empty(len(runs), np.uint64), np.empty(len(runs), np.uint32), 0
+    hashes, places, done = np.empty(len(runs), np.uint64), disk_array(len(runs), np.uint32), 0
     batches = (runs.read(at, at + SORTED_AT_ONCE) for at in range(0, len(runs), SORTED_AT_ONCE))
     for some in sorted_records(batches, "hash", SORTED_AT_ONCE, progress):
         rows = slice(done, done + len(some))
         hashes[rows], places[rows] = some["hash"], some["place"]
         done += len(some)
+        release(places)  # They are not needed until the pass is over.
     return hashes, places

@@ -52,35 +52,35 @@ def table_of(hashes: Hashes, short_starts: Hashes, short_lengths: Collection[int
 
 def hits_of(table: Table, words: HashLists) -> pa.BinaryArray:
     """Each text's hits, as 32-bit numbers."""
-    return _as_binary(*_keys(table, words, _none_seen(table)))
+    hits, ends = _hits(table, words, _none_seen(table))
+    return _as_binary(hits.data, ends)
 
 
 def hits_of_long(table: Table, pieces: Iterable[Hashes]) -> pa.BinaryArray:
-    """Of one text, whose words come in pieces."""
-    seen, keys, words = _none_seen(table), [], np.empty(0, uint64)
+    """Of one text, whose words come in pieces. Few are so long, so their order hardly matters."""
+    seen, hits, words = _none_seen(table), bytearray(), np.empty(0, uint64)
     for piece in pieces:
         words = np.concatenate([words[1 - RUN_WORDS :], piece])
-        keys.append(_keys(table, HashLists(words, np.array([0, len(words)])), seen)[0].copy())
-    every = np.concatenate([np.empty(0, uint64), *keys])
-    del keys
-    return _as_binary(every, np.array([0, len(every)]))
+        hits += _hits(table, HashLists(words, np.array([0, len(words)])), seen)[0].data
+    return _as_binary(memoryview(hits), np.array([0, len(hits) // 4]))
 
 
 def _none_seen(table: Table) -> Hashes:
     return np.zeros(len(table.hashes) // 64 + 1, uint64)
 
 
-def _keys(table: Table, words: HashLists, seen: Hashes) -> tuple[Hashes, Offsets]:
+def _hits(table: Table, words: HashLists, seen: Hashes) -> tuple[NDArray[np.uint32], Offsets]:
     most = np.minimum(words.lengths * (1 + len(table.short_lengths)), len(table.hashes)).sum()
     keys, ends = np.empty(most, uint64), np.zeros(len(words.offsets), np.int64)
     sums = np.empty(words.lengths.max(initial=0) + 1, uint64)
     _find(table, words.hashes, words.offsets, sums, seen, keys, ends)
-    return keys[: ends[-1]], ends
-
-
-def _as_binary(keys: Hashes, ends: Offsets) -> pa.BinaryArray:
+    keys = keys[: ends[-1]]
     keys.sort()
-    buffers = [None, pa.py_buffer((ends * 4).astype(np.int32)), pa.py_buffer(keys.astype("u4"))]
+    return keys.astype(np.uint32), ends
+
+
+def _as_binary(hits: memoryview, ends: Offsets) -> pa.BinaryArray:
+    buffers = [None, pa.py_buffer((ends * 4).astype(np.int32)), pa.py_buffer(hits)]
     return pa.Array.from_buffers(pa.binary(), len(ends) - 1, buffers)
 
 

@@ -21,7 +21,7 @@ from attestrum_engine.sources.layouts import (
     unread,
 )
 from attestrum_engine.sources.listing import Listing
-from attestrum_engine.sources.options import Options
+from attestrum_engine.sources.options import EveryField, Options
 
 _DESCRIBED = (unread, delta, saved_dataset, img2dataset)
 """Each has `apply(listing)`, and `MARKS`: a pattern for the names that show the layout."""
@@ -52,7 +52,8 @@ def arranged(
         spark.apply(listing)
         if described.is_dataset or options.recipe or any(file.format for file in listing.files):
             cards.apply(listing, described.names)
-            _refuse_mixture(listing, is_archive)
+            if not isinstance(options, EveryField):
+                _refuse_mixture(listing, is_archive)
     sidecars.apply(listing)
 
     files = []
