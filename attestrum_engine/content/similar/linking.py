@@ -12,7 +12,6 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import chain
 
-import numpy as np
 from numpy import uint64
 
 from attestrum_engine.base.progress import Progress, Status
