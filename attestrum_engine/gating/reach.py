@@ -14,7 +14,6 @@ from attestrum_engine.filters.terms import is_term
 _ONLY_INCLUDED = frozenset({"included", "included = TRUE", "included IS TRUE"})
 _ABOUT_EXCLUSION = EXCLUSION_COLUMNS | {"old_included", "new_included"}
 _ABOUT_EDITS = frozenset(column.name for column in OF_EDITS)
-_NOT_EDITED = "(NOT (added OR removed) OR coalesce(edit = 'none', false))"
 
 
 def asks_about_excluded_rows(condition: Condition) -> bool:
@@ -70,8 +69,10 @@ def may_hold(condition: Condition, change: str | None) -> Condition:
             known.append(f"({old} IS NULL) = ({new} IS NULL)")
     if of_edits := sorted(others & _ABOUT_EDITS):
         others -= _ABOUT_EDITS
-        inapplicable.append(_NOT_EDITED)
-        known += [f"({_NOT_EDITED} OR {name} IS NOT NULL)" for name in of_edits]
+        changed = "removed" if change == "removed" else "added"
+        unpaired = f"(NOT {changed} OR coalesce(edit = 'none', false))"
+        inapplicable.append(unpaired)
+        known += [f"({unpaired} OR {name} IS NOT NULL)" for name in of_edits]
     if "wrong_license" in others:
         others.remove("wrong_license")
         inapplicable.append("coalesce(stated_license = 'none', false)")
