@@ -96,6 +96,13 @@ MEANINGS = {
     r"split_part(source_url, '/', 5) ~ '^\d+$' AND split_part(source_url, '/', 5)::int < 10": lambda row: (
         row.source_url.split("/")[4:5] in [[str(n)] for n in range(10)]
     ),
+    "content ILIKE '%orchard%' AND language = 'en'": lambda row: (
+        "orchard" in (row.content or "").lower() and row.language == "en"
+    ),
+    r"has_phrase(content, 'rewards patience') OR content ~ 'no\. [0-9]{3}'": lambda row: re.search(
+        r"(?i:\brewards\W+patience\b)|no\. [0-9]{3}", row.content or ""
+    ),
+    "length(content) < 200 OR content IS NULL": lambda row: len(row.content or "") < 200,
 }
 """What each filter of the docs says, in Python. A new filter there needs its meaning here."""
 
@@ -103,6 +110,13 @@ MEANINGS = {
 @pages_with("sql")
 def test_filters(page, attestrum):
     rows = [SimpleNamespace(**row) for row in pq.read_table("v1/manifest.parquet").to_pylist()]
+    stored = {
+        one["document_id"]: one["content"].decode()
+        for part in engine.contents("v1").batches()
+        for one in part.to_pylist()
+    }
+    for row in rows:
+        row.content = stored.get(row.document_id)
     for where in "".join(blocks(page, "sql")).splitlines():
         listed = attestrum("list", "v1", "--where", where).out.splitlines()
         found = {json.loads(line)["input_ordinal"] for line in listed}
