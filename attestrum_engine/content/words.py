@@ -127,7 +127,7 @@ def _hash_words(
                 within = zero - uint64(value != zero)
                 hashes[count] = word
                 count += uint64(word != zero) & ~within
-                word = (word * BASE + value) & within
+                word = word * (BASE & within) + value
                 at += one
                 continue
             point, after = code_point(data, at)

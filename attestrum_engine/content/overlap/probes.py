@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,11 +10,17 @@ from numpy.typing import NDArray
 from attestrum_engine.base import limits
 from attestrum_engine.base.errors import InputError
 from attestrum_engine.base.progress import Progress, Status
-from attestrum_engine.base.sorting import Records, sorted_records
+from attestrum_engine.base.sorting import sorted_records
 from attestrum_engine.base.spool import Spool
 from attestrum_engine.content.overlap.files import ProbeFile
 from attestrum_engine.content.overlap.reading import Probe, probes_in
-from attestrum_engine.content.overlap.table import FEWEST_WORDS, RUN_WORDS, Table, table_of
+from attestrum_engine.content.overlap.table import (
+    FEWEST_WORDS,
+    RUN_WORDS,
+    Table,
+    openings_at,
+    table_of,
+)
 from attestrum_engine.content.texts import Texts
 from attestrum_engine.content.values import disk_array
 from attestrum_engine.content.words import Hashes, HashLists, runs_of
@@ -66,13 +72,11 @@ def read_probes(files: Sequence[ProbeFile], progress: Progress) -> Probes:
             raise file.source.fault("has no text to look for")
         read.append(FileRead(len(found.words) - before, skipped))
     hashes, places = _sorted(found.runs, progress)
-    starts = found.short_starts.read(0, len(found.short_starts))
+    table = table_of(hashes, _pieces(found.openings), found.lengths)
     words = found.words.read(0, len(found.words))
     fourths = np.diff((np.cumsum(words, dtype=np.int64) + 3) // 4, prepend=0)
     owners = np.repeat(np.arange(len(words), dtype=np.uint32), fourths)
-    return Probes(
-        table_of(hashes, starts, found.short_lengths), Layout(places, owners, words), read
-    )
+    return Probes(table, Layout(places, owners, words), read)
 
 
 def _batches(file: ProbeFile) -> Iterator[list[Probe]]:
@@ -97,9 +101,8 @@ class _Runs:
 
     def __init__(self) -> None:
         self.runs, self.words, self.total_words = Spool(_RUN), Spool(np.uint32), 0
-        self.short_starts = Spool(np.uint64)
-        """The first `FEWEST_WORDS` of each field that is shorter than a usual run."""
-        self.short_lengths: set[int] = set()
+        self.openings = Spool(np.uint64)
+        self.lengths: set[int] = set()
 
     def add(self, probes: list[Probe]) -> bool:
         """Whether they have any word."""
@@ -109,12 +112,17 @@ class _Runs:
         self.words.append(np.diff(ends[np.cumsum(list(map(len, probes)))], prepend=0))
 
         fields = _only(every, counts)
-        self.runs.append(_placed_runs(fields, self.total_words))
+        runs, lengths = runs_of(fields, RUN_WORDS), np.minimum(fields.lengths, RUN_WORDS)
+        # Within a field, each run starts one word after the last.
+        starts = np.repeat(fields.offsets[:-1] - runs.offsets[:-1], runs.lengths)
+        starts += np.arange(len(starts))
+        self.openings.append(openings_at(fields.hashes, starts))
+        self.lengths.update(np.flatnonzero(np.bincount(lengths)).tolist())
+        placed = np.empty(len(starts), _RUN)
+        placed["hash"] = runs.hashes
+        placed["place"] = (self.total_words + starts) << LENGTH_BITS | lengths.repeat(runs.lengths)
+        self.runs.append(placed)
         self.total_words += len(fields.hashes)
-        short = _only(fields, fields.lengths < RUN_WORDS)
-        starts = runs_of(short, FEWEST_WORDS)
-        self.short_starts.append(starts.hashes[starts.offsets[:-1]])
-        self.short_lengths.update(np.flatnonzero(np.bincount(short.lengths)).tolist())
         return len(every.hashes) > 0
 
 
@@ -128,18 +136,6 @@ def _texts(fields: list[str]) -> Texts:
 def _only(fields: HashLists, wanted: NDArray[np.bool_]) -> HashLists:
     offsets = np.append(0, np.cumsum(fields.lengths[wanted]))
     return HashLists(fields.hashes[np.repeat(wanted, fields.lengths)], offsets)
-
-
-def _placed_runs(fields: HashLists, words_before: int) -> Records:
-    runs = runs_of(fields, RUN_WORDS)
-    # Within a field, each run starts one word after the last.
-    shifts = words_before + fields.offsets[:-1] - runs.offsets[:-1]
-    of_field = shifts << LENGTH_BITS | np.minimum(fields.lengths, RUN_WORDS)
-    placed = np.empty(len(runs.hashes), _RUN)
-    placed["hash"] = runs.hashes
-    placed["place"] = np.repeat(of_field.astype(np.uint32), runs.lengths)
-    placed["place"] += np.arange(len(placed), dtype=np.uint32) << LENGTH_BITS
-    return placed
 
 
 def _require_within_limits(found: _Runs, file: ProbeFile) -> None:
@@ -157,10 +153,13 @@ def _require_within_limits(found: _Runs, file: ProbeFile) -> None:
 
 def _sorted(runs: Spool, progress: Progress) -> tuple[Hashes, Counts]:
     hashes, places, done = np.empty(len(runs), np.uint64), disk_array(len(runs), np.uint32), 0
-    batches = (runs.read(at, at + SORTED_AT_ONCE) for at in range(0, len(runs), SORTED_AT_ONCE))
-    for some in sorted_records(batches, "hash", SORTED_AT_ONCE, progress):
+    for some in sorted_records(_pieces(runs), "hash", SORTED_AT_ONCE, progress):
         rows = slice(done, done + len(some))
         hashes[rows], places[rows] = some["hash"], some["place"]
         done += len(some)
         release(places)  # They are not needed until the pass is over.
     return hashes, places
+
+
+def _pieces(spool: Spool) -> Iterator[NDArray[Any]]:
+    return (spool.read(at, at + SORTED_AT_ONCE) for at in range(0, len(spool), SORTED_AT_ONCE))

@@ -18,8 +18,9 @@ from attestrum_engine.content.words import RUN_BASE, Hashes, HashLists, Offsets
 RUN_WORDS = 13
 FEWEST_WORDS = 5
 
-_POWERS = RUN_BASE ** np.arange(RUN_WORDS + 1, dtype=uint64)
-_CACHED_CELLS = 1 << 17
+_SHIFT = uint64(13)
+"""An opening's hash moves this far for each word, so that it forgets all but the last five."""
+_CACHED_CELLS = 1 << 16
 
 
 class Table(NamedTuple):
@@ -27,27 +28,43 @@ class Table(NamedTuple):
     """Sorted, with a row for each time that a run occurs in a probe."""
     buckets: NDArray[np.uint32]
     """The first row of each of some equal ranges of hashes, and the end of the last."""
-    bloom: Hashes
-    """A Bloom filter of the runs, and of the first words of the short ones."""
-    short_lengths: Offsets
+    openings: Hashes
+    """A Bloom filter of each run's first `FEWEST_WORDS`, which is all that most words meet."""
+    runs: Hashes
+    """A Bloom filter of the runs."""
+    lengths: Offsets
+    """Those that runs have, in rising order."""
 
     @property
     def size(self) -> int:
         return sum(array.nbytes for array in self)
 
 
-def table_of(hashes: Hashes, short_starts: Hashes, short_lengths: Collection[int]) -> Table:
+def openings_at(words: Hashes, starts: Offsets) -> Hashes:
+    openings = words[starts]
+    for later in range(1, FEWEST_WORDS):
+        openings = (openings << _SHIFT) + words[later:][starts]
+    return openings
+
+
+def table_of(hashes: Hashes, openings: Iterable[Hashes], lengths: Collection[int]) -> Table:
     count = len(hashes) // 8 + 1
     # The least hash that `_scaled` puts into each bucket.
     least = ((np.arange(count, dtype=uint64) << uint64(32)) + uint64(count - 1)) // uint64(count)
     buckets = np.full(count + 1, len(hashes), np.uint32)
     buckets[:-1] = np.searchsorted(hashes, least << uint64(32))
-    # 32 bits for each key while that fits a processor's cache, and never under 12.
-    keys = len(hashes) + len(short_starts)
-    bloom = np.zeros(max(min(keys // 2, _CACHED_CELLS), keys // 5) + 1, uint64)
-    _add_to_bloom(bloom, hashes)
-    _add_to_bloom(bloom, short_starts.copy())  # A read-only array would be compiled for apart.
-    return Table(hashes, buckets, bloom, np.array(sorted(short_lengths), np.int64))
+    blooms = _bloom(openings, len(hashes)), _bloom([hashes], len(hashes))
+    return Table(hashes, buckets, *blooms, np.array(sorted(lengths), np.int64))
+
+
+def _bloom(batches: Iterable[Hashes], keys: int) -> Hashes:
+    """It has 32 bits for each key while that fits a processor's cache, and never under 8."""
+    bloom = np.zeros(max(min(keys // 2, _CACHED_CELLS), keys // 8) + 1, uint64)
+    for batch in batches:
+        batch = batch.view()
+        batch.flags.writeable = False  # Or the kernel would be compiled for both kinds of array.
+        _add_to_bloom(bloom, batch)
+    return bloom
 
 
 def hits_of(table: Table, words: HashLists) -> pa.BinaryArray:
@@ -70,10 +87,9 @@ def _none_seen(table: Table) -> Hashes:
 
 
 def _hits(table: Table, words: HashLists, seen: Hashes) -> tuple[NDArray[np.uint32], Offsets]:
-    most = np.minimum(words.lengths * (1 + len(table.short_lengths)), len(table.hashes)).sum()
+    most = np.minimum(words.lengths * len(table.lengths), len(table.hashes)).sum()
     keys, ends = np.empty(most, uint64), np.zeros(len(words.offsets), np.int64)
-    sums = np.empty(words.lengths.max(initial=0) + 1, uint64)
-    _find(table, words.hashes, words.offsets, sums, seen, keys, ends)
+    _find(table, words.hashes, words.offsets, seen, keys, ends)
     keys = keys[: ends[-1]]
     keys.sort()
     return keys.astype(np.uint32), ends
@@ -92,7 +108,7 @@ def _scaled(run: uint64, count: int) -> uint64:
 @kernel
 def _bloom_bits(run: uint64) -> uint64:
     one, low = uint64(1), uint64(63)
-    first, second, third = run >> uint64(8), run >> uint64(14), run >> uint64(20)
+    first, second, third = run >> uint64(20), run >> uint64(26), run >> uint64(32)
     return one << (first & low) | one << (second & low) | one << (third & low)
 
 
@@ -129,46 +145,39 @@ def _find(
     table: Table,
     words: Hashes,
     offsets: Offsets,
-    sums: Hashes,
     seen: Hashes,
     keys: Hashes,
     ends: Offsets,
 ) -> None:
     """A key holds the text, how few probes have the run, and the run. `seen` keeps the last text's."""
-    hashes, buckets, bloom, short_lengths = table
+    hashes, buckets, openings, runs, lengths = table
     one, count = uint64(1), 0
     for text in range(len(offsets) - 1):
         for key in keys[ends[max(0, text - 1)] : count]:
             seen[(key & uint64(0xFFFFFFFF)) >> uint64(6)] = 0
-        # With the hash of each prefix, that of any run takes one multiplication.
-        own, total = words[offsets[text] : offsets[text + 1]], uint64(0)
-        sums[0] = total
-        for at in range(len(own)):
-            total = total * RUN_BASE + own[at]
-            sums[at + 1] = total
-        for first_words in (RUN_WORDS, FEWEST_WORDS):
-            is_short = first_words < RUN_WORDS
-            if is_short and not len(short_lengths):
+        own, opening = words[offsets[text] : offsets[text + 1]], uint64(0)
+        for word in own[: FEWEST_WORDS - 1]:
+            opening = (opening << _SHIFT) + word
+        fifths = own[FEWEST_WORDS - 1 :]
+        for at in range(len(fifths)):
+            opening = (opening << _SHIFT) + fifths[at]
+            if _bloom_bits(opening) & ~openings[_scaled(opening, len(openings))]:
                 continue
-            later, power = sums[first_words : len(own) + 1], _POWERS[first_words]
-            for at in range(len(later)):
-                run = later[at] - sums[at] * power
-                if _bloom_bits(run) & ~bloom[_scaled(run, len(bloom))]:
+            run, end = uint64(0), at
+            for length in lengths:
+                if at + length > len(own):
+                    break
+                while end < at + length:
+                    run, end = run * RUN_BASE + own[end], end + 1
+                if _bloom_bits(run) & ~runs[_scaled(run, len(runs))]:
                     continue
-                for which in range(len(short_lengths) if is_short else 1):
-                    length = short_lengths[which] if is_short else RUN_WORDS
-                    if at + length > len(own):
-                        break
-                    run = sums[at + length] - sums[at] * _POWERS[length]
-                    if _bloom_bits(run) & ~bloom[_scaled(run, len(bloom))]:
-                        continue
-                    start, stop = rows_of(hashes, buckets, run)
-                    if start == stop or seen[start >> 6] >> uint64(start & 63) & one:
-                        continue
-                    seen[start >> 6] |= one << uint64(start & 63)
-                    rarity = 31
-                    while (stop - start) >> (31 - rarity):
-                        rarity -= 1
-                    keys[count] = text << 37 | rarity << 32 | start
-                    count += 1
+                start, stop = rows_of(hashes, buckets, run)
+                if start == stop or seen[start >> 6] >> uint64(start & 63) & one:
+                    continue
+                seen[start >> 6] |= one << uint64(start & 63)
+                rarity = 31
+                while (stop - start) >> (31 - rarity):
+                    rarity -= 1
+                keys[count] = text << 37 | rarity << 32 | start
+                count += 1
         ends[text + 1] = count
