@@ -49,12 +49,13 @@ class Spool:
 
     def gather(self, starts: NDArray[np.int64], stops: NDArray[np.int64]) -> NDArray[Any]:
         """Many spans, one after another."""
-        size, pieces = self._dtype.itemsize, []
+        values, size = np.empty(int((stops - starts).sum()), self._dtype), self._dtype.itemsize
+        room, done = values.view(np.uint8).data, 0
         with self._lock:
-            for start, stop in zip(starts.tolist(), stops.tolist(), strict=True):
-                self._file.seek(start * size)
-                pieces.append(self._file.read((stop - start) * size))
-        return np.frombuffer(b"".join(pieces), self._dtype)
+            for start, stop in zip((starts * size).tolist(), (stops * size).tolist(), strict=True):
+                self._file.seek(start)
+                done += self._file.readinto(room[done : done + stop - start])
+        return values
 
     def read(self, start: int, stop: int) -> NDArray[Any]:
         with self._lock:
