@@ -2,7 +2,6 @@
 
 import tempfile
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
@@ -14,7 +13,6 @@ from textual.theme import Theme
 
 from attestrum_engine.base import AttestrumError
 from attestrum_tui import jobs
-from attestrum_tui.demo import seal_demo
 from attestrum_tui.launch import Launch
 from attestrum_tui.screens.explorer import Explorer
 from attestrum_tui.screens.failure import Failure
@@ -76,16 +74,18 @@ class AttestrumApp(jobs.AppWithJobs):
         self._replace_screens(Picker())
 
     def on_picked(self, message: Picked) -> None:
-        def explore(manifests: tuple[str, ...]) -> None:
-            self._replace_screens(Explorer(replace(self.launch, manifests=manifests)))
+        def explore(launch: Launch) -> None:
+            self._replace_screens(Explorer(launch))
 
         if message.manifests:
-            explore(message.manifests)
+            explore(self.launch.of_versions(message.manifests))
             return
+        from attestrum_tui.demo import demo_launch  # It would hold up the first rows.
+
         self._demo = folder = tempfile.TemporaryDirectory(
             prefix="attestrum-demo-", ignore_cleanup_errors=True
         )
-        jobs.start(self, "demo", lambda _: seal_demo(Path(folder.name)), explore)
+        jobs.start(self, "demo", lambda _: demo_launch(Path(folder.name), self.launch), explore)
 
     def action_help(self) -> None:
         # It names the document's screen, which would hold up the first rows.

@@ -69,7 +69,7 @@ def wikitext(out: Path, source: str) -> None:
 def demo(out: Path) -> None:
     from attestrum_tui.demo import seal_demo
 
-    seal_demo(out)
+    seal_demo(out, versions=2)
 
 
 def _rewritten(path: Path, source: str, change, group_rows: int = GROUP) -> None:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import pytest
 
 from attestrum_tui import cli
-from attestrum_tui.demo import seal_demo
+from attestrum_tui.demo import demo_launch, seal_demo
+from attestrum_tui.launch import Launch
 from tests.support import PROJECT
 from tests.support.planted import seal_planted
 
@@ -83,7 +84,7 @@ def attestrum(capsysbinary):
 @pytest.fixture(scope="session")
 def sealed_demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
-    seal_demo(folder)
+    seal_demo(folder, versions=2)
     return folder
 
 
@@ -91,6 +92,20 @@ def sealed_demo(tmp_path_factory):
 def demo(sealed_demo):
     """Puts v1, v2, their corpora, their store and a policy into the working folder."""
     shutil.copytree(sealed_demo, Path.cwd(), dirs_exist_ok=True)
+    shutil.copy(PROJECT / "assets" / "policy.toml", Path.cwd())
+
+
+@pytest.fixture(scope="session")
+def sealed_story(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("story")
+    demo_launch(folder, Launch())
+    return folder
+
+
+@pytest.fixture
+def story(sealed_story):
+    """Puts the whole demo into the working folder: v1 to v5, and arithmetic-test.jsonl."""
+    shutil.copytree(sealed_story, Path.cwd(), dirs_exist_ok=True)
     shutil.copy(PROJECT / "assets" / "policy.toml", Path.cwd())
 
 

@@ -72,7 +72,7 @@ def test_the_demo_and_the_main_job_run_without_writing_to_the_install(source):
 
     assert "site" in Path(python("-c", "import attestrum_engine as e; print(e.__file__)")).parts
     assert python("site/bin/attestrum", "--version") == f"attestrum {VERSION}\n"
-    assert "added 401" in python("site/bin/attestrum", "demo")
+    assert "added 358" in python("site/bin/attestrum", "demo")
     corpora.save("a.jsonl", corpora.mixed_records(110_000))  # Enough rows to compile the kernel.
     for command in (
         "seal a.jsonl --out v1 --workers 2",

@@ -58,18 +58,18 @@ def explore(manifests: tuple[str, ...], folder: str | None, **given: Any) -> int
 
 @click.command()
 def demo() -> int:
-    """Seal two versions of a made-up corpus, and open them.
+    """Seal five versions of a made-up corpus, and open them.
 
     \b
     Example:
       attestrum demo
     """
-    from attestrum_tui.demo import seal_demo  # It would slow every other command.
+    from attestrum_tui.demo import demo_launch  # It would slow every other command.
 
     with tempfile.TemporaryDirectory(
         prefix="attestrum-demo-", ignore_cleanup_errors=True
     ) as folder:
-        launch = Launch(seal_demo(Path(folder)), cache=False)
+        launch = demo_launch(Path(folder), Launch())
         return _open_app(launch) if is_interactive() else _without_screen(launch, None)
 
 

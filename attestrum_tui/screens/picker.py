@@ -48,7 +48,7 @@ class ManifestList(RowList):
         if index == len(self.manifests):
             return [
                 ("    Demo", "strong"),
-                (fitted("  two versions of a made-up corpus", width - 8), "muted"),
+                (fitted("  five versions of a made-up corpus", width - 8), "muted"),
             ]
         return [
             ("old " if index == self.old else "    ", "note"),

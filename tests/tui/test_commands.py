@@ -34,8 +34,8 @@ def test_every_report_and_summary(demo, attestrum, snapshot):
             snapshot(f"reports/{name}/{file}", data)
 
 
-def test_without_a_terminal_the_summary_is_printed(demo, attestrum):
-    assert attestrum("demo").out == attestrum("v1", "v2").out == attestrum("diff", "v1", "v2").out
+def test_without_a_terminal_the_summary_is_printed(story, attestrum):
+    assert attestrum("demo").out == attestrum("v4", "v5").out == attestrum("diff", "v4", "v5").out
     assert attestrum("v1").out.startswith("compose: 2065 document(s)")
 
 

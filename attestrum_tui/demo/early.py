@@ -1,15 +1,12 @@
-"""Two versions of a made-up corpus, with a story to find.
+"""The first two versions.
 
 Between them a cookie notice is de-duplicated, a forum is dropped, synthetic text grows, some
 encyclopedia pages are edited, and a recipe site's licence quietly loses its non-commercial term.
 """
 
-import json
 from dataclasses import dataclass, replace
-from pathlib import Path
-from random import Random
 
-import attestrum_engine as engine
+from attestrum_tui.demo.prose import Dice
 
 Record = dict[str, object]
 
@@ -89,11 +86,7 @@ SITES = (
 
 
 def _page(site: Site, number: int) -> Record:
-    random = Random(f"{site.domain}/{number}")
-
-    def below(limit: int) -> int:
-        return int(random.random() * limit)  # Only `random` is the same in every Python.
-
+    below = Dice(f"{site.domain}/{number}").below
     language, topic = site.languages[below(len(site.languages))], TOPICS[below(len(TOPICS))]
     sentences = SENTENCES[language]
     paragraphs = [
@@ -149,11 +142,3 @@ def versions() -> tuple[list[Record], list[Record]]:
             page = _page(replace(site, licence="CC-BY-4.0") if site is RECIPES else site, number)
             new.append(_edited(page) if site is ENCYCLOPEDIA and number % 15 == 0 else page)
     return old + _notices(120), new + _notices(3)
-
-
-def seal_demo(folder: Path) -> tuple[str, ...]:
-    for name, records in zip(("v1", "v2"), versions(), strict=True):
-        shard = folder / f"{name}.jsonl"
-        shard.write_bytes("".join(f"{json.dumps(record)}\n" for record in records).encode())
-        engine.seal(shard, folder / name, store=folder / ".attestrum")
-    return str(folder / "v1"), str(folder / "v2")
