@@ -57,6 +57,9 @@ probe that a document has allows for more steps."""
 COMPARED_BYTES = 1_000_000
 """How much of two documents the app compares."""
 
+SHAPED_BYTES = 4 * MIB
+"""A JSON document that is laid out for reading. A longer one is shown as it is."""
+
 PREVIEW_BYTES = 200_000
 """How much of a document the app shows. All of it is checked against its id."""
 

@@ -14,6 +14,10 @@ from .findings.counting import findings_of as findings_of
 from .findings.result import Findings as Findings
 from .hits import Hits as Hits
 from .hits import Sought as Sought
+from .reading.pages import Pages as Pages
+from .reading.pages import opened as opened
+from .reading.pages import shown_text as shown_text
+from .reading.shown import ShownText as ShownText
 from .relabels import Relabel as Relabel
 from .saving import save_frames as save_frames
 from .saving import write_json_lines as write_json_lines

@@ -44,6 +44,9 @@ class Sought:
         self.matcher: Matcher = matcher_for(phrase, regex=regex)
         self.condition = matches_regex(phrase) if regex else has_phrase(phrase)
         """The filter that finds the same rows."""
+        self.phrase = phrase
+        self.reach = 2000 + 4 * len(phrase)
+        """How far around a part of a long text its hits are looked for, in characters."""
 
     def spans(self, text: str) -> list[tuple[int, int]]:
         """Where each hit starts and ends, in characters. They are in order, and none overlap."""

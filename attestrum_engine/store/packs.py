@@ -119,9 +119,9 @@ class Pack:
         contents: list[bytes] = self.column(number).to_numpy(zero_copy_only=False).tolist()
         return contents
 
-    def pieces(self, place: int, size: int) -> Iterator[bytes]:
+    def pieces(self, place: int, size: int, first: int = 0) -> Iterator[bytes]:
         _, batch, row = split(place)
-        for number in range(batch, batch + piece_count(size)):
+        for number in range(batch + first, batch + piece_count(size)):
             contents = self.batch(number)
             if row >= len(contents):
                 raise Damaged

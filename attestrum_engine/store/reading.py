@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 from blake3 import blake3
@@ -17,14 +18,14 @@ from attestrum_engine.base.errors import (
     reading,
 )
 from attestrum_engine.base.file_kinds import is_file, is_store
-from attestrum_engine.base.files import Identity, PathLike, file_pieces, identity_of, read_small
+from attestrum_engine.base.files import Identity, PathLike, identity_of, read_small
 from attestrum_engine.base.messages import Message, Option
 from attestrum_engine.base.names import CATALOG, SEGMENTS, STORE_FOLDER, STORE_MARKER
 from attestrum_engine.base.progress import Progress, Status, unwatched
 from attestrum_engine.manifest import ids
 from attestrum_engine.store.catalog import Catalog
 from attestrum_engine.store.damage import Damaged, decoding
-from attestrum_engine.store.packs import Pack, pack_path, split
+from attestrum_engine.store.packs import PIECE_BYTES, Pack, pack_path, split
 from attestrum_engine.store.segment import Segment, segment_names
 
 Pieces = Callable[[], Iterator[bytes]]
@@ -40,6 +41,12 @@ ADVICE = Message(
 )
 NO_STORE = Message(f"There is no {STORE_FOLDER} store here. ", ADVICE)
 MENDING = "Sealing the corpus again mends the store"
+
+
+class Copy(Protocol):
+    """`Pieces` that can start at any piece."""
+
+    def __call__(self, first: int = 0) -> Iterator[bytes]: ...
 
 
 class NotStored(InputError):
@@ -93,7 +100,7 @@ class Store:
                 listed[position] = bool(self.loose_copy(wanted[position].tobytes().hex()))
         return listed
 
-    def copies(self, document_id: str, progress: Progress = unwatched) -> Iterator[Pieces]:
+    def copies(self, document_id: str, progress: Progress = unwatched) -> Iterator[Copy]:
         """The likely ones first. Only a caller who takes them all pays for a full search."""
         wanted, names = ids.from_bytes(bytes.fromhex(document_id)), segment_names(self.folder)
         if loose := self.loose_copy(document_id):
@@ -108,7 +115,7 @@ class Store:
     def has_loose_copies(self) -> bool:
         return (self.folder / "cas").exists()
 
-    def loose_copy(self, document_id: str) -> Pieces | None:
+    def loose_copy(self, document_id: str) -> Copy | None:
         path = loose_path(self.folder, document_id)
         with reading(path):
             return partial(loose_pieces, path) if is_file(path) else None
@@ -118,13 +125,14 @@ def loose_path(store: Path, document_id: str) -> Path:
     return store.joinpath("cas", "blake3", document_id[:2], document_id[2:4], f"{document_id}.bin")
 
 
-def packed_pieces(folder: Path, place: int, size: int) -> Iterator[bytes]:
-    return Pack(pack_path(folder, split(place)[0])).pieces(place, size)
+def packed_pieces(folder: Path, place: int, size: int, first: int = 0) -> Iterator[bytes]:
+    return Pack(pack_path(folder, split(place)[0])).pieces(place, size, first)
 
 
-def loose_pieces(path: Path) -> Iterator[bytes]:
-    with decoding(path):
-        yield from file_pieces(path)
+def loose_pieces(path: Path, first: int = 0) -> Iterator[bytes]:
+    with decoding(path), open(path, "rb") as file:
+        file.seek(first * PIECE_BYTES)
+        yield from iter(partial(file.read, PIECE_BYTES), b"")
 
 
 def stores_for(manifest: Path, named: PathLike | None = None) -> list[Store]:
@@ -151,11 +159,20 @@ def content(
     stores: Sequence[Store], document_id: str, progress: Progress = unwatched
 ) -> Iterator[bytes]:
     """A document's bytes. None is given out until all have been seen to match the id."""
+    found = sound_copy(
+        stores, document_id, progress, lambda copy: _is_sound(copy, document_id, progress)
+    )
+    return _read_again(*found)
+
+
+def sound_copy(
+    stores: Sequence[Store], document_id: str, progress: Progress, is_sound: Callable[[Copy], bool]
+) -> tuple[Copy, Store]:
     damaged = []
     for store in stores:
         for copy in store.copies(document_id, progress):
-            if _is_sound(copy, document_id, progress):
-                return _read_again(copy, store)
+            if is_sound(copy):
+                return copy, store
             damaged.append(store.folder)
     if damaged:
         raise VerificationError(

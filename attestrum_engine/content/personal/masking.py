@@ -44,7 +44,10 @@ class Masked(NamedTuple):
 def masked(text: str, start: int = 0, end: int | None = None) -> Masked:
     """Of `text[start:end]`. Give all of the text, so that a value that an edge cuts is known."""
     start = max(0, start)
-    values = found_values(text, start, end)
+    return with_masks(text, found_values(text, start, end), start, end)
+
+
+def with_masks(text: str, values: list[FoundValue], start: int, end: int | None) -> Masked:
     parts, masks, position, length = [], [], start, 0
     for value in values:
         plain, mask = text[position : value.start], MASKS[value.kind]

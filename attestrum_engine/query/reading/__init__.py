@@ -1,0 +1,1 @@
+"""A document as people read it: laid out, masked, searched and compared."""

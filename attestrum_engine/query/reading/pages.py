@@ -1,0 +1,170 @@
+"""A document of any length, as pages that can be read in any order."""
+
+import codecs
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from attestrum_engine.base import limits
+from attestrum_engine.base.progress import Progress, Status, unwatched
+from attestrum_engine.content.personal.finding import REACH
+from attestrum_engine.query.reading.passage import Finder, Passage, clipped
+from attestrum_engine.query.reading.shaping import Shaped, shaped
+from attestrum_engine.query.reading.shown import HEX_ROW, ShownText, as_hex, as_text
+from attestrum_engine.store.checked import CheckedContent
+from attestrum_engine.store.reading import Store
+
+PAGE = 1 << 15
+"""In bytes, or in characters of a text that is laid out."""
+SNIFFED_BYTES = 200_000
+_INVALID_BYTE = re.compile("[\udc80-\udcff]")
+_JSON_START = re.compile(r'\ufeff?\s*(\{\s*"|\[\s*[\[{"\d-])')
+
+
+class Pages:
+    """Made by `opened`. Any thread may read them."""
+
+    def __init__(
+        self, content: CheckedContent, layout: Shaped | None, *, is_text: bool, is_json: bool
+    ) -> None:
+        self.content, self._layout = content, layout
+        self.is_text, self.is_json = is_text, is_json
+        self.shape = layout.shape if layout else "text" if is_text else "bytes"
+        self.is_shaped = layout is not None
+        self.is_too_long_to_shape = is_json and len(content) > limits.SHAPED_BYTES
+        self.length = len(layout.text) if layout else len(content)
+
+    def __len__(self) -> int:
+        """The last page takes what is left over, so none is empty unless the document is."""
+        return max(1, self.length // PAGE)
+
+    def raw(self) -> "Pages":
+        return Pages(self.content, None, is_text=self.is_text, is_json=self.is_json)
+
+    def page(
+        self, number: int, finder: Finder | None = None, *, unmasked: bool = False
+    ) -> ShownText:
+        passage = self.passage(self.start_of(number), self.start_of(number + 1), finder)
+        shown = self.shown(passage, self.start_of(number), finder, unmasked=unmasked)
+        return replace(shown, is_first=number == 0, is_last=number == len(self) - 1)
+
+    def shown(
+        self, passage: Passage, offset: int, finder: Finder | None, *, unmasked: bool
+    ) -> ShownText:
+        if self.is_text:
+            return replace(as_text(passage, finder, unmasked=unmasked), shape=self.shape)
+        return as_hex(passage, offset, finder, unmasked=unmasked)
+
+    def hit_counts(self, finder: Finder, progress: Progress) -> Iterator[int]:
+        """How many hits start on each page."""
+        for passage in self._each(4 * finder.reach, "Finding", progress):
+            yield sum(start >= passage.start for start, _ in passage.hits(finder))
+
+    def value_count(self, progress: Progress) -> int:
+        return sum(
+            value.start >= passage.start
+            for passage in self._each(REACH, "Masking", progress)
+            for value in passage.values()
+        )
+
+    def start_of(self, number: int) -> int:
+        """A page starts on a new line if one is near, or else at a word, or else at a character."""
+        if not 0 < number < len(self):
+            return self.length if number > 0 else 0
+        at = number * PAGE
+        if not self.is_text:
+            return at
+        if self._layout:
+            ahead = self._layout.text[at : at + PAGE // 2]
+            return at + (ahead.find("\n") + 1 or ahead.find(" ") + 1)
+        data = self.content.read(at, at + PAGE // 2)
+        continued = next((skip for skip in range(3) if data[skip] & 0xC0 != 0x80), 3)
+        return at + (data.find(b"\n") + 1 or data.find(b" ") + 1 or continued)
+
+    def passage(self, start: int, end: int, finder: Finder | None = None) -> Passage:
+        return self._passage(start, end, max(REACH, 4 * finder.reach if finder else 0))
+
+    def _passage(self, start: int, end: int, around: int) -> Passage:
+        first, last = max(0, start - around), end + around
+        if layout := self._layout:
+            marked = (clipped(spans, first, last) for spans in (layout.headings, layout.labels))
+            headings, labels = marked
+            return Passage(layout.text[first:last], start - first, end - first, headings, labels)
+        before, own, after = (
+            self.content.read(*span).decode(
+                "utf-8" if self.is_text else "latin-1", "surrogateescape"
+            )
+            for span in ((first, start), (start, end), (end, last))
+        )
+        return Passage(
+            before + own + after, len(before), len(before) + len(own), is_escaped=self.is_json
+        )
+
+    def _each(self, around: int, doing: str, progress: Progress) -> Iterator[Passage]:
+        end = 0
+        for number in range(len(self)):
+            progress(Status(doing, end, max(1, self.length), "bytes"))
+            start, end = end, self.start_of(number + 1)
+            yield self._passage(start, end, around)
+
+
+def opened(
+    stores: Sequence[Store], document_id: str, size: int, progress: Progress = unwatched
+) -> Pages:
+    """All of the document is checked against its id first."""
+    content = CheckedContent(stores, document_id, size, progress)
+    head = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode(
+        content.read(0, SNIFFED_BYTES), final=len(content) <= SNIFFED_BYTES
+    )
+    invalid = len(_INVALID_BYTE.findall(head))
+    is_text = not invalid or ("\0" not in head and invalid <= len(head) / 4)
+    is_json = is_text and bool(_JSON_START.match(head))
+    layout = None
+    if is_json and len(content) <= limits.SHAPED_BYTES:
+        layout = shaped(content.read(0, len(content)).decode(errors="surrogateescape"))
+    return Pages(content, layout, is_text=is_text, is_json=is_json)
+
+
+def shown_text(
+    stores: Sequence[Store],
+    document_id: str,
+    size: int,
+    progress: Progress = unwatched,
+    *,
+    sought: Finder | None = None,
+    unmasked: bool = False,
+    most: int = 4000,
+    before_hit: int | None = None,
+) -> ShownText:
+    """About `most` characters of a document, from its start.
+
+    With `before_hit`, they start at most that many characters before the first hit, if there is one.
+    """
+    pages = opened(stores, document_id, size, progress)
+    number, is_at_hit = 0, False
+    if sought and before_hit is not None:
+        counts = enumerate(pages.hit_counts(sought, progress))
+        number, is_at_hit = next(((at, True) for at, count in counts if count), (0, False))
+    offset = pages.start_of(number)
+    last = min(number + 2 + 4 * most // PAGE, len(pages))
+    passage = pages.passage(offset, pages.start_of(last), sought)
+    start = passage.start
+    if sought and before_hit is not None and is_at_hit:
+        hit = next((at for at, _ in passage.hits(sought) if at >= start), start)
+        start = _lead_in(passage.text, hit, before_hit)
+    if not pages.is_text:
+        start, most = start - (start - passage.start) % HEX_ROW, most // 4
+    part = replace(passage, start=max(0, start), end=min(start + most, passage.end))
+    return replace(
+        pages.shown(part, offset + part.start - passage.start, sought, unmasked=unmasked),
+        is_first=number == 0 and part.start == 0,
+        is_last=last == len(pages) and part.end == passage.end,
+    )
+
+
+def _lead_in(text: str, hit: int, most: int) -> int:
+    """Where a line starts, or else a word."""
+    if hit <= most:
+        return 0
+    first = hit - most
+    return text.find("\n", first, hit) + 1 or text.find(" ", first, hit) + 1 or first
