@@ -1,15 +1,16 @@
 """How well documents are paired by similarity alone, where their file names give the truth.
 
-    pip download --no-deps django==4.2 && pip download --no-deps django==5.0
-    python benchmarks/accuracy/edits.py Django-4.2-*.whl Django-5.0-*.whl
+    pip download --no-deps --no-binary django django==4.2
+    pip download --no-deps --no-binary django django==5.0
+    python benchmarks/accuracy/edits.py Django-4.2.tar.gz Django-5.0.tar.gz
 
-Each wheel's UTF-8 files are sealed twice: as records with only their text, and with their paths.
+Each release's UTF-8 files are sealed twice: as records with only their text, and with their paths.
 """
 
 import json
 import sys
+import tarfile
 import tempfile
-import zipfile
 from collections import Counter
 from contextlib import chdir, suppress
 from pathlib import Path
@@ -19,13 +20,13 @@ from blake3 import blake3
 import attestrum_engine as engine
 
 
-def texts_in(wheel):
+def texts_in(sdist):
+    """By path within the top folder, whose name has the version in it."""
     texts = {}
-    with zipfile.ZipFile(wheel) as archive:
-        for name in archive.namelist():
+    with tarfile.open(sdist) as archive:
+        for member in filter(tarfile.TarInfo.isfile, archive):
             with suppress(UnicodeDecodeError):
-                # The one folder whose name has the version in it.
-                texts[name.split(".dist-info")[-1]] = archive.read(name).decode()
+                texts[member.name.partition("/")[2]] = archive.extractfile(member).read().decode()
     return texts
 
 
@@ -48,8 +49,8 @@ def removed_rows(versions, *, with_names):
         return {row["document_id"]: row for frame in frames for row in frame.to_dicts()}
 
 
-def main(*wheels):
-    old, new = versions = list(map(texts_in, wheels))
+def main(*sdists):
+    old, new = versions = list(map(texts_in, sdists))
     old_texts, new_texts = set(old.values()), set(new.values())
     true = {
         (id_of(old[name]), id_of(new[name]))
