@@ -21,7 +21,7 @@ from attestrum_engine.manifest.reader import Manifest
 
 ID_FIELD = "id"
 FIELD_ROWS = 1 << 14
-SORTED_AT_ONCE = 1 << 20
+SORTED_AT_ONCE = 1 << 18
 
 _NAMED = np.dtype([("head", "<i8"), ("tail", "<i8"), ("side", "<i8"), ("number", "<i8")])
 """`head` and `tail` are the halves of a name's digest."""
@@ -112,9 +112,9 @@ def _is_real(names: Names, texts: pl.Series) -> pl.Series:
 
 def _at_most_two(rows: pl.DataFrame, name: list[str]) -> pl.DataFrame:
     """Of each name's distinct documents. Two are enough to tell that it is shared."""
-    numbers = pl.col("number")
-    ends = (numbers == numbers.min().over(name)) | (numbers == numbers.max().over(name))
-    return rows.filter(ends).unique()
+    ends = rows.group_by(name).agg(pl.col("number").min(), last=pl.col("number").max())
+    others = ends.filter(pl.col("last") != pl.col("number")).with_columns(number="last")
+    return pl.concat([ends, others]).select(rows.columns)
 
 
 def _by_name(batches: Iterable[Records]) -> Iterator[pl.DataFrame]:
