@@ -15,7 +15,7 @@ from attestrum_engine.content import documents
 from attestrum_engine.content.analysis import Found
 from attestrum_engine.content.coverage import READ, Unread
 from attestrum_engine.content.edits import kinds, matching
-from attestrum_engine.content.edits.changed import removed_and_added
+from attestrum_engine.content.edits.changed import ChangedReader, changed_readers
 from attestrum_engine.content.edits.forms import FORM
 from attestrum_engine.content.edits.kinds import KINDS, kinds_of
 from attestrum_engine.content.edits.matching import Matching
@@ -60,7 +60,7 @@ def edits_between(old: Reader, new: Reader, progress: Progress) -> list[Found]:
     index = NO_INDEX if of_new.folder is None else of_old.within(of_new.subject)
     sides = index.kept(
         (Edits.name, Edits.version, Edits.parameters),
-        lambda: _worked_out([old, new], progress),
+        lambda: _worked_out(changed_readers(old, new, progress), progress),
         lambda both: (piece for found in both for piece in found.dump()),
         lambda pieces: [Found.load(pieces), Found.load(pieces)],
     )
@@ -73,13 +73,11 @@ def _by_number(found: Found) -> Found:
     return replace(found, columns=columns)
 
 
-def _worked_out(readers: Sequence[Reader], progress: Progress) -> list[Found]:
+def _worked_out(readers: Sequence[ChangedReader], progress: Progress) -> list[Found]:
     """The columns are by place among the changed documents."""
-    changed = removed_and_added(readers[0].documents, readers[1].documents, progress)
-    sides = [Side(reader, mask) for reader, mask in zip(readers, changed, strict=True)]
+    sides = list(map(Side, readers))
     found = Matching(readers, [side.states for side in sides], progress)
-    found.by_name(named_pairs(readers, changed, progress))
-    del changed
+    found.by_name(named_pairs(readers, progress))
     by_name = len(found.pairs)
     found.by_similarity()
 

@@ -14,6 +14,7 @@ from blake3 import blake3
 from attestrum_engine.base.names import FIELD_PREFIX, POSITION
 from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.base.sorting import Records, sorted_records
+from attestrum_engine.content.edits.changed import ChangedReader
 from attestrum_engine.content.reader import Reader
 from attestrum_engine.filters.columns import kept_field
 from attestrum_engine.manifest.ids import Indices, Mask
@@ -31,21 +32,22 @@ Names = Callable[[Manifest], Iterator[pl.Series]]
 
 
 def named_pairs(
-    readers: Sequence[Reader], changed: Sequence[Mask], progress: Progress
+    readers: Sequence[ChangedReader], progress: Progress
 ) -> Iterator[tuple[Indices, Indices]]:
     """Their numbers. A document that has several names may be in several pairs, or twice in one."""
-    if not all(mask.any() for mask in changed):
+    if not all(len(one.documents) for one in readers):
         return
     kinds: list[Names] = [_urls]
     if all(one.manifest.fields and ID_FIELD in one.manifest.fields.kinds for one in readers):
         kinds.append(_kept_ids)
     for names in kinds:
-        records = _records(names, readers, changed, progress)
+        records = _records(names, readers, progress)
         for named in _by_name(sorted_records(records, "head", SORTED_AT_ONCE, progress)):
             alone = named.filter(pl.len().over("head", "tail", "side") == 1)
             pairs = alone.filter(side=0).join(alone.filter(side=1), ["head", "tail"])
-            old, new = pairs["number"].to_numpy(), pairs["number_right"].to_numpy()
-            is_edit = changed[0][old] & changed[1][new]
+            old = readers[0].places.of(pairs["number"].to_numpy())
+            new = readers[1].places.of(pairs["number_right"].to_numpy())
+            is_edit = (old >= 0) & (new >= 0)
             yield old[is_edit], new[is_edit]
 
 
@@ -73,17 +75,17 @@ def _kept_ids(manifest: Manifest) -> Iterator[pl.Series]:
 
 
 def _records(
-    names: Names, readers: Sequence[Reader], changed: Sequence[Mask], progress: Progress
+    names: Names, readers: Sequence[ChangedReader], progress: Progress
 ) -> Iterator[Records]:
     """Those of each row, in either version, whose name a removed document may have."""
-    of_removed = _Sieve(int(changed[0].sum()))
-    for texts, numbers in _numbered(names, readers[0], progress):
-        own = texts.filter(changed[0][numbers])
+    of_removed = _Sieve(len(readers[0].documents))
+    for texts, numbers in _numbered(names, readers[0].whole, progress):
+        own = texts.filter(readers[0].places.of(numbers) >= 0)
         of_removed.add(own.filter(_is_real(names, own)))
     if of_removed.is_empty:
         return
     for side, reader in enumerate(readers):
-        for texts, numbers in _numbered(names, reader, progress):
+        for texts, numbers in _numbered(names, reader.whole, progress):
             rows = pl.DataFrame({"name": texts, "number": numbers}).filter(of_removed.passes(texts))
             rows = _at_most_two(rows.filter(_is_real(names, rows["name"])), ["name"])
             digests = [blake3(name).digest(16) for name in rows["name"].cast(pl.Binary).to_list()]

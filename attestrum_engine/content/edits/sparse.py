@@ -15,7 +15,11 @@ class Places:
         self._words = np.pad(bits, (0, 8 - len(bits) % 8)).view("<u8")
         counts = np.bitwise_count(self._words).astype(np.int64)
         self._before = np.cumsum(counts) - counts
-        self.count = int(counts.sum())
+        self._length = len(chosen)
+
+    def mask(self) -> Mask:
+        bits = self._words.view(np.uint8)
+        return np.unpackbits(bits, count=self._length, bitorder="little").view(bool)
 
     def of(self, numbers: Indices) -> Indices:
         """It is -1 for a document that is not chosen."""
