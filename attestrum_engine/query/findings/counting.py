@@ -11,6 +11,7 @@ from attestrum_engine.content.personal.masking import masked as without_values
 from attestrum_engine.filters.condition import Condition
 from attestrum_engine.filters.parsing import parse_filter
 from attestrum_engine.labels.secrets import publishable
+from attestrum_engine.manifest.arrays import release_unused_memory
 from attestrum_engine.query.analysis_runs import runs_behind
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.findings.kinds import NEAR_COPIES, OF_OVERLAP, REDUNDANT, USUAL, Kind
@@ -28,7 +29,7 @@ from attestrum_engine.query.masking import masked
 from attestrum_engine.query.table import Table
 
 MOST_LABELS, MOST_CLUSTERS, EXAMPLES = 20, 10, 5
-CHUNK_ROWS = 1 << 17
+CHUNK_ROWS = 1 << 16
 
 LABELS = ("source_dataset_id", "source_type", "registered_domain")
 VALUES = ("detected_language", "stated_license")
@@ -63,6 +64,7 @@ def _of_version(
     tests = {f"is {kind.name}": parse_filter(kind.where, table.columns.types) for kind in kinds}
     columns = {*VALUES, *(name for test in tests.values() for name in test.columns)}
     runs = runs_behind(table, columns, progress)
+    release_unused_memory()
     counts = _Counts(kinds)
     included = Condition.ours("included")
     for chunk in table.chunks(counts.columns, included, progress, None, CHUNK_ROWS, tests):
