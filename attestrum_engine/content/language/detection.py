@@ -33,6 +33,8 @@ MOST_PASSAGES = 7
 
 _LEAST_LEAD = NAT * 9 // 8
 """For each byte, of a passage's best language over the average one. Junk has less, and no vote."""
+_FIRM_LEAD = NAT * 3 // 2
+"""Some passage must have this, unless English wins. Only English is expected among code and tables."""
 _ONE_VOTE = 64 * NAT
 """The most that one passage can count against a language."""
 _LEAST_MARGIN = 8 * NAT
@@ -78,6 +80,7 @@ class DetectedLanguage(Analysis):
 class _Classes(NamedTuple):
     neighbourhoods: Integers
     handicaps: Integers
+    english: int
 
 
 @cache
@@ -86,6 +89,7 @@ def _classes(codes: tuple[str, ...]) -> tuple[pa.StringArray, _Classes]:
     return pa.array(tags), _Classes(
         np.array([tags.index(neighbourhood(tag)) for tag in tags], np.int32),
         np.array([_HANDICAP if tag in _HANDICAPPED else 0 for tag in tags], np.int32),
+        tags.index("en"),
     )
 
 
@@ -108,28 +112,41 @@ def _vote(
         for column in range(len(against)):
             against[column] = 0
         passages = (len(own) + PASSAGE_BYTES - 1) // PASSAGE_BYTES
-        scored, voters = min(passages, MOST_PASSAGES), 0
+        scored, voters, is_firm = min(passages, MOST_PASSAGES), 0, False
         for turn in range(scored):
             number = (2 * turn + 1) * passages // (2 * scored)
             passage = own[number * len(own) // passages : (number + 1) * len(own) // passages]
             score(passage, model, scratch)
-            voters += _count_vote(scratch.costs, len(passage), classes.handicaps, against)
-        if 3 * voters >= scored:
-            winners[text] = _clear_winner(against, classes.neighbourhoods)
+            lead = _count_vote(scratch.costs, len(passage), classes.handicaps, against)
+            voters += lead >= _LEAST_LEAD
+            is_firm |= lead >= _FIRM_LEAD
+            if is_firm and 3 * voters >= scored and _is_decided(against, scored - turn - 1):
+                break
+        winner = _clear_winner(against, classes.neighbourhoods)
+        if 3 * voters >= scored and (is_firm or winner == classes.english):
+            winners[text] = winner
 
 
 @kernel
-def _count_vote(costs: Integers, size: int, handicaps: Integers, against: Integers) -> bool:
-    """Add how far each class is behind the best, unless the passage is like no language."""
+def _count_vote(costs: Integers, size: int, handicaps: Integers, against: Integers) -> int:
+    """Return the passage's lead. If that is enough, add how far each class is behind the best."""
     best, total = 1 << 30, 0
-    for column in range(len(costs)):
+    for column in range(len(against)):
         costs[column] += handicaps[column] * size
         best, total = min(best, costs[column]), total + costs[column]
-    if total // len(costs) - best < _LEAST_LEAD * size:
-        return False
-    for column in range(len(costs)):
-        against[column] += min(costs[column] - best, _ONE_VOTE)
-    return True
+    lead = (total // len(against) - best) // size
+    if lead >= _LEAST_LEAD:
+        for column in range(len(against)):
+            against[column] += min(costs[column] - best, _ONE_VOTE)
+    return lead
+
+
+@kernel
+def _is_decided(against: Integers, votes_left: int) -> bool:
+    least, second = 1 << 30, 1 << 30
+    for cost in against:
+        least, second = min(least, cost), min(second, max(least, cost))
+    return second - least >= votes_left * _ONE_VOTE + _LEAST_MARGIN
 
 
 @kernel

@@ -27,6 +27,10 @@ _COST_STEPS, _WEIGHT_STEPS = 16, 16
 NAT = _COST_STEPS * _WEIGHT_STEPS
 """The cost that makes a language e times less likely."""
 
+_ROW = 160
+"""The classes, padded so that vector instructions take a whole row."""
+
+_LONGEST_FEATURE = 6
 _LOADING = Lock()
 
 
@@ -73,7 +77,8 @@ def _costs(log_probabilities: NDArray[np.float16]) -> NDArray[np.uint8]:
     every = np.arange(last + 1, dtype=np.uint16).view(np.float16)
     table = np.zeros(0x8000 + len(every), np.uint8)
     table[0x8000:] = np.rint(every.astype(np.float32) * _COST_STEPS)
-    return table[log_probabilities.view(np.uint16)]
+    costs = table[log_probabilities.view(np.uint16)]
+    return np.pad(costs, [(0, 0), (0, _ROW - costs.shape[1])])
 
 
 def _weights() -> NDArray[np.uint8]:
@@ -84,6 +89,7 @@ def _weights() -> NDArray[np.uint8]:
 
 
 class Scratch(NamedTuple):
+    states: NDArray[np.uint32]
     counts: NDArray[np.uint16]
     """By feature. All are 0 between passages."""
     seen: NDArray[np.uint32]
@@ -92,29 +98,50 @@ class Scratch(NamedTuple):
 
     @classmethod
     def of(cls, model: Model) -> "Scratch":
-        features, classes = model.costs.shape
-        seen = np.empty(PASSAGE_BYTES + 1, np.uint32)
-        return cls(np.zeros(features, np.uint16), seen, np.empty(classes, int32))
+        states, seen = np.empty((2, PASSAGE_BYTES + 1), np.uint32)
+        return cls(states, np.zeros(len(model.costs), np.uint16), seen, np.zeros(_ROW, int32))
 
 
 @kernel
 def score(passage: Bytes, model: Model, scratch: Scratch) -> None:
     """Fill `scratch.costs`."""
     next_states, rows, features, costs, prior_costs, weights = model
-    counts, seen, totals = scratch
-    state, distinct = uint64(0), uint64(0)
-    for byte in passage:
-        state = uint64(next_states[rows[state], byte])
+    states, counts, seen, totals = scratch
+    _walk(passage, next_states, rows, states)
+    distinct = uint64(0)
+    for state in states[: len(passage)]:
         if features[state] >= 0:
             feature = uint64(features[state])
             seen[distinct] = feature
             distinct += uint64(counts[feature] == 0)
             counts[feature] += 1
-    for column in range(len(totals)):
-        totals[column] = prior_costs[column]
+    for column in range(_ROW):
+        totals[column] = prior_costs[column] if column < len(prior_costs) else 0
     for place in range(distinct):
         feature = uint64(seen[place])
         weight = int32(weights[counts[feature]])
         counts[feature] = 0
-        for column in range(len(totals)):
+        for column in range(_ROW):
             totals[column] += weight * int32(costs[feature, column])
+
+
+@kernel
+def _walk(
+    passage: Bytes,
+    next_states: NDArray[np.uint32],
+    rows: NDArray[np.uint16],
+    states: NDArray[np.uint32],
+) -> None:
+    """The state after each byte. Each step waits for memory, so four quarters are walked at once.
+
+    A walk's first few states are wrong, until the walk before it comes by and writes over them.
+    """
+    quarter = uint64(max(0, len(passage) - _LONGEST_FEATURE) // 4)
+    half = quarter + quarter
+    first = second = third = fourth = np.uint32(0)
+    for at in range(uint64(len(passage)) - half - quarter):
+        states[at] = first = next_states[rows[first], passage[at]]
+        states[at + quarter] = second = next_states[rows[second], passage[at + quarter]]
+        states[at + half] = third = next_states[rows[third], passage[at + half]]
+        last = at + half + quarter
+        states[last] = fourth = next_states[rows[fourth], passage[last]]
