@@ -32,7 +32,7 @@ _GRANT = _phrases(
     "permission is (?:hereby )?granted",
     "permission to use copy",
     "is free software",
-    "(?:licen[cs]ed|released|distributed) under (?:the|a)",
+    "(?:licen[cs]ed|released|distributed|copied) under (?:the|a)",
     "governed by an? (?:BSD|MIT|Apache)",
 )
 """Headers that give an open licence in prose often reserve all rights first."""

@@ -106,7 +106,8 @@ def in_lengths(translated):
             for language, text in translated
             for start in range(0, min(len(text) - 1000, 5000), 1000)
         ]
-        truths, texts = zip(*pairs, strict=True)
+        labels, texts = zip(*pairs, strict=True)
+        truths = list(map(tag, labels))
         ours = found(DetectedLanguage(), texts)
         compare(f"{length} characters", truths, ours)
         compare("  pycld2", truths, list(map(by_pycld2, texts)))
@@ -117,7 +118,7 @@ def in_lengths(translated):
         print(f"  in languages that the model lacks: {lacking.count('und')} und of {len(lacking)}")
         print(
             "  right labels contradicted:",
-            list(map(contradicts_language, truths, ours)).count(True),
+            list(map(contradicts_language, labels, ours)).count(True),
         )
 
 
@@ -127,16 +128,16 @@ def translations(folder):
         with path.open("rb") as file, suppress(ValueError, IndexError):  # A few have bad headers.
             messages = gettext.GNUTranslations(file)._catalog.items()
             text = "\n".join(new for old, new in messages if old not in ("", new) and len(new) > 30)
-            translated.append((tag(path.parts[-3].partition("_")[0]), text))
+            if "@" not in path.parts[-3]:  # Those are in unusual scripts.
+                translated.append((path.parts[-3].partition("_")[0], text))
     in_lengths(translated)
 
 
 def udhr(folder):
     pages = [path.read_text("utf-8") for path in sorted(Path(folder).glob("declaration/*.html"))]
-    # By ISO 639-3, since the pages' own tags put some creoles under `fr`.
-    codes = (re.search(r'data-iso6393="(.*?)"', page)[1] for page in pages)
+    labels = (re.search(r' lang="(.*?)"', page)[1] for page in pages)
     texts = (html.unescape("\n".join(re.findall(r"(?s)<p>(.*?)</p>", page))) for page in pages)
-    in_lengths(list(zip(map(tag, codes), texts, strict=True)))
+    in_lengths(list(zip(labels, texts, strict=True)))
 
 
 if __name__ == "__main__":

@@ -47,6 +47,7 @@ def _small_letters() -> NDArray[np.uint16]:
         if name and len(chr(small).encode()) == len(chr(point).encode()):
             table[point] = small
     table[ord("İ")] = ord("i")
+    table[0x1C90:0x1CC0] = range(0x10D0, 0x1100)  # Georgian got its capitals later.
     return table
 
 
