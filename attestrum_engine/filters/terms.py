@@ -4,10 +4,11 @@ No table holds the texts. So each term is a content column of its own, named by 
 """
 
 import re
+from typing import NamedTuple
 
 import polars as pl
 
-from attestrum_engine.filters.condition import Condition, quoted
+from attestrum_engine.filters.condition import Condition, literal_pattern, quoted
 
 CONTENT, SNIPPET, HAS_PHRASE = "content", "snippet", "has_phrase"
 _SHOWN_CHARACTERS = 60
@@ -34,14 +35,32 @@ def has_phrase(phrase: str) -> Condition:
     return _condition(f"{HAS_PHRASE}({CONTENT}, {quoted(phrase)})")
 
 
-def matches_regex(pattern: str) -> Condition:
-    return _condition(f"{CONTENT} ~ {quoted(pattern)}")
+def matches_regex(pattern: str, *, any_case: bool = False) -> Condition:
+    return _condition(f"{CONTENT} {'~*' if any_case else '~'} {quoted(pattern)}")
 
 
 def phrase_of(term: str) -> str | None:
     """None unless the term is a call of `has_phrase`."""
     call = re.fullmatch(rf"\({HAS_PHRASE}\({CONTENT}, {_QUOTED}\)\)", term)
     return call[1].replace("''", "'") if call else None
+
+
+class Pattern(NamedTuple):
+    regex: str
+    any_case: bool
+    written: str
+
+
+def pattern_of(term: str) -> Pattern | None:
+    """None unless the term is a plain `~`, `~*`, `LIKE` or `ILIKE`."""
+    match = re.fullmatch(rf"\({CONTENT} (~\*?|I?LIKE) {_QUOTED}\)", term)
+    if not match:
+        return None
+    regex = written = match[2].replace("''", "'")
+    if match[1].endswith("LIKE"):
+        written = written.strip("%")
+        regex = literal_pattern(written).replace("%", ".*?").replace("_", ".")
+    return Pattern(regex, match[1] in ("~*", "ILIKE"), written) if regex else None
 
 
 def _condition(sql: str) -> Condition:

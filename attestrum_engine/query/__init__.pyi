@@ -14,6 +14,7 @@ from .findings.counting import findings_of as findings_of
 from .findings.result import Findings as Findings
 from .hits import Hits as Hits
 from .hits import Sought as Sought
+from .hits import sought_in as sought_in
 from .reading.pages import Pages as Pages
 from .reading.pages import opened as opened
 from .reading.pages import shown_text as shown_text

@@ -16,10 +16,11 @@ from attestrum_engine.base.text import counted
 from attestrum_engine.content.coverage import Coverage, Unread
 from attestrum_engine.filters.column import Columns
 from attestrum_engine.filters.condition import EVERYTHING, Condition
-from attestrum_engine.filters.terms import SNIPPET, has_phrase, matches_regex
+from attestrum_engine.filters.terms import SNIPPET, has_phrase, matches_regex, pattern_of, phrase_of
 from attestrum_engine.manifest.ids import Indices
 from attestrum_engine.query import listing
 from attestrum_engine.query.masking import masked_as_needed
+from attestrum_engine.query.scope import Scope
 from attestrum_engine.query.selection import Selection, select
 from attestrum_engine.query.table import Table
 from attestrum_engine.store.reading import ADVICE
@@ -38,19 +39,34 @@ OnHits = Callable[[Indices, list[str]], None]
 class Sought:
     """A phrase or a regular expression. Making one checks it."""
 
-    def __init__(self, phrase: str, *, regex: bool = False) -> None:
+    def __init__(
+        self, phrase: str, *, regex: bool = False, any_case: bool = False, called: str = ""
+    ) -> None:
         from attestrum_engine.content.search.searching import matcher_for  # Slow to load.
 
-        self.matcher: Matcher = matcher_for(phrase, regex=regex)
-        self.condition = matches_regex(phrase) if regex else has_phrase(phrase)
+        self.matcher: Matcher = matcher_for(phrase, regex=regex, any_case=any_case)
+        self.condition = matches_regex(phrase, any_case=any_case) if regex else has_phrase(phrase)
         """The filter that finds the same rows."""
-        self.phrase = phrase
+        self.phrase = called or phrase
         self.reach = 2000 + 4 * len(phrase)
         """How far around a part of a long text its hits are looked for, in characters."""
 
     def spans(self, text: str) -> list[tuple[int, int]]:
         """Where each hit starts and ends, in characters. They are in order, and none overlap."""
         return self.matcher.spans(text)
+
+
+def sought_in(scope: Scope) -> Sought | None:
+    """What the scope's last search of content looks for, if that can be marked in a text."""
+    for step in reversed(scope.steps):
+        for term in sorted(step.condition.columns):
+            if (phrase := phrase_of(term)) is not None:
+                return Sought(phrase)
+            if pattern := pattern_of(term):
+                return Sought(
+                    pattern.regex, regex=True, any_case=pattern.any_case, called=pattern.written
+                )
+    return None
 
 
 @dataclass(frozen=True)

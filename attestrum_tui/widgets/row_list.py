@@ -19,7 +19,23 @@ from attestrum_tui.display import fitted
 Piece = tuple[str, str]
 """Harmless text, and the name of its tone or nothing."""
 
-TONES = ("cursor", "muted", "strong", "bar", "old", "good", "bad", "note", "cell", "cut", "put")
+TONES = (
+    "cursor",
+    "muted",
+    "strong",
+    "bar",
+    "old",
+    "good",
+    "bad",
+    "note",
+    "cell",
+    "cut",
+    "put",
+    "heading",
+    "mask",
+    "hit",
+    "current",
+)
 
 
 class RowList(ScrollView, can_focus=True):

@@ -8,7 +8,7 @@ import regex
 from rich.cells import cell_len, chop_cells
 
 from attestrum_engine.base import BLANK, SUBTLE, UNSEEN, escape, is_plain, look_alike, visible
-from attestrum_engine.query import Line, LinePair
+from attestrum_engine.query import Line, LinePair, ShownText
 from attestrum_tui.widgets.row_list import Piece
 
 _WORDS = re.compile(r"[^ ]+ *| +")
@@ -20,6 +20,17 @@ def rows_of(content: str | Sequence[LinePair], width: int) -> list[list[Piece]]:
     if isinstance(content, str):
         return [row for line in _LINE_END.split(content) for row in _wrapped(_plain(line), width)]
     return [row for pair in content for row in _side_by_side(pair, (width - 5) // 2)]
+
+
+def shown_rows(shown: ShownText, width: int) -> list[list[Piece]]:
+    tones = {"": "", "label": "muted", "heading": "heading", "value": "mask", "hit": "hit"}
+    lines: list[list[Piece]] = [[]]
+    for text, mark in shown.pieces():
+        for number, part in enumerate(_LINE_END.split(text)):
+            if number:
+                lines.append([])
+            lines[-1] += [(piece, tone or tones[mark]) for piece, tone in _plain(part)]
+    return [row for line in lines for row in _wrapped(line, width)]
 
 
 def _side_by_side(pair: LinePair, half: int) -> Iterator[list[Piece]]:

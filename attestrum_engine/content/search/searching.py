@@ -25,12 +25,12 @@ class Matcher(Protocol):
     def spans(self, text: str) -> list[tuple[int, int]]: ...
 
 
-def matcher_for(phrase: str, *, regex: bool) -> Matcher:
+def matcher_for(phrase: str, *, regex: bool, any_case: bool = False) -> Matcher:
     """Only a phrase needs Numba, which is slow to load."""
     if regex:
         from attestrum_engine.content.search.patterns import Regex
 
-        return Regex(phrase)
+        return Regex(phrase, any_case=any_case)
     from attestrum_engine.content.search.phrases import Phrase
 
     return Phrase(phrase)
