@@ -73,7 +73,8 @@ def _less_overlap(stated: Json) -> Json:
     """As a scan with no probes would have it."""
     from attestrum_engine.query.findings.kinds import OF_OVERLAP
 
-    findings, kinds = json.loads(json.dumps(stated)), {kind.name for kind in OF_OVERLAP}
+    findings: Json = json.loads(json.dumps(stated))  # A copy.
+    kinds = {kind.name for kind in OF_OVERLAP}
     with suppress(*MALFORMED):  # The comparison says where.
         for corpus in findings["corpora"]:
             runs = corpus["analyses"]
