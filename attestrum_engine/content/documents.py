@@ -60,9 +60,11 @@ class DocumentList:
                 done += batch.num_rows
                 progress(Status("Reading", done, manifest.rows))
             tables = rows_in(files[0], ID), rows_in(files[1], "u8"), rows_in(files[2], "i8")
-        of_included, of_all = flags[:, :count]
-        readings = np.where(of_included, of_included, of_all) % _INCLUDED
-        return cls(*tables, readings, of_included > 0)
+        for start in range(0, count, STEP):  # In place, since a copy would be as large.
+            of_included, of_all = flags[:, start : start + STEP]
+            of_all[:] = np.where(of_included, of_included, of_all) % _INCLUDED
+            of_included[:] = of_included > 0
+        return cls(*tables, flags[1, :count], flags[0, :count].view(bool))
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -4,11 +4,12 @@ Those that are found in the documents' texts are in `content_columns.py`.
 The reports' lists of labels, in `base/names.py`, are frozen, and stay apart from these.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import polars as pl
 
+from attestrum_engine.base.errors import nearest
 from attestrum_engine.base.names import CHANGES, CODE_NAMES, COMPARED_LABELS, FIELD_PREFIX
 from attestrum_engine.base.text import byte_size
 from attestrum_engine.filters import stored
@@ -187,6 +188,14 @@ def columns_of(manifests: Sequence[Manifest]) -> Columns:
     return Columns(
         [*declared, TEXT_ITSELF, *(kept_field(field, kind) for field, kind in kinds.items())]
     )
+
+
+def column_advice(name: str, known: Collection[str]) -> str:
+    """The sentence that follows a name that is not among the known columns."""
+    of_comparisons = {*CHANGES, *RELABEL_COLUMNS, *(column.name for column in OF_EDITS)}
+    if name.lower() in of_comparisons:
+        return "It needs two manifests, the old one first."
+    return nearest(name, known)
 
 
 def _common_kind(old: FieldKind, new: FieldKind) -> FieldKind:

@@ -7,9 +7,9 @@ from decimal import Decimal
 import polars as pl
 from sqlglot import exp
 
-from attestrum_engine.base.errors import nearest
 from attestrum_engine.base.names import CODE_NAMES
 from attestrum_engine.filters import casts, numbers, texts
+from attestrum_engine.filters.columns import column_advice
 from attestrum_engine.filters.spellings import label_of
 from attestrum_engine.filters.values import Kind, Refused, Value, constant
 
@@ -38,7 +38,7 @@ def column(node: exp.Column, columns: Mapping[str, pl.DataType]) -> Value:
         return _typed(name, pl.col(name), columns[name])
     if (signal := name.removeprefix("signals.")) in signals:
         return _typed(signal, pl.col("signals").struct.field(signal), signals[signal])
-    advice = nearest(name, [*columns, *(f"signals.{signal}" for signal in signals)])
+    advice = column_advice(name, [*columns, *(f"signals.{signal}" for signal in signals)])
     quotes = " Text goes in single quotes." if node.arg_key != "this" else ""
     raise Refused(f"There is no column {name}.{quotes} {advice}")
 

@@ -5,12 +5,12 @@ from contextlib import suppress
 
 import polars as pl
 
-from attestrum_engine.base.errors import UsageError, nearest
+from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.index import Missed, frame_bytes, frame_from
 from attestrum_engine.base.names import CHANGES
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.filters.column import Columns, Source
-from attestrum_engine.filters.columns import RELABEL_COLUMNS
+from attestrum_engine.filters.columns import RELABEL_COLUMNS, column_advice
 from attestrum_engine.filters.condition import EVERYTHING, Condition
 from attestrum_engine.filters.terms import CONTENT
 from attestrum_engine.manifest.schema import SCHEMA
@@ -39,7 +39,7 @@ def listed_columns(
     for written in filter(None, map(str.strip, asked)):
         name = written if written in known else by_lower_case.get(written.lower())
         if name is None:
-            raise UsageError(f"There is no column {written}. {nearest(written, known)}")
+            raise UsageError(f"There is no column {written}. {column_advice(written, known)}")
         names.append(name)
     if not names:
         raise UsageError("Name at least one column.")

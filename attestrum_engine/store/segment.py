@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from attestrum_engine.base.names import SEGMENTS
 from attestrum_engine.manifest import ids
 from attestrum_engine.store.damage import Damaged, decoding
-from attestrum_engine.store.tables import ID, find, read_rows
+from attestrum_engine.store.tables import ID, find, read_rows, release
 
 ENTRY = np.dtype([("place", "<u8"), ("size", "<u8")])
 IDS_FILE, PLACES_FILE, CHECKSUMS_FILE = "ids", "places", "checksums"
@@ -50,8 +50,11 @@ class Segment:
                 yield np.arange(start, min(start + STEP, len(wanted)))
             return
         # A small segment must cost little, however much is wanted.
-        for start in range(0, len(self.ids), STEP):
-            positions, found = find(wanted, self.ids[start : start + STEP])
+        # Each step reaches into only a share of the wanted ids, which may be a mapped file.
+        step = min(STEP, max(64, 16 * STEP * len(self.ids) // len(wanted)))
+        for start in range(0, len(self.ids), step):
+            positions, found = find(wanted, self.ids[start : start + step])
+            release(wanted)
             yield positions[found]
 
     def checksums(self) -> dict[str, str]:

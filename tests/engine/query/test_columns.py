@@ -105,3 +105,8 @@ def test_a_slip_in_the_columns_is_refused(demo, attestrum, asked, cause):
 def test_default_signals_are_not_listed_as_consent(attestrum):
     manifests.write("m.parquet", manifests.in_order([manifests.row(1)]))
     assert "not recorded" in attestrum("list", "m.parquet", "--columns", "opt_out", code=2).err
+
+
+@pytest.mark.parametrize("asked", [("--where", "edit = 'none'"), ("--columns", "removed")])
+def test_a_column_of_two_versions_says_so_with_one(attestrum, demo, asked):
+    assert "needs two manifests" in attestrum("list", "v1", *asked, code=2).err
