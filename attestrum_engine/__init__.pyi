@@ -7,6 +7,8 @@ from .diffing.delta import Diff as Diff
 from .diffing.delta import diff as diff
 from .query.audit import Audit as Audit
 from .query.audit import audit as audit
+from .query.history.version import Version as Version
+from .query.history.walk import history as history
 from .query.hits import Hits as Hits
 from .query.saving import save_rows as save_rows
 from .query.single_search import search as search

@@ -12,6 +12,13 @@ from .document import preview as preview
 from .document import same_url as same_url
 from .findings.counting import findings_of as findings_of
 from .findings.result import Findings as Findings
+from .history.carrying import carried as carried
+from .history.measuring import is_about_changes as is_about_changes
+from .history.presence import presence as presence
+from .history.trends import Trend as Trend
+from .history.trends import trends as trends
+from .history.version import Version as Version
+from .history.walk import History as History
 from .hits import Hits as Hits
 from .hits import Sought as Sought
 from .hits import sought_in as sought_in

@@ -20,6 +20,7 @@ from attestrum_engine.composing.vocabulary import has_too_many_long_labels
 from attestrum_engine.content.coverage import Coverage
 from attestrum_engine.content.settings import USUAL_SETTINGS, ContentSettings
 from attestrum_engine.diffing.delta import Diff
+from attestrum_engine.filters.column import Columns
 from attestrum_engine.filters.columns import columns_of
 from attestrum_engine.filters.condition import EVERYTHING, Condition
 from attestrum_engine.filters.terms import CONTENT, term_name
@@ -55,6 +56,7 @@ class Audit:
         progress: Progress = unwatched,
         index: Index = NO_INDEX,
         settings: ContentSettings = USUAL_SETTINGS,
+        columns: Columns | None = None,
     ) -> None:
         if not manifests:
             raise UsageError("Give at least one manifest.")
@@ -62,6 +64,8 @@ class Audit:
         self.columns = columns_of(self.manifests[-2:])
         self.is_comparison = len(manifests) > 1
         self._index, self._answers = index, index.about(*self.manifests[-2:])
+        if columns is not None and columns.types != self.columns.types:  # Other versions' fields.
+            self.columns, self._answers = columns, self._answers.within(columns.types)
         self.settings, self._is_fresh = settings, True
         self.comparisons = [self._compared(*pair, progress) for pair in pairwise(self.manifests)]
         if self.comparisons:
@@ -214,26 +218,26 @@ class Audit:
             column = term_name(f"{CONTENT} IS NULL")
         return self.content.found(self.table(Scope(old=old)).side, column, progress).coverage
 
-    def changes(self, scope: Scope, progress: Progress = unwatched) -> dict[str, Weight]:
+    def changes(
+        self, scope: Scope, progress: Progress = unwatched, *, kinds: Sequence[str] = CHANGES
+    ) -> dict[str, Weight]:
         """Distinct documents of each kind of change that have a copy in the scope."""
         diff = self.result
         if not isinstance(diff, Diff):
             raise UsageError("Changes need two manifests, the old one first.")
         if scope.where == EVERYTHING:
-            return {
-                kind: Weight(getattr(diff, kind), diff.bytes_by_change[kind]) for kind in CHANGES
-            }
+            return {kind: Weight(getattr(diff, kind), diff.bytes_by_change[kind]) for kind in kinds}
 
         def work_out() -> dict[str, Weight]:
             weights: dict[str, Weight] = {}
-            in_new = [kind for kind in CHANGES if kind != "removed"]
-            for table, kinds in zip(self.tables, (["removed"], in_new), strict=True):
-                questions = [Question(Condition.ours(kind), distinct=True) for kind in kinds]
-                weights |= zip(kinds, weigh(table, questions, progress, scope.where), strict=True)
-            return {kind: weights[kind] for kind in CHANGES}
+            for table, is_old in zip(self.tables, (True, False), strict=True):
+                own = [kind for kind in kinds if (kind == "removed") == is_old]
+                questions = [Question(Condition.ours(kind), distinct=True) for kind in own]
+                weights |= zip(own, weigh(table, questions, progress, scope.where), strict=True)
+            return {kind: weights[kind] for kind in kinds}
 
         return self._answers_about(scope).value(
-            ("changes", scope.where.sql), work_out, dict[str, Weight]
+            ("changes", *kinds, scope.where.sql), work_out, dict[str, Weight]
         )
 
     def relabels(self, scope: Scope, progress: Progress = unwatched) -> list[Relabel]:

@@ -73,6 +73,19 @@ class ContentColumns:
         }:
             self._analyse(side, analyses, progress)
 
+    def take_over(self, other: "ContentColumns") -> None:
+        """Know what `other` has worked out about any version that both have."""
+        self._analyses.update(other._analyses)
+        for side, manifest in enumerate(self.manifests):
+            if manifest not in other.manifests:
+                continue
+            theirs = other.manifests.index(manifest)
+            if theirs in other._readers:
+                self._readers.setdefault(side, other._readers[theirs])
+            for (of, name), found in list(other._found.items()):
+                if of == theirs and name not in _OF_EDITS:
+                    self._found.setdefault((side, name), found)
+
     def is_prepared(self, side: int, name: str) -> bool:
         return (side, name) in self._found
 

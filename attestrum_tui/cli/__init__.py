@@ -15,7 +15,7 @@ import click
 from click.shell_completion import CompletionItem
 
 from attestrum_engine.base import VERSION, AttestrumError, cause, without_credentials
-from attestrum_tui.cli import exploring, overlap, reading, scan, sealing, search, verifying
+from attestrum_tui.cli import exploring, history, overlap, reading, scan, sealing, search, verifying
 from attestrum_tui.cli.terminal import warn
 from attestrum_tui.wording import worded
 
@@ -27,6 +27,7 @@ COMMANDS_BY_JOB = {
     "Look inside": [
         reading.inspect,
         reading.list_rows,
+        history.history,
         reading.show,
         search.search,
         overlap.overlap,
@@ -69,7 +70,7 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    subcommand_metavar="MANIFEST [NEW] | COMMAND [ARGS]...",
+    subcommand_metavar="MANIFEST... | COMMAND [ARGS]...",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     commands=[command for commands in COMMANDS_BY_JOB.values() for command in commands],
 )

@@ -16,8 +16,8 @@ from attestrum_tui.launch import Launch
 RULE_BROKEN = 9
 
 
-@click.command(short_help="Explore one version, or compare two. The word can be left out.")
-@click.argument("manifests", nargs=-1, type=options.Location(), metavar="[MANIFEST [NEW]]")
+@click.command(short_help="Explore one version, or compare several. The word can be left out.")
+@click.argument("manifests", nargs=-1, type=options.Location(), metavar="[MANIFEST]...")
 @click.option(
     "--export",
     "folder",
@@ -36,23 +36,27 @@ RULE_BROKEN = 9
     options.cache,
 )
 def explore(manifests: tuple[str, ...], folder: str | None, **given: Any) -> int:
-    """Explore one version, or compare two. With no manifest, choose among those here.
+    """Explore one version, or compare several, oldest first. With none, choose among those here.
 
     \b
     Examples:
       attestrum v1
       attestrum v1 v2 --key release.pub
+      attestrum v1 v2 v3 v4
       attestrum v1 v2 --export out --policy policy.toml
     """
     _refuse_misspelt_command(manifests)
-    if len(manifests) > 2:
-        raise UsageError("Give one manifest, or two with the old one first.")
     signer = options.take_signer(given)
-    launch = Launch(manifests, signer=signer, offline=options.is_offline(), **given)
+    launch = Launch(signer=signer, offline=options.is_offline(), **given).of_versions(manifests)
     if folder is None and is_interactive():
         return _open_app(launch)
     if not manifests:
         raise UsageError("Name a manifest or a command. `attestrum --help` lists them.")
+    if len(manifests) > 2:
+        raise UsageError(
+            "Reports are of one version or two. For more, use `attestrum history`, or the app "
+            "in a terminal."
+        )
     return _without_screen(launch, folder)
 
 

@@ -1,0 +1,1 @@
+"""One scope, followed through any number of versions."""
