@@ -1,6 +1,9 @@
 from .base.errors import AttestrumError as AttestrumError
 from .base.errors import Cancelled as Cancelled
 from .base.progress import Status as Status
+from .claims.estimates import Estimate as Estimate
+from .claims.estimates import estimate as estimate
+from .claims.review import Review as Review
 from .composing.composition import Composition as Composition
 from .composing.composition import compose as compose
 from .diffing.delta import Diff as Diff

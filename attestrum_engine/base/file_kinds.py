@@ -17,6 +17,7 @@ class Kind(Enum):
     BUNDLE = "a signature bundle"
     STORE = "part of a content store"
     REPORT = "a report or disclosure"
+    REVIEW = "a review"
     OTHER = "another file"
 
 
@@ -29,6 +30,7 @@ _WINDOW = 1 << 20
 _KEY = rb"(?m)^(\xef\xbb\xbf)?[ \t]*-----BEGIN [A-Z0-9 ]*KEY[A-Z ]*-----\r?$"
 _BUNDLE = rb'"dsseEnvelope"\s*:|"mediaType"\s*:\s*"application/vnd\.dev\.sigstore\.'
 _JSON_REPORT = rb'"(tool|version|report_version)"\s*:\s*"attestrum-[a-z-]+(/[0-9.]+)?"'
+_REVIEW = rb'(?i)\A[^\n]*"format"\s*:\s*"attestrum-review/|\n\{"format":"attestrum-review/'
 _TEXT_REPORT = (
     rb"\A# attestrum [a-z]+ \xe2\x80\x94 "
     rb"|\n(- |<p>)Corpus root \(BLAKE3 Merkle\), which covers the content:"
@@ -42,6 +44,10 @@ def kind_of(path: Path) -> Kind | None:
     target = Path(os.path.realpath(path))
     if _is_in_store(target) or _is_in_store(Path(os.path.abspath(path))):
         return Kind.STORE
+    if (
+        target.name.lower() == names.REVIEW_FILE
+    ):  # Even if it is not there yet, `list` would read it.
+        return Kind.REVIEW
     if not is_file(path):
         return None
     with path.open("rb") as file:
@@ -76,7 +82,9 @@ def _by_content(head: bytes, tail: bytes) -> Kind | None:
         if names.FIELDS_PROFILE_KEY.encode() in tail:
             return Kind.FIELDS
         return Kind.MANIFEST if names.VERSION_KEY.encode() in tail else None
-    if head.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{"):
+    if (text := head.removeprefix(b"\xef\xbb\xbf").lstrip()).startswith(b"{"):
+        if re.search(_REVIEW, text):
+            return Kind.REVIEW
         if re.search(_BUNDLE, head + tail):
             return Kind.BUNDLE
         return Kind.REPORT if re.search(_JSON_REPORT, head + tail) else None

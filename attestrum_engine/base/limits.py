@@ -34,6 +34,15 @@ SETTINGS_BYTES = 64 * MIB
 REPORT_BYTES = 1024 * MIB
 """A report given to `verify`."""
 
+SAMPLE_ROWS = 2_000_000
+"""In all of a sample's buckets together."""
+
+SAMPLE_LABEL_BYTES = 128 * MIB
+"""The labels of those buckets."""
+
+REVIEW_BYTES = 32 * MIB
+NOTE_CHARACTERS = 10_000
+
 FILTER_CHARACTERS = 100_000
 
 PHRASE_CHARACTERS = 100_000

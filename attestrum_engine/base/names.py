@@ -9,6 +9,7 @@ OVERLAP_JSON, OVERLAP_CSV = "overlap.json", "overlap.csv"
 OVERLAP_VERSION = "attestrum-overlap/1"
 OVERLAP_FILES = (OVERLAP_JSON, OVERLAP_CSV)
 FINDINGS_FILES = ("findings.json", "findings.md")
+REVIEW_FILE, REVIEW_FORMAT = "attestrum-review.jsonl", "attestrum-review/1"
 STORE_FOLDER = ".attestrum"
 STORE_MARKER = "attestrum-store.json"
 SEGMENTS, CATALOG = "segments", "catalog"
@@ -42,6 +43,9 @@ COMPARED_LABELS = (*MAIN_LABELS, "opt_out")
 BOOLEAN_LABELS = ("included", "opt_out")
 
 CHANGES = ("added", "removed", "relabelled", "shifted", "moved")
+MARKS = ("fine", "problem", "unsure")
+CHOICES = {**CODE_NAMES, "mark": MARKS}
+"""The columns that can hold only these."""
 FORMS = ("eu", "ab2013")
 DOMAINS_FILE = "domains.csv"
 FORM_FILES = {

@@ -11,6 +11,7 @@ import polars as pl
 from attestrum_engine.base.errors import UsageError, nearest
 from attestrum_engine.filters.condition import Condition, has_value
 from attestrum_engine.filters.lenses import Buckets
+from attestrum_engine.filters.samples import Sample, is_sample
 from attestrum_engine.filters.stored import SIGNAL_TYPES
 from attestrum_engine.filters.terms import is_term
 
@@ -22,6 +23,7 @@ class Source(Enum):
     SNAPSHOT = "the first pass over one version"
     COMPARISON = "the first pass over two versions"
     CONTENT = "an analysis of the documents' texts"
+    REVIEW = "a reviewer's marks, by id"
 
 
 @dataclass(frozen=True)
@@ -155,8 +157,22 @@ class Columns(Mapping[str, Column]):
         declared = [name for name in self if name in needed and self[name].source == Source.CONTENT]
         return declared + sorted(filter(is_term, needed))
 
+    def of_review(self, names: Collection[str]) -> list[str]:
+        return [name for name in self if name in names and self[name].source == Source.REVIEW]
+
+    def need_marks(self, names: Collection[str]) -> bool:
+        return bool(self.of_review(_with_what_samples_read(names)))
+
+    def follow_from_manifests(self, names: Collection[str]) -> bool:
+        """Only such answers may be kept. Others change with the store, or with a review."""
+        return not (self.of_content(_with_what_samples_read(names)) or self.need_marks(names))
+
     def need_signals(self, names: Collection[str]) -> bool:
         return "signals" in self.with_inputs(names)
+
+
+def _with_what_samples_read(names: Collection[str]) -> set[str]:
+    return set(names).union(*(Sample.named(name).reads for name in names if is_sample(name)))
 
 
 def _inputs(column: Column) -> set[str]:

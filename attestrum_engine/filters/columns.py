@@ -135,6 +135,21 @@ DECLARED = [
     *(Column(kind, TRUTH, kind.title(), Source.COMPARISON, unknown=None) for kind in CHANGES),
 ]
 
+OF_REVIEW = [
+    Column(
+        "mark",
+        TEXT,
+        "Mark",
+        Source.REVIEW,
+        unknown="unmarked",
+        known="marked",
+        buckets=BY_VALUE,
+        cell=Cell(7, place=5, rank=2),
+    ),
+    Column("note", TEXT, "Note", Source.REVIEW, unknown="none"),
+]
+"""Only those who ask for a review have these, so no evidence depends on one by chance."""
+
 RELABEL_COLUMNS = tuple(f"{side}_{label}" for label in COMPARED_LABELS for side in ("old", "new"))
 EXCLUSION_COLUMNS = frozenset({"included", "exclusion_reason"})
 
@@ -174,13 +189,15 @@ def kept_field(field: str, kind: FieldKind) -> Column:
     )
 
 
-def columns_of(manifests: Sequence[Manifest]) -> Columns:
+def columns_of(manifests: Sequence[Manifest], *, with_marks: bool = False) -> Columns:
     """Those of one version, or of two that are compared. This reads only their footers."""
     if len(manifests) > 1:
         declared = [*DECLARED, *map(_relabel, RELABEL_COLUMNS), *OF_CONTENT, *OF_EDITS]
     else:
         declared = [column for column in DECLARED if column.source != Source.COMPARISON]
         declared += OF_CONTENT
+    if with_marks:
+        declared += OF_REVIEW
     kinds: dict[str, FieldKind] = {}
     for manifest in manifests:
         for field, kind in manifest.fields.kinds.items() if manifest.fields else ():
@@ -195,6 +212,8 @@ def column_advice(name: str, known: Collection[str]) -> str:
     of_comparisons = {*CHANGES, *RELABEL_COLUMNS, *(column.name for column in OF_EDITS)}
     if name.lower() in of_comparisons:
         return "It needs two manifests, the old one first."
+    if name.lower() in (column.name for column in OF_REVIEW):
+        return "It comes from a review, which only the app, list and an audit with a review read."
     return nearest(name, known)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import polars as pl
 
 from attestrum_engine.base.errors import nearest
-from attestrum_engine.base.names import CODE_NAMES
+from attestrum_engine.base.names import CHOICES
 from attestrum_engine.filters import times
 from attestrum_engine.filters.casts import all_as, common_kind, operator_kind
 from attestrum_engine.filters.spellings import DIGESTS, label_of, spellings
@@ -64,8 +64,8 @@ def as_digest(text: Value, other: Value) -> Value:
 
 def impossible(value: Value, text: str) -> Refused:
     """A name that no row could ever have is a slip, and must not pass for an empty result."""
-    label = min(set(map(label_of, value.labels)) & set(CODE_NAMES))
-    return Refused(f"No {label} is called {text}. {nearest(text, CODE_NAMES[label])}")
+    label = min(set(map(label_of, value.labels)) & set(CHOICES))
+    return Refused(f"No {label} is called {text}. {nearest(text, CHOICES[label])}")
 
 
 def _comparable(kind: Kind, values: Sequence[Value]) -> list[Value]:

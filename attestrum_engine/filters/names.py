@@ -7,7 +7,7 @@ from decimal import Decimal
 import polars as pl
 from sqlglot import exp
 
-from attestrum_engine.base.names import CODE_NAMES
+from attestrum_engine.base.names import CHOICES
 from attestrum_engine.filters import casts, numbers, texts
 from attestrum_engine.filters.columns import column_advice
 from attestrum_engine.filters.spellings import label_of
@@ -51,7 +51,7 @@ def _field_called(written: str, columns: Mapping[str, pl.DataType]) -> str:
 
 def _typed(name: str, expr: pl.Expr, dtype: object) -> Value:
     if dtype == pl.String:
-        codes = CODE_NAMES.get(label_of(name))
+        codes = CHOICES.get(label_of(name))
         choices = frozenset(codes) if codes else None
         return Value(Kind.TEXT, expr, labels=frozenset({name}), choices=choices)
     if dtype == pl.Boolean:

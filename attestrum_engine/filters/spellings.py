@@ -47,7 +47,7 @@ def current_spellings(column: str, value: str) -> list[str]:
 
 
 def _as_sealed(label: str, value: str) -> str | None:
-    if label in DIGESTS:
+    if label in (*DIGESTS, "mark"):
         return value.lower()
     if label in _PLAINLY_NORMAL and re.fullmatch(_PLAINLY_NORMAL[label], value):
         return value

@@ -22,6 +22,9 @@ from .history.walk import History as History
 from .hits import Hits as Hits
 from .hits import Sought as Sought
 from .hits import sought_in as sought_in
+from .marks import Mark as Mark
+from .marks import Marks as Marks
+from .marks import read_marks as read_marks
 from .reading.pages import Pages as Pages
 from .reading.pages import opened as opened
 from .reading.pages import shown_text as shown_text
@@ -32,6 +35,7 @@ from .saving import write_json_lines as write_json_lines
 from .saving import writer_for as writer_for
 from .scope import Counted as Counted
 from .scope import Scope as Scope
+from .scope import asked_sample as asked_sample
 from .scope import asked_scope as asked_scope
 from .scope import last_find as last_find
 from .search import completions as completions

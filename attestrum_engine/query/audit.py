@@ -1,6 +1,6 @@
 """Any number of versions, opened for questions. The app, `list` and notebooks all start here."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from copy import copy
 from functools import cached_property, partial
@@ -34,9 +34,10 @@ from attestrum_engine.query.content_columns import ContentColumns
 from attestrum_engine.query.counting import Question, weigh
 from attestrum_engine.query.grouping import Grouper
 from attestrum_engine.query.hits import Hits, OnHits, Sought, find_hits
+from attestrum_engine.query.marks import NO_MARKS, Marks, ReviewFile, existing_review
 from attestrum_engine.query.masking import masked_as_needed
 from attestrum_engine.query.relabels import Relabel, commonest_relabels
-from attestrum_engine.query.scope import Scope, asked_scope
+from attestrum_engine.query.scope import Scope, asked_sample, asked_scope
 from attestrum_engine.query.selection import Order, Selection, select
 from attestrum_engine.query.snapshot import Snapshot
 from attestrum_engine.query.table import Table
@@ -54,6 +55,7 @@ class Audit:
         self,
         *manifests: Manifest | PathLike,
         progress: Progress = unwatched,
+        marks: Callable[[], Marks] | None = None,
         index: Index = NO_INDEX,
         settings: ContentSettings = USUAL_SETTINGS,
         columns: Columns | None = None,
@@ -61,19 +63,19 @@ class Audit:
         if not manifests:
             raise UsageError("Give at least one manifest.")
         self.manifests = [open_manifest(one, progress) for one in manifests]
-        self.columns = columns_of(self.manifests[-2:])
+        self.columns = columns_of(self.manifests[-2:], with_marks=marks is not None)
         self.is_comparison = len(manifests) > 1
         self._index, self._answers = index, index.about(*self.manifests[-2:])
         if columns is not None and columns.types != self.columns.types:  # Other versions' fields.
             self.columns, self._answers = columns, self._answers.within(columns.types)
-        self.settings, self._is_fresh = settings, True
+        self.settings, self._is_fresh, self._marks = settings, True, marks
         self.comparisons = [self._compared(*pair, progress) for pair in pairwise(self.manifests)]
         if self.comparisons:
             self.snapshots = [self.comparisons[0].old, *(one.new for one in self.comparisons)]
         else:
             self.snapshots = [self._snapshot(self.manifests[0], progress)]
         self._set_tables()
-        self._for_evidence = self if index is NO_INDEX else None
+        self._for_evidence = self if index is NO_INDEX and marks is None else None
 
     def _snapshot(self, manifest: Manifest, progress: Progress) -> Snapshot:
         def load(pieces: Iterator[bytes]) -> Snapshot:
@@ -111,21 +113,25 @@ class Audit:
                 self._answers.within(f"side {side}"),
                 self.content,
                 side,
+                self._marks or (lambda: NO_MARKS),
             )
             for side, snapshot in enumerate(self.snapshots[-2:])
         ]
         self._groupers = list(map(Grouper, self.tables))
 
     def _answers_about(self, scope: Scope) -> Index:
-        return NO_INDEX if self.columns.of_content(scope.where.columns) else self._answers
+        return (
+            self._answers if self.columns.follow_from_manifests(scope.where.columns) else NO_INDEX
+        )
 
     def for_evidence(self, progress: Progress = unwatched) -> "Audit":
-        """The same versions, with nothing that was read from the index."""
+        """The same versions, with nothing that was read from the index, and no marks."""
         if self._for_evidence is None:
             if self._is_fresh:
                 fresh = copy(self)
                 fresh._index = fresh._answers = NO_INDEX
-                fresh._for_evidence = fresh
+                fresh._for_evidence, fresh._marks = fresh, None
+                fresh.columns = columns_of(self.manifests[-2:])
                 fresh._set_tables()
             else:
                 fresh = Audit(*self.manifests, progress=progress, settings=self.settings)
@@ -138,7 +144,9 @@ class Audit:
         if not all(-count <= position < count for position in positions):
             raise UsageError(f"The versions of this audit have the positions 0 to {count - 1}.")
         chosen = [self.manifests[position] for position in positions]
-        return Audit(*chosen, progress=progress, index=self._index, settings=self.settings)
+        return Audit(
+            *chosen, progress=progress, marks=self._marks, index=self._index, settings=self.settings
+        )
 
     @property
     def result(self) -> Composition | Diff:
@@ -176,9 +184,16 @@ class Audit:
         *,
         old: bool = False,
         new: bool = False,
+        sample: int | None = None,
+        seed: str | None = None,
+        by: str | None = None,
+        then: str | None = None,
     ) -> Scope:
-        """All rows, excluded ones too, that match a filter and a kind of change."""
-        return asked_scope(self.columns, where, change, old=old, new=new)
+        """The rows that `list` gives with the options of these names, excluded ones too."""
+        scope = asked_scope(self.columns, where, change, old=old, new=new)
+        return asked_sample(
+            self.columns, scope, sample, seed, by, then, is_version_chosen=old or new
+        )
 
     def table(self, scope: Scope) -> Table:
         return self.tables[0 if scope.old else -1]
@@ -277,7 +292,8 @@ class Audit:
         self, scope: Scope, progress: Progress = unwatched, *, columns: Sequence[str] | None = None
     ) -> Iterator[pl.DataFrame]:
         """The scope's rows in the manifest's order, a piece at a time."""
-        names = listing.listed_columns(self.columns, columns, scope.where)
+        has_marks = bool(self.table(scope).marks().by_id)
+        names = listing.listed_columns(self.columns, columns, scope.where, has_marks=has_marks)
         frames = listing.frames(self.table(scope), scope.where, names, progress)
         return masked_as_needed(frames, self.manifests[-2:])
 
@@ -295,8 +311,16 @@ def audit(
     against: Sequence[PathLike] = (),
     executor: Executor | None = None,
     workers: int | None = None,
+    review: ReviewFile | PathLike | None = None,
 ) -> Audit:
-    """Open some versions, oldest first. Without `cache`, the index is neither read nor written."""
+    """Open some versions, oldest first. Without `cache`, the index is neither read nor written.
+
+    With a `review`, rows have the columns `mark` and `note`, always as its file now has them.
+    """
+    file = review if review is None or isinstance(review, ReviewFile) else existing_review(review)
+    marks = None if file is None else lambda: file.marks
     index = Index.of_user() if cache else NO_INDEX
     settings = ContentSettings(store, against, executor, workers)
-    return Audit(*manifests, progress=progress, index=index, settings=settings).require_roots()
+    return Audit(
+        *manifests, progress=progress, marks=marks, index=index, settings=settings
+    ).require_roots()

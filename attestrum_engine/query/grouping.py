@@ -51,9 +51,11 @@ class Grouper:
         return self._table.collect(matching.group_by(keys).agg(pl.col(WEIGHTS).sum()))
 
     def _cube_of(self, where: Condition, progress: Progress) -> pl.DataFrame:
+        keys = list(map(pl.col, MAIN_LABELS))
+        if self._table.columns.need_marks(where.columns):
+            return self._streamed(keys, MAIN_LABELS, where, progress, None)
         with self._making_cube:  # Questions come several at once, and one pass serves them all.
             if where not in self._cubes:
-                keys = list(map(pl.col, MAIN_LABELS))
                 cube = self._streamed(keys, MAIN_LABELS, where, progress, "cube")
                 self._cubes = with_newest(self._cubes, where, cube, KEPT_CUBES)
             return self._cubes[where]

@@ -21,7 +21,12 @@ from attestrum_engine.query.table import Table
 
 
 def listed_columns(
-    columns: Columns, asked: Sequence[str] | None, where: Condition, also: Sequence[str] = ()
+    columns: Columns,
+    asked: Sequence[str] | None,
+    where: Condition,
+    also: Sequence[str] = (),
+    *,
+    has_marks: bool = False,
 ) -> list[str]:
     """Those that were asked for, by their own spelling, or else the usual ones. `also` are always there."""
     if asked is None:
@@ -29,6 +34,8 @@ def listed_columns(
         if where.columns & {"relabelled", *RELABEL_COLUMNS}:
             names += RELABEL_COLUMNS
         names += [name for name in columns if columns[name].source == Source.KEPT_FIELD]
+        if has_marks:
+            names += columns.of_review(columns)
         return [*names, *also]
     if isinstance(asked, str):
         asked = asked.split(",")

@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 from attestrum_engine.base.errors import UsageError, nearest
+from attestrum_engine.base.messages import Option
 from attestrum_engine.base.names import CHANGES
 from attestrum_engine.composing.vocabulary import Label
 from attestrum_engine.filters.column import Columns, Lens
 from attestrum_engine.filters.columns import EXCLUSION_COLUMNS, label_text
 from attestrum_engine.filters.condition import Condition, has_value, quoted
+from attestrum_engine.filters.samples import Sample
 
 Counted = Literal["all", "included", "excluded"]
 
@@ -33,6 +35,15 @@ class Find(Step):
     """One short line."""
     advice: str = ""
     """For when nothing is found."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Draw(Step):
+    """A sample of the steps before it. Another version draws its own, with the same seed."""
+
+    sample: Sample
+    counted: Counted
+    """Which rows counted when it was drawn. To count others later only narrows it."""
 
 
 @dataclass(frozen=True)
@@ -122,11 +133,53 @@ class Scope:
         )
         return Scope((step,), old=self.old)
 
-    def command(self, manifests: Sequence[str], out: str | None = None) -> str:
+    def sampled(self, size: int, seed: str | None, by: str | None = None) -> Self:
+        """`size` distinct documents, or as many in each bucket of a lens. It replaces any earlier sample."""
+        population = self.unsampled
+        sample = Sample.of(population.where, size, seed, by)
+        title = f"sample of {size:,}{f' per {by}' if by else ''}, seed {seed}"
+        return population.narrowed(
+            Draw(title, sample.condition, sample=sample, counted=self.counted)
+        )
+
+    @property
+    def unsampled(self) -> Self:
+        return replace(self, steps=tuple(step for step in self.steps if step != self._draw))
+
+    @property
+    def sample(self) -> Sample | None:
+        return self._draw.sample if self._draw else None
+
+    @property
+    def narrows_its_sample(self) -> bool:
+        return bool(self._around_sample()[1].conditions)
+
+    @property
+    def _draw(self) -> Draw | None:
+        return next((step for step in self.steps if isinstance(step, Draw)), None)
+
+    def _around_sample(self) -> tuple["Scope", "Scope"]:
+        """What the sample is drawn from, and what then narrows it."""
+        if (draw := self._draw) is None:
+            return self, Scope()
+        at, counted = (
+            self.steps.index(draw),
+            "all" if self.counted == draw.counted else self.counted,
+        )
+        return Scope(self.steps[:at], draw.counted, self.old), Scope(self.steps[at + 1 :], counted)
+
+    def command(
+        self, manifests: Sequence[str], out: str | None = None, review: str | None = None
+    ) -> str:
         """The `attestrum list` command that gives these rows."""
         words = ["attestrum", "list", *manifests]
+        before, after = self._around_sample()
         change = next(
-            (step for step in self.steps if step.change and (step.change == "removed") == self.old),
+            (
+                step
+                for step in before.steps
+                if step.change and (step.change == "removed") == self.old
+            ),
             None,
         )
         if change:
@@ -135,10 +188,19 @@ class Scope:
             words.append("--old")
         elif "removed" in self.where.columns:
             words.append("--new")
-        where = replace(self, steps=tuple(step for step in self.steps if step != change)).where.sql
+        where = replace(
+            before, steps=tuple(step for step in before.steps if step != change)
+        ).where.sql
         line = shlex.join(words)
-        if where:  # SQL is full of single quotes, so double ones read better where they are safe.
-            line += f" --where {shlex.quote(where) if set(where) & set(_SHELL_ACTIVE) else _DOUBLE + where + _DOUBLE}"
+        if where:
+            line += f" --where {_for_shell(where)}"
+        if sample := self.sample:
+            by = ["--by", sample.by] if sample.by else []
+            line += f" --sample {sample.size} {shlex.join(['--seed', sample.seed, *by])}"
+        if after.conditions:
+            line += f" --then {_for_shell(after.where.sql)}"
+        if review:
+            line += f" --review {shlex.quote(review)}"
         return f"{line} --out {shlex.quote(out)}" if out else line
 
 
@@ -168,4 +230,37 @@ def asked_scope(
     return scope.narrowed(Step(where, condition)) if is_chosen else scope.filtered(where, condition)
 
 
-_DOUBLE, _SHELL_ACTIVE = '"', '"$`\\!'
+def asked_sample(
+    columns: Columns,
+    scope: Scope,
+    size: int | None,
+    seed: str | None,
+    by: str | None,
+    then: str | None,
+    *,
+    is_version_chosen: bool,
+) -> Scope:
+    """A sample of the scope if there is a size, and of that the rows that match `then`."""
+    if size is None:
+        for name, value in {"seed": seed, "by": by, "then": then}.items():
+            if value is not None:
+                raise UsageError(
+                    Option(name), " is for a sample. Give its size as ", Option("sample"), "."
+                )
+        return scope
+    if by is not None:
+        by = columns.lens(by if by in columns else by.strip().lower()).name
+    sampled = scope.sampled(size, seed, by)
+    if then is None:
+        return sampled
+    from attestrum_engine.filters.parsing import parse_filter
+
+    condition = parse_filter(then, columns.types)
+    if is_version_chosen or scope.where.columns & {"added", "removed"}:
+        return sampled.narrowed(Step(then, condition))
+    return sampled.filtered(then, condition)
+
+
+def _for_shell(sql: str) -> str:
+    """SQL is full of single quotes, so double ones read better where they are safe."""
+    return shlex.quote(sql) if set(sql) & set('"$`\\!') else f'"{sql}"'

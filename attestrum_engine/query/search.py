@@ -11,7 +11,7 @@ from blake3 import blake3
 from attestrum_engine.base import limits
 from attestrum_engine.base.errors import UsageError, reading
 from attestrum_engine.base.files import file_pieces
-from attestrum_engine.base.names import CODE_NAMES
+from attestrum_engine.base.names import CHOICES
 from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.filters.condition import Condition, column_sql, quoted
 from attestrum_engine.filters.parsing import parse_filter
@@ -128,7 +128,7 @@ def completions(typed: str, columns: Iterable[str], values: Mapping[str, list[st
         re.IGNORECASE,
     ):
         column = match[1].lower()
-        words = [quoted(value)[1:] for value in {**values, **CODE_NAMES}.get(column, ())]
+        words = [quoted(value)[1:] for value in {**values, **CHOICES}.get(column, ())]
     elif typed.count("'") % 2 == 0 and (match := re.search(r"(^|[\s(])(?P<start>[\w.]+)$", typed)):
         words = [
             *map(column_sql, columns),

@@ -14,6 +14,7 @@ from attestrum_engine.query import listing
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.content_columns import ContentColumns
 from attestrum_engine.query.id_pass import IdPass
+from attestrum_engine.query.marks import NO_MARKS, Marks
 from attestrum_engine.query.masking import masked_as_needed
 from attestrum_engine.query.scope import Scope
 from attestrum_engine.query.table import Table
@@ -21,8 +22,8 @@ from attestrum_engine.query.table import Table
 
 class Listed(NamedTuple):
     frames: Iterator[pl.DataFrame]
-    content: ContentColumns
-    """Once the frames are taken, it knows how much was read for them."""
+    table: Table
+    """Once the frames are taken, its `content` knows how much was read for them."""
 
 
 def listed_rows(
@@ -32,10 +33,11 @@ def listed_rows(
     index: Index,
     progress: Progress,
     settings: ContentSettings = USUAL_SETTINGS,
+    marks: Marks = NO_MARKS,
 ) -> Listed:
     """What `Audit.frames` gives. Any slip is reported before the long pass."""
-    columns = columns_of(manifests)
-    names = listing.listed_columns(columns, asked, scope.where)
+    columns = columns_of(manifests, with_marks=True)
+    names = listing.listed_columns(columns, asked, scope.where, has_marks=bool(marks.by_id))
     settings.require_for(columns.of_content({*names, *scope.where.columns}))
     kept, side = index.about(*manifests), 0 if scope.old else len(manifests) - 1
     is_one_sided = any(step.change in ("added", "removed") for step in scope.steps)
@@ -44,8 +46,16 @@ def listed_rows(
     )
     ids_will_do = len(manifests) == 1 or (is_one_sided and not names_labels)
     if not ids_will_do or kept.has("snapshot") or kept.has("comparison"):
-        audit = Audit(*manifests, progress=progress, index=index, settings=settings)
-        return Listed(audit.require_roots().frames(scope, progress, columns=names), audit.content)
+        audit = Audit(
+            *manifests,
+            progress=progress,
+            index=index,
+            settings=settings,
+            marks=lambda: marks,
+        )
+        return Listed(
+            audit.require_roots().frames(scope, progress, columns=names), audit.table(scope)
+        )
     ids = IdPass.kept(manifests, kept, progress)
     content = ContentColumns(manifests, settings, index)
     table = Table(
@@ -56,6 +66,7 @@ def listed_rows(
         index=kept.within(f"side {side}"),
         content=content,
         side=side,
+        marks=lambda: marks,
     )
     frames = listing.frames(table, scope.where, names, progress)
-    return Listed(masked_as_needed(frames, manifests), content)
+    return Listed(masked_as_needed(frames, manifests), table)

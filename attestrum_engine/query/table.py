@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
+from threading import RLock
 
 import numpy as np
 import polars as pl
@@ -11,25 +12,30 @@ import pyarrow as pa
 from attestrum_engine.base.errors import UsageError, cause
 from attestrum_engine.base.index import NO_INDEX, Index
 from attestrum_engine.base.names import FIELD_PREFIX
-from attestrum_engine.base.progress import Progress, Status
+from attestrum_engine.base.progress import Progress, Status, unwatched
+from attestrum_engine.base.recent import with_newest
 from attestrum_engine.filters.column import Columns, Source
 from attestrum_engine.filters.columns import RELABEL_COLUMNS, kept_field
-from attestrum_engine.filters.condition import Condition
+from attestrum_engine.filters.condition import EVERYTHING, Condition
 from attestrum_engine.filters.json_text import with_hex_inside
+from attestrum_engine.filters.samples import Sample, is_sample, required_sample
 from attestrum_engine.filters.stored import exact_floats, signals
 from attestrum_engine.manifest.ids import Indices
 from attestrum_engine.manifest.reader import BATCH_ROWS, Manifest
 from attestrum_engine.manifest.schema import in_our_types
-from attestrum_engine.query import ranges
+from attestrum_engine.query import drawing, ranges
 from attestrum_engine.query.comparison import Changes
 from attestrum_engine.query.content_columns import ContentColumns
 from attestrum_engine.query.copies import Copies
+from attestrum_engine.query.drawing import Drawn
 from attestrum_engine.query.label_sets import LabelSets, as_lists, holds_for_any
-from attestrum_engine.query.url_search import UrlSearcher
+from attestrum_engine.query.marks import NO_MARKS, Marks
+from attestrum_engine.query.url_search import Found, UrlSearcher
 
 CHUNK_ROWS = 1 << 21
 LONG_BELOW_ROWS = 1 << 19
 """Labels are long if fewer rows than this fill a range."""
+KEPT_SAMPLES = 2
 
 
 @contextmanager
@@ -42,6 +48,7 @@ def _applying_filter() -> Iterator[None]:
 
 class Table:
     """Besides its `columns`, it has `row` and `document`: the numbers of a row, and of its first copy.
+    `id` is the id as bytes.
 
     Without what a first pass gives, it has only what the files hold.
     """
@@ -57,21 +64,54 @@ class Table:
         index: Index = NO_INDEX,
         content: ContentColumns | None = None,
         side: int = 0,
+        marks: Callable[[], Marks] = lambda: NO_MARKS,
     ) -> None:
         self.manifest, self.columns, self._index = manifest, columns, index
         self.content, self.side = content or ContentColumns([manifest]), side
         self.copies, self.cube = copies, cube
         self.label_sets = label_sets or {}
-        self._changes = changes
+        self._changes, self.marks = changes, marks
+        self._samples: dict[tuple[Sample, Marks | None], Drawn] = {}
+        self._drawing = RLock()
         self._rows = pl.scan_parquet(manifest.path.absolute(), glob=False, hive_partitioning=False)
 
     def index_for(self, columns: Collection[str]) -> Index:
-        """Answers about content are not kept here, since they change with the store."""
-        return NO_INDEX if self.columns.of_content(columns) else self._index
+        return self._index if self.columns.follow_from_manifests(columns) else NO_INDEX
 
     def prepare(self, columns: Collection[str], progress: Progress) -> None:
-        """Work out the content columns among these."""
+        """Work out the content columns and samples among these."""
         self.content.prepare(self.side, self.columns.of_content(columns), progress)
+        for name in filter(is_sample, columns):
+            self.drawn(Sample.named(name), progress)
+
+    def drawn(self, sample: Sample, progress: Progress) -> Drawn:
+        key = sample, self.marks() if self.columns.need_marks(sample.reads) else None
+        with self._drawing:  # Questions come several at once, and one pass serves them all.
+            if key not in self._samples:
+                work_out = partial(self._draw, sample, progress)
+                drawn = self.index_for(sample.reads).kept(sample, work_out, Drawn.dump, Drawn.load)
+                self._samples = with_newest(self._samples, key, drawn, KEPT_SAMPLES)
+            return self._samples[key]
+
+    def _draw(self, sample: Sample, progress: Progress) -> Drawn:
+        where = EVERYTHING
+        if sample.where:
+            from attestrum_engine.filters.parsing import parse_filter
+
+            where = parse_filter(sample.where, self.columns.types)
+        by = [sample.by] if sample.by else []
+        self.require_signals(by, progress)
+        key = self.columns.lens(sample.by).key if sample.by else pl.lit(0).alias("key")
+        names = ["row", "document", "copies", "id"]
+        chunks = self.chunks(
+            [*names, *by],
+            where,
+            progress,
+            lambda rows: rows.select(*names, key),
+            drawing.CHUNK_ROWS,
+        )
+        rows, buckets = drawing.draw(sample, chunks, self.manifest.rows)
+        return Drawn(rows.hstack(self.take(rows["row"].to_numpy(), ["id"])), buckets)
 
     @cached_property
     def _fields(self) -> pl.LazyFrame:
@@ -119,8 +159,10 @@ class Table:
         tests = tests or {}
         tested = {name for test in tests.values() for name in test.columns}
         self.require_signals(tested | where.columns, progress)
-        found = None
-        if search := where.url_search:
+        found: Drawn | Found | None = None
+        if sample := required_sample(where):
+            found = self.drawn(sample, progress)
+        elif search := where.url_search:
             found, where = self._urls.found(search, progress), where.without(search)
         needed = tested.union(where.columns, columns)
         self.prepare(needed, progress)
@@ -229,6 +271,10 @@ class Table:
         values = self.columns.expressions(Source.MANIFEST, names)
         if "signals" in values:
             values["signals"] = signals(self.manifest.recorded)
+        if "id" in names:
+            values["id"] = pl.col("document_id").alias("id")
+        for name in self.columns.of_review(names):
+            values[name] = self.marks().values(name)
         return list(values.values())
 
     def _field_values(
@@ -255,6 +301,8 @@ class Table:
     def _counted(self, start: int, stop: int, names: Collection[str]) -> Iterator[pl.Series]:
         if "row" in names:
             yield pl.Series("row", np.arange(start, stop))
+        for name in filter(is_sample, names):
+            yield pl.Series(name, self.drawn(Sample.named(name), unwatched).holds(start, stop))
         if self.copies:
             yield from self.copies.columns(start, stop, names)
         if self._changes:

@@ -68,6 +68,12 @@ timestamp = click.option(
     "--timestamp", metavar="TEXT", help="Put this text into a diff's report as its time."
 )
 store = click.option("--store", type=Output(), metavar="DIR", help="The content store.")
+review = click.option(
+    "--review",
+    type=Output(),
+    metavar="FILE",
+    help=f"The file of marks and notes.  [default: {base.REVIEW_FILE}]",
+)
 against = click.option(
     "--against",
     type=Location(),

@@ -9,7 +9,7 @@ from typing import TypeVar
 import click
 
 import attestrum_engine as engine
-from attestrum_engine import base, content, filters, manifest, query, reports
+from attestrum_engine import base, claims, content, filters, manifest, query, reports
 from attestrum_engine.base import CHANGES, counted, for_terminal, replacing, write_files
 from attestrum_tui.cli import options
 from attestrum_tui.cli.terminal import echo_coverage, echo_paths, progress_bar, warn
@@ -102,7 +102,13 @@ def inspect(location: str) -> None:
     "--out", type=options.Output(), metavar="FILE", help="Write a .csv, .jsonl or .parquet file."
 )
 @click.option("--columns", metavar="A,B", help="Only these columns, which may be derived ones.")
-@options.together(options.store, options.against, options.offline, options.cache)
+@click.option(
+    "--sample", type=int, metavar="N", help="Only N distinct documents, drawn by the seed."
+)
+@click.option("--seed", metavar="TEXT", help="Any text. The same one draws the same sample.")
+@click.option("--by", metavar="LENS", help="Draw N in each bucket of a lens, such as language.")
+@click.option("--then", metavar="SQL", help="Only the sample's rows that meet this condition.")
+@options.together(options.review, options.store, options.against, options.offline, options.cache)
 def list_rows(
     location: str,
     newer: str | None,
@@ -112,6 +118,11 @@ def list_rows(
     new: bool,
     out: str | None,
     columns: str | None,
+    sample: int | None,
+    seed: str | None,
+    by: str | None,
+    then: str | None,
+    review: str | None,
     store: str | None,
     against: tuple[str, ...],
     cache: bool,
@@ -123,6 +134,7 @@ def list_rows(
       attestrum list v1 --where "language = 'de' AND license_spdx IS NULL"
       attestrum list v1 v2 --change removed --out removed.csv
       attestrum list v1 --where "copies > 1" --columns source_url,copies,opt_out
+      attestrum list v1 --sample 200 --seed spring --columns source_url,mark,note
     """
     if out is not None:
         query.writer_for(out)
@@ -130,17 +142,32 @@ def list_rows(
         manifests = [
             manifest.open_manifest(one, progress) for one in (location, newer) if one is not None
         ]
-        scope = query.asked_scope(filters.columns_of(manifests), where, change, old=old, new=new)
+        declared, marks = filters.columns_of(manifests, with_marks=True), query.read_marks(review)
+        scope = query.asked_scope(declared, where, change, old=old, new=new)
+        scope = query.asked_sample(
+            declared, scope, sample, seed, by, then, is_version_chosen=old or new
+        )
         index = base.Index.of_user() if cache else base.NO_INDEX
         settings = content.ContentSettings(store, against)
-        frames, found = query.listed_rows(manifests, scope, columns, index, progress, settings)
+        frames, table = query.listed_rows(
+            manifests, scope, columns, index, progress, settings, marks
+        )
         frames = started(frames)
         rows = None if out is None else query.save_frames(frames, out, manifests)
     if rows is None:
         query.write_json_lines(frames, sys.stdout.buffer)
     else:
         warn(f"attestrum list: wrote {counted(rows, 'row')} to {out}")
-    echo_coverage("list", found)
+    echo_coverage("list", table.content)
+    for line in marks.warnings(review or base.REVIEW_FILE):
+        warn(f"attestrum list: {line}")
+    if not marks.has_header and declared.need_marks(scope.where.columns):
+        warn(
+            f"attestrum list: {review or base.REVIEW_FILE} is missing or empty, so nothing is marked."
+        )
+    if scope.sample:
+        for line in claims.estimate_in(table, scope).lines():
+            warn(f"attestrum list: {line}")
 
 
 def started(frames: Iterator[T]) -> Iterator[T]:

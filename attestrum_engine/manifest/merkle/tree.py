@@ -36,6 +36,11 @@ def hash_in_lanes(messages: Digests) -> Digests:
     return kernel(messages)
 
 
+def hasher_for(count: int) -> HashRows:
+    """The quicker way to hash this many messages."""
+    return hash_in_lanes if count >= KERNEL_FROM_LEAVES else hash_one_by_one
+
+
 @cache
 def _kernel() -> HashRows:
     try:
@@ -58,7 +63,7 @@ class MerkleTree:
     """Takes ids in any batches. `leaves`, how many will come, only picks the way to hash."""
 
     def __init__(self, leaves: int) -> None:
-        self._hash_rows = hash_in_lanes if leaves >= KERNEL_FROM_LEAVES else hash_one_by_one
+        self._hash_rows = hasher_for(leaves)
         self._pool = ThreadPoolExecutor(usable_cores(), thread_name_prefix="attestrum-merkle")
         self._waiting: list[Digests] = []
         self._waiting_leaves = 0

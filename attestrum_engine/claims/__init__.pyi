@@ -1,0 +1,5 @@
+from .estimates import Estimate as Estimate
+from .estimates import estimate as estimate
+from .estimates import estimate_in as estimate_in
+from .review import Review as Review
+from .review import recorded_sample as recorded_sample
