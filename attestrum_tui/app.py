@@ -17,6 +17,7 @@ from attestrum_tui.launch import Launch
 from attestrum_tui.screens.explorer import Explorer
 from attestrum_tui.screens.failure import Failure
 from attestrum_tui.screens.picker import Picked, Picker
+from attestrum_tui.versions import Opened, Versions, Visit
 
 DARK = Theme(
     "attestrum-dark", primary="#5aa9e6", secondary="#7d8ba1", accent="#6fd3c7", warning="#e6b450",
@@ -46,7 +47,7 @@ class AttestrumApp(jobs.AppWithJobs):
 
     def __init__(self, launch: Launch) -> None:
         super().__init__()
-        self.launch = launch
+        self.launch, self._versions = launch, Versions()
         self.failure: AttestrumError | None = None
         """What the command exits with, if the user quits while it is on screen."""
         self.animation_level = "none"
@@ -56,7 +57,7 @@ class AttestrumApp(jobs.AppWithJobs):
 
     def on_mount(self) -> None:
         if self.launch.manifests:
-            self.push_screen(Explorer(self.launch))
+            self.push_screen(Explorer(Visit(self.launch), self._versions))
         else:
             self.action_pick()
 
@@ -69,13 +70,23 @@ class AttestrumApp(jobs.AppWithJobs):
         self.failure = message.error
         self._replace_screens(Failure(message.error))
 
+    def on_opened(self, message: Opened) -> None:
+        if isinstance(self.screen, Explorer):
+            self._versions.left.append(self.screen.visit)
+            self._replace_screens(Explorer(message.visit, self._versions))
+
+    def on_returned(self) -> None:
+        if self._versions.left:
+            self._replace_screens(Explorer(self._versions.left.pop(), self._versions))
+
     def action_pick(self) -> None:
         self.failure = None
         self._replace_screens(Picker())
 
     def on_picked(self, message: Picked) -> None:
         def explore(launch: Launch) -> None:
-            self._replace_screens(Explorer(launch))
+            self._versions = Versions()
+            self._replace_screens(Explorer(Visit(launch), self._versions))
 
         if message.manifests:
             explore(self.launch.of_versions(message.manifests))

@@ -5,6 +5,7 @@ from typing import Self
 
 import attestrum_engine as engine
 from attestrum_engine.content import ContentSettings
+from attestrum_engine.manifest import version_labels
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,17 @@ class Launch:
     def of_versions(self, versions: tuple[str, ...]) -> Self:
         """The newest two are opened."""
         return replace(self, manifests=versions[-2:], versions=versions)
+
+    @property
+    def has_history(self) -> bool:
+        return len(self.versions) > 2
+
+    @property
+    def labels(self) -> list[str]:
+        """Of the open versions. They tell them from all the others."""
+        every = self.versions or self.manifests
+        labels = version_labels(every)
+        return [labels[every.index(location)] for location in self.manifests]
 
     @property
     def is_comparison(self) -> bool:

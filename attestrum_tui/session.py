@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Self
 
 import attestrum_engine as engine
-from attestrum_engine import gating
-from attestrum_engine.base import BUNDLE_FILE, NO_INDEX, Index, Progress, VerificationError
+from attestrum_engine import gating, query
+from attestrum_engine.base import BUNDLE_FILE, NO_INDEX, Index, Progress, VerificationError, is_url
 from attestrum_engine.filters import columns_of
 from attestrum_engine.manifest import Manifest, open_manifest
 from attestrum_engine.query import Audit
@@ -33,9 +33,12 @@ class Session:
     _audit: Audit | None = None
 
     @classmethod
-    def open(cls, launch: Launch, progress: Progress) -> Self:
+    def open(cls, launch: Launch, opened: Mapping[str, Manifest], progress: Progress) -> Self:
         """This reads only the footers and the policy. `load` makes the first pass."""
-        manifests = [open_manifest(one, progress) for one in launch.manifests]
+        manifests = [open_manifest(opened.get(one, one), progress) for one in launch.manifests]
+        for other in launch.versions:  # A slip in one is reported now, but no download is awaited.
+            if not (is_url(other) or other in opened or other in launch.manifests):
+                open_manifest(other)
         if launch.policy is None:
             return cls(launch, manifests)
         rules = gating.read_policy(launch.policy, columns_of(manifests))
@@ -43,15 +46,24 @@ class Session:
         return cls(launch, manifests, rules)
 
     def load(self, progress: Progress) -> Self:
-        index = Index.of_user() if self.launch.cache else NO_INDEX
         audit = Audit(
-            *self.manifests, progress=progress, index=index, settings=self.launch.settings
+            *self.manifests, progress=progress, index=self._index, settings=self.launch.settings
         )
         try:
             audit.require_roots()
         except VerificationError as error:
             return replace(self, _audit=audit, root_fault=worded(error))
         return replace(self, _audit=audit)
+
+    def history(self, progress: Progress) -> "query.History":
+        opened = dict(zip(self.launch.manifests, self.manifests, strict=True))
+        every = [opened.get(location, location) for location in self.launch.versions]
+        settings = self.launch.settings
+        return query.History(*every, progress=progress, index=self._index, settings=settings)
+
+    @property
+    def _index(self) -> Index:
+        return Index.of_user() if self.launch.cache else NO_INDEX
 
     def with_verdict(self, kind: str, verdict: Verdict | None) -> Self:
         """None is a run that gave no verdict. An earlier run must not stand for that one either."""

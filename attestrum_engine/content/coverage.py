@@ -57,5 +57,8 @@ class Coverage:
         if not self.unread:
             return f"read all {documents} ({byte_size(self.read.bytes)})"
         sizes = f"{byte_size(self.read.bytes)} of {byte_size(self.total.bytes)}"
-        reasons = ", ".join(f"{one.documents:,} {why.reason}" for why, one in self.unread.items())
-        return f"read {self.read.documents:,} of {documents} ({sizes}); unread: {reasons}"
+        return f"read {self.read.documents:,} of {documents} ({sizes}); unread: {self.reasons}"
+
+    @property
+    def reasons(self) -> str:
+        return ", ".join(f"{one.documents:,} {why.reason}" for why, one in self.unread.items())

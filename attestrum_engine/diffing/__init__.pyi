@@ -1,1 +1,2 @@
 from .movement import Movement as Movement
+from .movement import Share as Share

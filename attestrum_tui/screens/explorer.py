@@ -17,10 +17,10 @@ from textual.widget import Widget
 from attestrum_engine.base import AttestrumError, Progress
 from attestrum_engine.query import Audit, Counted, Measure, Scope
 from attestrum_tui import jobs
-from attestrum_tui.launch import Launch
 from attestrum_tui.panes.documents import DocumentsPane
 from attestrum_tui.screens.export import ExportDialog
 from attestrum_tui.session import Session
+from attestrum_tui.versions import Returned, Versions, Visit
 from attestrum_tui.widgets.document_table import DocumentTable
 from attestrum_tui.widgets.key_bar import KeyBar
 from attestrum_tui.widgets.masthead import COUNTED, Masthead, Totals
@@ -54,6 +54,7 @@ class Explorer(Screen[None]):
         Binding("2", "tab('documents')", "Documents", show=False, id="tab.documents"),
         Binding("3", "tab('changes')", "Changes", show=False, id="tab.changes"),
         Binding("4", "tab('checks')", "Checks", show=False, id="tab.checks"),
+        Binding("6", "tab('history')", "History", show=False, id="tab.history"),
         Binding("escape", "back", "Back", id="back"),
         # With priority, the box is open before the keys that follow are given to anything.
         Binding(
@@ -85,18 +86,18 @@ class Explorer(Screen[None]):
     place: var[Place] = var(Place(), init=False, always_update=True)
     """Keys change it during the first count too, and it is shown when that ends."""
 
-    def __init__(self, launch: Launch) -> None:
+    def __init__(self, visit: Visit, versions: Versions) -> None:
         super().__init__()
+        launch, self._versions = visit.launch, versions
         self.launch, self.masthead, self.body = launch, Masthead(), Container(id="body")
         view = View(Scope.whole(is_comparison=launch.is_comparison))
         self.set_reactive(Explorer.session, Session(launch))
-        self.set_reactive(
-            Explorer.place, Place(view, "changes" if launch.is_comparison else "overview")
-        )
+        start = Place(view, "changes" if launch.is_comparison else "overview")
+        self.set_reactive(Explorer.place, visit.place or start)
         self.search_bar: SearchBar | None = None
         self.counted: asyncio.Future[Audit] = asyncio.get_running_loop().create_future()
         self.panes: dict[str, Pane] = {}
-        self._history: list[tuple[Scope, str]] = []
+        self._history = list(visit.earlier)
         self._has_begun_loading = False
 
     @property
@@ -106,6 +107,10 @@ class Explorer(Screen[None]):
     @property
     def tab(self) -> str:
         return self.place.tab
+
+    @property
+    def visit(self) -> Visit:
+        return Visit(self.launch, self.place, self._history)
 
     @property
     def is_ready(self) -> bool:
@@ -121,7 +126,8 @@ class Explorer(Screen[None]):
 
     def on_mount(self) -> None:
         self.masthead.totals = "Opening…"
-        jobs.start(self, "open", partial(Session.open, self.launch), self._take, self._fail)
+        work = partial(Session.open, self.launch, self._versions.opened)
+        jobs.start(self, "open", work, self._take, self._fail)
 
     def _latest_session(self) -> Session:
         """For the screens above this one: checks go on while they are open."""
@@ -166,6 +172,10 @@ class Explorer(Screen[None]):
         panes: list[Widget] = [Overview(audit), Checks(self.session).data_bind(Explorer.session)]
         if audit.is_comparison:
             panes.append(Changes(audit))
+        if self.launch.has_history:
+            from attestrum_tui.panes.history import HistoryPane
+
+            panes.append(HistoryPane(self.session, self._versions))
         return panes
 
     async def _add_panes(self, panes: list[Widget]) -> None:
@@ -186,6 +196,8 @@ class Explorer(Screen[None]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if not self.launch.is_comparison and (action == "version" or parameters == ("changes",)):
             return False
+        if parameters == ("history",):
+            return self.launch.has_history
         return not (action == "search" and self._is_typing)  # A slash is then part of the text.
 
     def on_key(self, event: events.Key) -> None:
@@ -237,7 +249,8 @@ class Explorer(Screen[None]):
             self.search_bar.action_close()
 
     def on_narrow(self, message: Narrow) -> None:
-        tab = "documents" if message.to_documents or self.tab == "checks" else self.tab
+        to_documents = message.to_documents and self.tab != "history"  # It answers a search too.
+        tab = "documents" if to_documents or self.tab == "checks" else self.tab
         if (message.scope, tab) != (self.view.scope, self.tab):
             self._history.append((self.view.scope, self.tab))
             self._go(message.scope, tab)
@@ -245,6 +258,8 @@ class Explorer(Screen[None]):
     def action_back(self) -> None:
         if self._history:
             self._go(*self._history.pop())
+        else:
+            self.post_message(Returned())
 
     def action_widen(self, depth: int) -> None:
         self.on_narrow(Narrow(self.view.scope.widened(depth)))

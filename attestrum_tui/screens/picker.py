@@ -28,11 +28,11 @@ class Picked(Message):
 class ManifestList(RowList):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "choose", "Open", id="picker.open"),
-        Binding("space", "mark", "Mark as the old version", id="picker.mark"),
+        Binding("space", "mark", "Mark as an older version", id="picker.mark"),
     ]
 
-    old: reactive[int | None] = reactive(None, init=False)
-    """Which manifest is marked as the old version."""
+    older: reactive[tuple[int, ...]] = reactive((), init=False)
+    """The manifests that are marked as older versions, oldest first."""
 
     def __init__(self) -> None:
         super().__init__(id="manifests")
@@ -51,25 +51,27 @@ class ManifestList(RowList):
                 (fitted("  five versions of a made-up corpus", width - 8), "muted"),
             ]
         return [
-            ("old " if index == self.old else "    ", "note"),
+            (f"{self._mark(index):<4}", "note"),
             (fitted(self.value(index), width - 23), ""),
             (fitted(counted(self.manifests[index].rows, "row"), 18, right=True), "muted"),
         ]
 
+    def _mark(self, index: int) -> str:
+        if index not in self.older:
+            return ""
+        return "old" if len(self.older) == 1 else str(self.older.index(index) + 1)
+
     def action_mark(self) -> None:
-        if self.cursor == self.old:
-            self.old = None
+        if self.cursor in self.older:
+            self.older = tuple(one for one in self.older if one != self.cursor)
         elif self.cursor < len(self.manifests):
-            self.old = self.cursor
+            self.older += (self.cursor,)
             self.action_move(1)
 
     def choose(self, index: int) -> None:
+        chosen = self.older if index in self.older else (*self.older, index)
         if index == len(self.manifests):
-            chosen = []
-        elif self.old is None or self.old == index:
-            chosen = [index]
-        else:
-            chosen = [self.old, index]
+            chosen = ()
         self.post_message(Picked(tuple(map(self.value, chosen))))
 
 
@@ -95,7 +97,9 @@ class Picker(Screen[None]):
         self.list.manifests = manifests
         self.list.set_count(len(manifests) + 1)
         if manifests:
-            advice = "To compare two, mark the old one with space, and open the new one."
+            advice = (
+                "To compare, mark the older ones with space, oldest first. Then open the newest."
+            )
         else:
             advice = "There is none here. `attestrum seal CORPUS --out v1` makes one."
         self._advice.update(advice)

@@ -12,7 +12,7 @@ from textual.widgets import Static
 from attestrum_engine.base import Status, byte_size
 from attestrum_engine.composing import Weight
 from attestrum_engine.query import Scope
-from attestrum_tui.display import bar, cells, fitted, link, percent, safe, short_name
+from attestrum_tui.display import bar, cells, fitted, link, percent, safe
 from attestrum_tui.session import Session
 from attestrum_tui.widgets.heading import trust
 from attestrum_tui.widgets.panel import Place
@@ -57,8 +57,7 @@ class Masthead(Vertical):
         self.watch(self.app, "job_status", self._show_progress)
 
     def watch_session(self, session: Session) -> None:
-        names = session.launch.manifests
-        sides = [safe(fitted(short_name(name), 18).rstrip()) for name in names]
+        sides = [safe(fitted(label, 18).rstrip()) for label in session.launch.labels]
         if session.is_loaded:
             roots = [safe(f" {one.root[:8]}", "$text-muted") for one in session.audit.compositions]
             sides = [side + root for side, root in zip(sides, roots, strict=True)]
@@ -82,6 +81,9 @@ class Masthead(Vertical):
             for number, name in enumerate(TABS, 1)
             if is_comparison or name != "changes"
         ]
+        if self.session.launch.has_history:
+            tabs.append(_tab(6, "history", is_current=self.place.tab == "history"))
+            self.parts["tabs"].styles.width = sum(tab.cell_length for tab in tabs)
         self.parts["tabs"].update(Content("").join(tabs), layout=False)
         weight = "bytes" if view.measure == "bytes" else "docs"
         counted = link(safe(COUNTED[scope.counted], "$text-accent"), "count")

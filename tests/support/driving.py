@@ -79,7 +79,7 @@ class Driver:
 
 @asynccontextmanager
 async def opened(*manifests, size=(80, 24), wait=True, toasts=False, **options):
-    async with AttestrumApp(Launch(manifests, **options)).run_test(
+    async with AttestrumApp(Launch(**options).of_versions(manifests)).run_test(
         size=size, notifications=toasts
     ) as pilot:
         driver = Driver(pilot)
