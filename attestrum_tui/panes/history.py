@@ -101,7 +101,7 @@ class HistoryPane(Vertical):
         self._asked = None
 
     def take_focus(self) -> None:
-        self.screen.set_focus(self._current if self._current.display else self.table)
+        self.screen.set_focus(self._current)
 
     def _history(self, progress: Progress) -> History:
         return self._versions.history or self._session.history(progress)
@@ -163,8 +163,10 @@ class HistoryPane(Vertical):
                 steady.append(f"{chart.lens.title.lower()}: {found[0].label}")
         self._steady.display = bool(steady)
         self._steady.update(safe(f"Always the same · {' · '.join(steady)}"))
-        if not self._current.display and self._current.has_focus:
-            self.take_focus()
+        if not self._current.display:
+            had_focus, self._current = self._current.has_focus, self.table
+            if had_focus:
+                self.take_focus()
         self.table.pending = "counting…"
         self._show_table()
         self.on_resize()
@@ -234,6 +236,8 @@ class HistoryPane(Vertical):
         self._grid.styles.grid_rows = " ".join(str(min(one, most)) for one in heights) or "1"
 
     def on_drilled(self, message: Drilled) -> None:
+        self._current = self.table
+        self.take_focus()
         self.post_message(Narrow(self._view.scope.in_bucket(message.lens, message.key)))
 
     def on_chosen(self, message: Chosen) -> None:
