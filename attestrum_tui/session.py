@@ -10,12 +10,21 @@ from typing import Self
 
 import attestrum_engine as engine
 from attestrum_engine import gating, query
-from attestrum_engine.base import BUNDLE_FILE, NO_INDEX, Index, Progress, VerificationError, is_url
+from attestrum_engine.base import (
+    BUNDLE_FILE,
+    NO_INDEX,
+    Index,
+    Progress,
+    VerificationError,
+    is_url,
+    shown,
+)
 from attestrum_engine.filters import columns_of
 from attestrum_engine.manifest import Manifest, open_manifest
 from attestrum_engine.query import Audit
 from attestrum_engine.store import Store, own_store, stores_for
 from attestrum_engine.verifying import Check, Verdict
+from attestrum_tui.display import short_name
 from attestrum_tui.launch import Launch
 from attestrum_tui.wording import worded
 
@@ -58,8 +67,21 @@ class Session:
     def history(self, progress: Progress) -> "query.History":
         opened = dict(zip(self.launch.manifests, self.manifests, strict=True))
         every = [opened.get(location, location) for location in self.launch.versions]
-        settings = self.launch.settings
-        return query.History(*every, progress=progress, index=self._index, settings=settings)
+        marks, settings = self.audit.marks, self.launch.settings
+        return query.History(
+            *every, progress=progress, marks=marks, index=self._index, settings=settings
+        )
+
+    def content_options(self, scope: "query.Scope") -> list[str]:
+        """Those without which a command would read other content than the app does."""
+        if not columns_of(self.manifests).of_content(scope.reads):
+            return []
+        store = ["--store", self.launch.store] if self.launch.store else []
+        return store + [word for file in self.launch.against for word in ("--against", shown(file))]
+
+    def label_of(self, location: str) -> str:
+        labels = zip((one.location for one in self.manifests), self.launch.labels, strict=True)
+        return dict(labels).get(location) or short_name(location)
 
     @property
     def _index(self) -> Index:

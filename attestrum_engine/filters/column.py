@@ -161,17 +161,17 @@ class Columns(Mapping[str, Column]):
         return [name for name in self if name in names and self[name].source == Source.REVIEW]
 
     def need_marks(self, names: Collection[str]) -> bool:
-        return bool(self.of_review(_with_what_samples_read(names)))
+        return bool(self.of_review(with_what_samples_read(names)))
 
     def follow_from_manifests(self, names: Collection[str]) -> bool:
         """Only such answers may be kept. Others change with the store, or with a review."""
-        return not (self.of_content(_with_what_samples_read(names)) or self.need_marks(names))
+        return not (self.of_content(with_what_samples_read(names)) or self.need_marks(names))
 
     def need_signals(self, names: Collection[str]) -> bool:
         return "signals" in self.with_inputs(names)
 
 
-def _with_what_samples_read(names: Collection[str]) -> set[str]:
+def with_what_samples_read(names: Collection[str]) -> set[str]:
     return set(names).union(*(Sample.named(name).reads for name in names if is_sample(name)))
 
 

@@ -68,7 +68,7 @@ class Audit:
         self._index, self._answers = index, index.about(*self.manifests[-2:])
         if columns is not None and columns.types != self.columns.types:  # Other versions' fields.
             self.columns, self._answers = columns, self._answers.within(columns.types)
-        self.settings, self._is_fresh, self._marks = settings, True, marks
+        self.settings, self._is_fresh, self.marks = settings, True, marks
         self.comparisons = [self._compared(*pair, progress) for pair in pairwise(self.manifests)]
         if self.comparisons:
             self.snapshots = [self.comparisons[0].old, *(one.new for one in self.comparisons)]
@@ -113,7 +113,7 @@ class Audit:
                 self._answers.within(f"side {side}"),
                 self.content,
                 side,
-                self._marks or (lambda: NO_MARKS),
+                self.marks or (lambda: NO_MARKS),
             )
             for side, snapshot in enumerate(self.snapshots[-2:])
         ]
@@ -130,7 +130,7 @@ class Audit:
             if self._is_fresh:
                 fresh = copy(self)
                 fresh._index = fresh._answers = NO_INDEX
-                fresh._for_evidence, fresh._marks = fresh, None
+                fresh._for_evidence, fresh.marks = fresh, None
                 fresh.columns = columns_of(self.manifests[-2:])
                 fresh._set_tables()
             else:
@@ -145,7 +145,7 @@ class Audit:
             raise UsageError(f"The versions of this audit have the positions 0 to {count - 1}.")
         chosen = [self.manifests[position] for position in positions]
         return Audit(
-            *chosen, progress=progress, marks=self._marks, index=self._index, settings=self.settings
+            *chosen, progress=progress, marks=self.marks, index=self._index, settings=self.settings
         )
 
     @property

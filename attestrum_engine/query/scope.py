@@ -9,10 +9,10 @@ from attestrum_engine.base.errors import UsageError, nearest
 from attestrum_engine.base.messages import Option
 from attestrum_engine.base.names import CHANGES
 from attestrum_engine.composing.vocabulary import Label
-from attestrum_engine.filters.column import Columns, Lens
+from attestrum_engine.filters.column import Columns, Lens, with_what_samples_read
 from attestrum_engine.filters.columns import EXCLUSION_COLUMNS, label_text
 from attestrum_engine.filters.condition import Condition, has_value, quoted
-from attestrum_engine.filters.samples import Sample
+from attestrum_engine.filters.samples import Sample, is_sample
 
 Counted = Literal["all", "included", "excluded"]
 
@@ -68,6 +68,11 @@ class Scope:
     @property
     def where(self) -> Condition:
         return Condition.all_of(self.conditions)
+
+    @property
+    def reads(self) -> set[str]:
+        """The columns that it names, or that its sample is drawn by."""
+        return {name for name in with_what_samples_read(self.where.columns) if not is_sample(name)}
 
     @property
     def corpus(self) -> Self:

@@ -17,7 +17,7 @@ from attestrum_engine.base import AttestrumError, Progress
 from attestrum_engine.query import Scope
 from attestrum_engine.verifying import Check, PolicyResult, Verdict
 from attestrum_tui import jobs
-from attestrum_tui.display import fitted, safe, short_name
+from attestrum_tui.display import fitted, safe
 from attestrum_tui.session import EXPORT_FOLDER, Session
 from attestrum_tui.widgets.panel import Narrow, View
 from attestrum_tui.widgets.prompt import Prompt
@@ -215,7 +215,7 @@ class Checks(Vertical):
         for manifest, composition in zip(audit.manifests, audit.compositions, strict=True):
             marks = {None: ("– no file", "muted"), composition.root: ("✓ matches", "good")}
             mark = marks.get(manifest.sealed_root, _MARKS["failed"])
-            lines.append(Line(mark, short_name(manifest.location), composition.root))
+            lines.append(Line(mark, self.session.label_of(manifest.location), composition.root))
         return lines
 
     def _check_lines(self) -> list[Line]:
@@ -227,7 +227,7 @@ class Checks(Vertical):
                 known[check.name] = max(runs, key=lambda run: _GRAVITY.index(run.outcome))
         lines = []
         for file, checks in by_file.items():
-            lines.append(Line(None, short_name(file)))
+            lines.append(Line(None, self.session.label_of(file)))
             lines += [
                 Line(_MARKS[check.outcome], check.name, worded(check.detail))
                 for check in checks.values()

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import accumulate
 from math import ceil
 from typing import ClassVar
 
@@ -120,9 +121,9 @@ class HistoryPane(Vertical):
             return found[::-1]
 
         def done(versions: list[Version]) -> None:
-            self._versions.figures = with_newest(
-                self._versions.figures, scope, versions, REMEMBERED
-            )
+            if not history.columns.need_marks(scope.where.columns):  # Marks change as one works.
+                known = self._versions.figures
+                self._versions.figures = with_newest(known, scope, versions, REMEMBERED)
             self._found = dict(enumerate(versions))
             self._present()
 
@@ -149,7 +150,7 @@ class HistoryPane(Vertical):
     def _present(self) -> None:
         scope, versions = self._view.scope, self._all
         is_question = bool(scope.steps) and not is_about_changes(scope, self._session.audit.columns)
-        self._answer.display = is_question
+        self._answer.display = is_question and not scope.sample  # Each version draws its own.
         self._answer.update(safe(presence(versions) if versions else "Looking in every version…"))
         steady = []
         for chart in self.charts:
@@ -231,9 +232,11 @@ class HistoryPane(Vertical):
         most = max(heights, default=0)
         while most > LOWEST_CHART and sum(min(one, most) for one in heights) > room:
             most -= 1
-        self._grid.styles.max_height = sum(min(one, most) for one in heights)
+        heights = [min(one, most) for one in heights]
+        ends = list(accumulate(heights, initial=0))
+        self._grid.styles.max_height = max(end for end in ends if end <= max(room, most))
         self._grid.styles.grid_size_columns = columns
-        self._grid.styles.grid_rows = " ".join(str(min(one, most)) for one in heights) or "1"
+        self._grid.styles.grid_rows = " ".join(map(str, heights)) or "1"
 
     def on_drilled(self, message: Drilled) -> None:
         self._current = self.table

@@ -102,7 +102,8 @@ class ExportDialog(ModalScreen[None]):
     @property
     def command(self) -> str:
         manifests = [shown(location) for location in self.session().launch.manifests]
-        return self.scope.command(manifests, self.path.value.strip())
+        options = self.session().content_options(self.scope)
+        return self.scope.command([*manifests, *options], self.path.value.strip())
 
     def on_input_changed(self) -> None:
         if not self.counted.done():  # What was waiting is no longer what the dialog shows.

@@ -24,10 +24,20 @@ from attestrum_tui.screens.explorer import Explorer
 from attestrum_tui.widgets.document_table import DocumentTable
 from attestrum_tui.widgets.panel import Panel, PanelGrid
 from attestrum_tui.widgets.row_list import RowList
+from attestrum_tui.widgets.version_table import VersionTable
 
 Line = tuple[str, str]
 
-IN_THE_TABS = (Explorer, Panel, RowList, PanelGrid, DocumentTable, DocumentsPane, CheckList)
+IN_THE_TABS = (
+    Explorer,
+    Panel,
+    RowList,
+    PanelGrid,
+    DocumentTable,
+    DocumentsPane,
+    CheckList,
+    VersionTable,
+)
 # A binding's id in braces stands for its key.
 ADVICE = {
     "How do I find": {
@@ -38,6 +48,7 @@ ADVICE = {
         "Removals": "{tab.changes}, Enter on “removed”. {tab.overview} splits them; Enter and {step.next} read them.",
         "Relabels": "{tab.changes}, → to Relabelled, Enter on a row.",
         "An edit": "Read a removed or added page, and press {compare}.",
+        "Since when": "With three versions or more, {tab.history}, then {find} and the text.",
         "These rows": "{export} and ↓ save them, and show the command that finds them.",
     },
     "Filters": {

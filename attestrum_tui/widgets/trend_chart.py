@@ -114,6 +114,5 @@ def _rough(share: Share | None) -> str:
 
 def _points(trend: Trend) -> Piece:
     points = trend.movement.points if trend.movement else 0
-    if points:
-        return f" {'▲' if points > 0 else '▼'} {abs(points):5.1f}", ""
-    return " =   0.0", "muted"
+    arrow = "=" if not points else "▲" if points > 0 else "▼"
+    return f"{arrow} {abs(points):.1f}".rjust(8), "" if points else "muted"

@@ -11,11 +11,12 @@ import pyarrow.parquet as pq
 import pytest
 
 import attestrum_engine as engine
-from attestrum_engine.base import CHANGES
+from attestrum_engine.base import CHANGES, unwatched
 from attestrum_engine.content import running
 from attestrum_engine.manifest import version_labels
-from attestrum_engine.query import History, Scope, presence
+from attestrum_engine.query import History, Scope, asked_scope, carried, presence
 from attestrum_engine.query.history import walk
+from attestrum_engine.query.marks import Mark, Marks
 from tests.support import naive
 from tests.support.texts import id_of, seal_records
 
@@ -138,6 +139,21 @@ def test_fields_and_signals_that_only_some_versions_have(history):
     assert column(lines, "rows") == [None, None, 1, 0] and "not recorded" in lines[1]["note"]
     assert column(lines, "removed") == [None, None, None, 1]
     assert column(lines, "added") == [None, None, 0, 0]
+
+
+def test_marks_and_samples_follow_through_the_versions():
+    names = [seal_records(name, list(name)) for name in ("abc", "bcd", "cdef")]
+    marks = Marks({id_of("b"): Mark(id_of("b"), "problem")})
+    versions = History(*names, marks=lambda: marks)
+    marked = asked_scope(versions.columns, "mark = 'problem'", None, old=False, new=False)
+    assert [one.rows for _, one in versions.versions(marked)] == [0, 1, 1]
+    drawn = Scope().sampled(2, "seed")
+    assert [one.rows for _, one in versions.versions(drawn)] == [2, 2, 2]
+    assert carried(marked.sampled(2, "seed"), versions.manifests[:1], unwatched).sample
+    assert (
+        carried(Scope().changed("removed").sampled(2, "seed"), versions.manifests[:1], unwatched)
+        == Scope()
+    )
 
 
 def test_content_is_analysed_once_and_few_versions_are_held(monkeypatch):

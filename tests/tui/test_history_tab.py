@@ -3,6 +3,7 @@
 import gc
 import json
 import re
+import shlex
 import shutil
 from pathlib import Path
 
@@ -89,12 +90,23 @@ async def test_versions_of_one_name_and_a_scope_that_does_not_fit():
     names = [f"{year}/sealed/manifest.parquet" for year in (2023, 2024, 2025)]
     async with opened(*names) as user:
         assert re.search(r"2024/sealed \w+ → 2025/sealed", user.text)
+        await user.press("4")
+        assert re.search(r"2024/sealed.*\n.*2025/sealed", user.text.partition("Roots")[2])
         await user.press("6")
         await ask(user, "fields.score > 5")
         assert re.search(r"2023/sealed +unknown", user.text)
         assert "Can't tell for" in user.text
         await user.press("g", "enter", "enter")
         assert "→" not in user.text.splitlines()[0] and "fields.score" not in user.text
+
+
+async def test_the_exported_command_reads_the_same_content(story, attestrum):
+    shutil.move(".attestrum", "kept")
+    async with opened(*ALL_FIVE, store="kept", against=("arithmetic-test.jsonl",)) as user:
+        await ask(user, "overlap >= 0.5")
+        await user.press("e", "down")
+        attestrum(*shlex.split(user.app.screen.command)[1:])
+    assert len(Path("attestrum-rows.csv").read_text().splitlines()) == 1 + 20
 
 
 async def test_a_bad_older_version_is_named():

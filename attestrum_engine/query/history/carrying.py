@@ -26,9 +26,9 @@ def retyped(step: Step, columns: Columns) -> Step:
 
 def carried(scope: Scope, manifests: Sequence[Manifest], progress: Progress) -> Scope:
     """Those of its steps that can be asked of these versions, one or two."""
-    columns, steps = columns_of(manifests), []
+    columns, steps = columns_of(manifests, with_marks=True), []
     for step in scope.steps:
-        names = {name for name in step.condition.columns if not is_term(name)}
+        names = {name for name in Scope((step,)).reads if not is_term(name)}
         if not names <= columns.keys():
             continue
         if columns.need_signals(names) and not manifests[-1].has_signals(progress):

@@ -36,7 +36,7 @@ class _Basis(NamedTuple):
 def is_about_changes(scope: Scope, columns: Columns) -> bool:
     return any(
         name in _OF_EDITS or (name in columns and columns[name].source == Source.COMPARISON)
-        for name in columns.with_inputs(scope.where.columns)
+        for name in columns.with_inputs(scope.reads)
     )
 
 
@@ -91,7 +91,7 @@ def _weighed(
 
 
 def _basis(audit: Audit, scope: Scope, progress: Progress) -> _Basis:
-    table, names = audit.table(scope), scope.where.columns
+    table, names = audit.table(scope), scope.reads
     manifest = table.manifest
     if audit.columns.need_signals(names) and not manifest.has_signals(progress):
         return _Basis(can_be_asked=False, note="opt-out signals were not recorded")

@@ -1,6 +1,6 @@
 """The walk over the versions. It holds one pair at a time, so memory does not grow with them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 
@@ -19,6 +19,7 @@ from attestrum_engine.query.content_columns import ContentColumns
 from attestrum_engine.query.history.carrying import retyped
 from attestrum_engine.query.history.measuring import first_version, next_version
 from attestrum_engine.query.history.version import Version
+from attestrum_engine.query.marks import Marks
 from attestrum_engine.query.scope import Scope, asked_scope
 
 
@@ -29,6 +30,7 @@ class History:
         self,
         *manifests: Manifest | PathLike,
         progress: Progress = unwatched,
+        marks: Callable[[], Marks] | None = None,
         index: Index = NO_INDEX,
         settings: ContentSettings = USUAL_SETTINGS,
     ) -> None:
@@ -36,9 +38,9 @@ class History:
             raise UsageError("Give at least one manifest.")
         self.manifests = [open_manifest(one, progress) for one in manifests]
         self.labels = version_labels([one.location for one in self.manifests])
-        self.columns = columns_of(self.manifests)
+        self.columns = columns_of(self.manifests, with_marks=marks is not None)
         """They have each field that any version kept, with a type that suits all."""
-        self._index, self._settings = index, settings
+        self._marks, self._index, self._settings = marks, index, settings
 
     def versions(
         self,
@@ -50,9 +52,9 @@ class History:
     ) -> Iterator[tuple[int, Version]]:
         """Each version with its position, newest first. What `opened` knows is not done again."""
         scope = replace(scope, steps=tuple(retyped(step, self.columns) for step in scope.steps))
-        self._settings.require_for(self.columns.of_content(scope.where.columns))
+        self._settings.require_for(self.columns.of_content(scope.reads))
         known = [opened.content] if opened else []
-        if opened and any(name.startswith(FIELD_PREFIX) for name in scope.where.columns):
+        if opened and any(name.startswith(FIELD_PREFIX) for name in scope.reads):
             opened = None  # It has only its own two versions' fields.
         for position, audit in self._audits(opened, progress):
             for content in known:
@@ -74,8 +76,14 @@ class History:
             yield position, audit.require_roots()
 
     def _audit(self, pair: Sequence[Manifest], progress: Progress) -> Audit:
-        index, settings = self._index, self._settings
-        return Audit(*pair, progress=progress, index=index, settings=settings, columns=self.columns)
+        return Audit(
+            *pair,
+            progress=progress,
+            marks=self._marks,
+            index=self._index,
+            settings=self._settings,
+            columns=self.columns,
+        )
 
 
 def history(
