@@ -69,8 +69,5 @@ COMPARED_BYTES = 1_000_000
 SHAPED_BYTES = 4 * MIB
 """A JSON document that is laid out for reading. A longer one is shown as it is."""
 
-PREVIEW_BYTES = 200_000
-"""How much of a document the app shows. All of it is checked against its id."""
-
 SEARCH_CHARACTERS = 2000
 """Of text to find, which becomes a pattern many times as long."""

@@ -1,30 +1,20 @@
-"""One document: its row, its copies, its text, and the page that took its place."""
+"""One document: its row, and its copies."""
 
-import codecs
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from attestrum_engine.base import limits
-from attestrum_engine.base.errors import InputError
-from attestrum_engine.base.names import CHANGES, POSITION
-from attestrum_engine.base.progress import Progress
+from attestrum_engine.base.names import CHANGES
 from attestrum_engine.filters.column import Source
 from attestrum_engine.filters.columns import RELABEL_COLUMNS
-from attestrum_engine.filters.condition import Condition, exactly
 from attestrum_engine.manifest.schema import SCHEMA
-from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.selection import Selection
-from attestrum_engine.query.text_diff import LinePair, side_by_side
-from attestrum_engine.store.reading import Store, content
 
 COPIES_SHOWN = 100
 COPY_COLUMNS = ("source_url", "source_dataset_id", "license_spdx", "included")
-_INVALID_BYTE = re.compile("[\udc80-\udcff]")
 
 
 @dataclass(frozen=True)
@@ -41,14 +31,6 @@ class Document:
         return str(self.fields["document_id"])
 
 
-@dataclass(frozen=True)
-class Preview:
-    text: str | None
-    """None for content that is not text. A byte that is not UTF-8 is held as a surrogate."""
-    head: bytes
-    is_whole: bool
-
-
 def document_at(selection: Selection, position: int) -> Document:
     table, stored, derived = selection.table, list(SCHEMA.names), []
     if table.manifest.fields and table.manifest.fields.identity:
@@ -63,48 +45,3 @@ def document_at(selection: Selection, position: int) -> Document:
     return Document(
         {name: row[name] for name in stored}, {name: row[name] for name in derived}, copies
     )
-
-
-def preview(
-    stores: Sequence[Store],
-    document_id: str,
-    size: int,
-    progress: Progress,
-    limit: int = limits.PREVIEW_BYTES,
-) -> Preview:
-    head = next(content(stores, document_id, progress), b"")[:limit]
-    is_whole = len(head) >= size
-    text = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode(head, final=is_whole)
-    invalid = len(_INVALID_BYTE.findall(text))
-    is_binary = invalid > 0 and ("\0" in text or invalid > len(text) / 4)
-    return Preview(None if is_binary else text, head, is_whole)
-
-
-def same_url(audit: Audit, document: Document, progress: Progress) -> list[tuple[str, int]]:
-    """For a removed document, the id and size of each added one at its URL, and the reverse.
-
-    A URL that only names a position says nothing about what stood there, so it pairs nothing.
-    """
-    url, is_removed = document.fields["source_url"], document.derived.get("removed")
-    if not url or re.search(POSITION, url) or not (is_removed or document.derived.get("added")):
-        return []
-    where = Condition.all_of(
-        [Condition.ours("added" if is_removed else "removed"), exactly("source_url", url)]
-    )
-    other = audit.tables[-1 if is_removed else 0]
-    rows = pl.concat(part.head(COPIES_SHOWN) for part in other.chunks(["row"], where, progress))[
-        "row"
-    ]
-    found = other.take(rows.head(COPIES_SHOWN).to_numpy(), ["document_id", "size_bytes"])
-    return list(dict.fromkeys(found.rows()))
-
-
-def compared(
-    stores: Sequence[Store], old: tuple[str, int], new: tuple[str, int], progress: Progress
-) -> list[LinePair]:
-    before, after = (
-        preview(stores, *side, progress, limits.COMPARED_BYTES).text for side in (old, new)
-    )
-    if before is None or after is None:
-        raise InputError("These are not both text, so they can't be compared line by line.")
-    return side_by_side(before, after)

@@ -138,6 +138,11 @@ class Scope:
         )
         return Scope((step,), old=self.old)
 
+    def cluster_of(self, document_id: str, cluster: str) -> "Scope":
+        """The document, and its near copies."""
+        condition = Condition.ours(f"cluster = {quoted(cluster)}")
+        return Scope((Step(f"near copies of {document_id[:8]}", condition),), old=self.old)
+
     def sampled(self, size: int, seed: str | None, by: str | None = None) -> Self:
         """`size` distinct documents, or as many in each bucket of a lens. It replaces any earlier sample."""
         population = self.unsampled

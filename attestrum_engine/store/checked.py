@@ -1,8 +1,9 @@
 """Any part of a document of any size, with nothing unchecked and nothing written to disk."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from threading import Lock
 
 from blake3 import blake3
@@ -44,6 +45,11 @@ class CheckedContent:
             parts.append(self._piece(number)[start - offset : end - offset])
             start += len(parts[-1])
         return b"".join(parts)
+
+    def pieces(self, stage: str, progress: Progress) -> Iterator[bytes]:
+        for start, end in pairwise(self._starts):
+            progress(Status(stage, start, max(1, len(self)), "bytes"))
+            yield self.read(start, end)
 
     def _check(self, copy: Copy, document_id: str, size: int, progress: Progress) -> bool:
         self._starts, self._digests = [0], list[bytes]()

@@ -1,82 +1,250 @@
-"""A removed and an added document from one URL, side by side."""
+"""The difference between a removed document and the added one that it became."""
 
-from collections.abc import Sequence
-from typing import ClassVar
+from functools import partial
+from typing import ClassVar, NamedTuple
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.reactive import var
+from textual.content import Content
 from textual.screen import Screen
 from textual.widgets import Static
 
-from attestrum_engine.base import COMPARED_BYTES, byte_size
-from attestrum_engine.query import Document, LinePair, compared
+from attestrum_engine import query
+from attestrum_engine.base import COMPARED_BYTES, AttestrumError, Progress, byte_size, counted
+from attestrum_engine.query import Selection
 from attestrum_tui import jobs
 from attestrum_tui.display import safe
 from attestrum_tui.session import Session
+from attestrum_tui.widgets.difference_rows import CHANGE_START, difference_rows
+from attestrum_tui.widgets.facts import EDITS, share
 from attestrum_tui.widgets.heading import Heading
 from attestrum_tui.widgets.key_bar import KeyBar
+from attestrum_tui.widgets.notice import Notice
+from attestrum_tui.widgets.text_reader import masks_words
 from attestrum_tui.widgets.text_view import TextView
 from attestrum_tui.wording import worded
 
 
-class CompareScreen(Screen[None]):
+class Choices(NamedTuple):
+    ignoring_formatting: bool = False
+    raw: bool = False
+    unmasked: bool = False
+
+
+class CompareScreen(Screen[int]):
+    """Closes with the position in the list that was reached."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape", "dismiss", "Back", id="leave.comparison"),
-        Binding("n", "next_change", "Next change", id="difference.next"),
-        Binding("o", "other", "Other match", id="difference.other"),
+        Binding("escape", "close", "Back", id="leave.comparison"),
+        Binding("n", "pair(1)", "Next pair", id="pair.next"),
+        Binding("p", "pair(-1)", "Previous pair", show=False, id="pair.previous"),
+        Binding(
+            "right_square_bracket",
+            "change(1)",
+            "Change",
+            tooltip="Next change",
+            id="difference.next",
+        ),
+        Binding(
+            "left_square_bracket",
+            "change(-1)",
+            "Previous change",
+            show=False,
+            id="difference.previous",
+        ),
+        Binding(
+            "w",
+            "toggle_choice('ignoring_formatting')",
+            "Formatting",
+            tooltip="Ignore white space, case and Unicode form",
+            id="formatting",
+        ),
+        Binding(
+            "u",
+            "toggle_choice('unmasked')",
+            "Unmask",
+            tooltip="Show or mask found values",
+            id="unmask",
+        ),
+        Binding("z", "fold", "Unfold", tooltip="Unfold or fold what is unchanged", id="fold"),
+        Binding(
+            "R",
+            "toggle_choice('raw')",
+            "Raw",
+            tooltip="JSON as it was sealed, or laid out",
+            id="raw",
+        ),
     ]
 
-    match = var(0, init=False)
-    """Which of the counterparts is shown."""
-
-    def __init__(
-        self, session: Session, document: Document, counterparts: Sequence[tuple[str, int]]
-    ) -> None:
+    def __init__(self, session: Session, selection: Selection, position: int) -> None:
         super().__init__()
-        self.session, self.document, self.counterparts = session, document, counterparts
-        self.text = TextView("comparison")
+        self.session, self.selection, self.position = session, selection, position
+        self.pair: query.Counterparts | None = None
+        self.difference: query.Difference | None = None
+        self.choices, self.folds = Choices(), True
+        self._pages: tuple[query.Pages, query.Pages] | None = None
+        self.heading, self.sides, self.notice = Heading(session), Static(id="sides"), Notice()
+        self.text = TextView("comparison", CHANGE_START)
 
     def compose(self) -> ComposeResult:
-        yield Heading(self.session, "Counted as one removed and one added")
-        yield Static(
-            safe("Matched by URL  ", "bold") + safe(self.document.fields["source_url"]),
-            classes="heading",
-        )
-        yield self.text
-        yield KeyBar()
+        yield from (self.heading, self.sides, self.text, self.notice, KeyBar())
+
+    @property
+    def _is_paired(self) -> bool:
+        return self.selection.table.content.is_prepared(self.selection.table.side, "edit")
 
     def on_mount(self) -> None:
-        self.watch_match(self.match)
+        self._look_up()
+        if not self._is_paired:
+            pair_all = partial(self.selection.table.prepare, ["edit"])
+            self.notice.start(
+                "pairing", "Pairing the versions", pair_all, lambda _: self._look_up()
+            )
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        return action != "other" or len(self.counterparts) > 1
-
-    def action_next_change(self) -> None:
-        self.text.action_next_change()
-
-    def action_other(self) -> None:
-        self.match = (self.match + 1) % len(self.counterparts)
-
-    def watch_match(self, match: int) -> None:
-        pair = (self.document.id, self.document.fields["size_bytes"]), self.counterparts[match]
-        old, new = pair if self.document.derived["removed"] else pair[::-1]
-        self.text.border_title = (
-            f"− old {old[0][:8]}, {byte_size(old[1])} │ + new {new[0][:8]}, {byte_size(new[1])}"
-        )
-        if max(old[1], new[1]) > COMPARED_BYTES:
-            self.text.border_subtitle = f"only the first {byte_size(COMPARED_BYTES)} of each"
-        else:
-            self.text.border_subtitle = ""
-        self.text.set_content(None, "Comparing…")
-
-        def show(lines: list[LinePair]) -> None:
-            self.text.set_content(lines)
-
+    def _look_up(self) -> None:
+        position = self.position
+        find = partial(query.counterparts_at, self.session.audit, self.selection, position)
         jobs.start(
             self,
-            "compare",
-            lambda progress: compared(self.session.stores(), old, new, progress),
-            show,
-            lambda error: self.text.set_content(None, worded(error)),
+            "look up",
+            find,
+            lambda pair: self._take(pair) if position == self.position else None,
         )
+
+    def action_pair(self, direction: int) -> None:
+        def found(pair: "query.Counterparts | None") -> None:
+            if pair is None:
+                self.notice.say(
+                    f"There is no {'next' if direction > 0 else 'previous'} pair in this list."
+                )
+                return
+            self.position = pair.position
+            self.notice.say("")
+            self._take(pair)
+            if pair.edit is None and self._is_paired:  # The pairing ended in the meantime.
+                self._look_up()
+
+        find = partial(
+            query.next_counterparts, self.session.audit, self.selection, self.position, direction
+        )
+        self.notice.start("step", "Looking for a pair", find, found)
+
+    def _take(self, pair: "query.Counterparts | None") -> None:
+        before, self.pair = self.pair, pair
+        title = safe(f"Document {self.position + 1:,} of {len(self.selection):,}", "bold")
+        self.heading.title.update(title + safe(f" · {self._edit_words(pair)}"), layout=False)
+        if pair and before and (pair.old, pair.new) == (before.old, before.new):
+            return
+        self._pages, self.choices = None, self.choices._replace(unmasked=False)
+        self.sides.update(_sides(pair) if pair else "")
+        if pair:
+            self._compare(pair)
+        elif self._is_paired:
+            self._clear("No document of the other version was paired with this one.")
+        else:
+            self._clear("Its URL leads to no counterpart, so one is being looked for by its text.")
+
+    def _edit_words(self, pair: "query.Counterparts | None") -> str:
+        if pair is None:
+            return "no counterpart found" if self._is_paired else "counterpart not known yet"
+        if pair.edit is None:
+            return f"same URL; edit not known{'' if self._is_paired else ' yet'}"
+        kind = pair.edit if pair.edit in EDITS else "paired"
+        return f"{kind} · {share(pair.similarity or 0)} similar"
+
+    def _clear(self, notice: str) -> None:
+        jobs.stop(self, "compare")
+        self.difference = None
+        self.text.border_title = self.text.border_subtitle = ""
+        self.text.set_content(None, notice)
+        self.refresh_bindings()
+
+    def _compare(self, pair: "query.Counterparts") -> None:
+        held, choices = self._pages, self.choices
+
+        def compare(progress: Progress) -> "tuple[query.Pages, query.Pages, query.Difference]":
+            old, new = held or (
+                query.opened(self.session.stores(), side.id, side.size, progress)
+                for side in (pair.old, pair.new)
+            )
+            return old, new, query.difference(old, new, progress, **choices._asdict())
+
+        def show(found: "tuple[query.Pages, query.Pages, query.Difference]") -> None:
+            self._pages, self.difference = found[:2], found[2]
+            self._show(found[2])
+
+        def failed(error: AttestrumError) -> None:
+            self._clear(worded(error))
+
+        self._clear("Comparing…")
+        self.notice.start("compare", "Comparing", compare, show, failed)
+
+    def _show(self, difference: "query.Difference") -> None:
+        self.text.border_title = _verdict(difference, self.choices)
+        self.text.border_subtitle = safe(_caveats(difference, self.choices))
+        self.text.set_content(partial(difference_rows, difference.hunks, folds=self.folds))
+        self.refresh_bindings()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if parameters == ("raw",):
+            return bool(self._pages and all(pages.is_shaped for pages in self._pages))
+        if parameters == ("unmasked",):
+            return bool(self.difference and self.difference.values)
+        if action in ("change", "fold"):
+            return bool(self.difference and self.difference.changes)
+        return True
+
+    def action_toggle_choice(self, name: str) -> None:
+        self.choices = self.choices._replace(**{name: not getattr(self.choices, name)})
+        if self.pair:
+            self._compare(self.pair)
+
+    def action_fold(self) -> None:
+        self.folds = not self.folds
+        if self.difference:
+            self._show(self.difference)
+
+    def action_change(self, direction: int) -> None:
+        self.text.step(direction)
+
+    def action_close(self) -> None:
+        self.dismiss(self.position)
+
+
+def _sides(pair: "query.Counterparts") -> Content:
+    return Content("\n").join(
+        safe(f"{name} ", style)
+        + safe(f"{side.id[:8]} {byte_size(side.size):>8}  ", "$text-muted")
+        + safe(side.url or "")
+        for name, style, side in (
+            ("− old", "$text-error", pair.old),
+            ("+ new", "$text-success", pair.new),
+        )
+    )
+
+
+def _verdict(difference: "query.Difference", choices: Choices) -> Content:
+    if difference.changes:
+        verdict = counted(difference.changes, "change")
+        verdict += ", ignoring formatting" if choices.ignoring_formatting else ""
+        if difference.is_only_raw:
+            verdict += " · only the raw text differs"
+        elif choices.raw:
+            verdict += " · raw text"
+    else:
+        verdict = f"no difference{' but formatting' if choices.ignoring_formatting else ''}"
+        verdict += " in the part that was compared" if difference.is_cut else ""
+    return safe(verdict, "bold")
+
+
+def _caveats(difference: "query.Difference", choices: Choices) -> str:
+    parts = []
+    if difference.start:
+        parts.append(f"same first {byte_size(difference.start)}")
+    if difference.is_cut:
+        parts.append(f"only {byte_size(COMPARED_BYTES)} of each compared")
+    if difference.values:
+        parts.append(masks_words(difference.values, unmasked=choices.unmasked))
+    if difference.changed_values:
+        parts[-1] += f", {difference.changed_values:,} on one side only"
+    return " · ".join(parts)

@@ -1,4 +1,4 @@
-"""One document: every column, its copies, and its content from the store."""
+"""The reader: one document's text, its labels, and what was found in it."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,148 +7,256 @@ from typing import ClassVar
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Container
+from textual.containers import Container, Horizontal
 from textual.reactive import var
 from textual.screen import Screen
+from textual.widgets import Input, Static
 
-from attestrum_engine.base import AttestrumError, Progress, VerificationError, byte_size
-from attestrum_engine.query import Document, Preview, Selection, document_at, preview, same_url
+from attestrum_engine import query
+from attestrum_engine.base import AttestrumError, Progress, VerificationError
+from attestrum_engine.query import Document, Scope, Selection, document_at
 from attestrum_engine.store import NotStored
 from attestrum_tui import jobs
 from attestrum_tui.display import safe
 from attestrum_tui.screens.compare import CompareScreen
+from attestrum_tui.screens.dead_ends import dead_end
+from attestrum_tui.screens.probe import ProbeScreen
 from attestrum_tui.session import Session
+from attestrum_tui.widgets.facts import found_line, labels_line
 from attestrum_tui.widgets.fields import Fields
 from attestrum_tui.widgets.heading import Heading
 from attestrum_tui.widgets.key_bar import KeyBar
-from attestrum_tui.widgets.text_view import TextView
+from attestrum_tui.widgets.line_input import LineInput
+from attestrum_tui.widgets.notice import Notice
+from attestrum_tui.widgets.text_reader import TextReader
 from attestrum_tui.wording import worded
 
-HEX_BYTES = 512
-UNCOUNTED = "Copies and changes come from the count. When it has ended, open this row again."
+LOOK_AGAIN_SECONDS = 0.5
+_LEADS = {"d": "compare", "c": "copies", "a": "near_copies", "o": "probe"}
 
 
-class DocumentScreen(Screen[int | str]):
-    """Closes with the position that was reached, or with an id whose copies are wanted."""
+class DocumentScreen(Screen[int | Scope]):
+    """Closes with the position that was reached, or with a scope that the document leads to.
+
+    `document` is the one that is shown, and `action_step(1)` goes to the next.
+    """
 
     AUTO_FOCUS = "#content"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "close", "Back", id="leave.document"),
         Binding("n", "step(1)", "Next", id="step.next"),
-        Binding("p", "step(-1)", "Previous", id="step.previous"),
-        Binding("d", "compare", "Old and new", id="compare"),
+        Binding("p", "step(-1)", "Previous", show=False, id="step.previous"),
+        Binding("slash", "find", "Find", tooltip="Find words in it", priority=True, id="words"),
+        Binding("right_square_bracket", "hit(1)", "Hit", tooltip="Next hit", id="hit.next"),
+        Binding("left_square_bracket", "hit(-1)", "Previous hit", show=False, id="hit.previous"),
+        Binding("u", "unmask", "Unmask", tooltip="Show or mask found values", id="unmask"),
+        Binding("d", "compare", "Diff", tooltip="Compare it with its counterpart", id="compare"),
         Binding("c", "copies", "Copies", id="copies"),
-        Binding("tab", "app.focus_next", "Labels or text", id="side"),
+        Binding("a", "near_copies", "Alike", tooltip="Its near copies", id="alike"),
+        Binding("o", "probe", "Probe", tooltip="The probes that it overlaps", id="probe"),
+        Binding("R", "raw", "Raw", tooltip="JSON as it was sealed, or laid out", id="raw"),
+        Binding("tab", "side", "Labels", tooltip="Labels or text", id="side"),
     ]
 
     position = var(0, init=False, always_update=True)
     document: var[Document | None] = var(None, init=False, always_update=True, bindings=True)
-    counterparts: var[list[tuple[str, int]]] = var(list, init=False, bindings=True)
-    """The id and size of each document with this one's URL that is only in the other version."""
+    known: "var[query.Known | None]" = var(None, init=False, bindings=True)
 
-    def __init__(self, session: Callable[[], Session], selection: Selection, position: int) -> None:
+    def __init__(
+        self, session: Callable[[], Session], selection: Selection, position: int, scope: Scope
+    ) -> None:
         super().__init__()
-        self.session, self.selection = session, selection
+        self.session, self.selection, self.scope = session, selection, scope
         self.set_reactive(DocumentScreen.position, position)
-        self.heading = Heading(session())
-        self.fields, self.text = Fields(id="fields"), TextView("content")
+        self.heading, self.notice = Heading(session()), Notice()
+        self.url, self.labels, self.facts = (
+            Static(id="url"),
+            Static(id="labels"),
+            Static(id="facts"),
+        )
+        self.fields, self.text = Fields(id="fields"), TextReader("content")
+        self.find_box = LineInput(placeholder="Words to find in this document")
+        self._known_columns: list[str] = []
+        self._offered: list[bool | None] = []
 
     def compose(self) -> ComposeResult:
-        yield self.heading
-        yield Container(self.fields, self.text, id="document")
-        yield KeyBar()
+        self.find_box.display = False
+        yield from (self.heading, Horizontal(self.url, self.labels, id="source"), self.facts)
+        yield Container(self.text, self.fields, id="document")
+        yield from (self.notice, self.find_box, KeyBar())
 
     def on_mount(self) -> None:
         self.fields.border_title = "Labels"
         self.watch_position(self.position)
+        jobs.start(self, "sought", lambda _: query.sought_in(self.scope), self._mark)
+        self.set_interval(LOOK_AGAIN_SECONDS, self._look_again)
+
+    def _dead_end(self, action: str) -> str | None:
+        return dead_end(action, self.document, self.known, self.session().launch)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        if action == "copies":
-            return bool(self.document and self.document.derived.get("copies", 0) > 1)
-        return bool(self.counterparts) if action == "compare" else True
+        text = self.text
+        if action in _LEADS.values():
+            return self._dead_end(action) is None
+        return {
+            "find": not self.find_box.display,  # A slash is then part of the text.
+            "hit": text.finder is not None and text.total_hits != 0,
+            "unmask": bool(text.values or text.unmasked),
+            "raw": bool(text.pages and text.pages.is_shaped),
+        }.get(action, True)
+
+    def on_paged_text_moved(self) -> None:
+        offered = [self.check_action(action, ()) for action in ("hit", "unmask", "raw")]
+        if offered != self._offered:
+            self._offered = offered
+            self.refresh_bindings()
 
     def on_key(self, event: events.Key) -> None:
-        if event.key in ("c", "d") and self.document and not self.document.derived:
-            jobs.tell(self, UNCOUNTED)
+        if event.key in _LEADS:
+            self.notice.say(self._dead_end(_LEADS[event.key]) or "")
 
     def action_step(self, by: int) -> None:
-        self.position = max(0, min(self.position + by, len(self.selection) - 1))
+        if 0 <= self.position + by < len(self.selection):
+            self.position += by
+        else:
+            self.notice.say(f"This is the {'last' if by > 0 else 'first'} document of the list.")
 
     def watch_position(self, position: int) -> None:
         def found(document: Document) -> None:
             self.document = document
 
-        self.document, self.counterparts = None, []
+        for job in "content", "known", "lead":
+            jobs.stop(self, job)
+        self.document, self.known = None, None
+        self.notice.say("")
+        self.text.close()
         jobs.start(self, "row", lambda _: document_at(self.selection, position), found)
 
     def watch_document(self, document: Document | None) -> None:
         self.fields.show(document)
-        self._update_heading()
+        heading = safe(f"Document {self.position + 1:,} of {len(self.selection):,}", "bold")
+        if document and (copies := document.derived.get("copies", 0)) > 1:
+            heading += safe(f" · {copies:,} copies")
+        self.heading.title.update(heading, layout=False)
         if document is None:
-            self._clear_content()
-        else:
-            self._look_up(document)
+            for line in self.url, self.labels, self.facts:
+                line.update("", layout=False)
+            return
+        self.url.update(safe(document.fields["source_url"] or document.id), layout=False)
+        self.labels.update(labels_line(document))
+        session, size = self.session(), document.fields["size_bytes"]
 
-    def watch_counterparts(self) -> None:
-        self._update_heading()
+        def read(progress: Progress) -> "query.Pages":
+            return query.opened(session.stores(), document.id, size, progress)
 
-    def _clear_content(self) -> None:
-        for job in "content", "pair":
-            jobs.stop(self, job)
-        self.text.set_content(None)
-        self.text.border_title, self.text.border_subtitle = "Content", ""
-
-    def _look_up(self, document: Document) -> None:
-        session = self.session()
-
-        def read(progress: Progress) -> Preview:
-            return preview(session.stores(), document.id, document.fields["size_bytes"], progress)
-
-        def paired(counterparts: list[tuple[str, int]]) -> None:
-            self.counterparts = counterparts
-
-        jobs.start(self, "content", read, self._read, partial(self._unread, document))
-        if document.derived:
-            jobs.start(self, "pair", partial(same_url, session.audit, document), paired)
-
-    def _read(self, found: Preview) -> None:
-        self.text.border_title = safe("Content · ") + safe("✓ matches its id", "$text-success")
-        head = found.head[:HEX_BYTES]
-        if found.text is None:
-            self.text.border_subtitle = f"not text; first {byte_size(len(head))} in hex"
-        elif not found.is_whole:
-            self.text.border_subtitle = (
-                f"first {byte_size(len(found.head))}; attestrum show prints all"
-            )
-        self.text.set_content(head.hex(" ") if found.text is None else found.text)
+        doing = "Checking it against its id"
+        self.notice.start("content", doing, read, self.text.open, partial(self._unread, document))
+        self._look_up()
 
     def _unread(self, document: Document, error: AttestrumError) -> None:
-        if isinstance(error, VerificationError):
-            state = safe("✗ DAMAGED", "bold $text-error")
-        else:
-            state = safe("not at hand")
-        self.text.border_title = safe("Content · ") + state
+        state = "✗ DAMAGED" if isinstance(error, VerificationError) else "Text not at hand"
         is_excluded = not document.fields["included"] and isinstance(error, NotStored)
-        self.text.set_content(
-            None, "Excluded documents are not stored." if is_excluded else worded(error)
+        self.text.close(
+            state, "Excluded documents are not stored." if is_excluded else worded(error)
         )
 
-    def _update_heading(self) -> None:
-        heading = safe(f"Document {self.position + 1:,} of {len(self.selection):,}", "bold")
-        if self.document and (copies := self.document.derived.get("copies", 0)) > 1:
-            heading += safe(f" · {copies:,} copies")
-        if self.document and self.counterparts:
-            other = "added" if self.document.derived["removed"] else "removed"
-            heading += safe(f" · same URL {other}: d compares", "$text-warning")
-        self.heading.title.update(heading, layout=False)
+    def _look_up(self) -> None:
+        def look(progress: Progress) -> "tuple[list[str], query.Known]":
+            columns = query.known_columns(self.selection.table)
+            return columns, query.known_about(self.selection, position, progress)
+
+        def show(found: "tuple[list[str], query.Known]") -> None:
+            self._known_columns, self.known = found
+
+        position = self.position
+        jobs.start(self, "known", look, show)
+
+    def _look_again(self) -> None:
+        """A scan may be running behind this screen."""
+        if self.known and query.known_columns(self.selection.table) != self._known_columns:
+            self._known_columns = query.known_columns(self.selection.table)
+            self._look_up()
+
+    def watch_known(self, known: "query.Known | None") -> None:
+        if known and self.document:
+            self.facts.update(found_line(known, self.document, self.selection.table.columns))
+
+    def action_find(self) -> None:
+        self.find_box.display = True
+        self.set_focus(self.find_box)
+        self.find_box.select_all()
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        phrase = event.value.strip()
+        self._close_find()
+
+        def refused(error: AttestrumError) -> None:
+            self.notice.say("That has no words. Only words are compared, not what is between them.")
+
+        jobs.start(
+            self, "sought", lambda _: query.Sought(phrase) if phrase else None, self._mark, refused
+        )
+
+    def _close_find(self) -> None:
+        self.find_box.display = False
+        self.notice.say("")
+        self.remove_class("-labels")
+        self.set_focus(self.text)
+
+    def _mark(self, sought: "query.Sought | None") -> None:
+        if sought or self.text.finder:
+            self.text.find(sought, sought.phrase if sought else "")
+
+    def action_hit(self, direction: int) -> None:
+        self.text.step(direction)
+
+    def action_unmask(self) -> None:
+        self.text.toggle_masks()
+
+    def action_raw(self) -> None:
+        self.text.toggle_raw()
+
+    def action_side(self) -> None:
+        self.find_box.display = False
+        self.set_class(self.focused is not self.fields, "-labels")
+        self.set_focus(self.fields if self.has_class("-labels") else self.text)
 
     def action_compare(self) -> None:
-        if self.document:
-            self.app.push_screen(CompareScreen(self.session(), self.document, self.counterparts))
+        def closed(position: int | None) -> None:
+            if position is not None and position != self.position:
+                self.position = position
+
+        screen = CompareScreen(self.session(), self.selection, self.position)
+        self.app.push_screen(screen, closed)
 
     def action_copies(self) -> None:
         if self.document:
-            self.dismiss(self.document.id)
+            self.dismiss(self.scope.copies_of(self.document.id))
+
+    def action_near_copies(self) -> None:
+        selection, position, document = self.selection, self.position, self.document
+
+        def look(progress: Progress) -> "query.Known":
+            selection.table.prepare(["cluster"], progress)
+            return query.known_about(selection, position, progress)
+
+        def go(known: "query.Known") -> None:
+            self.known = known
+            if reason := self._dead_end("near_copies"):
+                self.notice.say(reason)
+            elif document and self.is_active:
+                self.dismiss(self.scope.cluster_of(document.id, known.values["cluster"]))
+
+        self.notice.start("lead", "Near copies are not known yet", look, go)
+
+    def action_probe(self) -> None:
+        if self.document:
+            self.app.push_screen(
+                ProbeScreen(self.session(), self.selection.table.side, self.document)
+            )
 
     def action_close(self) -> None:
-        self.dismiss(self.position)
+        if self.find_box.display:
+            self._close_find()
+        else:
+            self.dismiss(self.position)

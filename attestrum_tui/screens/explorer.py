@@ -303,13 +303,12 @@ class Explorer(Screen[None]):
 
         table = self.query_one(DocumentTable)
 
-        def closed(outcome: int | str | None) -> None:
-            if isinstance(outcome, str):
+        def closed(outcome: int | Scope | None) -> None:
+            if isinstance(outcome, Scope):
                 self._history.append((self.view.scope, self.tab))
-                self._go(self.view.scope.copies_of(outcome), "overview")
+                self._go(outcome, "documents" if "cluster" in outcome.where.columns else "overview")
             elif isinstance(outcome, int) and table.selection is message.selection:
                 table.move_to(outcome)
 
-        self.app.push_screen(
-            DocumentScreen(self._latest_session, message.selection, message.position), closed
-        )
+        opened = message.selection, message.position, self.view.scope
+        self.app.push_screen(DocumentScreen(self._latest_session, *opened), closed)

@@ -21,6 +21,7 @@ from attestrum_tui.panes.documents import DocumentsPane
 from attestrum_tui.screens.compare import CompareScreen
 from attestrum_tui.screens.document import DocumentScreen
 from attestrum_tui.screens.explorer import Explorer
+from attestrum_tui.screens.probe import ProbeScreen
 from attestrum_tui.widgets.document_table import DocumentTable
 from attestrum_tui.widgets.panel import Panel, PanelGrid
 from attestrum_tui.widgets.row_list import RowList
@@ -84,6 +85,7 @@ def _sections(app: type[DOMNode]) -> dict[str, list[Line]]:
         "Keys. All tabs share one scope.": _key_lines(in_tabs),
         "Keys in a document": _key_lines(in_document),
         "Keys in its old and new text": _key_lines(_bindings([CompareScreen])),
+        "Keys in a probe": _key_lines(_bindings([ProbeScreen])),
     }
     for title, entries in ADVICE.items():
         sections[title] = [

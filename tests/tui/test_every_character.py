@@ -13,8 +13,10 @@ from rich.cells import cell_len
 
 import attestrum_engine as engine
 from attestrum_engine.base.text import for_terminal, visible
-from attestrum_engine.query.text_diff import side_by_side
-from attestrum_tui.widgets.text_rows import rows_of
+from attestrum_engine.query import ShownText
+from attestrum_engine.query.reading.text_diff import hunks, tokens
+from attestrum_tui.widgets.difference_rows import difference_rows
+from attestrum_tui.widgets.text_rows import row_text, shown_rows
 from tests.support import corpora
 from tests.support.driving import opened
 
@@ -53,7 +55,11 @@ ESCAPED = {
 
 
 def drawn(content, width=200):
-    return ["".join(text for text, _ in row) for row in rows_of(content, width)]
+    return list(map(row_text, shown_rows(ShownText(content), width)))
+
+
+def side_by_side(old, new):
+    return list(map(row_text, difference_rows(hunks(tokens(old), tokens(new)), 200)))
 
 
 @pytest.mark.parametrize(
@@ -61,9 +67,9 @@ def drawn(content, width=200):
 )
 def test_what_is_escaped_and_what_is_left_whole(text, shown):
     assert [visible(text)] == drawn(text) == [shown]
-    (row,) = drawn(side_by_side(f"{text} one", f"{text} two"))
+    (row,) = side_by_side(f"{text} one", f"{text} two")
     assert row.count(shown) == 2
-    assert shown in drawn(side_by_side("x", text))[0]
+    assert shown in side_by_side("x", text)[0]
 
 
 def test_between_two_letters_only_a_mark_may_take_no_room():
@@ -109,7 +115,7 @@ def test_only_a_carriage_return_before_a_line_feed_ends_a_line():
     ],
 )
 def test_a_difference_that_would_not_be_seen_is_spelt_out(old, new, shown):
-    (row,) = drawn(side_by_side(old, new))
+    (row,) = side_by_side(old, new)
     assert row.partition("│")[2] == f"+ {shown}"
 
 
@@ -125,7 +131,7 @@ async def test_the_reader_the_labels_and_the_difference(size):
         await user.press("enter")
         assert text in user.text and "a\\u200db\xa0c" in user.text
         await user.press("d")
-        assert user.text.count(text) == 2 and "+ end·" in user.text
+        assert user.text.count(text) == (2 if size[0] > 80 else 1) and "+ end·" in user.text
 
 
 async def test_text_with_a_stray_byte_is_read_as_text():

@@ -142,11 +142,11 @@ async def test_an_edited_page_side_by_side(picture):
         (url for url in old.keys() & new.keys() if "patience" in old[url] != new[url]),
         key=lambda url: (len(old[url]), url),
     )
-    async with opened("v1", "v2") as user:
+    async with opened("v1", "v2", size=ROOMY) as user:
         await user.press("down", "enter")
         await user.find(f"source_url = '{url}'")
-        await user.press("enter", "d")
-        assert f"Matched by URL  {url}" in user.text and "one removed and one added" in user.text
+        await user.press("enter", "d", "z")
+        assert user.text.count(url) == 2 and "% similar" in user.text
         assert all(blake3(side[url].encode()).hexdigest()[:8] in user.text for side in (old, new))
         halves = [" ".join(words).split("│") for words in user.panel("comparison")]
         for side, text in enumerate([old[url], new[url]]):
@@ -161,7 +161,7 @@ async def test_urls_that_name_a_position_are_never_paired():
         engine.seal(corpora.save("data.jsonl", [{"text": name}]), name)
     async with opened("a", "b") as user:
         await user.press("enter", "enter", "d")
-        assert "data.jsonl#record=1" in user.text and "URL" not in user.text
+        assert "no counterpart found" in user.text
 
 
 @pytest.mark.parametrize("name", ["rows.jsonl", "rows.csv", "rows.parquet"])

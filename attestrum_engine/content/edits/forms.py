@@ -4,8 +4,9 @@ They are of all that a document holds. Two that differ only in a JSON number, or
 not UTF-8, have the same text, but more than their formatting has changed.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
+from itertools import chain
 
 import numpy as np
 from numpy import uint64
@@ -32,6 +33,14 @@ _BYTE_ORDER_MARK, _DOT_ABOVE, _SMALL_I = 0xFEFF, 0x307, ord("i")
 def forms_in(reader: Reader, states: States, progress: Progress) -> Iterator[tuple[Indices, Forms]]:
     """Of the documents that `states` has as `READ`, in any order."""
     return reader.map(_of_part, states, progress)
+
+
+def character_forms(pieces: Iterable[Texts], count: int) -> list[int]:
+    """Of some texts, each of which goes on from one piece to the next."""
+    hashes = np.zeros(count, uint64)
+    for piece in chain([Texts.of([""] * count)], pieces):
+        _take_characters(piece.data, piece.offsets, characters(), hashes)
+    return list(hashes.tolist())
 
 
 def _of_part(part: TextPart) -> tuple[Indices, Forms]:

@@ -10,7 +10,7 @@ from attestrum_engine.base.progress import Progress, Status, unwatched
 from attestrum_engine.content.personal.finding import REACH
 from attestrum_engine.query.reading.passage import Finder, Passage, clipped
 from attestrum_engine.query.reading.shaping import Shaped, shaped
-from attestrum_engine.query.reading.shown import HEX_ROW, ShownText, as_hex, as_text
+from attestrum_engine.query.reading.shown import ShownText, as_hex, as_text
 from attestrum_engine.store.checked import CheckedContent
 from attestrum_engine.store.reading import Store
 
@@ -44,7 +44,7 @@ class Pages:
     def page(
         self, number: int, finder: Finder | None = None, *, unmasked: bool = False
     ) -> ShownText:
-        passage = self.passage(self.start_of(number), self.start_of(number + 1), finder)
+        passage = self.passage(self.start_of(number), self.start_of(number + 1), reach_for(finder))
         shown = self.shown(passage, self.start_of(number), finder, unmasked=unmasked)
         return replace(shown, is_first=number == 0, is_last=number == len(self) - 1)
 
@@ -55,15 +55,10 @@ class Pages:
             return replace(as_text(passage, finder, unmasked=unmasked), shape=self.shape)
         return as_hex(passage, offset, finder, unmasked=unmasked)
 
-    def hit_counts(self, finder: Finder, progress: Progress) -> Iterator[int]:
-        """How many hits start on each page."""
-        for passage in self._each(4 * finder.reach, "Finding", progress):
-            yield sum(start >= passage.start for start, _ in passage.hits(finder))
-
     def value_count(self, progress: Progress) -> int:
         return sum(
             value.start >= passage.start
-            for passage in self._each(REACH, "Masking", progress)
+            for passage in self.passages(REACH, "Masking", progress)
             for value in passage.values()
         )
 
@@ -81,10 +76,11 @@ class Pages:
         continued = next((skip for skip in range(3) if data[skip] & 0xC0 != 0x80), 3)
         return at + (data.find(b"\n") + 1 or data.find(b" ") + 1 or continued)
 
-    def passage(self, start: int, end: int, finder: Finder | None = None) -> Passage:
-        return self._passage(start, end, max(REACH, 4 * finder.reach if finder else 0))
+    def units(self, start: int, end: int) -> str | bytes:
+        """The characters of a text that is laid out, or else the bytes."""
+        return self._layout.text[start:end] if self._layout else self.content.read(start, end)
 
-    def _passage(self, start: int, end: int, around: int) -> Passage:
+    def passage(self, start: int, end: int, around: int = REACH) -> Passage:
         first, last = max(0, start - around), end + around
         if layout := self._layout:
             marked = (clipped(spans, first, last) for spans in (layout.headings, layout.labels))
@@ -100,12 +96,17 @@ class Pages:
             before + own + after, len(before), len(before) + len(own), is_escaped=self.is_json
         )
 
-    def _each(self, around: int, doing: str, progress: Progress) -> Iterator[Passage]:
+    def passages(self, around: int, doing: str, progress: Progress) -> Iterator[Passage]:
         end = 0
         for number in range(len(self)):
             progress(Status(doing, end, max(1, self.length), "bytes"))
             start, end = end, self.start_of(number + 1)
-            yield self._passage(start, end, around)
+            yield self.passage(start, end, around)
+
+
+def reach_for(finder: Finder | None) -> int:
+    """How much around a passage decides its values and its hits."""
+    return max(REACH, 4 * finder.reach if finder else 0)
 
 
 def opened(
@@ -123,48 +124,3 @@ def opened(
     if is_json and len(content) <= limits.SHAPED_BYTES:
         layout = shaped(content.read(0, len(content)).decode(errors="surrogateescape"))
     return Pages(content, layout, is_text=is_text, is_json=is_json)
-
-
-def shown_text(
-    stores: Sequence[Store],
-    document_id: str,
-    size: int,
-    progress: Progress = unwatched,
-    *,
-    sought: Finder | None = None,
-    unmasked: bool = False,
-    most: int = 4000,
-    before_hit: int | None = None,
-) -> ShownText:
-    """About `most` characters of a document, from its start.
-
-    With `before_hit`, they start at most that many characters before the first hit, if there is one.
-    """
-    pages = opened(stores, document_id, size, progress)
-    number, is_at_hit = 0, False
-    if sought and before_hit is not None:
-        counts = enumerate(pages.hit_counts(sought, progress))
-        number, is_at_hit = next(((at, True) for at, count in counts if count), (0, False))
-    offset = pages.start_of(number)
-    last = min(number + 2 + 4 * most // PAGE, len(pages))
-    passage = pages.passage(offset, pages.start_of(last), sought)
-    start = passage.start
-    if sought and before_hit is not None and is_at_hit:
-        hit = next((at for at, _ in passage.hits(sought) if at >= start), start)
-        start = _lead_in(passage.text, hit, before_hit)
-    if not pages.is_text:
-        start, most = start - (start - passage.start) % HEX_ROW, most // 4
-    part = replace(passage, start=max(0, start), end=min(start + most, passage.end))
-    return replace(
-        pages.shown(part, offset + part.start - passage.start, sought, unmasked=unmasked),
-        is_first=number == 0 and part.start == 0,
-        is_last=last == len(pages) and part.end == passage.end,
-    )
-
-
-def _lead_in(text: str, hit: int, most: int) -> int:
-    """Where a line starts, or else a word."""
-    if hit <= most:
-        return 0
-    first = hit - most
-    return text.find("\n", first, hit) + 1 or text.find(" ", first, hit) + 1 or first

@@ -77,6 +77,10 @@ class Passage:
             (start, end) for start, end in joined(found) if end > self.start and start < self.end
         ]
 
+    def readings(self) -> list[str]:
+        """All of the text, in each of the ways in which it is searched."""
+        return [view.text for view in self._views()]
+
     def _views(self) -> Iterator[_View]:
         """As it is shown, and for JSON also as scans read it: each string unescaped, on its own line."""
         text = self.text if self.text.isascii() else _SURROGATE.sub("\ufffd", self.text)

@@ -10,7 +10,6 @@ import pytest
 
 import attestrum_engine as engine
 from attestrum_engine.query.selection import Order
-from attestrum_engine.query.text_diff import side_by_side
 from tests.support import manifests, naive
 
 
@@ -164,29 +163,3 @@ def test_saved_rows_keep_their_text_and_no_cell_is_a_formula(attestrum):
 def test_an_empty_scope_saves_its_columns(demo, attestrum, name):
     attestrum("list", "v1", "--where", "size_bytes < 0", "--out", name)
     assert b"document_id" in Path(name).read_bytes()
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_side_by_side_keeps_both_texts_and_marks_only_differences(seed):
-    random = Random(seed)
-    old, new = ("".join(random.choices(["a ", "b ", "é, ", "\n", "\n"], k=60)) for _ in range(2))
-    pairs = side_by_side(old, new)
-    for side, text in enumerate([old, new]):
-        assert (
-            "\n".join(
-                "".join(piece for piece, _ in pair[side])
-                for pair in pairs
-                if pair[side] is not None
-            )
-            == text
-        )
-    for pair in pairs:
-        assert (
-            len(
-                {
-                    "".join(piece for piece, differs in line or [] if not differs)
-                    for line in pair[:2]
-                }
-            )
-            == 1
-        )

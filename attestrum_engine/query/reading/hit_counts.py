@@ -1,0 +1,49 @@
+"""Where a document's hits are. It holds a count for each page, and never the hits themselves."""
+
+from itertools import chain
+
+from attestrum_engine.base.progress import Progress, Status
+from attestrum_engine.query.reading.pages import PAGE, Pages
+from attestrum_engine.query.reading.passage import Finder
+
+PAGES_AT_ONCE = 32
+
+
+class HitCounts:
+    """Pages are counted as they are asked about. Any thread may ask."""
+
+    def __init__(self, pages: Pages, finder: Finder) -> None:
+        self.pages, self.finder = pages, finder
+        self._counts: list[int | None] = [None] * len(pages)
+
+    def total(self, progress: Progress) -> int:
+        return sum(self._count(number, progress) for number in range(len(self.pages)))
+
+    def before(self, page: int) -> int | None:
+        """None until all those pages have been counted."""
+        counts = self._counts[:page]
+        return None if None in counts else sum(filter(None, counts))
+
+    def next_page(self, page: int, direction: int, progress: Progress) -> int | None:
+        """The nearest with a hit, going round the document's end and back to this page."""
+        forward = chain(range(page + 1, len(self.pages)), range(page + 1))
+        back = chain(range(page - 1, -1, -1), range(len(self.pages) - 1, page - 1, -1))
+        order = forward if direction > 0 else back
+        return next((number for number in order if self._count(number, progress)), None)
+
+    def _count(self, page: int, progress: Progress) -> int:
+        if self._counts[page] is None:
+            progress(Status("Finding", page * PAGE, len(self.pages) * PAGE, "bytes"))
+            first = page - page % PAGES_AT_ONCE
+            block = range(first, min(first + PAGES_AT_ONCE, len(self.pages)))
+            is_untouched = all(self._counts[number] is None for number in block)
+            if len(block) > 1 and is_untouched and not self._hits(block.start, block.stop):
+                self._counts[block.start : block.stop] = [0] * len(block)
+            else:
+                self._counts[page] = self._hits(page, page + 1)
+        return self._counts[page] or 0
+
+    def _hits(self, first: int, last: int) -> int:
+        pages = self.pages
+        passage = pages.passage(pages.start_of(first), pages.start_of(last), 4 * self.finder.reach)
+        return sum(start >= passage.start for start, _ in passage.hits(self.finder))

@@ -1,0 +1,83 @@
+"""What the labels say of a document, and what was found in it, in plain words."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from textual.content import Content
+
+from attestrum_engine.base import CHANGES, byte_size
+from attestrum_engine.content import ValueKind
+from attestrum_engine.filters import Columns
+from attestrum_tui.display import safe
+
+if TYPE_CHECKING:
+    from attestrum_engine.query import Document, Known
+
+EDITS = {
+    "formatting": "only the formatting changed",
+    "punctuation": "only the punctuation changed",
+    "shortened": "shortened",
+    "extended": "extended",
+    "revised": "revised",
+    "replaced": "replaced by another text",
+}
+_WARNING, _MUTED = "$text-warning", "$text-muted"
+
+
+def share(part: float) -> str:
+    """Rounding never makes some look like none, or most look like all."""
+    return f"{min(max(part, 0.01), 0.99) if 0 < part < 1 else part:.0%}"
+
+
+def edit_words(edit: str, similarity: float | None) -> str:
+    if similarity is None or edit in ("formatting", "punctuation"):
+        return EDITS[edit]
+    return f"{EDITS[edit]}, {share(similarity)} similar"
+
+
+def labels_line(document: "Document") -> Content:
+    row, derived = document.fields, document.derived
+    parts = [safe(kind, _WARNING) for kind in CHANGES if derived.get(kind)]
+    if not row["included"]:
+        parts.append(safe("excluded", "$text-error"))
+    labels = row["license_spdx"], row["language"], byte_size(row["size_bytes"])
+    return Content(" · ").join([*parts, *(safe(label) for label in labels if label)])
+
+
+def found_line(known: "Known", document: "Document", columns: Columns) -> Content:
+    if not known.values:
+        return safe("Not scanned yet: what is found in it will show here.", _MUTED)
+    parts = [safe(*fact) for fact in _facts(known, document, columns)]
+    parts += [safe(f"not scanned: {why}", _WARNING) for why in sorted(set(known.unread.values()))]
+    return Content(" · ").join(parts)
+
+
+def _facts(known: "Known", document: "Document", columns: Columns) -> Iterator[tuple[str, str]]:
+    """What needs attention comes first."""
+    found = {name: value for name, value in known.values.items() if value is not None}
+    notable, others = [], []
+    if found.get("edit") in EDITS:
+        notable.append(edit_words(found["edit"], found.get("similarity")))
+    elif "edit" in found:
+        others.append("no counterpart")
+    counts = [kind.value for kind in ValueKind]
+    notable += [columns.lens(name).label_of(found[name]) for name in counts if found.get(name)]
+    if all(found.get(name) == 0 for name in counts):
+        others.append("no personal data or secrets")
+    if "near_copies" in found:
+        count = found["near_copies"]
+        (notable if count else others).append(columns.lens("near_copies").label_of(count))
+    if found.get("overlap"):
+        notable.append(f"holds {share(found['overlap'])} of a probe")
+    elif "overlap" in found:
+        others.append("no overlap")
+    if (language := found.get("detected_language")) and found.get("wrong_language"):
+        notable.append(f"reads as {language}, labelled {document.fields['language']}")
+    elif language:
+        others.append("language unclear" if language == "und" else f"reads as {language}")
+    if (licence := found.get("stated_license")) and found.get("wrong_license"):
+        notable.append(f"states {licence}, labelled {document.fields['license_spdx']}")
+    elif licence:
+        others.append("states no licence" if licence == "none" else f"states {licence}")
+    yield from ((text, _WARNING) for text in notable)
+    yield from ((text, _MUTED) for text in others)
