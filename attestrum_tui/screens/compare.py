@@ -64,7 +64,7 @@ class CompareScreen(Screen[int]):
             "toggle_choice('unmasked')",
             "Unmask",
             tooltip="Show or mask found values",
-            id="unmask",
+            id="unmask.difference",
         ),
         Binding("z", "fold", "Unfold", tooltip="Unfold or fold what is unchanged", id="fold"),
         Binding(
@@ -72,7 +72,7 @@ class CompareScreen(Screen[int]):
             "toggle_choice('raw')",
             "Raw",
             tooltip="JSON as it was sealed, or laid out",
-            id="raw",
+            id="raw.difference",
         ),
     ]
 

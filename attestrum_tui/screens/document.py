@@ -49,7 +49,7 @@ class DocumentScreen(Screen[int | Scope]):
         Binding("slash", "find", "Find", tooltip="Find words in it", priority=True, id="words"),
         Binding("right_square_bracket", "hit(1)", "Hit", tooltip="Next hit", id="hit.next"),
         Binding("left_square_bracket", "hit(-1)", "Previous hit", show=False, id="hit.previous"),
-        Binding("u", "unmask", "Unmask", tooltip="Show or mask found values", id="unmask"),
+        Binding("u", "unmask", "Unmask", tooltip="Show or mask found values", id="unmask.document"),
         Binding("d", "compare", "Diff", tooltip="Compare it with its counterpart", id="compare"),
         Binding("c", "copies", "Copies", id="copies"),
         Binding("a", "near_copies", "Alike", tooltip="Its near copies", id="alike"),

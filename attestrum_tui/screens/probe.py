@@ -45,8 +45,8 @@ class ProbeScreen(Screen[None]):
         Binding(
             "left_square_bracket", "passage(-1)", "Previous one", show=False, id="shared.previous"
         ),
-        Binding("u", "unmask", "Unmask", tooltip="Show or mask found values", id="unmask"),
-        Binding("tab", "app.focus_next", "Probe or document", id="side"),
+        Binding("u", "unmask", "Unmask", tooltip="Show or mask found values", id="unmask.probe"),
+        Binding("tab", "app.focus_next", "Probe or document", id="side.probe"),
     ]
 
     def __init__(self, session: Session, side: int, document: "query.Document") -> None:
