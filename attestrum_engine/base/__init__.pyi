@@ -2,6 +2,7 @@ from .credentials import without_credentials as without_credentials
 from .errors import AttestrumError as AttestrumError
 from .errors import Cancelled as Cancelled
 from .errors import IdentityError as IdentityError
+from .errors import NotRecordedError as NotRecordedError
 from .errors import UsageError as UsageError
 from .errors import VerificationError as VerificationError
 from .errors import cause as cause

@@ -52,6 +52,10 @@ class UsageError(AttestrumError):
     exit_code = 2
 
 
+class NotRecordedError(UsageError):
+    """A question about something that the manifest does not record."""
+
+
 class OfflineError(AttestrumError):
     """The network is needed, and was ruled out."""
 

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from attestrum_engine.base.errors import UsageError, cause
+from attestrum_engine.base.errors import NotRecordedError, UsageError, cause
 from attestrum_engine.base.index import NO_INDEX, Index
 from attestrum_engine.base.names import FIELD_PREFIX
 from attestrum_engine.base.progress import Progress, Status, unwatched
@@ -214,7 +214,7 @@ class Table:
     def require_signals(self, columns: Collection[str], progress: Progress) -> None:
         """A default value is not consent, so where no signal is set, nothing can be said of them."""
         if self.columns.need_signals(columns) and not self.manifest.has_signals(progress):
-            raise UsageError(
+            raise NotRecordedError(
                 "Opt-out signals were not recorded in this manifest, which is not the same as none."
             )
 

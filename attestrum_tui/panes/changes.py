@@ -35,9 +35,8 @@ class Kinds(Panel[dict[str, Weight]]):
         self.kinds = [(kind, getattr(weight, self.view.measure)) for kind, weight in answer.items()]
         return len(self.kinds), "distinct documents", ""
 
-    def cursor_moved(self) -> None:
-        if self.count:
-            self.border_subtitle = MEANINGS[self.kinds[self.cursor][0]]
+    def gloss(self, index: int) -> str:
+        return MEANINGS[self.kinds[index][0]]
 
     def row(self, index: int, width: int) -> list[Piece]:
         (kind, weight), largest = self.kinds[index], max(weight for _, weight in self.kinds)
@@ -72,9 +71,8 @@ class Relabels(Panel[list[Relabel]]):
     def _title(self, column: str) -> str:
         return self.audit.columns[column].title.lower()
 
-    def cursor_moved(self) -> None:
-        if self.count:
-            self.border_subtitle = f"column: {self._title(self.relabels[self.cursor].column)}"
+    def gloss(self, index: int) -> str:
+        return f"column: {self._title(self.relabels[index].column)}"
 
     def row(self, index: int, width: int) -> list[Piece]:
         column, *sides, weight = self.relabels[index]

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from attestrum_engine.base import MAIN_LABELS, Progress, counted
+from attestrum_engine.base import MAIN_LABELS, AttestrumError, NotRecordedError, Progress, counted
 from attestrum_engine.composing import Weight
 from attestrum_engine.query import Audit, Bucket
 from attestrum_tui.display import amount, bar, cells, fitted, percent
+from attestrum_tui.widgets.folded import NONE, NOT_RECORDED, Fold, only_value
 from attestrum_tui.widgets.panel import Narrow, Panel, View
 from attestrum_tui.widgets.row_list import Piece
 
@@ -46,9 +47,21 @@ class BarPanel(Panel[Split]):
             above = f"{percent(total - blank, total)} {self.lens.column.known}"
         return len(answer.buckets), above, self._note_below(answer)
 
+    def folded(self, answer: Split | AttestrumError) -> Fold | None:
+        if isinstance(answer, AttestrumError):
+            return NOT_RECORDED if isinstance(answer, NotRecordedError) else None
+        if len(answer.buckets) != 1:
+            return None if answer.buckets else NONE
+        ((key, label, _),) = answer.buckets
+        buckets = self.view.scope.focused(self.lens).buckets
+        # Enter on it still leads somewhere: to the excluded rows, or from a year to its months.
+        if buckets.are_of_excluded_rows or (buckets.finer and key is not None):
+            return None
+        return only_value(key, label)
+
     def _note_below(self, split: Split) -> str:
         shown = len(split.buckets)
-        if shown <= 3:
+        if shown <= self.sure_rows:
             return ""
         if shown < split.values:
             note = f"first {shown:,} of {split.values:,}"

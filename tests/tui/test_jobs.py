@@ -1,6 +1,7 @@
 """The eight things that an auditor comes to do, by keys alone, against answers from the raw rows."""
 
 import json
+import re
 import shlex
 from collections import Counter
 from pathlib import Path
@@ -87,7 +88,7 @@ async def test_which_opted_out_documents_are_included_anyway(picture):
         picture("job-3-opt-outs", user)
     engine.seal(corpora.put("a.txt", "a"), "plain")
     async with opened("plain", size=(200, 60)) as user:
-        assert "signals were not recorded" in user.text and "no opt-out" not in user.text
+        assert re.search("not recorded: .*Opt-out", user.text) and "no opt-out" not in user.text
 
 
 async def test_what_is_duplicated_most_and_where_from(picture):

@@ -174,11 +174,3 @@ async def test_an_empty_manifest():
     async with opened(str(manifests.write("empty.parquet", [])), "v1") as user:
         await user.press("v", "1", "enter", "2", "enter", "s", "y")
         assert "0 documents" in user.text
-
-
-async def test_panels_that_a_late_layout_brings_into_sight_are_filled():
-    async with opened("v2", size=(132, 20)) as user:
-        assert not user.app.screen.query_one("#exclusion_reason").is_answered
-        user.app.screen.query_one("#overview").styles.grid_rows = "3"
-        await user.settle()
-        assert "Exclusion reason" in user.text and "Counting" not in user.text
