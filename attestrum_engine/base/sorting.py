@@ -94,10 +94,10 @@ def _runs(batches: Iterable[Records], field: str, at_once: int) -> Iterator[Reco
 def _drain_sorted(held: list[Records], field: str) -> Records:
     records = held[0] if len(held) == 1 else joined(held)
     held.clear()
-    return records.take(_stable_order(records[field]))
+    return records.take(stable_order(records[field]))
 
 
-def _stable_order(keys: NDArray[Any]) -> NDArray[np.int64]:
+def stable_order(keys: NDArray[Any]) -> NDArray[np.int64]:
     """NumPy's stable sort is several times slower than its other, so positions go into the keys."""
     bits = len(keys).bit_length()
     lowest = keys.min()
@@ -117,7 +117,7 @@ def _order_by_rank(keys: NDArray[Any]) -> NDArray[np.int64]:
     ranks, ordered = np.zeros(len(keys), np.int64), keys[order]
     ranks[order[1:]] = np.cumsum(ordered[1:] != ordered[:-1])
     del order, ordered
-    return _stable_order(ranks)
+    return stable_order(ranks)
 
 
 def _cursor(spool: Spool, starts: range, field: str) -> Cursor[Records]:

@@ -7,6 +7,7 @@ from math import ceil, log10, sqrt
 from statistics import NormalDist
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from attestrum_engine.base.errors import UsageError
@@ -15,6 +16,7 @@ from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.base.text import counted
 from attestrum_engine.filters.column import Lens
 from attestrum_engine.query.audit import Audit
+from attestrum_engine.query.drawing import HASH, hashed
 from attestrum_engine.query.scope import Scope
 from attestrum_engine.query.table import Table
 
@@ -157,14 +159,18 @@ def estimate_in(table: Table, scope: Scope, progress: Progress = unwatched) -> E
     if (sample := scope.sample) is None:
         raise UsageError("An estimate needs a scope with a sample.")
     drawn, marks = table.drawn(sample, progress), table.marks().frame
-    rows = drawn.rows.join(marks, "id", "left")
-    tally = rows.group_by("bucket").agg(
-        pl.len().alias("drawn"), *((pl.col("mark") == mark).sum().alias(mark) for mark in MARKS)
-    )
+    marks = hashed(sample.seed, marks["id"], len(marks)).with_columns(marks["mark"])
+    marked = drawn.rows.join(marks, HASH)
+    groups = {"drawn": drawn.rows, **{mark: marked.filter(mark=mark) for mark in MARKS}}
+    counts = {
+        name: np.bincount(rows["bucket"].to_numpy(), minlength=len(drawn.buckets))
+        for name, rows in groups.items()
+    }
+    is_repeat = pl.all_horizontal(pl.col(word) == pl.col(word).shift() for word in HASH)
     return Estimate(
-        drawn.buckets.hstack(tally.sort("bucket").drop("bucket").cast(pl.Int64)),
+        drawn.buckets.hstack(pl.DataFrame(counts)),
         table.columns.lens(sample.by) if sample.by else None,
-        int((drawn.rows["id"] == drawn.rows["id"].shift()).sum()),
+        drawn.rows.select(is_repeat.sum()).item(),
         scope.narrows_its_sample,
         table.columns.need_marks(sample.reads),
     )

@@ -110,8 +110,7 @@ class Table:
             lambda rows: rows.select(*names, key),
             drawing.CHUNK_ROWS,
         )
-        rows, buckets = drawing.draw(sample, chunks, self.manifest.rows)
-        return Drawn(rows.hstack(self.take(rows["row"].to_numpy(), ["id"])), buckets)
+        return drawing.draw(sample, chunks, self.manifest.rows)
 
     @cached_property
     def _fields(self) -> pl.LazyFrame:
@@ -221,10 +220,11 @@ class Table:
     def _ranges(
         self, names: Collection[str], most_rows: int
     ) -> Iterator[tuple[int, int, pa.Table | None]]:
-        """Long labels come already read, since polars would hold far more of a row group at once."""
+        """Ids and long labels come already read, since polars would hold far more of a row group."""
         stored, start = self.stored_inputs(names), 0
         most_rows = min(most_rows, self.most_field_rows(names))
-        if not (stored and self.most_rows < LONG_BELOW_ROWS):
+        is_long = "id" in names or self.most_rows < LONG_BELOW_ROWS
+        if not (stored and is_long and self.manifest.rows):
             for start, stop in ranges.row_ranges(self.manifest.metadata, most_rows):
                 yield start, stop, None
             return

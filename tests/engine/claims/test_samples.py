@@ -4,11 +4,13 @@ import json
 import shlex
 from random import Random
 
+import polars as pl
 import pytest
 from blake3 import blake3
 
 import attestrum_engine as engine
 from attestrum_engine.base import limits
+from attestrum_engine.query import drawing
 from tests.support import manifests
 
 
@@ -122,3 +124,15 @@ def test_what_is_no_sample_is_refused(attestrum, sealed_demo, monkeypatch, optio
     monkeypatch.setattr(limits, "SAMPLE_ROWS", 100)
     run = attestrum("list", sealed_demo / "v2", *shlex.split(options), code=2)
     assert words in run.err and not run.out
+
+
+def test_hashes_that_begin_alike_are_told_apart(attestrum, monkeypatch):
+    def hashed(seed, ids, count):
+        return whole(seed, ids, count).with_columns(tail="head", head=pl.col("head") // 2**63)
+
+    whole = drawing.hashed
+    monkeypatch.setattr(drawing, "hashed", hashed)
+    rows = manifests.in_order([manifests.row(number) for number in range(99)])
+    manifests.write("m.parquet", rows)
+    run = attestrum("list", "m.parquet", "--sample", 9, "--seed", "x")
+    assert listed(run) == naive_sample(rows, 9, "x")
