@@ -189,8 +189,8 @@ def _other_unread(coverages: Sequence[tuple[Json, Json]]) -> str | None:
             return None  # Neither read anything, so the digests must agree.
     theirs, own = differing[0]
     return (
-        f"other documents went unread. It had no sound copy of {counted(_lacking(theirs), 'document')}, "
-        f"and the stores here have none of {_lacking(own):,}"
+        "other documents went unread. A sound copy was lacking for "
+        f"{counted(_lacking(theirs), 'document')} when it was made, and for {_lacking(own):,} here"
     )
 
 

@@ -202,12 +202,12 @@ NOT_RUN = {
     "no store": (lambda: shutil.rmtree(".attestrum"), FINDINGS, "Name one with --store"),
     "no store for overlap": (lambda: shutil.rmtree(".attestrum"), OVERLAP, "--store"),
     "no store for a policy": (lambda: shutil.rmtree(".attestrum"), GATE, "--store"),
-    "a store that lacks some": (lose_a_segment, f"{FINDINGS} --store .attestrum", "have none of 5"),
+    "a store that lacks some": (lose_a_segment, f"{FINDINGS} --store .attestrum", "and for 5 here"),
     "a later method": (forged(no_secrets, method(version=99)), FINDINGS, "version 99"),
     "a forger's unread documents": (
         forged(no_secrets, one_not_stored, another_digest),
         FINDINGS,
-        "no sound copy of 1 document",
+        "lacking for 1 document when",
     ),
 }
 
