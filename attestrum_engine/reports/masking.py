@@ -29,9 +29,19 @@ def masked(result: Result) -> Result:
 def masked_gate(gate: "Gate") -> "Gate":
     findings = []
     for finding in gate.findings:
-        examples = [(digest, url and without_credentials(url)) for digest, url in finding.examples]
+        examples = [(digest, url and _shown(url, gate)) for digest, url in finding.examples]
         findings.append(replace(finding, examples=examples))
     return replace(gate, findings=findings)
+
+
+def _shown(url: str, gate: "Gate") -> str:
+    """A report about content holds no found value, and a page's URL often repeats one."""
+    url = without_credentials(url)
+    if not gate.runs:
+        return url
+    from attestrum_engine.content.personal.masking import masked_url  # It is slow to load.
+
+    return masked_url(url)
 
 
 def _masked(distribution: Distribution) -> Distribution:

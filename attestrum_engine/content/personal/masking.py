@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from attestrum_engine.content.personal.finding import FoundValue, found_values
 from attestrum_engine.content.personal.kinds import ValueKind
@@ -45,6 +46,13 @@ def masked(text: str, start: int = 0, end: int | None = None) -> Masked:
     """Of `text[start:end]`. Give all of the text, so that a value that an edge cuts is known."""
     start = max(0, start)
     return with_masks(text, found_values(text, start, end), start, end)
+
+
+def masked_url(url: str) -> str:
+    """A URL may write `@` as `%40`. It is shown decoded only if that brings more values to light."""
+    written = masked(url)
+    decoded = masked(unquote(written.text))
+    return decoded.text if decoded.values else written.text
 
 
 def with_masks(text: str, values: list[FoundValue], start: int, end: int | None) -> Masked:

@@ -7,7 +7,7 @@ import polars as pl
 
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.composing.vocabulary import abridged
-from attestrum_engine.content.personal.masking import masked as without_values
+from attestrum_engine.content.personal.masking import masked_url
 from attestrum_engine.filters.condition import Condition
 from attestrum_engine.filters.parsing import parse_filter
 from attestrum_engine.labels.secrets import publishable
@@ -192,5 +192,5 @@ def _examples(table: Table, rows: Sequence[int]) -> list[Example]:
     examples = []
     for digest, url in table.take(np.array(rows, np.int64), ["document_id", "source_url"]).rows():
         shown = url and publishable("source_url", url)  # The Rust tool's are local paths.
-        examples.append(Example(digest, shown and abridged(without_values(shown).text)))
+        examples.append(Example(digest, shown and abridged(masked_url(shown))))
     return examples

@@ -1,0 +1,42 @@
+"""A page's URL often repeats a value that is found in its text. No report may hold that."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from attestrum_engine.content.personal.masking import masked_url
+
+POLICY = """
+[[rule]]
+where = "emails > 0"
+max = 0
+
+[[rule]]
+where = "language IS NULL"
+max = 0
+"""
+
+
+@pytest.mark.parametrize("at", ["@", "%40"])
+def test_no_report_shows_a_value_in_a_url(attestrum, at):
+    record = {
+        "text": "Write to j.doe@fastmail.com",
+        "url": f"https://a.org/u/j.doe{at}fastmail.com",
+    }
+    Path("pages.jsonl").write_text(json.dumps(record))
+    Path("policy.toml").write_text(POLICY)
+    attestrum("seal", "pages.jsonl", "--out", "v1")
+    attestrum("scan", "v1", "--out", "out")
+    run = attestrum("v1", "--export", "out", "--policy", "policy.toml", code=9)
+    files = {file.name: file.read_text() for file in Path("out").iterdir()}
+    assert not [name for name, text in files.items() if "fastmail" in text]
+    assert "fastmail" not in run.out + run.err
+    for name in "findings.json", "policy.json":
+        assert "https://a.org/u/[e-mail address]" in files[name]
+    attestrum("verify", "out", "v1", "--policy", "policy.toml")
+
+
+def test_a_url_with_no_value_stays_as_it_is_written():
+    url = "https://a.org/caf%C3%A9%2Fmenu?q=%FF"
+    assert masked_url(url) == url
