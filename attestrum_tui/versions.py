@@ -12,7 +12,7 @@ from attestrum_tui.launch import Launch
 from attestrum_tui.widgets.panel import Place
 
 if TYPE_CHECKING:
-    from attestrum_engine.query import History, Version
+    from attestrum_engine.query import History, Timeline
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Versions:
     history: "History | None" = None
     opened: Mapping[str, Manifest] = field(default_factory=dict)
     """By location, so that none is downloaded twice."""
-    figures: "dict[Scope, list[Version]]" = field(default_factory=dict)
+    timelines: "dict[Scope, Timeline]" = field(default_factory=dict)
     left: list[Visit] = field(default_factory=list)
     """Only one pair is open at a time. Going back opens the last of these again."""
 

@@ -11,8 +11,8 @@ from .findings.result import Findings as Findings
 from .history.carrying import carried as carried
 from .history.measuring import is_about_changes as is_about_changes
 from .history.presence import presence as presence
+from .history.trends import Timeline as Timeline
 from .history.trends import Trend as Trend
-from .history.trends import trends as trends
 from .history.version import Version as Version
 from .history.walk import History as History
 from .hits import Hits as Hits

@@ -17,12 +17,12 @@ from attestrum_engine.manifest import version_labels
 from attestrum_engine.query import (
     History,
     Scope,
+    Timeline,
     Trend,
     Version,
     carried,
     is_about_changes,
     presence,
-    trends,
 )
 from attestrum_tui import jobs
 from attestrum_tui.display import safe
@@ -78,7 +78,9 @@ class HistoryPane(Vertical):
         self._box = Vertical(self._headings, self.table, id="version-box")
         self._grid = VerticalScroll(*self.charts, id="trends", can_focus=False)
         self._current: RowList = self.table
-        self._view, self._found = View(Scope()), dict[int, Version]()
+        self._view, self._timeline = View(Scope()), Timeline()
+        self._found: dict[int, Version] = {}
+        """By position. They come in one by one, before there is a timeline."""
         self._asked: Scope | None = None
 
     def compose(self) -> ComposeResult:
@@ -90,7 +92,8 @@ class HistoryPane(Vertical):
             scope = scope.of_version(old=False)  # Every version has its row.
         self._view = view
         if scope != self._asked:
-            self._asked, self._found = scope, dict(enumerate(self._versions.figures.get(scope, [])))
+            self._asked = scope
+            self._take(self._versions.timelines.get(scope, Timeline()))
             if self._found:
                 jobs.stop(self, "walk")
             else:
@@ -113,18 +116,18 @@ class HistoryPane(Vertical):
         self._versions.opened = dict(zip(locations, history.manifests, strict=True))
 
     def _walk(self, scope: Scope, history: History) -> None:
-        def walk(progress: Progress) -> list[Version]:
+        def walk(progress: Progress) -> Timeline:
             found, audit = [], self._session.audit
             for position, version in history.versions(scope, progress, lenses=LENSES, opened=audit):
                 self.post_message(self.Counted(scope, position, version))
                 found.append(version)
-            return found[::-1]
+            return Timeline.of(found[::-1], LENSES)
 
-        def done(versions: list[Version]) -> None:
+        def done(timeline: Timeline) -> None:
             if not history.columns.need_marks(scope.where.columns):  # Marks change as one works.
-                known = self._versions.figures
-                self._versions.figures = with_newest(known, scope, versions, REMEMBERED)
-            self._found = dict(enumerate(versions))
+                known = self._versions.timelines
+                self._versions.timelines = with_newest(known, scope, timeline, REMEMBERED)
+            self._take(timeline)
             self._present()
 
         self._keep(history)
@@ -132,7 +135,7 @@ class HistoryPane(Vertical):
 
     def on_history_pane_counted(self, message: Counted) -> None:
         if message.scope == self._asked:
-            self._found[message.position] = message.version
+            self._found.setdefault(message.position, message.version)
             self._show_table()
 
     def _failed(self, error: AttestrumError) -> None:
@@ -141,27 +144,22 @@ class HistoryPane(Vertical):
         self._answer.display = True
         self._answer.update(safe(f"✗ {worded(error)}", "$text-error"))
 
-    @property
-    def _all(self) -> list[Version]:
-        """Empty until every version is counted."""
-        count = len(self.table.labels)
-        return [self._found[n] for n in range(count)] if len(self._found) == count else []
+    def _take(self, timeline: Timeline) -> None:
+        self._timeline, self._found = timeline, dict(enumerate(timeline.versions))
 
     def _present(self) -> None:
-        scope, versions = self._view.scope, self._all
+        scope, versions = self._view.scope, self._timeline.versions
         is_question = bool(scope.steps) and not is_about_changes(scope, self._session.audit.columns)
         self._answer.display = is_question and not scope.sample  # Each version draws its own.
         self._answer.update(safe(presence(versions) if versions else "Looking in every version…"))
         steady = []
         for chart in self.charts:
-            found = trends(versions, chart.lens.name, self._view.measure)
-            is_steady = len(found) == 1 and all(
-                chart.lens.name in one.splits for one in versions if one.rows
-            )
-            chart.display = bool(found) and not is_steady
+            found = self._timeline.trends.get((chart.lens.name, self._view.measure), ())
+            only = self._timeline.only_value(chart.lens.name)
+            chart.display = bool(found) and only is None
             chart.show(found, self.table.labels)
-            if is_steady:
-                steady.append(f"{chart.lens.title.lower()}: {found[0].label}")
+            if only is not None:
+                steady.append(f"{chart.lens.title.lower()}: {only}")
         self._steady.display = bool(steady)
         self._steady.update(safe(f"Always the same · {' · '.join(steady)}"))
         if not self._current.display:
@@ -233,8 +231,9 @@ class HistoryPane(Vertical):
         while most > LOWEST_CHART and sum(min(one, most) for one in heights) > room:
             most -= 1
         heights = [min(one, most) for one in heights]
-        ends = list(accumulate(heights, initial=0))
-        self._grid.styles.max_height = max(end for end in ends if end <= max(room, most))
+        whole = max(end for end in accumulate(heights, initial=0) if end <= max(room, most))
+        has_scrap = room - whole < 3  # Of the next charts, it would show only their titles.
+        self._grid.styles.max_height = whole if has_scrap else sum(heights)
         self._grid.styles.grid_size_columns = columns
         self._grid.styles.grid_rows = " ".join(map(str, heights)) or "1"
 

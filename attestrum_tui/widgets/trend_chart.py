@@ -7,7 +7,6 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 from textual.message import Message
 
-from attestrum_engine.diffing import Share
 from attestrum_engine.filters import Lens
 from attestrum_engine.query import Trend
 from attestrum_tui.display import cells, fitted, percent, safe
@@ -63,7 +62,7 @@ class TrendChart(RowList):
         self._ends = min(places, default=0), max(places, default=0)
         self._label_width = max((cells(one.label) for one in trends), default=0)
         self._rough_widths = [
-            max((len(_rough(one.shares[end])) for one in trends), default=0) for end in self._ends
+            max((len(_rough(one, end)) for one in trends), default=0) for end in self._ends
         ]
         ends = " → ".join(dict.fromkeys(labels[place] for place in self._ends))
         self.border_title = safe(self.lens.title, "bold") + safe(f" · {ends}")
@@ -75,12 +74,17 @@ class TrendChart(RowList):
     def row(self, index: int, width: int) -> list[Piece]:
         trend = self.trends[index]
         count = len(trend.shares)
-        old, new = (trend.shares[place] for place in self._ends)
+        old, new = self._ends
         if width > LABEL_WIDTH + count + _EXACT_WIDTH:
-            figures = [(f" {_exact(old):>6} → {_exact(new):>6}", "strong"), _points(trend)]
+            figures = [
+                (f" {exact_share(trend, old):>6} → {exact_share(trend, new):>6}", "strong"),
+                _points(trend),
+            ]
         else:
             before, after = self._rough_widths
-            figures = [(f" {_rough(old):>{before}} → {_rough(new):>{after}}", "strong")]
+            figures = [
+                (f" {_rough(trend, old):>{before}} → {_rough(trend, new):>{after}}", "strong")
+            ]
         room = width - sum(len(text) for text, _ in figures) - 1
         # A label is cut before a version is skipped.
         for_line = max(
@@ -100,16 +104,22 @@ class TrendChart(RowList):
         return self.trends[index].label
 
 
-def _exact(share: Share | None) -> str:
+def exact_share(trend: Trend, position: int) -> str:
+    if position in trend.tiny:
+        return "<0.1%"
+    share = trend.shares[position]
     return percent(*share) if share else "?"
 
 
-def _rough(share: Share | None) -> str:
+def _rough(trend: Trend, position: int) -> str:
     """Rounding never makes some look like none, or most look like all."""
+    share = trend.shares[position]
     if share is None:
         return "?"
     text = f"{share.fraction:.0%}"
-    return {"0%": "<1%", "100%": ">99%"}.get(text, text) if 0 < share.part < share.whole else text
+    if 0 < share.part < share.whole or position in trend.tiny:
+        return {"0%": "<1%", "100%": ">99%"}.get(text, text)
+    return text
 
 
 def _points(trend: Trend) -> Piece:

@@ -9,8 +9,9 @@ from textual.message import Message
 
 from attestrum_engine.base import CHANGES, byte_size
 from attestrum_engine.query import Measure, Trend, Version
-from attestrum_tui.display import amount, bar, cells, fitted, percent
+from attestrum_tui.display import amount, bar, cells, fitted
 from attestrum_tui.widgets.row_list import Piece, RowList
+from attestrum_tui.widgets.trend_chart import exact_share
 
 UNKNOWN = "unknown"
 _SIDES = {1: ("open",), 2: ("old", "new")}
@@ -186,13 +187,19 @@ def _texts(version: Version, measure: Measure) -> dict[str, str]:
 
 
 def _of_trend(trend: Trend, measure: Measure) -> list[Figures]:
-    shares = trend.shares
+    parts, wholes, shares = [], [], []
+    for position, share in enumerate(trend.shares):
+        if share is None:
+            part, whole, text = "", "", UNKNOWN
+        else:
+            part = "" if position in trend.tiny else amount(share.part, measure)
+            whole = amount(share.whole, measure)
+            text = exact_share(trend, position) if share.whole else ""
+        parts.append(part)
+        wholes.append(whole)
+        shares.append(text)
     return [
-        Figures(measure, [amount(one.part, measure) if one else "" for one in shares]),
-        Figures("out of", [amount(one.whole, measure) if one else "" for one in shares], "muted"),
-        Figures(
-            "share",
-            [UNKNOWN if not one else percent(*one) if one.whole else "" for one in shares],
-            "strong",
-        ),
+        Figures(measure, parts),
+        Figures("out of", wholes, "muted"),
+        Figures("share", shares, "strong"),
     ]

@@ -14,7 +14,7 @@ import attestrum_engine as engine
 from attestrum_engine.base import CHANGES, unwatched
 from attestrum_engine.content import running
 from attestrum_engine.manifest import version_labels
-from attestrum_engine.query import History, Scope, asked_scope, carried, presence
+from attestrum_engine.query import History, Scope, Timeline, asked_scope, carried, presence
 from attestrum_engine.query.history import walk
 from attestrum_engine.query.marks import Mark, Marks
 from tests.support import naive
@@ -154,6 +154,19 @@ def test_marks_and_samples_follow_through_the_versions():
         carried(Scope().changed("removed").sampled(2, "seed"), versions.manifests[:1], unwatched)
         == Scope()
     )
+
+
+def test_a_new_domain_leads_the_trends_among_thousands():
+    pages = [{"text": str(n), "url": f"https://d{n}.example/"} for n in range(2500)]
+    added = [{"text": f"new {n}", "url": "https://new.example/"} for n in range(500)]
+    versions = History(seal_records("a", pages), seal_records("b", pages + added))
+    lenses = ["registered_domain", "modality", "opt_out"]
+    timeline = Timeline.of(
+        [one for _, one in versions.versions(Scope(), lenses=lenses)][::-1], lenses
+    )
+    first = timeline.trends["registered_domain", "documents"][0]
+    assert (first.label, first.shares[1], first.tiny) == ("new.example", (500, 3000), {0})
+    assert [timeline.only_value(lens) for lens in lenses] == [None, "text", None]
 
 
 def test_content_is_analysed_once_and_few_versions_are_held(monkeypatch):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.names import CHANGES, FIELD_PREFIX
@@ -13,6 +13,7 @@ from attestrum_engine.content.coverage import Coverage
 from attestrum_engine.filters.column import Columns, Source
 from attestrum_engine.filters.content_columns import OF_EDITS
 from attestrum_engine.query.audit import Audit
+from attestrum_engine.query.breakdown import Measure
 from attestrum_engine.query.history.version import Split, Version
 from attestrum_engine.query.scope import Scope
 
@@ -82,7 +83,7 @@ def _weighed(
     for lens in lenses:
         with suppress(UsageError):  # Opt-outs were not recorded, or the labels are too long.
             found = audit.breakdown(lens, scope, progress)
-            buckets = {bucket.key: bucket for bucket in found.buckets("documents")}
+            buckets = {one.key: one for by in get_args(Measure) for one in found.buckets(by)}
             splits[lens] = Split(buckets, found.total, len(buckets) == len(found.frame))
     included = Weight()
     if scope.counted != "excluded":

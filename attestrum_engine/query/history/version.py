@@ -15,7 +15,7 @@ class Split(NamedTuple):
     buckets: Mapping[object, Bucket]
     total: Weight
     is_whole: bool
-    """Otherwise it has only the largest buckets."""
+    """Otherwise it has only the `MOST_BUCKETS` largest, so any other is under 0.1%."""
 
 
 @dataclass(frozen=True)
