@@ -46,6 +46,16 @@ def _note_cache(ctx: click.Context, _: object, cache: bool) -> bool:
     return cache
 
 
+def _one_store(_: click.Context, __: click.Parameter, stores: tuple[str, ...]) -> str | None:
+    """Click would take the last, and leave the other's documents unread."""
+    if len(set(stores)) > 1:
+        raise click.UsageError(
+            "--store takes one store. Without it, each manifest is read from the stores named "
+            f"{base.STORE_FOLDER} in its folder and above it."
+        )
+    return stores[0] if stores else None
+
+
 offline = click.option(
     "--offline",
     is_flag=True,
@@ -67,7 +77,14 @@ label = click.option("--label", metavar="TEXT", help="The corpus's name in the r
 timestamp = click.option(
     "--timestamp", metavar="TEXT", help="Put this text into a diff's report as its time."
 )
-store = click.option("--store", type=Output(), metavar="DIR", help="The content store.")
+store = click.option(
+    "--store",
+    type=Output(),
+    metavar="DIR",
+    multiple=True,
+    callback=_one_store,
+    help="The content store.",
+)
 review = click.option(
     "--review",
     type=Output(),
