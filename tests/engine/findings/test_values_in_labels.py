@@ -1,4 +1,4 @@
-"""A page's URL often repeats a value that is found in its text. No report may hold that."""
+"""A URL or a label may repeat a value that is found in its text. No report may hold that."""
 
 import json
 from pathlib import Path
@@ -35,6 +35,18 @@ def test_no_report_shows_a_value_in_a_url(attestrum, at):
     for name in "findings.json", "policy.json":
         assert "https://a.org/u/[e-mail address]" in files[name]
     attestrum("verify", "out", "v1", "--policy", "policy.toml")
+
+
+def test_datasets_that_are_addresses_are_masked_and_counted_apart(attestrum):
+    owners = ["ann@fastmail.com", "bob@fastmail.com", "bob@fastmail.com"]
+    records = [{"text": f"Note {n} by {one}", "owner": one} for n, one in enumerate(owners)]
+    Path("notes.jsonl").write_text("\n".join(map(json.dumps, records)))
+    attestrum("seal", "notes.jsonl", "--map", "source_dataset_id=owner", "--out", "v1")
+    attestrum("scan", "v1", "--out", "out")
+    assert "fastmail" not in Path("out/findings.json").read_text()
+    lines = Path("out/findings.md").read_text().splitlines()
+    rows = [line.split(" | ") for line in lines if line.startswith("| dataset |")]
+    assert [row[2] for row in rows if "e-mail address" in row[1]] == ["2", "1"]
 
 
 def test_a_url_with_no_value_stays_as_it_is_written():
