@@ -16,7 +16,7 @@ from attestrum_tui import jobs
 from attestrum_tui.display import safe
 from attestrum_tui.session import Session
 from attestrum_tui.widgets.difference_rows import CHANGE_START, difference_rows
-from attestrum_tui.widgets.facts import EDITS, share
+from attestrum_tui.widgets.facts import share
 from attestrum_tui.widgets.heading import Heading
 from attestrum_tui.widgets.key_bar import KeyBar
 from attestrum_tui.widgets.notice import Notice
@@ -102,14 +102,19 @@ class CompareScreen(Screen[int]):
             )
 
     def _look_up(self) -> None:
-        position = self.position
-        find = partial(query.counterparts_at, self.session.audit, self.selection, position)
-        jobs.start(
-            self,
-            "look up",
-            find,
-            lambda pair: self._take(pair) if position == self.position else None,
-        )
+        selection, position = self.selection, self.position
+
+        def find(progress: Progress) -> "tuple[query.Counterparts | None, bool]":
+            pair = query.counterparts_at(self.session.audit, selection, position, progress)
+            return pair, query.known_about(selection, position, progress).values.get(
+                "edit"
+            ) == "none"
+
+        def found(answer: "tuple[query.Counterparts | None, bool]") -> None:
+            if position == self.position:
+                self._take(answer[0], has_none=answer[1])
+
+        jobs.start(self, "look up", find, found)
 
     def action_pair(self, direction: int) -> None:
         def found(pair: "query.Counterparts | None") -> None:
@@ -129,28 +134,29 @@ class CompareScreen(Screen[int]):
         )
         self.notice.start("step", "Looking for a pair", find, found)
 
-    def _take(self, pair: "query.Counterparts | None") -> None:
+    def _take(self, pair: "query.Counterparts | None", *, has_none: bool = False) -> None:
         before, self.pair = self.pair, pair
         title = safe(f"Document {self.position + 1:,} of {len(self.selection):,}", "bold")
-        self.heading.title.update(title + safe(f" · {self._edit_words(pair)}"), layout=False)
+        edit = "no counterpart" if has_none else self._edit_words(pair)
+        self.heading.title.update(title + safe(f" · {edit}"), layout=False)
         if pair and before and (pair.old, pair.new) == (before.old, before.new):
             return
         self._pages, self.choices = None, self.choices._replace(unmasked=False)
         self.sides.update(_sides(pair) if pair else "")
         if pair:
             self._compare(pair)
-        elif self._is_paired:
+        elif has_none:
             self._clear("No document of the other version was paired with this one.")
+        elif self._is_paired:
+            self._clear("This document, or one that it might be paired with, could not be read.")
         else:
             self._clear("Its URL leads to no counterpart, so one is being looked for by its text.")
 
     def _edit_words(self, pair: "query.Counterparts | None") -> str:
-        if pair is None:
-            return "no counterpart found" if self._is_paired else "counterpart not known yet"
-        if pair.edit is None:
-            return f"same URL; edit not known{'' if self._is_paired else ' yet'}"
-        kind = pair.edit if pair.edit in EDITS else "paired"
-        return f"{kind} · {share(pair.similarity or 0)} similar"
+        if pair and pair.edit:
+            return f"{pair.edit} · {share(pair.similarity or 0)} similar"
+        unknown = "same URL; edit not known" if pair else "counterpart not known"
+        return unknown if self._is_paired else f"{unknown} yet"
 
     def _clear(self, notice: str) -> None:
         jobs.stop(self, "compare")
@@ -214,7 +220,7 @@ class CompareScreen(Screen[int]):
 def _sides(pair: "query.Counterparts") -> Content:
     return Content("\n").join(
         safe(f"{name} ", style)
-        + safe(f"{side.id[:8]} {byte_size(side.size):>8}  ", "$text-muted")
+        + safe(f"{side.id[:8]} {byte_size(side.size):>8}  ", "$foreground 65%")
         + safe(side.url or "")
         for name, style, side in (
             ("− old", "$text-error", pair.old),

@@ -53,7 +53,7 @@ class ProbeScreen(Screen[None]):
         super().__init__()
         self.session, self.side, self.document = session, side, document
         self.probes: list[HeldProbe] = []
-        self.number = 0
+        self.number = self._values_in_probe = 0
         self.heading, self.notice = Heading(session, "Overlap"), Notice()
         self.probe, self.text = TextView("probe", HIT_START), TextReader("holder", "Document")
 
@@ -104,6 +104,8 @@ class ProbeScreen(Screen[None]):
             self.probe.border_title = safe(probe.probe)
             self.probe.border_subtitle = safe(" · ".join(notes))
             self.probe.set_content(partial(shown_rows, shown.text))
+            self._values_in_probe = shown.text.value_count
+            self.refresh_bindings()
             if is_another:
                 self.text.go(Place(0))
                 self.text.find(shown.runs, noun="shared passage")
@@ -112,7 +114,9 @@ class ProbeScreen(Screen[None]):
         self.notice.start("shared", "Marking the shared words", work, show, self._fail)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        return len(self.probes) > {"probe": 1, "passage": 0, "unmask": 0}.get(action, -1)
+        if action == "unmask":
+            return bool(self.probes and (self.text.values or self._values_in_probe))
+        return len(self.probes) > {"probe": 1, "passage": 0}.get(action, -1)
 
     def action_probe(self, direction: int) -> None:
         self.number = (self.number + direction) % len(self.probes)

@@ -21,7 +21,7 @@ EDITS = {
     "revised": "revised",
     "replaced": "replaced by another text",
 }
-_WARNING, _MUTED = "$text-warning", "$text-muted"
+_WARNING, _MUTED = "$text-warning", "$foreground 65%"
 
 
 def share(part: float) -> str:

@@ -62,6 +62,7 @@ class PagedText(TextRows):
         self.look: Look | None = None
         self.hit: Place | None = None
         """The one that was last stepped to."""
+        self._current: dict[int, list[Piece]] = {}
         self._held: dict[int, Page] = {}
         self._held_look: Look | None = None
         self._tops = [0]
@@ -74,7 +75,7 @@ class PagedText(TextRows):
         for job in "pages", "step":
             jobs.stop(self, job)
         self.look, self._held_look, self.hit, self._aim = None, None, None, None
-        self._held, self._tops, self.rows = {}, [0], []
+        self._held, self._current, self._tops, self.rows = {}, {}, [0], []
         self.set_count(0, notice)
 
     def show(self, look: Look) -> None:
@@ -123,6 +124,17 @@ class PagedText(TextRows):
             jobs.stop(self, "step")
             self.go(Place(len(self.look.pages) - 1, 1) if to_end else Place(0))
 
+    def on_mouse_scroll_down(self) -> None:
+        self.call_after_refresh(self._follow_the_wheel)
+
+    def on_mouse_scroll_up(self) -> None:
+        self.call_after_refresh(self._follow_the_wheel)
+
+    def _follow_the_wheel(self) -> None:
+        """It is the cursor that brings in further pages."""
+        top = self.scroll_offset.y
+        self.move_to(max(top, min(self.cursor, top + self.size.height - 1)))
+
     def cursor_moved(self) -> None:
         if self._held and self._aim is None and self._around(self.place.page) != self._wanted:
             self._load(self.place.page)
@@ -153,13 +165,27 @@ class PagedText(TextRows):
         jobs.start(self, "step", find, lambda found: self.go(found) if found else None, self._fail)
 
     def row(self, index: int, width: int) -> list[Piece]:
-        row = self.rows[index]
-        if self.hit is None or self.hit.hit is None or self._row_of(self.hit) != index:
-            return row
-        start = end = self._held[self.hit.page].hits[self.hit.hit][1] + 1
-        while end < len(row) and row[end][1] == "hit" and row[end] != HIT_START:
-            end += 1
-        return [*row[:start], *((text, "current") for text, _ in row[start:end]), *row[end:]]
+        return self._current.get(index) or self.rows[index]
+
+    def _current_rows(self) -> dict[int, list[Piece]]:
+        """Those of the hit that was stepped to, with its own tone."""
+        hit = self.hit
+        if hit is None or hit.hit is None or (first := self._row_of(hit)) is None:
+            return {}
+        rows, start = {}, self._held[hit.page].hits[hit.hit][1] + 1
+        for index in range(first, len(self.rows)):
+            row, end = self.rows[index], start
+            while end < len(row) and row[end][1] == "hit" and row[end] != HIT_START:
+                end += 1
+            rows[index] = [
+                *row[:start],
+                *((text, "current") for text, _ in row[start:end]),
+                *row[end:],
+            ]
+            if end < len(row):
+                break
+            start = 0
+        return rows
 
     def _row_of(self, place: Place) -> int | None:
         if (page := self._held.get(place.page)) is None:
@@ -197,6 +223,8 @@ class PagedText(TextRows):
             self.hit = aim._replace(hit=aim.hit % len(pages[aim.page].hits))
         rows = [row for page in pages.values() for row in page.rows]
         self.show_rows(rows, self._row_of(place) or 0, above)
+        self._current = self._current_rows()
+        self.set_class(len(pages) < len(look.pages), "-partial")
 
     def _fail(self, error: AttestrumError) -> None:
         self.clear(worded(error))

@@ -162,7 +162,7 @@ async def test_urls_that_name_a_position_are_never_paired():
         engine.seal(corpora.save("data.jsonl", [{"text": name}]), name)
     async with opened("a", "b") as user:
         await user.press("enter", "enter", "d")
-        assert "no counterpart found" in user.text
+        assert "· no counterpart" in user.text
 
 
 @pytest.mark.parametrize("name", ["rows.jsonl", "rows.csv", "rows.parquet"])

@@ -12,7 +12,7 @@ from attestrum_engine.query.reading.shaping import Span
 Mark = Literal["", "label", "heading", "value", "hit"]
 
 HEX_ROW = 16
-_HEX_AT, _LETTERS_AT, _ROW_LENGTH = 10, 10 + 3 * HEX_ROW + 1, 10 + 4 * HEX_ROW + 2
+_HEX_AT, _LETTERS_AT, _ROW_LENGTH = 10, 10 + 3 * HEX_ROW, 10 + 4 * HEX_ROW + 1
 _HIDDEN = "•"
 
 
@@ -77,7 +77,7 @@ def as_hex(passage: Passage, offset: int, finder: Finder | None, *, unmasked: bo
         digits[first:last] = [2 * _HIDDEN] * (last - first)
         letters[first:last] = _HIDDEN * (last - first)
     rows = [
-        f"{offset + at:09x} {' '.join(digits[at : at + HEX_ROW]):{3 * HEX_ROW}} "
+        f"{offset + at:09x} {' '.join(digits[at : at + HEX_ROW]):{3 * HEX_ROW}}"
         f"{''.join(letters[at : at + HEX_ROW]):{HEX_ROW}}\n"
         for at in range(0, len(digits), HEX_ROW)
     ]
