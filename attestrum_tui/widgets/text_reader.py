@@ -29,6 +29,13 @@ class TextReader(PagedText):
         self._total_values: int | None = None
         self._sought, self._noun = "", "hit"
 
+    def on_mount(self) -> None:
+        self.set_interval(0.5, self._show_count_so_far)
+
+    def _show_count_so_far(self) -> None:
+        if self.look and self.look.hits and self.total_hits is None:
+            self.on_paged_text_moved()
+
     def close(self, state: str = "", notice: str = "") -> None:
         """Masks are back for whatever is opened next."""
         for job in "hits", "values":
@@ -104,7 +111,7 @@ class TextReader(PagedText):
     def _hits_words(self, hits: "query.HitCounts") -> str:
         sought = f"“{shortened(self._sought, 20)}”: " if self._sought else ""
         if self.total_hits is None:
-            return f"{sought}counting…"
+            return f"{sought}{share(hits.share_counted)} searched…"
         before = hits.before(self.hit.page) if self.hit else None
         if self.hit is None or self.hit.hit is None or before is None:
             return sought + (

@@ -61,7 +61,11 @@ def wrapped(pieces: Iterable[Piece], width: int) -> Rows:
                 if cells > room:
                     rows.append([])
                     room = width
-                rows[-1] += [*waiting, (part, tone)]
+                row = rows[-1]
+                if row and not waiting and row[-1][1] == tone:
+                    row[-1] = row[-1][0] + part, tone
+                else:
+                    row += [*waiting, (part, tone)]
                 room, waiting = room - cells, []
     rows[-1] += waiting
     return rows

@@ -78,12 +78,11 @@ class Phrase:
     def spans(self, text: str) -> list[tuple[int, int]]:
         """Of each hit, in characters. They do not overlap."""
         texts = Texts.of([text])
-        words, places = placed_words(texts.data, texts.offsets)
-        offsets, ends = words.offsets.copy(), []
-        while (last := self._last_words(words.hashes, offsets)[0][0]) >= 0:
-            offsets[0] += last + 1
-            ends.append(offsets[0])
-        after = np.array(ends, np.int64)
+        after = np.empty(len(texts.words.hashes) // len(self.words), np.int64)
+        after = after[: _find_each(texts.words.hashes, self.words, self._fallbacks, after)]
+        if not len(after):
+            return []
+        _, places = placed_words(texts.data, texts.offsets)
         in_bytes = np.stack([places[after - len(self.words), 0], places[after - 1, 1]], axis=1)
         characters = np.flatnonzero(texts.data[: texts.offsets[-1]] & 0xC0 != 0x80)
         return [(start, end) for start, end in np.searchsorted(characters, in_bytes).tolist()]
@@ -127,6 +126,20 @@ def _find(
                 last_words[text] = at
                 break
     return matched
+
+
+@kernel
+def _find_each(words: Hashes, phrase: Hashes, fallbacks: Offsets, after: Offsets) -> int:
+    """Notes the word after each hit in one text, and returns how many there are."""
+    matched = count = 0
+    for at in range(len(words)):
+        while matched and words[at] != phrase[matched]:
+            matched = fallbacks[matched]
+        matched += words[at] == phrase[matched]
+        if matched == len(phrase):
+            after[count] = at + 1
+            matched, count = 0, count + 1
+    return count
 
 
 def _in_pieces(text: memoryview) -> Iterator[Texts]:

@@ -1,6 +1,7 @@
 """Where a document's hits are. It holds a count for each page, and never the hits themselves."""
 
 from itertools import chain
+from threading import Lock
 
 from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.query.reading.pages import PAGE, Pages
@@ -15,9 +16,14 @@ class HitCounts:
     def __init__(self, pages: Pages, finder: Finder) -> None:
         self.pages, self.finder = pages, finder
         self._counts: list[int | None] = [None] * len(pages)
+        self._locks = [Lock() for _ in range(0, len(pages), PAGES_AT_ONCE)]
 
     def total(self, progress: Progress) -> int:
         return sum(self._count(number, progress) for number in range(len(self.pages)))
+
+    @property
+    def share_counted(self) -> float:
+        return 1 - self._counts.count(None) / len(self._counts)
 
     def before(self, page: int) -> int | None:
         """None until all those pages have been counted."""
@@ -34,14 +40,20 @@ class HitCounts:
     def _count(self, page: int, progress: Progress) -> int:
         if self._counts[page] is None:
             progress(Status("Finding", page * PAGE, len(self.pages) * PAGE, "bytes"))
-            first = page - page % PAGES_AT_ONCE
-            block = range(first, min(first + PAGES_AT_ONCE, len(self.pages)))
-            is_untouched = all(self._counts[number] is None for number in block)
-            if len(block) > 1 and is_untouched and not self._hits(block.start, block.stop):
-                self._counts[block.start : block.stop] = [0] * len(block)
-            else:
-                self._counts[page] = self._hits(page, page + 1)
+            with self._locks[page // PAGES_AT_ONCE]:
+                if self._counts[page] is None:
+                    self._work_out(page)
         return self._counts[page] or 0
+
+    def _work_out(self, page: int) -> None:
+        """Most blocks of pages have no hit, which one look tells."""
+        first = page - page % PAGES_AT_ONCE
+        block = self._counts[first : first + PAGES_AT_ONCE]
+        last, is_untouched = first + len(block), all(count is None for count in block)
+        if len(block) > 1 and is_untouched and not self._hits(first, last):
+            self._counts[first:last] = [0] * len(block)
+        else:
+            self._counts[page] = self._hits(page, page + 1)
 
     def _hits(self, first: int, last: int) -> int:
         pages = self.pages

@@ -68,11 +68,16 @@ class Passage:
 
     def hits(self, finder: Finder) -> list[Span]:
         """Those that touch the stretch, in order. None overlap."""
-        found = []
+        found: list[Span] = []
         for view in self._views():
             first = max(0, view.own(self.start) - finder.reach)
             spans = finder.spans(view.text[first : view.own(self.end) + finder.reach])
-            found += [(view.original(first + a), view.original(first + b)) for a, b in spans]
+            spans = [(first + a, first + b) for a, b in spans]
+            found += (
+                [(view.original(a), view.original(b)) for a, b in spans]
+                if len(view.lags) > 1
+                else spans
+            )
         return [
             (start, end) for start, end in joined(found) if end > self.start and start < self.end
         ]
@@ -83,7 +88,7 @@ class Passage:
 
     def _views(self) -> Iterator[_View]:
         """As it is shown, and for JSON also as scans read it: each string unescaped, on its own line."""
-        text = self.text if self.text.isascii() else _SURROGATE.sub("\ufffd", self.text)
+        text = _valid(self.text)
         yield _View(text)
         if self.is_escaped:
             yield _replaced(
@@ -113,9 +118,17 @@ def clipped(spans: Sequence[Span], start: int, end: int) -> list[Span]:
     return [(max(a, start) - start, min(b, end) - start) for a, b in spans[first:last]]
 
 
+def _valid(text: str) -> str:
+    try:
+        text.encode()  # Far quicker than a search for surrogates.
+    except UnicodeEncodeError:
+        return _SURROGATE.sub("\ufffd", text)
+    return text
+
+
 def _unescaped(escape: str) -> str:
     if escape.startswith(r"\u"):
-        return _SURROGATE.sub("\ufffd", chr(int(escape[2:], 16)))
+        return _valid(chr(int(escape[2:], 16)))
     return _UNESCAPED.get(escape, escape[-1])
 
 
