@@ -1,6 +1,7 @@
 """Text and figures for the screen. All that comes from a corpus passes through `safe` or `fitted`."""
 
 import json
+from collections.abc import Iterable
 from datetime import datetime
 from math import ceil
 from pathlib import PurePath
@@ -81,3 +82,12 @@ def short_name(location: str) -> str:
 def cells(text: str) -> int:
     """How wide `fitted` would need to be, up to more than any screen is."""
     return cell_len(visible(text[:300]))
+
+
+def packed(parts: Iterable[Content], between: str, width: int) -> list[Content]:
+    """Lines that break only between two parts."""
+    lines = [Content()]
+    for part in parts:
+        joined = lines[-1] + between + part if lines[-1] else part
+        lines[-1:] = [joined] if joined.cell_length <= width or not lines[-1] else [lines[-1], part]
+    return lines

@@ -140,7 +140,7 @@ class Scope:
 
     def cluster_of(self, document_id: str, cluster: str) -> "Scope":
         """The document, and its near copies."""
-        condition = Condition.ours(f"cluster = {quoted(cluster)}")
+        condition = has_value("cluster", cluster)
         return Scope((Step(f"near copies of {document_id[:8]}", condition),), old=self.old)
 
     def sampled(self, size: int, seed: str | None, by: str | None = None) -> Self:

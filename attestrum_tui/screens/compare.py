@@ -36,13 +36,14 @@ class CompareScreen(Screen[int]):
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "close", "Back", id="leave.comparison"),
-        Binding("n", "pair(1)", "Next pair", id="pair.next"),
+        Binding("n", "pair(1)", "Next pair", key_display="n/p", id="pair.next"),
         Binding("p", "pair(-1)", "Previous pair", show=False, id="pair.previous"),
         Binding(
             "right_square_bracket",
             "change(1)",
             "Change",
             tooltip="Next change",
+            key_display="]/[",
             id="difference.next",
         ),
         Binding(
@@ -55,7 +56,7 @@ class CompareScreen(Screen[int]):
         Binding(
             "w",
             "toggle_choice('ignoring_formatting')",
-            "Formatting",
+            "Ignore format",
             tooltip="Ignore white space, case and Unicode form",
             id="formatting",
         ),

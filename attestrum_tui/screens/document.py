@@ -44,10 +44,17 @@ class DocumentScreen(Screen[int | Scope]):
     AUTO_FOCUS = "#content"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "close", "Back", id="leave.document"),
-        Binding("n", "step(1)", "Next", id="step.next"),
+        Binding("n", "step(1)", "Next", key_display="n/p", id="step.next"),
         Binding("p", "step(-1)", "Previous", show=False, id="step.previous"),
         Binding("slash", "find", "Find", tooltip="Find words in it", priority=True, id="words"),
-        Binding("right_square_bracket", "hit(1)", "Hit", tooltip="Next hit", id="hit.next"),
+        Binding(
+            "right_square_bracket",
+            "hit(1)",
+            "Hit",
+            tooltip="Next hit",
+            key_display="]/[",
+            id="hit.next",
+        ),
         Binding("left_square_bracket", "hit(-1)", "Previous hit", show=False, id="hit.previous"),
         Binding("u", "unmask", "Unmask", tooltip="Show or mask found values", id="unmask.document"),
         Binding("d", "compare", "Diff", tooltip="Compare it with its counterpart", id="compare"),
@@ -179,7 +186,11 @@ class DocumentScreen(Screen[int | Scope]):
 
     def watch_known(self, known: "query.Known | None") -> None:
         if known and self.document:
-            self.facts.update(found_line(known, self.document, self.selection.table.columns))
+            columns, width = self.selection.table.columns, self.app.size.width - 2
+            self.facts.update(found_line(known, self.document, columns, width))
+
+    def on_resize(self) -> None:
+        self.watch_known(self.known)
 
     def action_find(self) -> None:
         self.find_box.display = True

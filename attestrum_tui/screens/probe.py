@@ -33,13 +33,14 @@ class ProbeScreen(Screen[None]):
     AUTO_FOCUS = "#holder"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "dismiss", "Back", id="leave.probe"),
-        Binding("n", "probe(1)", "Next probe", id="probes.next"),
+        Binding("n", "probe(1)", "Next probe", key_display="n/p", id="probes.next"),
         Binding("p", "probe(-1)", "Previous probe", show=False, id="probes.previous"),
         Binding(
             "right_square_bracket",
             "passage(1)",
             "Passage",
             tooltip="Next shared passage",
+            key_display="]/[",
             id="shared.next",
         ),
         Binding(

@@ -8,7 +8,7 @@ from textual.content import Content
 from attestrum_engine.base import CHANGES, byte_size
 from attestrum_engine.content import ValueKind
 from attestrum_engine.filters import Columns
-from attestrum_tui.display import safe
+from attestrum_tui.display import packed, safe
 
 if TYPE_CHECKING:
     from attestrum_engine.query import Document, Known
@@ -44,12 +44,12 @@ def labels_line(document: "Document") -> Content:
     return Content(" · ").join([*parts, *(safe(label) for label in labels if label)])
 
 
-def found_line(known: "Known", document: "Document", columns: Columns) -> Content:
+def found_line(known: "Known", document: "Document", columns: Columns, width: int) -> Content:
     if not known.values:
         return safe("Not scanned yet: what is found in it will show here.", _MUTED)
     parts = [safe(*fact) for fact in _facts(known, document, columns)]
     parts += [safe(f"not scanned: {why}", _WARNING) for why in sorted(set(known.unread.values()))]
-    return Content(" · ").join(parts)
+    return Content("\n").join(packed(parts, " · ", width))
 
 
 def _facts(known: "Known", document: "Document", columns: Columns) -> Iterator[tuple[str, str]]:

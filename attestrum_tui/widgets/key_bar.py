@@ -4,11 +4,16 @@ from textual.content import Content
 from textual.style import Style
 from textual.widgets import Static
 
+from attestrum_tui.display import packed
+
 
 class KeyBar(Static):
     def on_mount(self) -> None:
         self.auto_links = False
         self.screen.bindings_updated_signal.subscribe(self, lambda _: self._show())
+        self._show()
+
+    def on_resize(self) -> None:
         self._show()
 
     def _show(self) -> None:
@@ -19,4 +24,6 @@ class KeyBar(Static):
                 click = Style.from_meta({"@click": f"app.simulate_key({binding.key!r})"})
                 label = Content.assemble(key, f" {binding.description}")
                 shown[binding.action] = label.stylize(click)
-        self.update(Content("  ").join(shown.values()), layout=False)
+        lines = packed(shown.values(), "  ", self.app.size.width - 2)
+        self.styles.height = len(lines)
+        self.update(Content("\n").join(lines), layout=False)
