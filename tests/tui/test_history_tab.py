@@ -5,13 +5,13 @@ import json
 import re
 import shlex
 import shutil
+import weakref
 from pathlib import Path
 
 import pytest
 
 import attestrum_engine as engine
 from attestrum_engine.base import CHANGES
-from attestrum_engine.query import Audit
 from attestrum_tui.widgets.trend_chart import sparkline
 from tests.support.driving import opened
 from tests.support.texts import seal_records
@@ -66,6 +66,7 @@ async def test_it_shows_the_commands_figures_and_opens_any_two(story, attestrum)
         assert figures(user) == expected
         await user.press("enter", "escape", "up", "enter", "g", "enter")
         assert re.search(r"v1 6849de29 → v4 \w{8}", user.text) and "= CC0-1.0" in user.text
+        left = weakref.ref(user.app.screen.session.audit)
         await user.press("4")
         assert "v5" not in user.text and "v1" in user.text
         await user.press("e", "down")
@@ -77,9 +78,12 @@ async def test_it_shows_the_commands_figures_and_opens_any_two(story, attestrum)
         assert "v4 " in user.text.partition("→ v5")[0] and figures(user) == expected
         await user.press("escape")
         assert "= CC0-1.0" not in user.text
-        gc.collect()
-        held = [one.manifests for one in gc.get_objects() if type(one) is Audit]
-        assert ["v1", "v4"] not in [[one.path.parent.name for one in pair] for pair in held]
+        for _ in range(20):  # The closed screen's last timers and messages hold it for a moment.
+            gc.collect()
+            if left() is None:
+                break
+            await user.pilot.pause(0.1)
+        assert left() is None, "a pair that is no longer open is still in memory"
 
 
 async def test_versions_of_one_name_and_a_scope_that_does_not_fit():
