@@ -56,6 +56,9 @@ class Masthead(Vertical):
             part.auto_links = False
         self.watch(self.app, "job_status", self._show_progress)
 
+    def on_unmount(self) -> None:
+        self.set_reactive(Masthead.session, Session())  # The app holds on to its watchers.
+
     def watch_session(self, session: Session) -> None:
         sides = [safe(fitted(label, 18).rstrip()) for label in session.launch.labels]
         if session.is_loaded:
