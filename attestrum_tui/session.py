@@ -13,6 +13,7 @@ from attestrum_engine import gating, query
 from attestrum_engine.base import (
     BUNDLE_FILE,
     NO_INDEX,
+    AttestrumError,
     Index,
     Progress,
     VerificationError,
@@ -112,6 +113,14 @@ class Session:
         """The first that failed, or else that of the manifests."""
         failed = (verdict for verdict in self.verdicts.values() if verdict.failures)
         return next(failed, self.verdicts.get("manifests"))
+
+    @property
+    def has_store(self) -> bool:
+        """One that can't be read counts, so that its error is seen."""
+        try:
+            return bool(self.stores())
+        except AttestrumError:
+            return True
 
     def stores(self) -> list[Store]:
         return [

@@ -14,6 +14,7 @@ from .index import NO_INDEX as NO_INDEX
 from .index import Index as Index
 from .index import keeping_nothing as keeping_nothing
 from .limits import COMPARED_BYTES as COMPARED_BYTES
+from .limits import FILTER_CHARACTERS as FILTER_CHARACTERS
 from .limits import SHAPED_BYTES as SHAPED_BYTES
 from .messages import Message as Message
 from .messages import Option as Option

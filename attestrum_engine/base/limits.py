@@ -70,4 +70,7 @@ SHAPED_BYTES = 4 * MIB
 """A JSON document that is laid out for reading. A longer one is shown as it is."""
 
 SEARCH_CHARACTERS = 2000
-"""Of text to find, which becomes a pattern many times as long."""
+"""Of text to find in URLs, which becomes a pattern many times as long."""
+
+PASTED_CHARACTERS = 20_000
+"""Of text to find in the app. The command that repeats the search must fit a command line."""

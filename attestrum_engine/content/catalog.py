@@ -5,7 +5,7 @@ from attestrum_engine.base.progress import Progress
 from attestrum_engine.content.analysis import Analysis
 from attestrum_engine.content.personal.kinds import ValueKind
 from attestrum_engine.content.settings import ContentSettings
-from attestrum_engine.filters.terms import is_term, phrase_of
+from attestrum_engine.filters.terms import SHARED_WORDS, is_term, phrase_of
 
 
 def analysis_for(column: str, settings: ContentSettings, progress: Progress) -> Analysis:
@@ -17,6 +17,10 @@ def analysis_for(column: str, settings: ContentSettings, progress: Progress) -> 
         from attestrum_engine.content.search.phrase_terms import HasPhrase
 
         return HasPhrase(phrase)
+    if (phrase := phrase_of(column, SHARED_WORDS)) is not None:
+        from attestrum_engine.content.search.phrase_parts import SharedWords
+
+        return SharedWords(phrase)
     if is_term(column):
         from attestrum_engine.content.search.sql_terms import SqlTerm
 

@@ -1,6 +1,6 @@
 """Any number of analyses in one pass over a version. Only what the index lacks is read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
@@ -24,8 +24,13 @@ if TYPE_CHECKING:
 _KEY = np.dtype([("id", np.uint8, 32), ("reading", np.uint8)])
 """All that a document's text depends on."""
 
+OnRows = Callable[[Analysis, Indices, pa.RecordBatch], None]
+"""Takes an analysis's rows for some documents, while the pass still runs."""
 
-def analysed(reader: Reader, analyses: Sequence[Analysis], progress: Progress) -> list[Found]:
+
+def analysed(
+    reader: Reader, analyses: Sequence[Analysis], progress: Progress, on_rows: OnRows | None = None
+) -> list[Found]:
     index = reader.version_index()
     found: dict[str, Found] = {}
     for analysis in analyses:
@@ -33,7 +38,7 @@ def analysed(reader: Reader, analyses: Sequence[Analysis], progress: Progress) -
             found[analysis.key] = Found.load(index.read(analysis.key))
     lacking = [analysis for analysis in analyses if analysis.key not in found]
     if lacking:
-        fresh = run(reader, lacking, reader.documents.states(), progress)
+        fresh = run(reader, lacking, reader.documents.states(), progress, on_rows)
         for analysis, result in zip(lacking, fresh, strict=True):
             found[analysis.key] = result
             index.write(analysis.key, result.dump())
@@ -41,11 +46,15 @@ def analysed(reader: Reader, analyses: Sequence[Analysis], progress: Progress) -
 
 
 def run(
-    reader: Reader, analyses: Sequence[Analysis], states: States, progress: Progress
+    reader: Reader,
+    analyses: Sequence[Analysis],
+    states: States,
+    progress: Progress,
+    on_rows: OnRows | None = None,
 ) -> list[Found]:
     """Over the documents that `states` has as `READ`."""
     found = []
-    for reduce, own_states in reduced(reader, analyses, states, progress):
+    for reduce, own_states in reduced(reader, analyses, states, progress, on_rows):
         details = reduce.finish(own_states, progress)
         coverage = reader.documents.coverage(own_states)
         found.append(Found(reduce.columns, own_states, coverage, details))
@@ -53,13 +62,17 @@ def run(
 
 
 def reduced(
-    reader: Reader, analyses: Sequence[Analysis], states: States, progress: Progress
+    reader: Reader,
+    analyses: Sequence[Analysis],
+    states: States,
+    progress: Progress,
+    on_rows: OnRows | None = None,
 ) -> Iterator[tuple[Reduce, States]]:
     """Each analysis's reduce once it has all rows, and which documents those are of."""
     for analysis in analyses:
         analysis.prepare(progress)
     reduces = [analysis.reduce(reader) for analysis in analyses]
-    return zip(reduces, feed(reader, analyses, reduces, states, progress), strict=True)
+    return zip(reduces, feed(reader, analyses, reduces, states, progress, on_rows), strict=True)
 
 
 def feed(
@@ -68,6 +81,7 @@ def feed(
     reduces: Sequence[Reduce],
     states: States,
     progress: Progress,
+    on_rows: OnRows | None = None,
 ) -> Iterator[States]:
     """Give each analysis's rows to its reduce, and then say which documents they were of."""
     too_long: list[list[Indices]] = [[] for _ in analyses]
@@ -76,6 +90,9 @@ def feed(
             for mapped, reduce, left_out in zip(part, reduces, too_long, strict=True):
                 reduce.add(mapped.numbers, mapped.rows)
                 left_out.append(mapped.too_long)
+            if on_rows:
+                for analysis, mapped in zip(analyses, part, strict=True):
+                    on_rows(analysis, mapped.numbers, mapped.rows)
     for left_out in too_long:
         own_states = states.copy()
         for numbers in left_out:

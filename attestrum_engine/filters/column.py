@@ -40,6 +40,8 @@ class Cell:
     text: Callable[[Mapping[str, Any]], str] | None = None
     """From a row. By default, the value as it is."""
     also_reads: Sequence[str] = ()
+    unknown: str | None = None
+    """For a content column's null, if it is not what the column calls it."""
 
 
 @dataclass(frozen=True, eq=False)

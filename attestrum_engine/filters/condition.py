@@ -3,7 +3,7 @@
 import math
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
@@ -43,6 +43,13 @@ class Condition:
         expression = pl.all_horizontal(part.expression for part in parts) if parts else pl.lit(True)
         terms = tuple(term for part in parts for term in part.terms or [part])
         return cls(" AND ".join(bracketed), expression, terms=terms)
+
+    @classmethod
+    def any_of(cls, conditions: Sequence["Condition"]) -> "Condition":
+        if len(conditions) == 1:
+            return conditions[0]
+        sql = " OR ".join(one.sql for one in conditions)
+        return cls(sql, pl.any_horizontal(one.expression for one in conditions))
 
     @property
     def url_search(self) -> "Condition | None":

@@ -4,15 +4,12 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from attestrum_engine.filters.terms import CONTENT, HAS_PHRASE, has_phrase
+from attestrum_engine.filters.terms import CONTENT
 from attestrum_engine.filters.values import Refused
 
 _ENDS_A_TERM = (
     *(exp.Predicate, exp.RegexpLike, exp.RegexpILike, exp.StartsWith, exp.EndsWith),
     *(exp.Length, exp.StrPosition, exp.Anonymous),
-)
-_PHRASE_USAGE = (
-    f"{HAS_PHRASE} takes content and a text in quotes, as in {has_phrase('the mill').sql}."
 )
 
 
@@ -38,7 +35,10 @@ def terms_in(tree: exp.Expr) -> list[exp.Expr]:
 def phrase_in(call: exp.Anonymous) -> str:
     arguments = call.expressions
     if len(arguments) != 2 or not (is_content(arguments[0]) and arguments[1].is_string):
-        raise Refused(_PHRASE_USAGE)
+        name = call.name.lower()
+        raise Refused(
+            f"{name} takes content and a text in quotes, as in {name}({CONTENT}, 'the mill')."
+        )
     return str(arguments[1].name)
 
 

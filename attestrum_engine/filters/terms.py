@@ -11,6 +11,9 @@ import polars as pl
 from attestrum_engine.filters.condition import Condition, literal_pattern, quoted
 
 CONTENT, SNIPPET, HAS_PHRASE = "content", "snippet", "has_phrase"
+SHARED_WORDS = "shared_words"
+SHARED_RUN = 5
+"""It counts a word that lies in a run of this many that the text has too."""
 _SHOWN_CHARACTERS = 60
 _QUOTED = r"'([^']*+(?:''[^']*+)*+)'"
 
@@ -35,13 +38,18 @@ def has_phrase(phrase: str) -> Condition:
     return _condition(f"{HAS_PHRASE}({CONTENT}, {quoted(phrase)})")
 
 
+def shared_words(phrase: str) -> Condition:
+    """Its value is a whole number."""
+    return _condition(f"{SHARED_WORDS}({CONTENT}, {quoted(phrase)})")
+
+
 def matches_regex(pattern: str, *, any_case: bool = False) -> Condition:
     return _condition(f"{CONTENT} {'~*' if any_case else '~'} {quoted(pattern)}")
 
 
-def phrase_of(term: str) -> str | None:
-    """None unless the term is a call of `has_phrase`."""
-    call = re.fullmatch(rf"\({HAS_PHRASE}\({CONTENT}, {_QUOTED}\)\)", term)
+def phrase_of(term: str, function: str = HAS_PHRASE) -> str | None:
+    """None unless the term is a call of that function."""
+    call = re.fullmatch(rf"\({function}\({CONTENT}, {_QUOTED}\)\)", term)
     return call[1].replace("''", "'") if call else None
 
 

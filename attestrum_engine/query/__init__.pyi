@@ -24,6 +24,7 @@ from .marks import read_marks as read_marks
 from .reading.difference import Difference as Difference
 from .reading.difference import difference as difference
 from .reading.excerpt import shown_text as shown_text
+from .reading.finders import finder_for as finder_for
 from .reading.hit_counts import HitCounts as HitCounts
 from .reading.leads import Counterparts as Counterparts
 from .reading.leads import Known as Known
@@ -44,12 +45,15 @@ from .saving import save_frames as save_frames
 from .saving import write_json_lines as write_json_lines
 from .saving import writer_for as writer_for
 from .scope import Counted as Counted
+from .scope import Find as Find
 from .scope import Scope as Scope
 from .scope import asked_sample as asked_sample
 from .scope import asked_scope as asked_scope
 from .scope import last_find as last_find
 from .search import completions as completions
 from .search import searched as searched
+from .search_progress import ScopeRows as ScopeRows
+from .search_progress import scope_rows as scope_rows
 from .search_syntax import is_sql as is_sql
 from .selection import Order as Order
 from .selection import Selection as Selection

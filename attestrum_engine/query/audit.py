@@ -41,6 +41,7 @@ from attestrum_engine.query.scope import Scope, asked_sample, asked_scope
 from attestrum_engine.query.selection import Order, Selection, select
 from attestrum_engine.query.snapshot import Snapshot
 from attestrum_engine.query.table import Table
+from attestrum_engine.store.reading import Store, stores_for
 
 COMPLETED_LABELS = 5000
 
@@ -194,6 +195,13 @@ class Audit:
         return asked_sample(
             self.columns, scope, sample, seed, by, then, is_version_chosen=old or new
         )
+
+    def stores(self) -> list[Store]:
+        """Those in reach of the last two versions, the newer one's first."""
+        newest_first = self.manifests[:-3:-1]
+        return [
+            store for one in newest_first for store in stores_for(one.path, self.settings.store)
+        ]
 
     def table(self, scope: Scope) -> Table:
         return self.tables[0 if scope.old else -1]

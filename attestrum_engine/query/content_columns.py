@@ -1,12 +1,13 @@
 """The content columns of one version or two. Each is worked out when it is first asked for."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from threading import Condition
 from typing import TYPE_CHECKING, cast
 
 import polars as pl
+import pyarrow as pa
 
 from attestrum_engine.base.index import NO_INDEX, Index
 from attestrum_engine.base.progress import Progress, Status, unwatched
@@ -24,6 +25,9 @@ if TYPE_CHECKING:
     from attestrum_engine.content.reader import Reader
 
 _OF_EDITS = frozenset(column.name for column in OF_EDITS)
+
+Listener = Callable[[Indices, pa.Array], None]
+"""Takes a term's values for some documents, by their numbers."""
 
 
 class ContentColumns:
@@ -44,6 +48,7 @@ class ContentColumns:
         self._found: dict[tuple[int, str], Found] = {}
         self._listed: dict[tuple[int, str], Coverage] = {}
         self._claims = _Claims()
+        self._listeners: list[tuple[int, Mapping[str, Listener]]] = []
 
     def reader(self, side: int, progress: Progress) -> "Reader":
         from attestrum_engine.content.reader import Reader
@@ -86,6 +91,15 @@ class ContentColumns:
                 if of == theirs and name not in _OF_EDITS:
                     self._found.setdefault((side, name), found)
 
+    @contextmanager
+    def listening(self, side: int, by_term: Mapping[str, Listener]) -> Iterator[None]:
+        """Whichever thread works one of these terms out calls its listener on the way."""
+        self._listeners.append(entry := (side, by_term))
+        try:
+            yield
+        finally:
+            self._listeners.remove(entry)
+
     def is_prepared(self, side: int, name: str) -> bool:
         return (side, name) in self._found
 
@@ -121,12 +135,18 @@ class ContentColumns:
     def _analyse(self, side: int, by_column: "dict[str, Analysis]", progress: Progress) -> None:
         from attestrum_engine.content.running import analysed
 
+        def tell(analysis: "Analysis", numbers: Indices, rows: pa.RecordBatch) -> None:
+            for own_side, by_term in list(self._listeners):
+                for name, listener in by_term.items():
+                    if own_side == side and by_column.get(name) is analysis:
+                        listener(numbers, rows.column(0))
+
         reader = self.reader(side, progress)
         with self._claims.held({(one.key, side) for one in by_column.values()}, progress):
             lacking = {
                 one.key: one for name, one in by_column.items() if (side, name) not in self._found
             }
-            results = analysed(reader, list(lacking.values()), progress)
+            results = analysed(reader, list(lacking.values()), progress, tell)
             for key, found in zip(lacking, results, strict=True):
                 asked = [name for name, one in by_column.items() if one.key == key]
                 if is_term(asked[0]):  # The index holds the column's name, so it isn't the term's.

@@ -16,7 +16,14 @@ from attestrum_engine.base.text import counted
 from attestrum_engine.content.coverage import Coverage, Unread
 from attestrum_engine.filters.column import Columns
 from attestrum_engine.filters.condition import EVERYTHING, Condition
-from attestrum_engine.filters.terms import SNIPPET, has_phrase, matches_regex, pattern_of, phrase_of
+from attestrum_engine.filters.terms import (
+    SHARED_WORDS,
+    SNIPPET,
+    has_phrase,
+    matches_regex,
+    pattern_of,
+    phrase_of,
+)
 from attestrum_engine.manifest.ids import Indices
 from attestrum_engine.query import listing
 from attestrum_engine.query.masking import masked_as_needed
@@ -56,12 +63,27 @@ class Sought:
         return self.matcher.spans(text)
 
 
+class SoughtInPart(Sought):
+    """Its hits are the runs of words that a text shares with the phrase."""
+
+    def __init__(self, phrase: str) -> None:
+        from attestrum_engine.content.search.phrase_parts import PhraseParts
+
+        super().__init__(phrase)
+        self._parts = PhraseParts(phrase)
+
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        return self._parts.spans(text)
+
+
 def sought_in(scope: Scope) -> Sought | None:
     """What the scope's last search of content looks for, if that can be marked in a text."""
     for step in reversed(scope.steps):
         for term in sorted(step.condition.columns):
             if (phrase := phrase_of(term)) is not None:
                 return Sought(phrase)
+            if (phrase := phrase_of(term, SHARED_WORDS)) is not None:
+                return SoughtInPart(phrase)
             if pattern := pattern_of(term):
                 return Sought(
                     pattern.regex, regex=True, any_case=pattern.any_case, called=pattern.written

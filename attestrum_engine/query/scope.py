@@ -32,9 +32,18 @@ class Find(Step):
     """A search that is not SQL. It says where it looked, since an empty result is no proof."""
 
     searched: str = ""
-    """One short line."""
+    """One short line. For a search of text, what else it looks in."""
     advice: str = ""
     """For when nothing is found."""
+    in_labels: Condition | None = None
+    in_text: tuple[Condition, ...] = ()
+    """Any of these, or `in_labels`, finds a row. Each tests one term."""
+    in_part: "Find | None" = None
+    """For a long phrase, the search for the documents that hold some of it."""
+    words: int = 0
+    """Of the phrase, if this is such a search."""
+    stays: bool = False
+    """Whether the next search looks within this one, and does not take its place."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,6 +99,12 @@ class Scope:
 
     def narrowed(self, step: Step) -> Self:
         return self if step in self.steps else replace(self, steps=(*self.steps, step))
+
+    def in_part(self) -> Self | None:
+        """If the last step looks for a long phrase, the scope that takes any part of it too."""
+        if self.steps and isinstance(find := self.steps[-1], Find) and find.in_part:
+            return replace(self, steps=(*self.steps[:-1], find.in_part))
+        return None
 
     def filtered(self, title: str, condition: Condition) -> Self:
         """A filter that speaks of exclusion, or of a change, decides which rows are looked at.

@@ -48,10 +48,10 @@ def required_parts(text: str) -> tuple[str, ...]:
 
 
 def _spellings(text: str) -> list[str]:
-    return list(dict.fromkeys([text, without_credentials(text), _unescaped(text)]))
+    return list(dict.fromkeys([text, without_credentials(text), unescaped(text)]))
 
 
-def _unescaped(text: str) -> str:
+def unescaped(text: str) -> str:
     """The text that the screen would show, and `y` copy, as this."""
     return _ESCAPE.sub(lambda match: match[0].encode().decode("unicode_escape"), text)
 

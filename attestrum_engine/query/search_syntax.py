@@ -24,6 +24,9 @@ _OPENS_WITH_A_TEST = re.compile(
 )
 _PART_OF_A_URL = re.compile(r"[^\s<>']*(?:[?#&]|/(?!\d+=))[^\s<>']*|\w+://\S*")
 _KEPT_FIELD = re.compile(r'(?:^|[\s(])fields\.["\w]')
+_KEYWORD = re.compile(
+    "and|or|not|is|null|in|i?like|between|case|when|then|else|end|true|false|distinct|from|where"
+)
 _CONNECTIVES = re.compile(r"\b(?:and|or|not)\b|[()]")
 
 
@@ -39,11 +42,30 @@ def is_sql(typed: str, columns: Mapping[str, pl.DataType]) -> bool:
     words = _WORD.findall(text)
     if _OPENS_WITH_A_TEST.match(text):
         return True
-    if _OPERATOR.search(text) and any(_is_nearly(word, types) for word in words):
+    if _OPERATOR.search(text) and any(_is_nearly(word, types) for word in set(words)):
         return True
     if words and words[0] in types and _goes_on_as_sql(text, words[0]):
         return True
     return _is_logic(text, [name for name, kind in types.items() if kind == pl.Boolean])
+
+
+def is_prose(typed: str, columns: Collection[str]) -> bool:
+    """For what `is_sql` but can't be parsed: whether it is rather a sentence, or pasted code."""
+    text = _TEXT.sub("'", typed.strip().lower())
+    names = [*columns, *SIGNAL_TYPES, "signals", "fields"]
+    words = _WORD.findall(text)
+    # SQL has no two plain words in a row, and a slip seldom makes more than one such pair.
+    pairs = re.findall(r"\b(?=([^\W\d]\w*)[,.:;]?\s+([^\W\d]\w*))", text)
+    plain = [
+        pair for pair in pairs if not any(_KEYWORD.fullmatch(one) or one in names for one in pair)
+    ]
+    if len(plain) > 1:
+        return True
+    if "\n" in text:
+        return not any(_is_nearly(word, names) for word in words[:2])
+    has_marks = re.search(rf"{_SIGN}|(?<!\w)'|\w\(|_|\bnul+$", text)
+    is_slip = _is_logic(text, names) and not re.search(r"\d", text)
+    return not (has_marks or is_slip)
 
 
 def _goes_on_as_sql(text: str, column: str) -> bool:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from attestrum_engine.base.index import NO_INDEX
-from attestrum_engine.base.progress import Progress
+from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.base.sorting import Records, sorted_records
 from attestrum_engine.base.spool import Spool
 from attestrum_engine.filters.columns import columns_of
@@ -25,7 +25,8 @@ _KEYED = np.dtype([("key", "i8"), ("row", "i8")])
 class Order(NamedTuple):
     """Ties keep the manifest's order, and rows with no value come last."""
 
-    column: Literal["size_bytes", "fetched_at", "copies"]
+    column: str
+    """Of whole numbers, times, truths, or shares from 0 to 1."""
     descending: bool = True
 
 
@@ -44,6 +45,13 @@ class Selection:
         if self.rows is None:
             return np.arange(start, min(stop, len(self)))
         return self.rows.read(start, stop).astype(np.int64)
+
+    def position_of(self, row: int, progress: Progress) -> int | None:
+        for start in range(0, len(self), SORTED_AT_ONCE):
+            progress(Status("Reading", start, len(self)))
+            for at in np.flatnonzero(self.numbers(start, start + SORTED_AT_ONCE) == row):
+                return start + int(at)
+        return None
 
     def window(self, start: int, stop: int, columns: Sequence[str]) -> pl.DataFrame:
         take = partial(self.table.take, self.numbers(start, stop), columns)
@@ -71,7 +79,7 @@ def select(table: Table, where: Condition, order: Order | None, progress: Progre
             rows.append(some)
         return rows
 
-    index = table.index_for(where.columns)
+    index = table.index_for({*where.columns, *([order.column] if order else [])})
     rows = index.kept(name, work_out, Spool.dump, partial(Spool.load, number))
     return Selection(table, rows, None if index is NO_INDEX else name)
 
@@ -81,7 +89,10 @@ def _found(table: Table, where: Condition, progress: Progress) -> Iterator[Indic
 
 
 def _sorted(table: Table, where: Condition, order: Order, progress: Progress) -> Iterator[Indices]:
-    value = pl.col(order.column).cast(pl.Int64)
+    value = pl.col(order.column)
+    if order.column in table.columns and table.columns[order.column].type.is_float():
+        value *= float(1 << 62)
+    value = value.cast(pl.Int64)
     key = (-value if order.descending else value).fill_null(np.iinfo(np.int64).max)
     chunks = table.chunks(
         ["row", order.column], where, progress, lambda rows: rows.select(key, "row")

@@ -1,33 +1,47 @@
-"""Documents: the scope's rows."""
+"""Documents: the scope's rows, and a preview of the one under the cursor."""
 
-from typing import ClassVar
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar
 
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Vertical
+from textual.containers import Container, Vertical
 from textual.content import Content
 from textual.message import Message
 from textual.reactive import var
 from textual.widgets import Static
 
+from attestrum_engine import query
+from attestrum_engine.base import AttestrumError, Progress, counted
 from attestrum_engine.filters import columns_of
-from attestrum_engine.query import Order, Scope, last_find, stored_rows
+from attestrum_engine.query import Order, Scope, Selection, last_find, stored_rows
 from attestrum_tui import jobs
-from attestrum_tui.display import fitted
+from attestrum_tui.display import fitted, safe
 from attestrum_tui.session import Session
 from attestrum_tui.widgets.document_table import DocumentTable
-from attestrum_tui.widgets.panel import View
-from attestrum_tui.widgets.table_columns import TableColumn, columns_for
+from attestrum_tui.widgets.panel import Narrow, View
+from attestrum_tui.widgets.table_columns import TableColumn, columns_for, scope_columns
 from attestrum_tui.wording import worded
 
-ORDERS = (None, Order("size_bytes"), Order("fetched_at"), Order("copies"))
+if TYPE_CHECKING:
+    from attestrum_tui.widgets.preview import Preview
+
+SORTED_BY = ("size_bytes", "fetched_at", "copies")
+SIDE_BY_SIDE = 130
+"""From this width on, the preview is beside the list."""
+FEWEST_LINES = 14
+"""Below this height, the list needs all of it."""
 
 
 class DocumentsPane(Vertical):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("s", "sort", "Sort", tooltip="Sort by size, date, copies or id", id="sort.next"),
+        Binding("a", "in_part", "Partial", tooltip="Also find parts of a long text", id="partial"),
+        Binding("u", "unmask", "Unmask", tooltip="Show or mask found values", id="unmask"),
+        Binding("s", "sort", "Sort", tooltip="Sort by the next column", id="sort.next"),
         Binding("S", "reverse", "Reverse the order", show=False, id="sort.reverse"),
+        Binding("p", "preview", "Preview", tooltip="Turn the preview off or on", id="preview"),
     ]
 
     session: var[Session] = var(Session(), init=False)
@@ -36,16 +50,30 @@ class DocumentsPane(Vertical):
     class SortWaits(Message):
         """An order was chosen during the first count."""
 
+    @dataclass
+    class FoundSoFar(Message, bubble=False):
+        search: object
+        selection: Selection
+
     def __init__(self, session: Session) -> None:
         super().__init__(id="documents")
         self.set_reactive(DocumentsPane.session, session)
         self.table = DocumentTable()
         self._scope: Scope | None = None
         """None until the first pass has ended. Meanwhile the table shows the file as it is."""
+        self._unfinished: object = None
+        """Stands for the job that is finding the rows, if there is one."""
+        self._asked: list[TableColumn] = []
+        self._after_no_hit: Scope | None = None
         self._titles, self._position = Static(id="titles"), Static(id="position")
+        self._status = Static(id="searched")
+        self._both = Container(Vertical(self._titles, self.table, self._position, id="list"))
+        self._preview: Preview | None = None
+        """Only where there is a store."""
+        self._wants_preview, self._has_values = True, False
 
     def compose(self) -> ComposeResult:
-        yield from (self._titles, self.table, self._position)
+        yield from (self._status, self._both)
 
     def on_mount(self) -> None:
         self.table.set_selection(
@@ -56,32 +84,97 @@ class DocumentsPane(Vertical):
         if view.scope != self._scope:
             self._scope = view.scope
             self._select()
+        else:
+            self._show_preview()
 
     def hide(self) -> None:
-        if self.table.selection is None:
+        if self._preview:
+            self._preview.show_row(None)
+        if self.table.selection is None or self._unfinished:
             jobs.stop(self, "select")
-            self._scope = None
+            self._scope = self._unfinished = None
 
     def take_focus(self) -> None:
         self.screen.set_focus(self.table)
 
+    @property
+    def _find(self) -> "query.Find | None":
+        return last_find(self._scope) if self._scope else None
+
+    @property
+    def _order(self) -> Order | None:
+        """The chosen one where this scope has its column. Partial matches come best first."""
+        if self._scope is None:
+            return None
+        if self.order and self.order.column in self._sorted_by:
+            return self.order
+        return Order(min(self._find.condition.columns)) if self._find and self._find.words else None
+
+    @property
+    def _sorted_by(self) -> list[str]:
+        asked = scope_columns(self.session.audit.columns, self._scope) if self._scope else []
+        return [*(column.name for column in asked if column.can_sort), *SORTED_BY]
+
     def _select(self) -> None:
-        audit, scope, order = self.session.audit, self._scope, self.order
+        audit, scope, order, search = self.session.audit, self._scope, self._order, object()
         assert scope
-        self.table.set_selection(None, "Sorting…" if order else "Finding the rows…")
+        self._unfinished, self._asked = search, []
+        self._add_preview(scope)
+        self.table.set_selection(None, "Sorting…" if self.order else "Finding the rows…")
+        self._say(self._count_of(0, " so far") + " · searching…" if self._find else "")
         self.on_resize()
-        jobs.start(
-            self,
-            "select",
-            lambda progress: audit.select(scope, order, progress),
-            lambda selection: self.table.set_selection(selection, self._nothing_in(scope)),
-            lambda error: self.table.set_selection(None, worded(error)),
-        )
+        self.refresh_bindings()
+
+        def select(progress: Progress) -> "query.ScopeRows":
+            def so_far(selection: Selection) -> None:
+                self.post_message(self.FoundSoFar(search, selection))
+
+            return query.scope_rows(audit, scope, order, progress, so_far)
+
+        jobs.start(self, "select", select, partial(self._selected, scope), self._failed)
+
+    def on_documents_pane_found_so_far(self, message: FoundSoFar) -> None:
+        if message.search is not self._unfinished:
+            return
+        if self.table.selection is message.selection:
+            self.table.take_new_rows()
+        else:
+            self.table.set_selection(message.selection, "Nothing so far. Esc stops the search.")
+        self._say(self._count_of(self.table.count, " so far") + " · searching the text…")
+
+    def _selected(self, scope: Scope, rows: "query.ScopeRows") -> None:
+        self._unfinished, find, count = None, self._find, len(rows.selection)
+        if not count and (wider := scope.in_part()):
+            self._after_no_hit = wider
+            self.post_message(Narrow(wider, to_documents=True, replaces=True))
+            return
+        self._asked = scope_columns(self.session.audit.columns, scope)
+        self.table.replace_selection(rows.selection, self._nothing_in(scope))
+        self._say(f"{self._count_of(count)} · {rows.read}" if find else rows.read)
+        self.on_resize()
+
+    def _failed(self, error: AttestrumError) -> None:
+        self._unfinished = None
+        self.table.set_selection(None, worded(error))
+        self._say("")
+
+    def _count_of(self, count: int, when: str = "") -> str:
+        if not (self._find and self._find.words):
+            return counted(count, "document") + when
+        if self._scope == self._after_no_hit:
+            return f"No exact match. A part is in {counted(count, 'document')}{when}"
+        return f"All or a part is in {counted(count, 'document')}{when}"
+
+    def _say(self, status: str) -> None:
+        first, dot, rest = status.partition(" · ")
+        self._status.display = bool(status)
+        line = safe(first, "bold" if self._find else "$text-muted")
+        self._status.update(line + safe(dot + rest, "$text-muted"))
 
     def _nothing_in(self, scope: Scope) -> str:
         sentences = ["No document matches."]
         if find := last_find(scope):
-            sentences = ["Nothing was found.", find.searched, find.advice]
+            sentences = ["Nothing was found.", find.advice]
             if len(scope.steps) > 1:
                 sentences.append("Rows outside the other steps above were not searched.")
         sentences.append("Esc goes back.")
@@ -91,34 +184,91 @@ class DocumentsPane(Vertical):
             sentences.append(f"v looks in the {'new' if scope.old else 'old'} version.")
         return " ".join(filter(None, sentences))
 
-    def _columns(self, order: Order | None) -> list[TableColumn]:
-        width = (self.size.width or self.app.size.width) - 3
+    def _add_preview(self, scope: Scope) -> None:
+        if self._preview is None and self.session.has_store:
+            # Its tables of characters would hold up the first rows.
+            from attestrum_tui.widgets.preview import LABELS, Preview
+
+            self._preview, self.table.also_reads = Preview(self._offer_unmasking), LABELS
+            self._both.mount(self._preview)
+        if self._preview:
+            self._preview.set_scope(self.session.audit, scope)
+
+    def _offer_unmasking(self) -> None:
+        if self._preview and self._has_values != self._preview.has_values:
+            self._has_values = self._preview.has_values
+            self.refresh_bindings()
+
+    def _show_preview(self) -> None:
+        if self._preview and self.display:
+            self._preview.show_row(self.table if self._preview.display else None)
+
+    def _columns(self, width: int) -> list[TableColumn]:
         if self._scope is None:
             declared = columns_of(self.session.manifests[-1:])
             return columns_for(declared, width, without=["copies", "added"], first=None)
-        audit = self.session.audit
+        audit, order = self.session.audit, self._order
         is_alike = any(step.change in ("added", "removed") for step in self._scope.steps)
         without = ["added"] if is_alike or not audit.is_comparison else []
-        return columns_for(audit.columns, width, without, first=order.column if order else None)
+        return columns_for(audit.columns, width, without, order and order.column, self._asked)
 
     def on_resize(self) -> None:
-        order = None if self._scope is None else self.order
-        columns = self._columns(order)
-        self.table.set_columns(columns)
-        arrows: dict[str, str] = {order.column: " ▼" if order.descending else " ▲"} if order else {}
+        width = self.size.width or self.app.size.width
+        if self._preview:
+            width -= self._place_preview(self._preview, width)
+        self.table.set_columns(self._columns(width - 3), width - 3)
+        self.on_document_table_filled()
+
+    def _place_preview(self, preview: "Preview", width: int) -> int:
+        """Below a short list, it takes the lines that are left. Returns the width that it takes."""
+        height, is_beside = self.size.height or self.app.size.height - 5, width >= SIDE_BY_SIDE
+        is_empty = not (self.table.count or self._unfinished)
+        preview.display = self._wants_preview and height >= FEWEST_LINES and not is_empty
+        self._both.set_class(is_beside, "-beside")
+        beside = min(100, 2 * width // 5)
+        listed = height if self._unfinished else self.table.count + 2
+        self._both.children[0].styles.max_height = (
+            listed if preview.display and not is_beside else None
+        )
+        preview.styles.width = beside if is_beside else "100%"
+        preview.styles.min_height = 2 * height // 5 + 1
+        return beside if preview.display and is_beside else 0
+
+    def on_document_table_filled(self) -> None:
+        order = self._order
+        arrows = {order.column: " ▼" if order.descending else " ▲"} if order else {}
         titles = (
             fitted(column.title + arrows.get(column.name, ""), column.width, right=column.right)
-            for column in columns
+            for column in self.table.columns
         )
         self._titles.update(Content(" " + " ".join(titles)), layout=False)
         self.on_document_table_moved()
 
     def on_document_table_moved(self) -> None:
-        table = self.table
-        line = f"row {table.cursor + 1:,} of {table.count:,} " if table.count else ""
-        if line and self._scope and (find := last_find(self._scope)):
-            line = fitted(f" {find.searched}", self.size.width - len(line)) + line
+        table, more = self.table, " so far" if self._unfinished else ""
+        line = f"row {table.cursor + 1:,} of {table.count:,}{more} " if table.count else ""
         self._position.update(Content(line), layout=False)
+        self._show_preview()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "in_part":
+            return bool(self._scope and self._scope.in_part())
+        if action == "unmask":
+            return self._has_values
+        return action != "preview" or self._preview is not None
+
+    def action_in_part(self) -> None:
+        if self._scope and (wider := self._scope.in_part()):
+            self._after_no_hit = None
+            self.post_message(Narrow(wider, to_documents=True))
+
+    def action_unmask(self) -> None:
+        if self._preview:
+            self._preview.set_unmasked(not self._preview.is_unmasked)
+
+    def action_preview(self) -> None:
+        self._wants_preview = not self._wants_preview
+        self.on_resize()
 
     def watch_order(self) -> None:
         if self._scope is None:
@@ -127,19 +277,19 @@ class DocumentsPane(Vertical):
             self._select()
 
     def action_sort(self) -> None:
-        at = ORDERS.index(self.order and Order(self.order.column))
-        self.order = ORDERS[(at + 1) % len(ORDERS)]
+        names, order = self._sorted_by, self._order or self.order
+        at = names.index(order.column) + 1 if order and order.column in names else 0
+        self.order = Order(names[at]) if at < len(names) else None
 
     def action_reverse(self) -> None:
-        if self.order:
-            self.order = self.order._replace(descending=not self.order.descending)
+        if order := self._order if self._scope else self.order:
+            self.order = order._replace(descending=not order.descending)
         else:
             jobs.tell(self, "There is no order to reverse. s sorts.")
 
     def on_click(self, event: events.Click) -> None:
         column = self.table.column_at(event.x) if event.widget is self._titles else None
-        if column and self.order and column.name == self.order.column:
+        if column and self._order and column.name == self._order.column:
             self.action_reverse()
         elif column:
-            by_column: dict[str, Order] = {order.column: order for order in ORDERS if order}
-            self.order = by_column.get(column.name)
+            self.order = Order(column.name) if column.can_sort else None

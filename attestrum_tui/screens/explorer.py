@@ -61,7 +61,7 @@ class Explorer(Screen[None]):
             "slash",
             "search",
             "Find",
-            tooltip="Find a URL, an id or a file, or filter with SQL",
+            tooltip="Find text, a URL, an id or a file, or filter with SQL",
             priority=True,
             id="find",
         ),
@@ -252,7 +252,8 @@ class Explorer(Screen[None]):
         to_documents = message.to_documents and self.tab != "history"  # It answers a search too.
         tab = "documents" if to_documents or self.tab == "checks" else self.tab
         if (message.scope, tab) != (self.view.scope, self.tab):
-            self._history.append((self.view.scope, self.tab))
+            if not message.replaces:
+                self._history.append((self.view.scope, self.tab))
             self._go(message.scope, tab)
 
     def action_back(self) -> None:

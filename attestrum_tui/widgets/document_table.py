@@ -1,10 +1,13 @@
 """A selection as a table. It asks the engine only for the pages of rows that are in sight."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from functools import partial
+from typing import ClassVar, NamedTuple
 
 from textual import events
 from textual.binding import Binding, BindingType
+from textual.geometry import Size
 from textual.message import Message
 from textual.reactive import reactive
 
@@ -13,10 +16,16 @@ from attestrum_engine.query import Selection
 from attestrum_tui import jobs
 from attestrum_tui.display import fitted, spelt
 from attestrum_tui.widgets.row_list import Piece, RowList
-from attestrum_tui.widgets.table_columns import Row, TableColumn
+from attestrum_tui.widgets.table_columns import URL, Row, TableColumn, laid_out, widest
+from attestrum_tui.widgets.url_cutting import UrlCutter
 
 PAGE_ROWS = 64
 KEPT_PAGES = 64
+
+
+class Page(NamedTuple):
+    rows: list[Row]
+    urls: UrlCutter
 
 
 class DocumentTable(RowList):
@@ -43,17 +52,41 @@ class DocumentTable(RowList):
         super().__init__()
         self.selection: Selection | None = None
         self.columns: list[TableColumn] = []
-        self._pages: dict[int, list[Row]] = {}
+        self.also_reads: Sequence[str] = ()
+        """Columns that each `record` has, whether they are shown or not."""
+        self._chosen: list[TableColumn] = []
+        self._width = 0
+        self._needed: dict[str, int] = {}
+        """Each column's widest value so far. It only grows, so that scrolling moves little."""
+        self._pages: dict[int, Page] = {}
         self._is_fetching = False
 
     def set_selection(self, selection: Selection | None, notice: str, cursor: int = 0) -> None:
-        self.selection = selection
+        self.selection, self._needed = selection, {}
+        jobs.stop(self, "place")
         self._forget()
         self.set_count(0 if selection is None else len(selection), notice, cursor)
 
-    def set_columns(self, columns: list[TableColumn]) -> None:
-        is_enough = {column.name for column in columns} <= {column.name for column in self.columns}
-        self.columns = columns
+    def replace_selection(self, selection: Selection, notice: str) -> None:
+        """With the same rows and more, in another order. A cursor that was moved keeps its row."""
+        before, cursor = self.selection, self.cursor
+        self.set_selection(selection, notice)
+        if before and cursor:
+            row = int(before.numbers(cursor, cursor + 1)[0])
+            work = partial(selection.position_of, row)
+            jobs.start(self, "place", work, lambda position: self.move_to(position or 0))
+
+    def take_new_rows(self) -> None:
+        """Those that have joined the end of the selection."""
+        self.count = len(self.selection or ())
+        self.virtual_size = Size(0, self.count)
+        self.refresh()
+        self.cursor_moved()
+
+    def set_columns(self, columns: list[TableColumn], width: int) -> None:
+        is_enough = {column.name for column in columns} <= {column.name for column in self._chosen}
+        self._chosen, self._width = columns, width
+        self.columns = laid_out(columns, self._needed, width)
         if not is_enough:
             self._forget()
         self.refresh()
@@ -64,7 +97,8 @@ class DocumentTable(RowList):
 
     def record(self, index: int) -> Row | None:
         page, offset = divmod(index, PAGE_ROWS)
-        return self._pages[page][offset] if page in self._pages else None
+        rows = self._pages[page].rows if page in self._pages else []
+        return rows[offset] if offset < len(rows) else None
 
     def _fetch(self) -> None:
         """One page at a time, so that holding a key down never piles up requests."""
@@ -74,17 +108,21 @@ class DocumentTable(RowList):
         if self._is_fetching or selection is None or page is None:
             return
         self._is_fetching = True
-        needed = (
-            name for column in self.columns for name in (column.name, *column.cell.also_reads)
-        )
-        names = list(dict.fromkeys(needed))
+        columns = self._chosen
+        shown = (name for column in columns for name in column.reads)
+        names = list(dict.fromkeys([URL, *shown, *self.also_reads]))
 
-        def fetch(_: Progress) -> list[Row]:
+        def fetch(_: Progress) -> tuple[Page, dict[str, int]]:
             start = page * PAGE_ROWS
-            return list(selection.window(start, start + PAGE_ROWS, names).to_dicts())
+            rows: list[Row] = list(selection.window(start, start + PAGE_ROWS, names).to_dicts())
+            urls = (one.text_of(row) for one in columns if one.name == URL for row in rows)
+            return Page(rows, UrlCutter(urls)), widest(columns, rows)
 
-        def fetched(rows: list[Row]) -> None:
-            self._pages = with_newest(self._pages, page, rows, KEPT_PAGES)
+        def fetched(result: tuple[Page, dict[str, int]]) -> None:
+            self._pages = with_newest(self._pages, page, result[0], KEPT_PAGES)
+            for name, cells in result[1].items():
+                self._needed[name] = max(cells, self._needed.get(name, 0))
+            self.columns = laid_out(self._chosen, self._needed, self._width)
             self._is_fetching = False
             self.refresh()
             self.post_message(self.Filled())
@@ -101,7 +139,10 @@ class DocumentTable(RowList):
             is_current = (
                 index == self.cursor and column.name == self.current_column and self.has_focus
             )
-            text = fitted(column.text_of(record), column.width, right=column.right)
+            text = column.text_of(record)
+            if column.name == URL:
+                text = self._pages[index // PAGE_ROWS].urls.cut(text, column.width)
+            text = fitted(text, column.width, right=column.right)
             pieces += [(text, "cell" if is_current else column.tone(record)), (" ", "")]
         return pieces
 

@@ -1,7 +1,7 @@
 """What the labels say of a document, and what was found in it, in plain words."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
 
 from textual.content import Content
 
@@ -47,12 +47,18 @@ def labels_line(document: "Document") -> Content:
 def found_line(known: "Known", document: "Document", columns: Columns, width: int) -> Content:
     if not known.values:
         return safe("Not scanned yet: what is found in it will show here.", _MUTED)
-    parts = [safe(*fact) for fact in _facts(known, document, columns)]
+    parts = [safe(*fact) for fact in _facts(known, document.fields, columns)]
     parts += [safe(f"not scanned: {why}", _WARNING) for why in sorted(set(known.unread.values()))]
     return Content("\n").join(packed(parts, " · ", width))
 
 
-def _facts(known: "Known", document: "Document", columns: Columns) -> Iterator[tuple[str, str]]:
+def notable_facts(known: "Known", labels: Mapping[str, Any], columns: Columns) -> list[str]:
+    return [text for text, style in _facts(known, labels, columns) if style == _WARNING]
+
+
+def _facts(
+    known: "Known", labels: Mapping[str, Any], columns: Columns
+) -> Iterator[tuple[str, str]]:
     """What needs attention comes first."""
     found = {name: value for name, value in known.values.items() if value is not None}
     notable, others = [], []
@@ -72,11 +78,11 @@ def _facts(known: "Known", document: "Document", columns: Columns) -> Iterator[t
     elif "overlap" in found:
         others.append("no overlap")
     if (language := found.get("detected_language")) and found.get("wrong_language"):
-        notable.append(f"reads as {language}, labelled {document.fields['language']}")
+        notable.append(f"reads as {language}, labelled {labels['language']}")
     elif language:
         others.append("language unclear" if language == "und" else f"reads as {language}")
     if (licence := found.get("stated_license")) and found.get("wrong_license"):
-        notable.append(f"states {licence}, labelled {document.fields['license_spdx']}")
+        notable.append(f"states {licence}, labelled {labels['license_spdx']}")
     elif licence:
         others.append("states no licence" if licence == "none" else f"states {licence}")
     yield from ((text, _WARNING) for text in notable)

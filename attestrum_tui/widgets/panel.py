@@ -51,6 +51,8 @@ class Narrow(Message):
 
     scope: Scope
     to_documents: bool = False
+    replaces: bool = False
+    """Whether Esc then goes back past the present scope."""
 
 
 class Panel(RowList, Generic[T]):

@@ -24,7 +24,7 @@ def test_every_binding_has_an_id_of_its_own():
 async def test_the_help_follows_the_bindings(demo, monkeypatch):
     others = [binding for binding in Explorer.BINDINGS if binding.id != "export"]
     monkeypatch.setattr(Explorer, "BINDINGS", [*others, Binding("w,W", "x", "Write", id="export")])
-    async with opened("v1", size=(80, 60)) as user:
+    async with opened("v1", size=(80, 120)) as user:
         await user.press("?")
         assert isinstance(user.app.screen, help_screen.Help)
         assert re.search(r"│ w +Write\. Also W\.", user.text) and "w and ↓ save them" in user.text

@@ -73,7 +73,7 @@ async def test_is_this_url_id_or_file_in_the_corpus(picture):
                 picture("job-2-find", user)
             await user.press("escape")
         await user.find("other.txt")
-        assert "Nothing was found. Searched for the file's exact bytes" in user.text
+        assert "0 documents · searched for the file's exact bytes" in user.text
 
 
 async def test_which_opted_out_documents_are_included_anyway(picture):
@@ -84,8 +84,9 @@ async def test_which_opted_out_documents_are_included_anyway(picture):
         await user.go_to("opt_out", "opted out")
         await user.press("enter", "2")
         assert f"row 1 of {len(rows)}" in user.text and "included rows only" in user.text
-        assert all(row["document_id"].hex()[:8] in user.text for row in rows)
         picture("job-3-opt-outs", user)
+        await user.press("p")
+        assert all(row["document_id"].hex()[:8] in user.text for row in rows)
     engine.seal(corpora.put("a.txt", "a"), "plain")
     async with opened("plain", size=(200, 60)) as user:
         assert re.search("not recorded: .*Opt-out", user.text) and "no opt-out" not in user.text

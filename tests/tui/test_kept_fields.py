@@ -33,7 +33,7 @@ async def test_from_the_lens_to_the_document():
         for _ in range(30):
             if "Written by" not in str(user.app.focused.border_title):
                 await user.press("right")
-        await user.press("enter", "2")
+        await user.press("enter", "2", "p")
         assert "written by = [b]ann" in user.text and "4 of 6 documents" in user.text
         assert user.text.count('["x","y"]') == 4
         await user.press("enter")

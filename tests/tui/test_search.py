@@ -52,9 +52,13 @@ def test_what_is_found_and_the_command_that_finds_it_again(sealed, attestrum):
         "v=1": [VIDEO],
         "https://bücher.example/Über uns": [UMLAUT],
         ODD: [ODD],
-        '"(a+b)$"': [ODD],
+        "url:(a+b)$": [ODD],
+        '"(a+b)$"': [ODD, HIDDEN],
+        ")$[": [ODD],
         r"https://c.example/a\u200bb\x1bc": [HIDDEN],
-        "war and peace": [],
+        "war and peace": URLS,
+        "url:war and peace": [],
+        "re:^(one|two)$|banana": [*SHARD, OTHER],
         "corpus/train/a.jsonl": SHARD,
         str(Path("corpus/train/a.jsonl").absolute()): SHARD,
         "/since/moved/train/a.jsonl": SHARD,
@@ -75,7 +79,7 @@ def test_a_pasted_page_is_searched_or_refused(sealed):
     audit = engine.audit("v1")
     for text in "Ж" * 2000, "😀" * 2000, "a/" * 997 + "b.txt":
         assert audit.total(searched(audit, audit.whole, text, unwatched)[0]).documents == 0
-    with pytest.raises(UsageError, match="at most 2,000 characters"):
+    with pytest.raises(UsageError, match="at most 20,000 characters"):
         searched(audit, audit.whole, "word " * 20_000, unwatched)
 
 
@@ -100,11 +104,14 @@ async def test_the_copied_command_finds_a_label_that_is_shown_with_escapes(attes
 
 
 async def test_the_screen_says_what_was_searched(sealed):
+    size = sum(len(f"war and peace {url}".encode()) for url in URLS) + len("onetwothree")
     async with opened("v1") as user:
         for typed, words in {
-            "war and peace": "Nothing was found. Searched URLs, paths and ids, not content.",
-            "banana": "Searched URLs, paths and ids, not content. row 1 of 1",
-            "corpus/a.jsonl": "Matched by name alone.",
+            "war and peace": f"7 documents · all {size} B searched",
+            "url:banana": "1 document · only URLs searched",
+            "peac": "Nothing was found. Only whole words match.",
+            "re:(": "✗",
+            "corpus/a.jsonl": "matched by name alone",
             "corpus/web.jsonl": "does not keep the name of its shard",
             "size > 3": "To find it as text, put it in double quotes.",
         }.items():

@@ -61,7 +61,7 @@ class Phrase:
         return hits
 
     def first_in_long(self, pieces: Pieces) -> Hit | None:
-        texts, before, matched = _cut_between_words(pieces), "", 0
+        texts, before, matched = cut_between_words(pieces), "", 0
         for text in texts:
             piece = Texts.of([text])
             (last,), matched = self._last_words(*piece.words, matched)
@@ -147,7 +147,7 @@ def _in_pieces(text: memoryview) -> Iterator[Texts]:
     return (Texts.of([piece]) for piece in text_pieces(pieces))
 
 
-def _cut_between_words(pieces: Pieces) -> Iterator[str]:
+def cut_between_words(pieces: Pieces) -> Iterator[str]:
     """A piece that ends in a word leaves that word to the next."""
     held = ""
     for piece in pieces():
