@@ -1,3 +1,5 @@
+from .attention.listing import needs_attention as needs_attention
+from .attention.result import Attention as Attention
 from .base.errors import AttestrumError as AttestrumError
 from .base.errors import Cancelled as Cancelled
 from .base.progress import Status as Status

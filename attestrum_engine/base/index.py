@@ -38,6 +38,8 @@ USUAL_MEGABYTES = 10_000
 COMPILED_BYTES = 10**8
 SPARE_BYTES = 1 << 30  # Of the disk, left for others.
 ABANDONED_SECONDS = 3600
+DRAFT_TAG = os.urandom(4).hex()
+"""In the name of each entry that this process is writing."""
 
 _HEAD = struct.Struct("<qI")
 """A piece's length, or -1 after the last, and the checksum so far."""
@@ -189,6 +191,16 @@ def keeping_nothing() -> Iterator[None]:
         os.environ["ATTESTRUM_CACHE_MB"] = before
 
 
+def discard_drafts(tag: str = DRAFT_TAG) -> None:
+    """For a process that is ended in the middle of its work."""
+    for folder in _cache_folder() / "index", Index.of_compiled_code().folder:
+        with suppress(OSError), os.scandir(folder) as listing:
+            for one in listing:
+                if one.name.endswith(f".{tag}.tmp"):
+                    with suppress(OSError):
+                        os.unlink(one.path)
+
+
 def _cache_folder() -> Path:
     home = os.environ.get("ATTESTRUM_CACHE") or platformdirs.user_cache_dir("attestrum", False)
     return Path(os.path.expanduser(home)).absolute()
@@ -213,7 +225,7 @@ class Draft:
             if _is_private(folder):
                 free = shutil.disk_usage(folder).free
                 self._room = min(most_bytes, max(free - SPARE_BYTES, free // 16))
-                self._path = folder / f"{self._key}.{os.urandom(4).hex()}.tmp"
+                self._path = folder / f"{self._key}.{DRAFT_TAG}.tmp"
                 self._file = open(self._path, "xb", opener=_private_file)  # noqa: SIM115
                 self._file.write(self._key.encode())
 

@@ -1,7 +1,7 @@
 from .coverage import Coverage as Coverage
 from .coverage import Unread as Unread
 from .overlap.holding import HeldProbe as HeldProbe
-from .overlap.holding import probe_texts as probe_texts
+from .overlap.reading import probe_texts as probe_texts
 from .overlap.results import best_probes as best_probes
 from .overlap.results import probe_frames as probe_frames
 from .personal.finding import FoundValue as FoundValue

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Any, ClassVar, Self
 
 import msgspec
@@ -10,6 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from attestrum_engine.base.progress import Progress
+from attestrum_engine.base.spool import Spool
 from attestrum_engine.content.coverage import Coverage
 from attestrum_engine.content.documents import States
 from attestrum_engine.content.parts import Pieces
@@ -28,6 +30,8 @@ class Found:
     coverage: Coverage
     details: Mapping[str, Any] = field(default_factory=dict)
     """What is no document's own, as plain values that MessagePack can hold."""
+    lists: Mapping[str, Spool] = field(default_factory=dict)
+    """Details that may be too long for memory, as 64-bit integers."""
 
     def dump(self) -> Iterator[bytes]:
         yield msgspec.msgpack.encode(self.coverage)
@@ -35,17 +39,27 @@ class Found:
         yield from dump_array(self.states)
         for values in self.columns.values():
             yield from values.dump()
+        yield msgspec.msgpack.encode({name: len(one) for name, one in self.lists.items()})
+        for one in self.lists.values():
+            yield from one.dump()
 
     @classmethod
     def load(cls, pieces: Iterator[bytes]) -> Self:
         coverage = msgspec.msgpack.decode(next(pieces), type=Coverage)
         names, length, details = msgspec.msgpack.decode(next(pieces))
         load_array(states := np.empty(length, np.uint8), pieces)
-        return cls({name: Values.load(pieces) for name in names}, states, coverage, details)
+        columns, lists = {name: Values.load(pieces) for name in names}, {}
+        for name, length in msgspec.msgpack.decode(next(pieces)).items():
+            lists[name] = Spool(np.int64)
+            while len(lists[name]) < length:
+                lists[name].append(np.frombuffer(next(pieces), np.int64))
+        return cls(columns, states, coverage, details, lists)
 
 
 class Reduce:
     """Takes the map's rows in any order. This one makes a column of each of their fields."""
+
+    lists: Mapping[str, Spool] = MappingProxyType({})
 
     def __init__(self, schema: pa.Schema, documents: int) -> None:
         self.columns = {one.name: Values(documents, one.type) for one in schema}

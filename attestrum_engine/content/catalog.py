@@ -5,7 +5,7 @@ from attestrum_engine.base.progress import Progress
 from attestrum_engine.content.analysis import Analysis
 from attestrum_engine.content.personal.kinds import ValueKind
 from attestrum_engine.content.settings import ContentSettings
-from attestrum_engine.filters.terms import SHARED_WORDS, is_term, phrase_of
+from attestrum_engine.filters.terms import SHARED_WORDS, is_term, needs_probes, phrase_of
 
 
 def analysis_for(column: str, settings: ContentSettings, progress: Progress) -> Analysis:
@@ -21,16 +21,20 @@ def analysis_for(column: str, settings: ContentSettings, progress: Progress) -> 
         from attestrum_engine.content.search.phrase_parts import SharedWords
 
         return SharedWords(phrase)
-    if is_term(column):
-        from attestrum_engine.content.search.sql_terms import SqlTerm
-
-        return SqlTerm(column)
-    if column == "overlap":
+    if needs_probes(column):
         from attestrum_engine.content.overlap.analysis import ProbeOverlap
         from attestrum_engine.content.overlap.files import probe_files
 
         settings.require_for([column])
         return ProbeOverlap(probe_files(settings.against))
+    if is_term(column):
+        from attestrum_engine.content.search.sql_terms import SqlTerm
+
+        return SqlTerm(column)
+    if column == "near_excluded":
+        from attestrum_engine.content.similar.excluded import NearExcluded
+
+        return NearExcluded()
     if column in ("cluster", "near_copies"):
         from attestrum_engine.content.similar.clusters import NearCopies
 

@@ -51,6 +51,12 @@ class Coverage:
         return total
 
     @property
+    def included(self) -> Weight:
+        """The total without the excluded documents."""
+        excluded = self.unread.get(Unread.EXCLUDED, Weight())
+        return Weight(self.total.documents - excluded.documents, self.total.bytes - excluded.bytes)
+
+    @property
     def summary(self) -> str:
         """Such as "read 8 of 10 documents (2.0 kB of 9.1 kB); unread: 2 with no text"."""
         documents = counted(self.total.documents, "document")

@@ -57,7 +57,7 @@ def run(
     for reduce, own_states in reduced(reader, analyses, states, progress, on_rows):
         details = reduce.finish(own_states, progress)
         coverage = reader.documents.coverage(own_states)
-        found.append(Found(reduce.columns, own_states, coverage, details))
+        found.append(Found(reduce.columns, own_states, coverage, details, reduce.lists))
     return found
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.files import PathLike
 from attestrum_engine.base.messages import Option
+from attestrum_engine.filters.terms import HAS_PROBE, needs_probes
 
 
 @dataclass(frozen=True)
@@ -21,9 +22,10 @@ class ContentSettings:
 
     def require_for(self, columns: Collection[str]) -> None:
         """Call this before any long pass."""
-        if "overlap" in columns and not self.against:
+        if any(map(needs_probes, columns)) and not self.against:
+            asker = "The column overlap" if "overlap" in columns else HAS_PROBE
             raise UsageError(
-                "The column overlap needs the texts to look for. Name their file with ",
+                f"{asker} needs the texts to look for. Name their file with ",
                 Option("against"),
                 ".",
             )

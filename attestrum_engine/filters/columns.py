@@ -97,6 +97,7 @@ DECLARED = [
         ),
         cell=Cell(8, place=30, rank=70, text=lambda row: f"{row['copies']:,}"),
     ),
+    Column("excluded_copies", WHOLE, "Excluded copies", Source.SNAPSHOT, unknown=None),
     _stored(
         "size_bytes",
         WHOLE,
@@ -133,6 +134,8 @@ DECLARED = [
     _stored("input_ordinal", WHOLE, "Position", unknown=None),
     _stored("occurrence_index", WHOLE, "Copy", unknown=None),
     *(Column(kind, TRUTH, kind.title(), Source.COMPARISON, unknown=None) for kind in CHANGES),
+    Column("lost_opt_out", TRUTH, "Lost its opt-out", Source.COMPARISON, unknown=None),
+    Column("more_permissive", TRUTH, "More permissive", Source.COMPARISON, unknown="can't tell"),
 ]
 
 OF_REVIEW = [
@@ -209,7 +212,8 @@ def columns_of(manifests: Sequence[Manifest], *, with_marks: bool = False) -> Co
 
 def column_advice(name: str, known: Collection[str]) -> str:
     """The sentence that follows a name that is not among the known columns."""
-    of_comparisons = {*CHANGES, *RELABEL_COLUMNS, *(column.name for column in OF_EDITS)}
+    compared = [column for column in DECLARED if column.source == Source.COMPARISON]
+    of_comparisons = {*RELABEL_COLUMNS, *(column.name for column in [*compared, *OF_EDITS])}
     if name.lower() in of_comparisons:
         return "It needs two manifests, the old one first."
     if name.lower() in (column.name for column in OF_REVIEW):

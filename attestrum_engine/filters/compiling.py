@@ -14,14 +14,8 @@ from sqlglot import exp
 
 from attestrum_engine.filters import arithmetic, casts, comparing, names, patterns, texts, times
 from attestrum_engine.filters.comparing import negated
-from attestrum_engine.filters.term_finding import guarded_sql, phrase_in, sql_of, terms_in
-from attestrum_engine.filters.terms import (
-    CONTENT,
-    SHARED_WORDS,
-    has_phrase,
-    shared_words,
-    term_name,
-)
+from attestrum_engine.filters.term_finding import guarded_sql, own_call, sql_of, terms_in
+from attestrum_engine.filters.terms import CONTENT, SHARED_WORDS, term_name
 from attestrum_engine.filters.values import (
     STORED,
     Bindings,
@@ -91,9 +85,8 @@ def compiled_term(tree: exp.Expr) -> Value:
 
 def _as_column(term: exp.Expr) -> Value:
     if isinstance(term, exp.Anonymous):
-        if term.name.lower() == SHARED_WORDS:
-            return Value(Kind.WHOLE, shared_words(phrase_in(term)).expression)
-        return Value(Kind.BOOLEAN, has_phrase(phrase_in(term)).expression)
+        kind = Kind.WHOLE if term.name.lower() == SHARED_WORDS else Kind.BOOLEAN
+        return Value(kind, own_call(term).expression)
     kind = compiled_term(term).kind
     sql = guarded_sql(term) if _holds_failure(term) else sql_of(term)
     return Value(kind, pl.col(term_name(sql)))
@@ -166,10 +159,9 @@ class _Compiler:
         match node:
             case exp.Anonymous():
                 self.value(exp.column(CONTENT))  # A seal has no such column.
-                phrase_in(node)
-                raise Refused(
-                    f"{node.name.lower()} can't choose between texts. Join it with AND or OR."
-                )
+                own_call(node)
+                name = node.name.lower()
+                raise Refused(f"{name} can't choose between texts. Join it with AND or OR.")
             case exp.Cast():
                 return names.cast_to(self._operands(node, "this")[0], node.to)
             case exp.Extract():

@@ -78,6 +78,7 @@ TEXT_ITSELF = _found(CONTENT, pl.String(), "Content", None)
 OF_CONTENT = [
     _id("cluster", "Cluster", Buckets(lambda cluster: cluster[:8])),
     _count("near_copies", "Near copies", "near copies", "near copy", "near copies"),
+    _found("near_excluded", pl.Boolean(), "Near an excluded document", None),
     _found("overlap", pl.Float64(), "Overlap", BY_TENTHS, cell=_cell("overlap")),
     *PERSONAL_DATA,
     _found("detected_language", pl.String(), "Detected language", BY_VALUE, cell=_cell("reads as")),

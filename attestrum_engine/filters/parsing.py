@@ -20,7 +20,7 @@ from attestrum_engine.filters.columns import columns_of
 from attestrum_engine.filters.compiling import compiled
 from attestrum_engine.filters.condition import Condition
 from attestrum_engine.filters.grammar import require_sql
-from attestrum_engine.filters.terms import HAS_PHRASE, SHARED_WORDS
+from attestrum_engine.filters.term_finding import OWN_FUNCTIONS
 from attestrum_engine.filters.values import Refused
 
 _DIALECT = "postgres"
@@ -51,7 +51,6 @@ _ALLOWED: dict[type[exp.Expr], tuple[str, ...]] = {
 }
 """Each kind of node, and the places in it that may hold another."""
 
-_OUR_FUNCTIONS = HAS_PHRASE, SHARED_WORDS
 
 _PART = r'\w+|"(?:[^"]|"")+"'
 _PATH = re.compile(rf"(?:{_PART})(?:\.(?:{_PART}))*")
@@ -146,7 +145,7 @@ def _check_nodes(tree: exp.Expr) -> None:
         if isinstance(node, exp.Null) and isinstance(node.parent, exp.EQ | exp.NEQ | exp.In):
             raise Refused("Nothing equals NULL. Write IS NULL or IS NOT NULL.")
     for node in tree.walk():
-        is_unknown = isinstance(node, exp.Anonymous) and node.name.lower() not in _OUR_FUNCTIONS
+        is_unknown = isinstance(node, exp.Anonymous) and node.name.lower() not in OWN_FUNCTIONS
         places = None if is_unknown else _ALLOWED.get(type(node))
         if places is None or any(part.arg_key not in places for part in node.iter_expressions()):
             raise Refused(

@@ -4,13 +4,28 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from attestrum_engine.filters.terms import CONTENT
+from attestrum_engine.filters.condition import Condition
+from attestrum_engine.filters.terms import (
+    CONTENT,
+    HAS_PHRASE,
+    HAS_PROBE,
+    SHARED_WORDS,
+    has_phrase,
+    has_probe,
+    shared_words,
+)
 from attestrum_engine.filters.values import Refused
 
 _ENDS_A_TERM = (
     *(exp.Predicate, exp.RegexpLike, exp.RegexpILike, exp.StartsWith, exp.EndsWith),
     *(exp.Length, exp.StrPosition, exp.Anonymous),
 )
+OWN_FUNCTIONS = {
+    HAS_PHRASE: (has_phrase, "the mill"),
+    SHARED_WORDS: (shared_words, "the mill"),
+    HAS_PROBE: (has_probe, "test.jsonl#12"),
+}
+"""Each with an example of its text."""
 
 
 def is_content(node: exp.Expr) -> bool:
@@ -32,14 +47,12 @@ def terms_in(tree: exp.Expr) -> list[exp.Expr]:
     return terms
 
 
-def phrase_in(call: exp.Anonymous) -> str:
-    arguments = call.expressions
+def own_call(call: exp.Anonymous) -> Condition:
+    name, arguments = call.name.lower(), call.expressions
+    function, example = OWN_FUNCTIONS[name]
     if len(arguments) != 2 or not (is_content(arguments[0]) and arguments[1].is_string):
-        name = call.name.lower()
-        raise Refused(
-            f"{name} takes content and a text in quotes, as in {name}({CONTENT}, 'the mill')."
-        )
-    return str(arguments[1].name)
+        raise Refused(f"{name} takes content and a text in quotes, as in {function(example).sql}.")
+    return function(str(arguments[1].name))
 
 
 def sql_of(node: exp.Expr) -> str:

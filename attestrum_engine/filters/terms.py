@@ -10,7 +10,7 @@ import polars as pl
 
 from attestrum_engine.filters.condition import Condition, literal_pattern, quoted
 
-CONTENT, SNIPPET, HAS_PHRASE = "content", "snippet", "has_phrase"
+CONTENT, SNIPPET, HAS_PHRASE, HAS_PROBE = "content", "snippet", "has_phrase", "has_probe"
 SHARED_WORDS = "shared_words"
 SHARED_RUN = 5
 """It counts a word that lies in a run of this many that the text has too."""
@@ -43,8 +43,22 @@ def shared_words(phrase: str) -> Condition:
     return _condition(f"{SHARED_WORDS}({CONTENT}, {quoted(phrase)})")
 
 
+def has_probe(name: str) -> Condition:
+    """Half or more of the probe `FILE#N`, or of any probe of `FILE`."""
+    return _condition(f"{HAS_PROBE}({CONTENT}, {quoted(name)})")
+
+
 def matches_regex(pattern: str, *, any_case: bool = False) -> Condition:
     return _condition(f"{CONTENT} {'~*' if any_case else '~'} {quoted(pattern)}")
+
+
+def probe_of(term: str) -> str | None:
+    """None unless the term is a call of `has_probe`."""
+    return phrase_of(term, HAS_PROBE)
+
+
+def needs_probes(column: str) -> bool:
+    return column == "overlap" or probe_of(column) is not None
 
 
 def phrase_of(term: str, function: str = HAS_PHRASE) -> str | None:

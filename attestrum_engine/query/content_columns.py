@@ -14,13 +14,14 @@ from attestrum_engine.base.progress import Progress, Status, unwatched
 from attestrum_engine.content.coverage import Coverage
 from attestrum_engine.content.settings import USUAL_SETTINGS, ContentSettings
 from attestrum_engine.filters.content_columns import OF_EDITS
-from attestrum_engine.filters.terms import CONTENT, is_term
+from attestrum_engine.filters.terms import CONTENT, is_term, probe_of
 from attestrum_engine.manifest.ids import Indices
 from attestrum_engine.manifest.reader import Manifest
 
 if TYPE_CHECKING:
     from attestrum_engine.content.analysis import Analysis, Found
     from attestrum_engine.content.overlap.analysis import ProbeOverlap
+    from attestrum_engine.content.overlap.holders import Holders
     from attestrum_engine.content.overlap.holding import HeldProbe
     from attestrum_engine.content.reader import Reader
 
@@ -70,6 +71,12 @@ class ContentColumns:
     def prepare(self, side: int, names: Collection[str], progress: Progress) -> None:
         """Work out those of the columns that are not yet known, in one pass."""
         self.settings.require_for(names)
+        unknown = [name for name in names if not self.is_prepared(side, name)]
+        with self._claims.held({(name, side) for name in unknown}, progress):
+            pass  # Some may be on their way through `take_in`.
+        for name in names:
+            if (probe := probe_of(name)) is not None and not self.is_prepared(side, name):
+                self._found[side, name] = self.holders(side, progress).as_column(name, probe)
         lacking = [name for name in names if name != CONTENT and (side, name) not in self._found]
         if not _OF_EDITS.isdisjoint(lacking):
             self._pair(progress)
@@ -100,6 +107,16 @@ class ContentColumns:
         finally:
             self._listeners.remove(entry)
 
+    def take_in(
+        self,
+        columns: Collection[tuple[int, str]],
+        fetch: "Callable[[], Mapping[tuple[int, str], Found]]",
+        progress: Progress,
+    ) -> None:
+        """Sides and columns that are worked out elsewhere. Whoever asks for one meanwhile waits."""
+        with self._claims.held({(name, side) for side, name in columns}, progress):
+            self._found.update(fetch())
+
     def is_prepared(self, side: int, name: str) -> bool:
         return (side, name) in self._found
 
@@ -114,6 +131,11 @@ class ContentColumns:
         return [
             pl.Series(name, self._found[side, name].columns[name].take(numbers)) for name in names
         ]
+
+    def holders(self, side: int, progress: Progress = unwatched) -> "Holders":
+        from attestrum_engine.content.overlap.holders import Holders
+
+        return Holders(self.found(side, "overlap", progress))
 
     def probes_held(
         self, side: int, document_id: str, progress: Progress = unwatched

@@ -1,6 +1,6 @@
 """How many rows each row's document has."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 import numpy as np
 import polars as pl
@@ -36,6 +36,23 @@ class Copies:
             yield pl.Series("copies", entries.spread("copies", np.ones(stop - start, np.int64)))
         if "document" in names:
             yield pl.Series("document", entries.spread("first_row", np.arange(start, stop)))
+
+    def marked(self, start: int, stop: int, marks: Callable[[int, int], pl.Series]) -> pl.Series:
+        """For each row, how many of its document's rows are marked. `marks` gives a range's."""
+        counts = marks(start, stop).to_numpy().astype(np.int64)
+        entries = self._copied.between(start, stop)
+        if len(entries.rows):
+            is_in_range = entries.lengths > 0
+            lengths = entries.lengths[is_in_range]
+            firsts, copies = (entries.values[name][is_in_range] for name in ("first_row", "copies"))
+            sums = np.add.reduceat(counts[entries.rows], np.cumsum(lengths) - lengths)
+            # The first and the last document may have rows outside the range.
+            if firsts[0] < start:
+                sums[0] += marks(int(firsts[0]), start).sum()
+            if (end := int(firsts[-1] + copies[-1])) > stop:
+                sums[-1] += marks(stop, end).sum()
+            counts[entries.rows] = np.repeat(sums, lengths)
+        return pl.Series(counts)
 
     def dump(self) -> Iterator[bytes]:
         return self._copied.dump()

@@ -6,6 +6,7 @@ on `old_X` or `new_X` holds if it holds for any choice of one label from each se
 
 from collections.abc import Mapping
 from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -18,6 +19,8 @@ from attestrum_engine.diffing.join import Side
 from attestrum_engine.filters.columns import RELABEL_COLUMNS
 from attestrum_engine.filters.condition import Condition
 from attestrum_engine.manifest.ids import Indices
+
+T = TypeVar("T")
 
 CHOICES_AT_ONCE = 1 << 20
 
@@ -109,6 +112,14 @@ def _any_choice(
     tested = choices.select("position", holds=condition.expression)
     by_row = tested.group_by("position", maintain_order=True)
     return by_row.agg(pl.col("holds").any(ignore_nulls=False))["holds"]
+
+
+def changed_labels(old: list[T], new: list[T]) -> tuple[list[T], list[T]]:
+    """A label that both sets have is named only where no other was lost, or gained."""
+    common = set(old) & set(new)
+    lost = [label for label in old if label not in common]
+    gained = [label for label in new if label not in common]
+    return lost or old, gained or new
 
 
 def sets_of(column: str, label_sets: LabelSets) -> pl.Series:

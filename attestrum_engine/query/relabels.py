@@ -14,7 +14,7 @@ from attestrum_engine.filters.condition import Condition
 from attestrum_engine.query.breakdown import MOST_BUCKETS
 from attestrum_engine.query.first_copies import FirstCopies
 from attestrum_engine.query.grouping import summed, weighed
-from attestrum_engine.query.label_sets import sets_of
+from attestrum_engine.query.label_sets import changed_labels, sets_of
 from attestrum_engine.query.table import Table
 
 
@@ -84,8 +84,4 @@ def _relabels(column: str, weights: pl.DataFrame, sets: pl.Series) -> Iterator[R
 
 
 def _changed_pairs(old: list[Label], new: list[Label]) -> Iterator[tuple[Label, Label]]:
-    """A label that both sets have is named only where no other was lost, or gained."""
-    common = set(old) & set(new)
-    lost = [label for label in old if label not in common]
-    gained = [label for label in new if label not in common]
-    return islice(product(lost or old, gained or new), MOST_BUCKETS)
+    return islice(product(*changed_labels(old, new)), MOST_BUCKETS)

@@ -30,6 +30,7 @@ from attestrum_engine.query.copies import Copies
 from attestrum_engine.query.drawing import Drawn
 from attestrum_engine.query.label_sets import LabelSets, as_lists, holds_for_any
 from attestrum_engine.query.marks import NO_MARKS, Marks
+from attestrum_engine.query.relabel_verdicts import VERDICTS, judged
 from attestrum_engine.query.url_search import Found, UrlSearcher
 
 CHUNK_ROWS = 1 << 21
@@ -305,8 +306,17 @@ class Table:
             yield pl.Series(name, self.drawn(Sample.named(name), unwatched).holds(start, stop))
         if self.copies:
             yield from self.copies.columns(start, stop, names)
+            if "excluded_copies" in names:
+                yield self.copies.marked(start, stop, self._excluded).alias("excluded_copies")
         if self._changes:
             yield from self._changes.columns(start, stop, names)
+            for name, (label, judge) in VERDICTS.items():
+                if name in names:
+                    sides = self._changes.columns(start, stop, [f"old_{label}", f"new_{label}"])
+                    yield judged(pl.DataFrame(list(sides)), self.label_sets, judge).alias(name)
+
+    def _excluded(self, start: int, stop: int) -> pl.Series:
+        return ~self.collect(self._frame(start, stop, None, ["included"]))["included"]
 
     def _tested(
         self, frame: pl.LazyFrame, condition: Condition, name: str

@@ -126,7 +126,7 @@ class Sweep:
         self.counts[new] += len(positions)
 
     def _report(self) -> None:
-        self._progress(Status("Reading the store", self._done, self._total))
+        self._progress(Status("Reading the store", self._done, self._total, "documents"))
 
 
 def _apply(function: Callable[[Part], T], part: Part) -> tuple[T, ids.Indices]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from attestrum_engine.base.files import PathLike
 from attestrum_engine.content.settings import ContentSettings
 from attestrum_engine.filters.columns import columns_of
+from attestrum_engine.filters.terms import needs_probes
 from attestrum_engine.gating.gate import held_to
 from attestrum_engine.gating.policy import read_policy
 from attestrum_engine.manifest.reader import Manifest
@@ -31,17 +32,17 @@ def check_content_policy(
     reports: Sequence[Report], policy: PathLike, manifests: Sequence[Manifest], case: Case
 ) -> Iterator[Remade]:
     of_rules = content_columns(policy, manifests)
-    needs_probes = any("overlap" in columns for columns in of_rules)
+    names_probes = any(needs_probes(name) for columns in of_rules for name in columns)
     known: Json = {
         "version": policy_report.VERSION,
         "merkle_roots": list(map(case.root_of, manifests)),
     }
     for written in Written.each(reports, "policy.json"):
-        probes = written.probes(case.expected.against) if needs_probes else []
+        probes = written.probes(case.expected.against) if names_probes else []
         if isinstance(probes, Obstacle):
             yield from written.left_open(probes, known, _agrees)
             continue
-        if needs_probes and not probes:
+        if names_probes and not probes:
             yield from written.failed("policy.json names no probes, and the policy needs some")
             continue
         gate = held_to(

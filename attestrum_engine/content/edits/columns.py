@@ -1,7 +1,6 @@
 """`counterpart`, `similarity` and `edit`, for the old version and for the new."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,7 +20,7 @@ from attestrum_engine.content.edits.kinds import KINDS, kinds_of
 from attestrum_engine.content.edits.matching import Matching
 from attestrum_engine.content.edits.names import ID_FIELD, named_pairs
 from attestrum_engine.content.edits.side import Side
-from attestrum_engine.content.edits.sparse import Places, SparseValues
+from attestrum_engine.content.edits.sparse import by_number
 from attestrum_engine.content.reader import Reader
 from attestrum_engine.content.similar.pairs import Overlaps
 from attestrum_engine.content.similar.signatures import MinHash
@@ -64,13 +63,7 @@ def edits_between(old: Reader, new: Reader, progress: Progress) -> list[Found]:
         lambda both: (piece for found in both for piece in found.dump()),
         lambda pieces: [Found.load(pieces), Found.load(pieces)],
     )
-    return list(map(_by_number, sides))
-
-
-def _by_number(found: Found) -> Found:
-    places = Places(found.states != Unread.NOT_ASKED)
-    columns = {name: SparseValues(places, values) for name, values in found.columns.items()}
-    return replace(found, columns=columns)
+    return list(map(by_number, sides))
 
 
 def _worked_out(readers: Sequence[ChangedReader], progress: Progress) -> list[Found]:

@@ -1,8 +1,13 @@
 """Columns that only the changed documents have, so that the others take no room."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 
+from attestrum_engine.content.analysis import Found
+from attestrum_engine.content.coverage import Unread
 from attestrum_engine.content.values import Values
 from attestrum_engine.manifest.ids import Indices, Mask
 
@@ -34,8 +39,19 @@ class SparseValues(Values):
     def __init__(self, places: Places, by_place: Values) -> None:
         self.kind, self._places, self._by_place = by_place.kind, places, by_place
 
+    def dump(self) -> Iterator[bytes]:
+        """Only the chosen documents' values, which `by_number` spreads out again."""
+        return self._by_place.dump()
+
     def take(self, numbers: Indices) -> pa.Array:
         places = self._places.of(numbers)
         is_chosen = places >= 0
         values = self._by_place.take(places[is_chosen])
         return values.take(pa.array(np.cumsum(is_chosen) - 1, mask=~is_chosen))
+
+
+def by_number(found: Found) -> Found:
+    """From columns that have a place only for each document that was asked about."""
+    places = Places(found.states != Unread.NOT_ASKED)
+    columns = {name: SparseValues(places, values) for name, values in found.columns.items()}
+    return replace(found, columns=columns)

@@ -109,7 +109,7 @@ class _Reduce(Reduce):
             self.columns["overlap"].put(numbers, pa.array(shares))
             holding += len(numbers)
         runs, boilerplate = self._cover.boilerplate()
-        best = self._cover.best
+        best, self.lists = self._cover.best, self._cover.holders
         del self._cover
         rows = results.rows_of(self._words, best, boilerplate, self._ids)
         return results.details_of(

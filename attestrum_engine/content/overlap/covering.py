@@ -29,6 +29,7 @@ BOILERPLATE_DOCUMENTS = 100
 SORTED_BYTES = 1 << 24
 STEPS_AT_ONCE = 1 << 26
 """A step lays one run on one probe. Between two walks, a caller can cancel."""
+USUAL_SPANS = 1 << 18
 
 Shares = NDArray[np.float64]
 
@@ -56,6 +57,15 @@ class _Laid(NamedTuple):
     """For each probe, its words on which any lies."""
 
 
+class _Spans(NamedTuple):
+    """Neighbours in a walk that each hold half or more of a probe."""
+
+    rows: Offsets
+    """The probe, the first document and the number of them, for as many as there is room for."""
+    found: Offsets
+    """How many there are, as its only value."""
+
+
 class _Walk(NamedTuple):
     documents: range
     hits: range
@@ -73,11 +83,16 @@ class Cover:
         self._holders = np.zeros(len(self._table.hashes), np.uint8)
         """How many documents have each run, up to `BOILERPLATE_DOCUMENTS`."""
         self._laid = _Laid(np.zeros(int(self._layout.words.sum()), np.uint8), self._zeros("u4"))
-        self.best = Best(self._zeros("u4"), self._zeros("i8"), self._zeros("i8"))
+        self.best = self._no_best()
         """Complete once all of `shares` is taken."""
+        self.holders = {"documents": Spool(np.int64), "spans": Spool(np.int64)}
+        """Likewise. `holders.py` reads them."""
 
     def _zeros(self, kind: str) -> NDArray[Any]:
         return np.zeros(len(self._layout.words), kind)
+
+    def _no_best(self) -> Best:
+        return Best(self._zeros("u4"), self._zeros("i8"), self._zeros("i8"))
 
     def add(self, numbers: Indices, hits: pa.BinaryArray) -> None:
         batch = pa.record_batch([numbers, hits], ["number", "hits"])
@@ -97,14 +112,21 @@ class Cover:
             progress(Status("Counting", walk.documents.start, len(self._documents)))
             documents = self._documents.read(walk.documents.start, walk.documents.stop)
             hits = self._hits.read(walk.hits.start, walk.hits.stop)
-            yield documents["number"], self._walked(documents, hits, self.best)
+            shares, spans = self._walked(documents, hits, self.best, USUAL_SPANS)
+            if spans.found[0] > USUAL_SPANS:
+                _, spans = self._walked(documents, hits, self._no_best(), spans.found[0])
+            rows = spans.rows[: spans.found[0]]
+            rows[:, 1] += walk.documents.start
+            self.holders["documents"].append(documents["number"])
+            self.holders["spans"].append(rows.ravel())
+            yield documents["number"], shares
 
     def boilerplate(self) -> tuple[int, Counts]:
         """How many runs are boilerplate, and how many words of each probe they cover."""
         runs = np.flatnonzero(self._holders == BOILERPLATE_DOCUMENTS).astype(np.uint32)
         runs.flags.writeable = False
-        best = Best(self._zeros("u4"), self._zeros("i8"), self._zeros("i8"))
-        self._walked(np.array([(0, len(runs), 0)], _DOCUMENT), runs, best)
+        best = self._no_best()
+        self._walked(np.array([(0, len(runs), 0)], _DOCUMENT), runs, best, 0)
         return len(runs), best.covered
 
     def _put_aside(self) -> None:
@@ -140,16 +162,19 @@ class Cover:
                 "limit. Take the probes' common template out of them, or split them."
             )
 
-    def _walked(self, documents: NDArray[np.void], hits: Counts, best: Best) -> Shares:
+    def _walked(
+        self, documents: NDArray[np.void], hits: Counts, best: Best, most_spans: int
+    ) -> tuple[Shares, _Spans]:
         numbers, shared = documents["number"].copy(), np.append(documents["shared"], 0)
         offsets = np.append(0, np.cumsum(documents["hits"]))
         shares, stack = np.zeros(len(numbers)), np.empty(len(numbers), np.int64)
-        probes = self._table.hashes, self._layout, self._laid, best
+        spans = _Spans(np.empty((most_spans, 3), np.int64), np.zeros(1, np.int64))
+        probes = self._table.hashes, self._layout, self._laid, best, spans
         _walk(probes, hits, offsets, numbers, shared, stack, shares)
-        return shares
+        return shares, spans
 
 
-_State = tuple[Hashes, Layout, _Laid, Best]
+_State = tuple[Hashes, Layout, _Laid, Best, _Spans]
 
 
 @kernel
@@ -202,7 +227,7 @@ def _walk(
             least = numbers[first]
             for other in range(first, document + 1):
                 least = min(least, numbers[other])
-            share = _lift(state, own[lower:depth], least, document + 1 - first)
+            share = _lift(state, own[lower:depth], least, first, document + 1 - first)
             for other in range(first, document + 1):
                 shares[other] = max(shares[other], share)
             depth = lower
@@ -212,7 +237,7 @@ def _walk(
 
 @kernel
 def _lay(state: _State, runs: Counts) -> None:
-    hashes, (places, owners, _), (depths, covered), _ = state
+    hashes, (places, owners, _), (depths, covered), _, _ = state
     for run in runs:
         row = np.int64(run)
         while row < len(hashes) and hashes[row] == hashes[run]:
@@ -225,12 +250,14 @@ def _lay(state: _State, runs: Counts) -> None:
 
 
 @kernel
-def _lift(state: _State, runs: Counts, least: int, count: int) -> float:
+def _lift(state: _State, runs: Counts, least: int, first: int, count: int) -> float:
     """Credit the `count` documents that have all the runs which lie, and return their best share.
 
     One that has further runs may cover more, but has been credited with that already.
     """
-    hashes, (places, owners, words), (depths, covered), (most, holder, holders) = state
+    hashes, (places, owners, words), (depths, covered), (most, holder, holders), (spans, found) = (
+        state
+    )
     share = 0.0
     for run in runs:
         row = np.int64(run)
@@ -245,6 +272,11 @@ def _lift(state: _State, runs: Counts, least: int, count: int) -> float:
                 depths[word] -= 1
                 lost += depths[word] == 0
             covered[probe] = cover - lost
+            if 2 * (cover - lost) < words[probe] <= 2 * cover:
+                at = found[0]
+                if at < len(spans):
+                    spans[at, 0], spans[at, 1], spans[at, 2] = probe, first, count
+                found[0] = at + 1
             if cover == lost:
                 holders[probe] += count
             row += 1

@@ -1,16 +1,12 @@
 """From a document to the probes that it holds. Their text is read from their files each time."""
 
-from collections.abc import Sequence
-from contextlib import closing
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.content.overlap.analysis import ProbeOverlap
-from attestrum_engine.content.overlap.files import ProbeFile, probe_files
-from attestrum_engine.content.overlap.reading import probes_in
+from attestrum_engine.content.overlap.reading import probe_texts
 from attestrum_engine.content.overlap.results import best_probes
 from attestrum_engine.content.reader import Reader
 from attestrum_engine.content.running import run
@@ -48,15 +44,3 @@ def probes_held(
         HeldProbe(probe, share, texts[name][own])
         for probe, share, name, own in held.select("probe", "share", "file", "number").rows()
     ]
-
-
-def probe_texts(file: ProbeFile, numbers: Sequence[int]) -> dict[int, list[str]]:
-    """The fields of a file's probes of these numbers, which count from 1."""
-    if not numbers:
-        return {}
-    if probe_files([file.source.location])[0].blake3 != file.blake3:
-        raise file.source.fault("has changed since its probes were read")
-    wanted = set(numbers)
-    with closing(probes_in(file.source)) as probes:
-        numbered = enumerate(islice(probes, max(wanted)), 1)
-        return {number: fields for number, fields in numbered if number in wanted}

@@ -1,13 +1,14 @@
 """A file's probes, each as its text fields. Records come from the readers that a seal uses."""
 
 import re
-from collections.abc import Generator, Iterator
-from contextlib import suppress
-from itertools import takewhile
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, suppress
+from itertools import islice, takewhile
 
 from attestrum_engine.base import limits
 from attestrum_engine.base.errors import AttestrumError, InputError, UsageError
 from attestrum_engine.base.messages import Option
+from attestrum_engine.content.overlap.files import ProbeFile, probe_files
 from attestrum_engine.content.overlap.paragraphs import NoText, paragraphs
 from attestrum_engine.sources import archives, formats
 from attestrum_engine.sources.classify import ARCHIVE_FORMATS, classified, format_by_name
@@ -20,6 +21,18 @@ Probe = list[str]
 
 _OPTIONS = EveryField()
 _UNFINISHED_SENTENCE = re.compile(r"(?<=\.) (?!.*\. ).*\Z", re.DOTALL)
+
+
+def probe_texts(file: ProbeFile, numbers: Sequence[int]) -> dict[int, list[str]]:
+    """The fields of a file's probes of these numbers, which count from 1."""
+    if not numbers:
+        return {}
+    if probe_files([file.source.location])[0].blake3 != file.blake3:
+        raise file.source.fault("has changed since its probes were read")
+    wanted = set(numbers)
+    with closing(probes_in(file.source)) as probes:
+        numbered = enumerate(islice(probes, max(wanted)), 1)
+        return {number: fields for number, fields in numbered if number in wanted}
 
 
 def probes_in(file: SourceFile) -> Generator[Probe, None, None]:

@@ -1,0 +1,12 @@
+from .background import BackgroundScan as BackgroundScan
+from .details import edit_kinds as edit_kinds
+from .details import largest_clusters as largest_clusters
+from .details import leaked_probes as leaked_probes
+from .listing import Lister as Lister
+from .listing import needs_attention as needs_attention
+from .result import Attention as Attention
+from .result import Detail as Detail
+from .result import Details as Details
+from .result import Item as Item
+from .result import Unchecked as Unchecked
+from .stages import Stage as Stage
