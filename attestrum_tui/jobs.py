@@ -25,7 +25,7 @@ REPORT_SECONDS = 0.15
 class Job:
     """Carries a status from the job's thread to the UI's, and the order to stop the other way."""
 
-    def __init__(self, report: Callable[["Job", Status], None]) -> None:
+    def __init__(self, report: Callable[["Job", Status], object]) -> None:
         self.stopped = threading.Event()
         self._report, self._loop = report, asyncio.get_running_loop()
         self._is_report_due = False
@@ -56,8 +56,8 @@ class AppWithJobs(App[None]):
         self.jobs: dict[Job, Status | None] = {}
         """Those that are running, oldest first."""
 
-    def begin_job(self) -> Job:
-        job = Job(self._job_reported)
+    def begin_job(self, watch: Callable[[Status], object] | None = None) -> Job:
+        job = Job((lambda _, status: watch(status)) if watch else self._job_reported)
         self.jobs[job] = None
         return job
 
@@ -80,13 +80,18 @@ def start(
     work: Callable[[Progress], T],
     done: Callable[[T], object],
     failed: Callable[[AttestrumError], object] | None = None,
+    *,
+    watch: Callable[[Status], object] | None = None,
 ) -> None:
-    """Run `work` in a thread, in place of the owner's last job of this name."""
+    """Run `work` in a thread, in place of the owner's last job of this name.
+
+    With `watch`, its statuses go there and leave the progress bar to others.
+    """
     app = owner.app
     assert isinstance(app, AppWithJobs)
 
     async def run() -> None:
-        job = app.begin_job()
+        job = app.begin_job(watch)
         try:
             result = await asyncio.to_thread(work, job.progress)
         except AttestrumError as error:

@@ -20,6 +20,8 @@ class Launch:
     signer: "engine.Signer | None" = None
     offline: bool = False
     cache: bool = True
+    scans_unasked: int = 300_000_000
+    """Up to this many bytes. A larger corpus is read once the Findings tab is opened."""
     versions: tuple[str, ...] = ()
     """All that were given, oldest first."""
 

@@ -54,6 +54,7 @@ class Explorer(Screen[None]):
         Binding("2", "tab('documents')", "Documents", show=False, id="tab.documents"),
         Binding("3", "tab('changes')", "Changes", show=False, id="tab.changes"),
         Binding("4", "tab('checks')", "Checks", show=False, id="tab.checks"),
+        Binding("5", "tab('findings')", "Findings", show=False, id="tab.findings"),
         Binding("6", "tab('history')", "History", show=False, id="tab.history"),
         Binding("escape", "back", "Back", id="back"),
         # With priority, the box is open before the keys that follow are given to anything.
@@ -166,10 +167,16 @@ class Explorer(Screen[None]):
         # At the top of the file, these would hold up the first rows.
         from attestrum_tui.panes.changes import Changes
         from attestrum_tui.panes.checks import Checks
+        from attestrum_tui.panes.findings import Findings
         from attestrum_tui.panes.overview import Overview
+        from attestrum_tui.scanning import Scan
+        from attestrum_tui.widgets.pointer import Pointer
 
         audit = self.session.audit
         panes: list[Widget] = [Overview(audit), Checks(self.session).data_bind(Explorer.session)]
+        scan = Scan(self.session, self.masthead.show_scan)
+        self.body.mount(scan, Pointer(scan).data_bind(Explorer.place), before=0)
+        panes.append(Findings(scan))
         if audit.is_comparison:
             panes.append(Changes(audit))
         if self.launch.has_history:

@@ -44,6 +44,7 @@ ADVICE = {
     "How do I find": {
         "A subset": "Enter on each bucket in turn. The line on top gives its size.",
         "A document": "{find} and its URL, id or path, or words of its text.",
+        "Leaked tests": "Start with --against FILE. {tab.findings} lists items and domains.",
         "Opt-outs": "In Overview, Enter on “opted out”, with included rows only.",
         "Duplicates": "Enter on the top row of Copies, then look at Domain.",
         "Removals": "{tab.changes}, Enter on “removed”. {tab.overview} splits them; Enter and {step.next} read them.",

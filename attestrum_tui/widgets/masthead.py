@@ -17,7 +17,7 @@ from attestrum_tui.session import Session
 from attestrum_tui.widgets.heading import trust
 from attestrum_tui.widgets.panel import Place
 
-TABS = ("overview", "documents", "changes", "checks")
+TABS = ("overview", "documents", "changes", "checks", "findings")
 COUNTED = {
     "included": "included rows only",
     "all": "excluded rows counted",
@@ -42,6 +42,7 @@ class Masthead(Vertical):
         names = ("title", "trust", "alarm", "tabs", "counting", "crumbs", "totals", "progress")
         self.parts = {name: Static(id=name) for name in names}
         self._crumbs: Sequence[str] = ()
+        self._scan: Sequence[str] = ()
 
     def compose(self) -> ComposeResult:
         parts = self.parts
@@ -86,7 +87,7 @@ class Masthead(Vertical):
         ]
         if self.session.launch.has_history:
             tabs.append(_tab(6, "history", is_current=self.place.tab == "history"))
-            self.parts["tabs"].styles.width = sum(tab.cell_length for tab in tabs)
+        self.parts["tabs"].styles.width = sum(tab.cell_length for tab in tabs)
         self.parts["tabs"].update(Content("").join(tabs), layout=False)
         weight = "bytes" if view.measure == "bytes" else "docs"
         counted = link(safe(COUNTED[scope.counted], "$text-accent"), "count")
@@ -108,7 +109,16 @@ class Masthead(Vertical):
             crumb = safe(fitted(title, width), "bold" if is_last else "$text-muted")
             crumbs.append(link(crumb, f"widen({depth})"))
             room -= width + 3
-        self.parts["crumbs"].update(safe(" › ", "$text-muted").join(crumbs[::-1]), layout=False)
+        line = safe(" › ", "$text-muted").join(crumbs[::-1])
+        if scan := next((text for text in self._scan if cells(text) <= room + 2), None):
+            gap = " " * (room + 5 - cells(scan))
+            line += link(safe(gap + scan, "$text-muted"), "tab('findings')")
+        self.parts["crumbs"].update(line, layout=False)
+
+    def show_scan(self, wordings: Sequence[str]) -> None:
+        """The first that fits beside the scope."""
+        self._scan = wordings
+        self.on_resize()
 
     def watch_totals(self, totals: Totals | str) -> None:
         line = safe(totals, "$text-muted") if isinstance(totals, str) else _size(*totals)

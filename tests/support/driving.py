@@ -79,6 +79,7 @@ class Driver:
 
 @asynccontextmanager
 async def opened(*manifests, size=(80, 24), wait=True, toasts=False, **options):
+    options.setdefault("scans_unasked", 0)  # A scan takes seconds, so tests ask for it.
     async with AttestrumApp(Launch(**options).of_versions(manifests)).run_test(
         size=size, notifications=toasts
     ) as pilot:

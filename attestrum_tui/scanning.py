@@ -1,0 +1,102 @@
+"""The one scan of the open versions' texts. It goes on whatever the tab and the scope."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from textual.signal import Signal
+from textual.widget import Widget
+
+from attestrum_engine.attention import BackgroundScan, Lister, Stage
+from attestrum_engine.base import AttestrumError, Status, counted
+from attestrum_tui import jobs
+from attestrum_tui.session import Session
+from attestrum_tui.wording import worded
+
+
+class Scan(Widget):
+    """It is never seen. As a widget, it ends with its screen."""
+
+    def __init__(self, session: Session, report: Callable[[Sequence[str]], object]) -> None:
+        """`report` gets its progress in several wordings, the longest first."""
+        super().__init__()
+        self.audit, self.launch, self._report = session.audit, session.launch, report
+        self.lister = Lister(self.audit)
+        self.advanced = Signal[None](self, "advanced")
+        """Published when more is known."""
+        self.failures: dict[Stage, str] = {}
+        self.has_begun = self.has_ended = False
+        self._background: BackgroundScan | None = None
+        self._is_asked_for = False
+
+    def on_mount(self) -> None:
+        plan = partial(BackgroundScan, self.audit)
+        jobs.start(self, "scan", lambda _: plan(), self._planned, lambda _: self._end())
+
+    def on_unmount(self) -> None:
+        if self._background:
+            self._background.close()
+
+    def begin(self) -> None:
+        self._is_asked_for = True
+        if self._background and not self.has_begun:
+            self.has_begun = True
+            self._run(self._background, 0)
+
+    def will_give(self, side: int, column: str) -> bool:
+        if self._background is None:
+            return not self.has_ended
+        return any(
+            side in stage.sides and column in stage.columns and stage not in self.failures
+            for stage in self._background.stages
+        )
+
+    def _planned(self, background: BackgroundScan) -> None:
+        self._background = background
+        is_small = background.reads_at_most(self.launch.scans_unasked)
+        if self._is_asked_for or is_small or not background.stages:
+            self.begin()
+        else:
+            self._report(["5 reads the texts"])
+
+    def _run(self, background: BackgroundScan, number: int) -> None:
+        if number == len(background.stages):
+            background.close()
+            self._end()
+            return
+        stage = background.stages[number]
+
+        def go_on(error: AttestrumError | None) -> None:
+            if error:
+                self.failures[stage] = worded(error)
+            self.advanced.publish(None)
+            self.call_later(self._run, background, number + 1)  # Once this job is over.
+
+        watch = partial(self._watch, stage, f"scan {number + 1}/{len(background.stages)}")
+        watch(None)
+        jobs.start(self, "scan", partial(background.run, stage), go_on, go_on, watch=watch)
+
+    def _watch(self, stage: Stage, step: str, status: Status | None) -> None:
+        versions = " → ".join(self.launch.labels[side] for side in stage.sides)
+        wordings = [f"{step} · {stage.title} in {versions}", f"{step} · {stage.title}", step]
+        if status is None:
+            self._report(wordings)
+            return
+        done = f"{status.stage.lower()} {100 * status.done // max(1, status.total)}%"
+        if status.unit == "documents":
+            done = _read(status.done, status.total)
+        self._report([*(f"{one} · {done}" for one in wordings), step])
+
+    def _end(self) -> None:
+        self.has_ended, side = True, self.audit.tables[-1].side
+        if self.failures:
+            self._report(["the scan failed: see 5", "scan failed"])
+        elif self.audit.content.is_prepared(side, "secrets"):
+            coverage = self.audit.coverage("secrets")
+            self._report([_read(coverage.read.documents, coverage.included.documents)])
+        else:
+            self._report(["no store, so no text was read", "no store"])
+        self.advanced.publish(None)
+
+
+def _read(done: int, total: int) -> str:
+    return f"read {done:,} of {counted(total, 'document')}"
