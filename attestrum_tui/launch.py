@@ -22,6 +22,7 @@ class Launch:
     cache: bool = True
     scans_unasked: int = 300_000_000
     """Up to this many bytes. A larger corpus is read once the Findings tab is opened."""
+    scans_in_processes: bool = True
     versions: tuple[str, ...] = ()
     """All that were given, oldest first."""
 

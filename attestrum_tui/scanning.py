@@ -25,60 +25,59 @@ class Scan(Widget):
         """Published when more is known."""
         self.failures: dict[Stage, str] = {}
         self.has_begun = self.has_ended = False
-        self._background: BackgroundScan | None = None
+        self._background = BackgroundScan(self.audit, in_processes=self.launch.scans_in_processes)
+        self._stages: list[Stage] | None = None
         self._is_asked_for = False
 
     def on_mount(self) -> None:
-        plan = partial(BackgroundScan, self.audit)
-        jobs.start(self, "scan", lambda _: plan(), self._planned, lambda _: self._end())
+        background = self._background
+        jobs.start(self, "scan", lambda _: background.stages, self._planned, lambda _: self._end())
 
     def on_unmount(self) -> None:
-        if self._background:
-            self._background.close()
+        self._background.close()
 
     def begin(self) -> None:
         self._is_asked_for = True
-        if self._background and not self.has_begun:
+        if self._stages is not None and not self.has_begun:
             self.has_begun = True
-            self._run(self._background, 0)
+            self.call_later(self._run, self._stages, 0)
 
     def will_give(self, side: int, column: str) -> bool:
-        if self._background is None:
+        if self._stages is None:
             return not self.has_ended
         return any(
             side in stage.sides and column in stage.columns and stage not in self.failures
-            for stage in self._background.stages
+            for stage in self._stages
         )
 
-    def _planned(self, background: BackgroundScan) -> None:
-        self._background = background
-        is_small = background.reads_at_most(self.launch.scans_unasked)
-        if self._is_asked_for or is_small or not background.stages:
+    def _planned(self, stages: list[Stage]) -> None:
+        self._stages = stages
+        is_small = self._background.reads_at_most(self.launch.scans_unasked)
+        if self._is_asked_for or is_small or not stages:
             self.begin()
         else:
-            self._report(["5 reads the texts"])
+            self._report(["texts not scanned: 5 starts it", "not scanned"])
 
-    def _run(self, background: BackgroundScan, number: int) -> None:
-        if number == len(background.stages):
-            background.close()
+    def _run(self, stages: list[Stage], number: int) -> None:
+        if number == len(stages):
             self._end()
             return
-        stage = background.stages[number]
+        stage = stages[number]
 
         def go_on(error: AttestrumError | None) -> None:
             if error:
                 self.failures[stage] = worded(error)
             self.advanced.publish(None)
-            self.call_later(self._run, background, number + 1)  # Once this job is over.
+            self.call_later(self._run, stages, number + 1)  # Once this job is over.
 
-        watch = partial(self._watch, stage, f"scan {number + 1}/{len(background.stages)}")
+        watch = partial(self._watch, stage, f"scan {number + 1}/{len(stages)}")
         watch(None)
-        jobs.start(self, "scan", partial(background.run, stage), go_on, go_on, watch=watch)
+        jobs.start(self, "scan", partial(self._background.run, stage), go_on, go_on, watch=watch)
 
     def _watch(self, stage: Stage, step: str, status: Status | None) -> None:
         versions = " → ".join(self.launch.labels[side] for side in stage.sides)
         wordings = [f"{step} · {stage.title} in {versions}", f"{step} · {stage.title}", step]
-        if status is None:
+        if status is None or status.total <= 1:
             self._report(wordings)
             return
         done = f"{status.stage.lower()} {100 * status.done // max(1, status.total)}%"

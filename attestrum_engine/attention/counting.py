@@ -9,10 +9,9 @@ import polars as pl
 from attestrum_engine.attention.result import Origin
 from attestrum_engine.attention.topics import Topic
 from attestrum_engine.base.progress import Progress
-from attestrum_engine.composing.vocabulary import abridged
 from attestrum_engine.filters.condition import Condition
 from attestrum_engine.manifest.ids import Mask
-from attestrum_engine.query.findings.label_counts import LabelCounts
+from attestrum_engine.query.findings.label_counts import LabelCounts, shown_label
 from attestrum_engine.query.first_copies import FirstCopies
 from attestrum_engine.query.masking import masked
 from attestrum_engine.query.scope import Scope
@@ -79,5 +78,7 @@ def _counted(
     for label, counts in by_label.items():
         for flag, ranked in counts.ranked(located, 1).items():
             if ranked.first and (name := ranked.first[0][label]):
-                origins.setdefault(flag, Origin(label, abridged(name), ranked.first[0][flag]))
+                origins.setdefault(
+                    flag, Origin(label, str(shown_label(name)), ranked.first[0][flag])
+                )
     return [Count(documents[flag], rows[flag], origins.get(flag)) for flag in tests]

@@ -10,13 +10,12 @@ from attestrum_engine.attention.counting import CHUNK_ROWS, ORIGINS, documents_o
 from attestrum_engine.attention.result import Detail, Details
 from attestrum_engine.base.errors import AttestrumError
 from attestrum_engine.base.progress import Progress, Status, unwatched
-from attestrum_engine.composing.vocabulary import abridged
 from attestrum_engine.content.personal.masking import masked as without_values
 from attestrum_engine.filters.condition import Condition, has_value
 from attestrum_engine.filters.terms import has_probe
 from attestrum_engine.manifest.ids import Indices
 from attestrum_engine.query.audit import Audit
-from attestrum_engine.query.findings.label_counts import LabelCounts
+from attestrum_engine.query.findings.label_counts import LabelCounts, shown_label
 from attestrum_engine.query.masking import masked
 from attestrum_engine.query.reading.excerpt import shown_text
 from attestrum_engine.query.scope import Scope, Step
@@ -121,5 +120,5 @@ def _origins(table: Table, wanted: Indices, where: Condition, progress: Progress
         some = chunk.with_columns(number=numbers).filter(pl.Series(np.isin(numbers, wanted)))
         some = masked(some.filter(pl.col("number").is_first_distinct()))
         for number, origin in some.select("number", pl.coalesce(ORIGINS)).iter_rows():
-            found.setdefault(number, abridged(origin or ""))
+            found.setdefault(number, shown_label(origin) or "")
     return [found[number] for number in wanted.tolist()]

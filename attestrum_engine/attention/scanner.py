@@ -1,4 +1,4 @@
-"""The process that `background.py` starts. It works out the columns that it is asked for."""
+"""The process that `process.py` starts. It works out the columns that it is asked for."""
 
 import os
 import pickle
@@ -15,7 +15,7 @@ from attestrum_engine.base.errors import AttestrumError, InputError, cause
 from attestrum_engine.base.index import DRAFT_TAG, discard_drafts
 from attestrum_engine.base.progress import Status
 from attestrum_engine.manifest.reader import Manifest
-from attestrum_engine.query.content_columns import ContentColumns
+from attestrum_engine.query.content_columns import ContentColumns, SideColumn
 
 NICENESS = 5
 STATUS_SECONDS = 0.1
@@ -23,10 +23,12 @@ STATUS_SECONDS = 0.1
 
 class _Pipes:
     def __init__(self) -> None:
-        self._out, self._lock, self._last_status = os.fdopen(os.dup(1), "wb"), threading.Lock(), 0.0
+        self._out, self._lock = os.fdopen(os.dup(1), "wb"), threading.Lock()
         os.dup2(2, 1)  # What a library prints must not pass for an answer.
         self.requests = SimpleQueue[Any]()
-        threading.Thread(target=self._listen, daemon=True).start()
+        self.status: Status | None = None
+        for task in self._listen, self._report:
+            threading.Thread(target=task, daemon=True).start()
 
     def send(self, message: object) -> None:
         with self._lock:
@@ -34,32 +36,33 @@ class _Pipes:
             self._out.flush()
 
     def progress(self, status: Status) -> None:
-        if time.monotonic() > self._last_status + STATUS_SECONDS:
-            self._last_status = time.monotonic()
-            self.send(status)
+        self.status = status
+
+    def _report(self) -> None:
+        """Also while nothing moves, since the parent looks for a cancellation at each status."""
+        while True:
+            time.sleep(STATUS_SECONDS)
+            if status := self.status:
+                self.send(status)
 
     def _listen(self) -> None:
         """The pipe closes when the parent ends, however it does."""
         with suppress(EOFError, pickle.UnpicklingError):
             while True:
                 self.requests.put(pickle.load(sys.stdin.buffer))
-        _leave()
+        discard_drafts()
+        os._exit(0)
 
 
-def _leave() -> None:
-    discard_drafts()
-    os._exit(0)
-
-
-def _answer(content: ContentColumns, columns: Sequence[tuple[int, str]], pipes: _Pipes) -> None:
-    """First the columns that each analysis gave, and then what each found."""
+def _answer(content: ContentColumns, columns: Sequence[SideColumn], pipes: _Pipes) -> None:
+    """First the side of each analysis, and then what each found."""
+    pipes.status = Status("Starting", 0, 1)
     for side in sorted({side for side, _ in columns}):
         content.prepare(side, [name for own, name in columns if own == side], pipes.progress)
-    groups: dict[Any, list[tuple[int, str]]] = {}
-    for column in columns:
-        groups.setdefault(content.found(*column), []).append(column)
-    pipes.send(list(groups.values()))
-    for found in groups:
+    pipes.status = None
+    sides = {content.found(side, name): side for side, name in columns}
+    pipes.send(list(sides.values()))
+    for found in sides:
         for piece in found.dump():
             pipes.send(piece)
 
@@ -88,6 +91,7 @@ def main() -> None:
         pipes.send(error)
     except Exception as error:  # Nobody would see a traceback.
         pipes.send(AttestrumError(f"The scan failed: {type(error).__name__}: {cause(error)}."))
+    pipes.status = None
     threading.Event().wait()  # The parent ends this process when it has read why.
 
 

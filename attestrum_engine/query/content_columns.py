@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from attestrum_engine.content.overlap.holding import HeldProbe
     from attestrum_engine.content.reader import Reader
 
+SideColumn = tuple[int, str]
+
 _OF_EDITS = frozenset(column.name for column in OF_EDITS)
 
 Listener = Callable[[Indices, pa.Array], None]
@@ -50,6 +52,8 @@ class ContentColumns:
         self._listed: dict[tuple[int, str], Coverage] = {}
         self._claims = _Claims()
         self._listeners: list[tuple[int, Mapping[str, Listener]]] = []
+        self.elsewhere: Callable[[int, list[str], Progress], None] | None = None
+        """It may `take_in` some columns of a side before they are worked out here."""
 
     def reader(self, side: int, progress: Progress) -> "Reader":
         from attestrum_engine.content.reader import Reader
@@ -72,8 +76,9 @@ class ContentColumns:
         """Work out those of the columns that are not yet known, in one pass."""
         self.settings.require_for(names)
         unknown = [name for name in names if not self.is_prepared(side, name)]
-        with self._claims.held({(name, side) for name in unknown}, progress):
-            pass  # Some may be on their way through `take_in`.
+        declared = [name for name in unknown if name != CONTENT and not is_term(name)]
+        if declared and self.elsewhere:
+            self.elsewhere(side, declared, progress)
         for name in names:
             if (probe := probe_of(name)) is not None and not self.is_prepared(side, name):
                 self._found[side, name] = self.holders(side, progress).as_column(name, probe)
@@ -109,13 +114,14 @@ class ContentColumns:
 
     def take_in(
         self,
-        columns: Collection[tuple[int, str]],
-        fetch: "Callable[[], Mapping[tuple[int, str], Found]]",
+        columns: Collection[SideColumn],
+        fetch: "Callable[[list[SideColumn]], Mapping[SideColumn, Found]]",
         progress: Progress,
     ) -> None:
-        """Sides and columns that are worked out elsewhere. Whoever asks for one meanwhile waits."""
+        """Those that are not yet known, from wherever `fetch` works them out."""
         with self._claims.held({(name, side) for side, name in columns}, progress):
-            self._found.update(fetch())
+            if lacking := [column for column in columns if column not in self._found]:
+                self._found.update(fetch(lacking))
 
     def is_prepared(self, side: int, name: str) -> bool:
         return (side, name) in self._found

@@ -1,6 +1,7 @@
 """The four lines above every tab: what is open and how far to trust it, the tabs, and the scope."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 from textual.app import ComposeResult
@@ -80,23 +81,37 @@ class Masthead(Vertical):
         view, is_comparison = self.place.view, self.session.launch.is_comparison
         # Until the count ends, the rows on screen are all those of the newest file.
         scope = view.scope if self.session.is_loaded else Scope()
-        tabs = [
-            _tab(number, name, is_current=name == self.place.tab)
-            for number, name in enumerate(TABS, 1)
-            if is_comparison or name != "changes"
-        ]
+        names = [name for name in TABS if is_comparison or name != "changes"]
         if self.session.launch.has_history:
-            tabs.append(_tab(6, "history", is_current=self.place.tab == "history"))
-        self.parts["tabs"].styles.width = sum(tab.cell_length for tab in tabs)
-        self.parts["tabs"].update(Content("").join(tabs), layout=False)
-        weight = "bytes" if view.measure == "bytes" else "docs"
-        counted = link(safe(COUNTED[scope.counted], "$text-accent"), "count")
-        measure = link(safe(f"by {weight}", "$text-accent"), "measure")
-        self.parts["counting"].update(counted + safe(" · ", "$text-muted") + measure, layout=False)
+            names.append("history")
+        self._show_tabs(names, scope, "bytes" if view.measure == "bytes" else "docs")
         self._crumbs = [_top(scope, is_comparison), *(step.title for step in scope.steps)]
-        self.on_resize()
+        self._show_crumbs()
 
     def on_resize(self) -> None:
+        self.watch_place()
+
+    def _show_tabs(self, names: Sequence[str], scope: Scope, weight: str) -> None:
+        """Where room is short, the tabs close up, and then what is counted is said in fewer words."""
+        width, rows = self.size.width or self.app.size.width, scope.counted
+        wordings = [
+            (COUNTED[rows], f"by {weight}"),
+            (f"{rows} rows", f"by {weight}"),
+            (rows, weight),
+        ]
+        for (counted, measure), gap in product(wordings, (" ", "")):
+            tabs = _tabs(names, self.place.tab, gap)
+            if tabs.cell_length + len(f"{counted} · {measure} ") < width + len(gap):
+                break
+        self.parts["tabs"].styles.width = tabs.cell_length
+        self.parts["tabs"].update(tabs, layout=False)
+        keys = (
+            link(safe(counted, "$text-accent"), "count"),
+            link(safe(measure, "$text-accent"), "measure"),
+        )
+        self.parts["counting"].update(safe(" · ", "$text-muted").join(keys), layout=False)
+
+    def _show_crumbs(self) -> None:
         """The last steps matter most, so the first are cut short, and then left out."""
         room, crumbs = (self.size.width or self.app.size.width) - 4, list[Content]()
         for depth, title in reversed(list(enumerate(self._crumbs))):
@@ -118,7 +133,7 @@ class Masthead(Vertical):
     def show_scan(self, wordings: Sequence[str]) -> None:
         """The first that fits beside the scope."""
         self._scan = wordings
-        self.on_resize()
+        self._show_crumbs()
 
     def watch_totals(self, totals: Totals | str) -> None:
         line = safe(totals, "$text-muted") if isinstance(totals, str) else _size(*totals)
@@ -133,9 +148,13 @@ class Masthead(Vertical):
             line.update(Content.assemble(f"{status.stage} ", filled, f" {done}"), layout=False)
 
 
-def _tab(number: int, name: str, *, is_current: bool) -> Content:
-    style = "bold reverse $text-primary" if is_current else "$text-muted"
-    return link(safe(f" {number} {name.title()} ", style), f"tab('{name}')")
+def _tabs(names: Sequence[str], current: str, gap: str) -> Content:
+    tabs = []
+    for name in names:
+        style = "bold reverse $text-primary" if name == current else "$text-muted"
+        number = [*TABS, "history"].index(name) + 1
+        tabs.append(link(safe(f"{gap}{number} {name.title()}{gap}", style), f"tab('{name}')"))
+    return Content("").join(tabs) if gap else Content(" ").join([Content(""), *tabs])
 
 
 def _size(part: Weight, whole: Weight) -> Content:

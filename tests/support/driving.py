@@ -79,7 +79,8 @@ class Driver:
 
 @asynccontextmanager
 async def opened(*manifests, size=(80, 24), wait=True, toasts=False, **options):
-    options.setdefault("scans_unasked", 0)  # A scan takes seconds, so tests ask for it.
+    # A scan and a process each take seconds, so tests ask for them.
+    options = {"scans_unasked": 0, "scans_in_processes": False} | options
     async with AttestrumApp(Launch(**options).of_versions(manifests)).run_test(
         size=size, notifications=toasts
     ) as pilot:

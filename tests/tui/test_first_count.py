@@ -45,7 +45,7 @@ async def test_the_view_is_as_the_keys_asked(held, step):
         assert "New version" in user.text
         await user.go_on()
         excluded = [row for row in manifests.read("v1") if not row["included"]]
-        for words in "excluded rows only · by bytes", "Old version", f" {len(excluded)} of ":
+        for words in "excluded rows · by bytes", "Old version", f" {len(excluded)} of ":
             assert words in user.text
         assert "Licence" in user.text
 

@@ -7,7 +7,6 @@ import polars as pl
 
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.composing.vocabulary import abridged
-from attestrum_engine.content.personal.masking import masked as without_values
 from attestrum_engine.content.personal.masking import masked_url
 from attestrum_engine.filters.condition import Condition
 from attestrum_engine.filters.parsing import parse_filter
@@ -16,7 +15,7 @@ from attestrum_engine.manifest.arrays import release_unused_memory
 from attestrum_engine.query.analysis_runs import runs_behind
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.findings.kinds import NEAR_COPIES, OF_OVERLAP, REDUNDANT, USUAL, Kind
-from attestrum_engine.query.findings.label_counts import LabelCounts, Ranked
+from attestrum_engine.query.findings.label_counts import LabelCounts, Ranked, shown_label
 from attestrum_engine.query.findings.result import (
     Edits,
     Example,
@@ -173,13 +172,8 @@ def _split(ranked: Ranked, keys: Sequence[str], part: str, whole: str | int) -> 
     def rate(sums: Mapping[str, int]) -> Rate:
         return Rate(sums[part], sums[whole] if isinstance(whole, str) else whole)
 
-    first = [(tuple(_shown(one[key]) for key in keys), rate(one)) for one in ranked.first]
+    first = [(tuple(shown_label(one[key]) for key in keys), rate(one)) for one in ranked.first]
     return Split(first, ranked.other_labels, rate(ranked.rest))
-
-
-def _shown(label: str | None) -> str | None:
-    """A label may be a found value too, as where a dataset is named for whoever uploaded it."""
-    return label and abridged(without_values(label).text)
 
 
 def _commonest(counts: LabelCounts, keys: Sequence[str], out_of: int | None) -> Split:

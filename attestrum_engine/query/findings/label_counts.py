@@ -8,9 +8,19 @@ import polars as pl
 
 from attestrum_engine.base.index import frame_bytes, frame_from
 from attestrum_engine.base.spool import Spool
+from attestrum_engine.composing.vocabulary import abridged
 
 HELD_LABELS = 1 << 17
 PARTITIONS = 64
+
+
+def shown_label(label: str | None) -> str | None:
+    """A label may be a found value too, as where a dataset is named for whoever uploaded it."""
+    from attestrum_engine.content.personal.masking import (
+        masked as without_values,  # It is slow to load.
+    )
+
+    return label and abridged(without_values(label).text)
 
 
 class Ranked(NamedTuple):
