@@ -1,5 +1,6 @@
 """History: the scope in every version, how its shares moved, and the way to any other pair."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate
@@ -22,6 +23,7 @@ from attestrum_engine.query import (
     Version,
     carried,
     is_about_changes,
+    last_find,
     presence,
 )
 from attestrum_tui import jobs
@@ -57,6 +59,13 @@ class HistoryPane(Vertical):
             key_display="←→",
             tooltip="Next panel",
             id="panel.next-chart",
+        ),
+        Binding(
+            "a",
+            "in_part",
+            "Partial",
+            tooltip="Also find parts of a long text",
+            id="partial.history",
         ),
     ]
 
@@ -151,7 +160,8 @@ class HistoryPane(Vertical):
         scope, versions = self._view.scope, self._timeline.versions
         is_question = bool(scope.steps) and not is_about_changes(scope, self._session.audit.columns)
         self._answer.display = is_question and not scope.sample  # Each version draws its own.
-        self._answer.update(safe(presence(versions) if versions else "Looking in every version…"))
+        self._answer.update(safe(_answer(scope, versions)))
+        self.refresh_bindings()
         steady = []
         for chart in self.charts:
             found = self._timeline.trends.get((chart.lens.name, self._view.measure), ())
@@ -237,6 +247,13 @@ class HistoryPane(Vertical):
         self._grid.styles.grid_size_columns = columns
         self._grid.styles.grid_rows = " ".join(map(str, heights)) or "1"
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return action != "in_part" or self._view.scope.in_part() is not None
+
+    def action_in_part(self) -> None:
+        if wider := self._view.scope.in_part():
+            self.post_message(Narrow(wider))
+
     def on_drilled(self, message: Drilled) -> None:
         self._current = self.table
         self.take_focus()
@@ -260,3 +277,14 @@ class HistoryPane(Vertical):
             self.post_message(Opened(Visit(launch, Place(replace(view, scope=scope), tab))))
 
         jobs.start(self, "choose", carry, go)
+
+
+def _answer(scope: Scope, versions: Sequence[Version]) -> str:
+    if not versions:
+        return "Looking in every version…"
+    sentences, find = [presence(versions)], last_find(scope)
+    if find and not find.in_text:
+        sentences.append(f"{find.searched[:1].upper()}{find.searched[1:]}.")
+    if scope.in_part() and not all(one.rows for one in versions):
+        sentences.append("Press a to find parts of it too.")
+    return " ".join(sentences)

@@ -12,12 +12,13 @@ import pytest
 
 import attestrum_engine as engine
 from attestrum_engine.base import CHANGES
+from attestrum_tui.demo.later import PARAGRAPH
 from attestrum_tui.widgets.trend_chart import sparkline
 from tests.support.driving import opened
 from tests.support.texts import seal_records
 
 ALL_FIVE = ("v1", "v2", "v3", "v4", "v5")
-PHRASE = "has_phrase(content, 'the mill is grinding again')"
+PHRASE = "the mill is grinding again"
 
 
 def figures(user):
@@ -111,6 +112,20 @@ async def test_the_exported_command_reads_the_same_content(story, attestrum):
         await user.press("e", "down")
         attestrum(*shlex.split(user.app.screen.command)[1:])
     assert len(Path("attestrum-rows.csv").read_text().splitlines()) == 1 + 20
+
+
+async def test_the_answer_says_what_was_searched(story):
+    async with opened(*ALL_FIVE) as user:
+        await user.press("6")
+        await ask(user, PARAGRAPH.replace("hard to sleep", "easy to oversleep"))
+        assert "Not found in v1 to v5." in user.text
+        await user.press("a")
+        assert "In the corpus since v3" in user.text
+    shutil.rmtree(".attestrum")
+    async with opened(*ALL_FIVE) as user:
+        await user.press("6")
+        await ask(user, PHRASE)
+        assert "Not found in v1 to v5. Only URLs and ids searched, since there is no" in user.text
 
 
 async def test_a_bad_older_version_is_named():

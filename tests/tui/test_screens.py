@@ -143,7 +143,7 @@ async def test_the_picker_opens_one_two_or_the_demo(picture):
         assert "v1 6849de29 → v2" in user.text
     async with opened() as user:
         await user.press("G", "enter")
-        assert "CC-BY-NC-4.0 → CC-BY-4.0" in user.text
+        assert "v4 4d7cb4c1 → v5" in user.text
 
 
 async def test_the_mouse_and_the_palette():
