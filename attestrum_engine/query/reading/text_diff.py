@@ -5,6 +5,7 @@ Found values are compared as they are and only then masked, so a mask hides no d
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import groupby, pairwise
 from os.path import commonprefix
 from typing import NamedTuple
@@ -70,14 +71,14 @@ class _Step(NamedTuple):
 def tokens(text: str, values: Sequence[FoundValue] = ()) -> list[Token]:
     """Each of the values is one token, which is shown as its mask."""
     found: list[Token] = []
-    done = 0
+    done, plain = 0, cache(lambda word, gap: Token(word, word, gap))  # Most words recur.
     for value in [*values, None]:
         end = value.start if value else len(text)
         for number, match in enumerate(_TOKEN.finditer(text, done, end)):
             if done and not number and not match[1]:
                 found[-1] = found[-1]._replace(gap=match[2])
             else:
-                found.append(Token(match[1], match[1], match[2]))
+                found.append(plain(*match.groups()))
         if value:
             found.append(Token(text[value.start : value.end], MASKS[value.kind], ""))
             done = value.end
@@ -137,13 +138,25 @@ def _pairs(
 def _steps(
     old: Sequence[Token], new: Sequence[Token], pairs: list[Pair], *, ignores_gaps: bool
 ) -> Iterator[_Step]:
-    i = k = 0
+    i = k = same = 0
     for j, m in [*pairs, (len(old), len(new))]:
+        is_respaced = j < len(old) and not ignores_gaps and old[j].gap != new[m].gap
+        if i < j or k < m or is_respaced or j == len(old):
+            yield from _unchanged(old[i - same : i], new[k - same : k])
+            same = 0
         if i < j or k < m:
             yield _Step(old[i:j], new[k:m], True)
-        if j < len(old):
-            yield _Step((old[j],), (new[m],), not ignores_gaps and old[j].gap != new[m].gap)
+        if is_respaced:
+            yield _Step((old[j],), (new[m],), True)
+        same += not is_respaced
         i, k = j + 1, m + 1
+
+
+def _unchanged(old: Sequence[Token], new: Sequence[Token]) -> Iterator[_Step]:
+    """A step for each word that may be shown with a change, and one for all those between."""
+    near, count = LONGEST_LEAD + 1, len(old)
+    cuts = sorted({*range(min(near, count) + 1), *range(max(0, count - near), count + 1)})
+    return (_Step(old[start:end], new[start:end], False) for start, end in pairwise(cuts))
 
 
 def _without_formatting(steps: list[_Step], fold: Fold) -> list[_Step]:
