@@ -46,8 +46,10 @@ def labels_line(document: "Document") -> Content:
 
 def found_line(known: "Known", document: "Document", columns: Columns, width: int) -> Content:
     if not known.values:
-        return safe("Not scanned yet: what is found in it will show here.", _MUTED)
+        return safe("Its text has not been scanned yet.", _MUTED)
     parts = [safe(*fact) for fact in _facts(known, document.fields, columns)]
+    if ValueKind.SECRET not in known.values and not known.unread:
+        parts.append(safe("not yet scanned for personal data", _MUTED))
     parts += [safe(f"not scanned: {why}", _WARNING) for why in sorted(set(known.unread.values()))]
     return Content("\n").join(packed(parts, " · ", width))
 

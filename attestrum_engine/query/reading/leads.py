@@ -59,7 +59,7 @@ def known_about(selection: Selection, position: int, progress: Progress) -> Know
     states = {name: table.content.found(table.side, name).states[number] for name in names}
     columns = [*names, *(_CONTRADICTED[name] for name in names if name in _CONTRADICTED)]
     unread = {
-        name: Unread(state).reason
+        name: Unread(state).reason.removeprefix("with ")
         for name, state in states.items()
         if state not in (READ, Unread.NOT_ASKED)
     }
