@@ -102,6 +102,12 @@ class PagedText(TextRows):
         return Place(min(self._held) + at, (self.cursor - self._tops[at] + 0.5) / rows)
 
     @property
+    def _heading_for(self) -> Place:
+        """A cursor that is on the current hit stays with it, however the rows change."""
+        is_on_hit = self.hit and self._row_of(self.hit) == self.cursor
+        return self._aim or (self.hit if is_on_hit else None) or self.place
+
+    @property
     def share_read(self) -> float:
         """Of the document, down to the cursor."""
         if self.look is None or not self._held:
@@ -144,9 +150,7 @@ class PagedText(TextRows):
         """To the next hit or the one before, round the ends. `is_first` takes one under the cursor."""
         if self.look is None or (hits := self.look.hits) is None:
             return
-        look, start, row = self.look, self._aim or self.place, self.cursor
-        if start.hit is None and self.hit and self._row_of(self.hit) == row and not self._aim:
-            start = self.hit
+        look, start = self.look, self._heading_for
         held = self._held.get(start.page) if look == self._held_look else None
 
         def find(progress: Progress) -> Place | None:
@@ -210,7 +214,7 @@ class PagedText(TextRows):
         jobs.start(self, "pages", lay_out, lambda pages: self._take(look, pages), self._fail)
 
     def _take(self, look: Look, pages: dict[int, Page]) -> None:
-        aim, place = self._aim, self._aim or self.place
+        aim, place = self._aim, self._heading_for
         above = self.cursor - self.scroll_offset.y
         if aim:  # What is in sight already does not move.
             row = self._row_of(aim) if look == self._held_look else None

@@ -70,6 +70,8 @@ class TextView(TextRows):
 
     def _show(self, rows: Rows, stops: list[int]) -> None:
         cursor = self.cursor * len(rows) // self.count if self.count else next(iter(stops), 0)
+        if self.cursor in self._stops and len(stops) == len(self._stops):
+            cursor = stops[self._stops.index(self.cursor)]
         self._stops = stops
         self.show_rows(rows, cursor, self.size.height // 3)
 
