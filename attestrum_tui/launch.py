@@ -23,6 +23,7 @@ class Launch:
     scans_unasked: int = 300_000_000
     """Up to this many bytes. A larger corpus is read once the Findings tab is opened."""
     scans_in_processes: bool = True
+    review: str | None = None
     versions: tuple[str, ...] = ()
     """All that were given, oldest first."""
 

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Self
 
 import attestrum_engine as engine
-from attestrum_engine import gating, query
+from attestrum_engine import claims, gating, query
 from attestrum_engine.base import (
     BUNDLE_FILE,
     NO_INDEX,
+    REVIEW_FILE,
     AttestrumError,
     Index,
     Progress,
@@ -37,6 +38,7 @@ class Session:
     launch: Launch = field(default_factory=Launch)
     manifests: Sequence[Manifest] = ()
     rules: "Sequence[gating.Rule]" = ()
+    review: claims.Review = field(default_factory=claims.Review)
     root_fault: str | None = None
     gate: "gating.Gate | None" = None
     verdicts: Mapping[str, Verdict] = field(default_factory=dict)
@@ -44,20 +46,26 @@ class Session:
 
     @classmethod
     def open(cls, launch: Launch, opened: Mapping[str, Manifest], progress: Progress) -> Self:
-        """This reads only the footers and the policy. `load` makes the first pass."""
+        """This reads only the footers, the policy and the review. `load` makes the first pass."""
         manifests = [open_manifest(opened.get(one, one), progress) for one in launch.manifests]
         for other in launch.versions:  # A slip in one is reported now, but no download is awaited.
             if not (is_url(other) or other in opened or other in launch.manifests):
                 open_manifest(other)
+        review = claims.Review(launch.review or REVIEW_FILE)
+        _ = review.marks  # A file that is not a review is refused now.
         if launch.policy is None:
-            return cls(launch, manifests)
+            return cls(launch, manifests, review=review)
         rules = gating.read_policy(launch.policy, columns_of(manifests))
         launch.settings.require_for({name for rule in rules for name in rule.columns})
-        return cls(launch, manifests, rules)
+        return cls(launch, manifests, rules, review)
 
     def load(self, progress: Progress) -> Self:
         audit = Audit(
-            *self.manifests, progress=progress, index=self._index, settings=self.launch.settings
+            *self.manifests,
+            progress=progress,
+            marks=lambda: self.review.marks,
+            index=self._index,
+            settings=self.launch.settings,
         )
         try:
             audit.require_roots()

@@ -24,6 +24,7 @@ from .names import COMPARED_LABELS as COMPARED_LABELS
 from .names import FORMS as FORMS
 from .names import MAIN_LABELS as MAIN_LABELS
 from .names import MANIFEST_FILE as MANIFEST_FILE
+from .names import MARKS as MARKS
 from .names import REVIEW_FILE as REVIEW_FILE
 from .names import SOURCE_TYPES as SOURCE_TYPES
 from .names import STORE_FOLDER as STORE_FOLDER

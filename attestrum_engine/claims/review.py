@@ -12,6 +12,7 @@ from attestrum_engine.base.names import REVIEW_FILE
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.marks import HEADER, Mark, RecordedSample, ReviewFile, checked
 from attestrum_engine.query.scope import Scope
+from attestrum_engine.query.selection import Selection
 
 
 class Review(ReviewFile):
@@ -75,3 +76,22 @@ def recorded_sample(audit: Audit, scope: Scope) -> RecordedSample | None:
     if scope.old:
         return RecordedSample(*drawn, roots[0], new_root=roots[1])
     return RecordedSample(*drawn, roots[1], old_root=roots[0])
+
+
+def scope_of(audit: Audit, recorded: RecordedSample) -> Scope:
+    """The same draw, from whichever versions the audit has."""
+    old = audit.is_comparison and recorded.new_root is not None
+    size, seed, by = recorded.sample, recorded.seed, recorded.by
+    return audit.scope(recorded.where or None, old=old, new=not old, sample=size, seed=seed, by=by)
+
+
+def next_position(selection: Selection, position: int) -> int | None:
+    """That of the next row that is not a copy of this one, if there is any."""
+    following, table = position + 1, selection.table
+    if table.copies:
+        row = selection.numbers(position, following)
+        first, copies = table.take(row, ["document", "copies"]).row(0)
+        later = selection.numbers(following, position + copies)
+        is_copy = (later >= first) & (later < first + copies)
+        following += len(later) if is_copy.all() else int(is_copy.argmin())
+    return following if following < len(selection) else None

@@ -147,7 +147,6 @@ OF_REVIEW = [
         unknown="unmarked",
         known="marked",
         buckets=BY_VALUE,
-        cell=Cell(7, place=5, rank=2),
     ),
     Column("note", TEXT, "Note", Source.REVIEW, unknown="none"),
 ]

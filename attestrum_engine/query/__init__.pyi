@@ -18,6 +18,7 @@ from .history.walk import History as History
 from .hits import Hits as Hits
 from .hits import Sought as Sought
 from .hits import sought_in as sought_in
+from .marks import NO_MARKS as NO_MARKS
 from .marks import Mark as Mark
 from .marks import Marks as Marks
 from .marks import read_marks as read_marks

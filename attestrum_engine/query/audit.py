@@ -226,6 +226,11 @@ class Audit:
             raise UsageError(
                 f"{lens} has too many long labels to split by. A filter can read them."
             )
+        if lens == "mark" and not self.table(scope).marks().by_id:  # This spares a pass over ids.
+            total = pl.DataFrame([self.total(scope, progress)._asdict()]).filter(
+                pl.col("documents") > 0
+            )
+            return Breakdown(chosen, total.select(pl.lit(None, pl.String).alias("key"), pl.all()))
         where, name = scope.seen_through(chosen).conditions, (lens, chosen.depth)
         return Breakdown(chosen, self.grouper(scope).grouped([chosen.key], where, progress, name))
 

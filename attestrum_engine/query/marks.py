@@ -60,7 +60,7 @@ class Marks:
 
     @cached_property
     def frame(self) -> pl.DataFrame:
-        """`id` as bytes, `mark` and `note`."""
+        """`id` as bytes and in order, `mark` and `note`."""
         marks = self.by_id.values()
         columns = {
             "id": list(self.by_id),
@@ -68,7 +68,7 @@ class Marks:
             "note": [one.note for one in marks],
         }
         frame = pl.DataFrame(columns, dict.fromkeys(columns, pl.String))
-        return frame.with_columns(pl.col("id").str.decode("hex"))
+        return frame.with_columns(pl.col("id").str.decode("hex")).sort("id")
 
     def warnings(self, path: PathLike) -> list[str]:
         return [
@@ -78,12 +78,20 @@ class Marks:
 
     def values(self, column: str) -> pl.Expr:
         """From the ids as a manifest stores them."""
-        return (
-            pl.col("document_id")
-            .replace_strict(
-                self.frame["id"], self.frame[column], default=None, return_dtype=pl.String
+        known = self.frame
+
+        def look_up(ids: pl.Series) -> pl.Series:
+            # A batch of a manifest spans few ids, so it need not meet every mark.
+            start, stop = known["id"].search_sorted(
+                pl.Series([ids.min(), ids.max()], dtype=pl.Binary)
             )
-            .alias(column)
+            near = known[start : stop + 1]
+            return ids.replace_strict(
+                near["id"], near[column], default=None, return_dtype=pl.String
+            )
+
+        return (
+            pl.col("document_id").map_batches(look_up, pl.String, is_elementwise=True).alias(column)
         )
 
 
@@ -113,6 +121,14 @@ class ReviewFile:
                     self._marks = _with_lines(NO_MARKS, data, 0, self.path)
                 self._identity, self._data = identity, data
             return self._marks
+
+    @property
+    def stamp(self) -> object:
+        """Differs once the file has changed. This reads none of it."""
+        try:
+            return identity_of(self.path)
+        except OSError:
+            return None
 
     def _identity_now(self) -> Identity | None:
         with reading(self.path):

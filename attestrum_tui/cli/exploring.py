@@ -29,6 +29,7 @@ RULE_BROKEN = 9
     options.policy,
     options.label,
     options.timestamp,
+    options.review,
     options.store,
     options.against,
     options.signer,
@@ -107,6 +108,8 @@ def _without_screen(launch: Launch, folder: str | None) -> int:
         raise UsageError(
             "Signatures are checked in the app, or by `attestrum verify`. Run that first."
         )
+    if launch.review is not None:
+        warn("attestrum: reports never depend on marks, so --review is not used.")
     if launch.timestamp is not None and len(launch.manifests) == 1:
         warn("attestrum: the report of one manifest has no timestamp, so --timestamp is not used.")
     written = []

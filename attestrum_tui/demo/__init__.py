@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import attestrum_engine as engine
+from attestrum_engine.base import REVIEW_FILE
 from attestrum_tui.demo import early, later
 from attestrum_tui.launch import Launch
 
@@ -80,4 +81,5 @@ def demo_launch(folder: Path, launch: Launch) -> Launch:
     """All that it makes, and all that the app then keeps, stays in the folder."""
     benchmark = _write_lines(folder / BENCHMARK_FILE, later.BENCHMARK)
     launch = replace(launch, store=None, against=(str(benchmark),), cache=False)
+    launch = replace(launch, review=str(folder / REVIEW_FILE))
     return launch.of_versions(seal_demo(folder))

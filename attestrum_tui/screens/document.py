@@ -20,6 +20,7 @@ from attestrum_tui import jobs
 from attestrum_tui.display import safe
 from attestrum_tui.screens.compare import CompareScreen
 from attestrum_tui.screens.dead_ends import dead_end
+from attestrum_tui.screens.marking import ask_for_mark
 from attestrum_tui.screens.probe import ProbeScreen
 from attestrum_tui.session import Session
 from attestrum_tui.widgets.facts import found_line, labels_line
@@ -28,6 +29,7 @@ from attestrum_tui.widgets.heading import Heading
 from attestrum_tui.widgets.key_bar import KeyBar
 from attestrum_tui.widgets.line_input import LineInput
 from attestrum_tui.widgets.notice import Notice
+from attestrum_tui.widgets.review_line import ReviewLine, mark_words
 from attestrum_tui.widgets.text_reader import TextReader
 from attestrum_tui.wording import worded
 
@@ -46,6 +48,7 @@ class DocumentScreen(Screen[int | Scope]):
         Binding("escape", "close", "Back", id="leave.document"),
         Binding("n", "step(1)", "Next", key_display="n/p", id="step.next"),
         Binding("p", "step(-1)", "Previous", show=False, id="step.previous"),
+        Binding("m", "mark", "Mark", tooltip="Mark it, and go to the next", id="mark"),
         Binding("slash", "find", "Find", tooltip="Find words in it", priority=True, id="words"),
         Binding(
             "right_square_bracket",
@@ -83,6 +86,7 @@ class DocumentScreen(Screen[int | Scope]):
         )
         self.fields, self.text = Fields(id="fields"), TextReader("content")
         self.find_box = LineInput(placeholder="Words to find in this document")
+        self.review_line, self.mark = ReviewLine(session), Static(id="marked")
         self._known_columns: list[str] = []
         self._offered: list[bool | None] = []
 
@@ -90,10 +94,11 @@ class DocumentScreen(Screen[int | Scope]):
         self.find_box.display = False
         yield from (self.heading, Horizontal(self.url, self.labels, id="source"), self.facts)
         yield Container(self.text, self.fields, id="document")
-        yield from (self.notice, self.find_box, KeyBar())
+        yield from (self.mark, self.review_line, self.notice, self.find_box, KeyBar())
 
     def on_mount(self) -> None:
         self.fields.border_title = "Labels"
+        self.review_line.show(self.scope)
         self.watch_position(self.position)
         jobs.start(self, "sought", lambda _: query.sought_in(self.scope), self._mark)
         self.set_interval(LOOK_AGAIN_SECONDS, self._look_again)
@@ -141,6 +146,7 @@ class DocumentScreen(Screen[int | Scope]):
 
     def watch_document(self, document: Document | None) -> None:
         self.fields.show(document)
+        self.on_review_line_changed()
         heading = safe(f"Document {self.position + 1:,} of {len(self.selection):,}", "bold")
         if document and (copies := document.derived.get("copies", 0)) > 1:
             heading += safe(f" · {copies:,} copies")
@@ -191,6 +197,18 @@ class DocumentScreen(Screen[int | Scope]):
 
     def on_resize(self) -> None:
         self.watch_known(self.known)
+
+    def on_review_line_changed(self) -> None:
+        mark = self.document and self.review_line.marks.by_id.get(self.document.id)
+        self.mark.display = bool(mark)
+        self.mark.update(mark_words(mark) if mark else "", layout=bool(mark))
+
+    async def action_mark(self) -> None:
+        def move_to(position: int) -> None:
+            self.position = position
+
+        row = self.document.fields if self.document else None
+        await ask_for_mark(self.review_line, self.selection, self.position, row, move_to)
 
     def action_find(self) -> None:
         self.find_box.display = True

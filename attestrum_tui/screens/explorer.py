@@ -25,6 +25,7 @@ from attestrum_tui.widgets.document_table import DocumentTable
 from attestrum_tui.widgets.key_bar import KeyBar
 from attestrum_tui.widgets.masthead import COUNTED, Masthead, Totals
 from attestrum_tui.widgets.panel import Narrow, Place, View
+from attestrum_tui.widgets.review_line import ReviewLine
 from attestrum_tui.widgets.search_bar import SearchBar
 from attestrum_tui.wording import worded
 
@@ -66,6 +67,7 @@ class Explorer(Screen[None]):
             priority=True,
             id="find",
         ),
+        Binding("r", "sample", "Sample", tooltip="Draw a random sample of the scope", id="sample"),
         Binding("b", "measure", "Bytes", tooltip="Weigh by bytes or by documents", id="measure"),
         Binding("x", "count", "Count included, all or excluded rows", show=False, id="count"),
         Binding("v", "version", "Look at the other version", show=False, id="version"),
@@ -96,6 +98,7 @@ class Explorer(Screen[None]):
         start = Place(view, "changes" if launch.is_comparison else "overview")
         self.set_reactive(Explorer.place, visit.place or start)
         self.search_bar: SearchBar | None = None
+        self.review_line = ReviewLine(self._latest_session, warns=True)
         self.counted: asyncio.Future[Audit] = asyncio.get_running_loop().create_future()
         self.panes: dict[str, Pane] = {}
         self._history = list(visit.earlier)
@@ -123,7 +126,7 @@ class Explorer(Screen[None]):
 
     def compose(self) -> ComposeResult:
         yield self.masthead.data_bind(Explorer.session, Explorer.place)
-        yield from (self.body, KeyBar())
+        yield from (self.review_line, self.body, KeyBar())
 
     def on_mount(self) -> None:
         self.masthead.totals = "Opening…"
@@ -203,6 +206,8 @@ class Explorer(Screen[None]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if not self.launch.is_comparison and (action == "version" or parameters == ("changes",)):
             return False
+        if action == "sample":
+            return self.is_ready
         if parameters == ("history",):
             return self.launch.has_history
         return not (action == "search" and self._is_typing)  # A slash is then part of the text.
@@ -226,6 +231,14 @@ class Explorer(Screen[None]):
             if place.view.scope != before.view.scope:
                 self._count_scope()
 
+    def on_review_line_changed(self, message: ReviewLine.Changed) -> None:
+        self.place = Place(replace(self.view, marks=message.marks), self.tab)
+        if self.is_ready and self.session.audit.columns.need_marks(self.view.scope.where.columns):
+            self._count_scope()
+
+    def on_screen_resume(self) -> None:
+        self.review_line.look_again()
+
     def _count_scope(self) -> None:
         audit, scope = self.session.audit, self.view.scope
 
@@ -236,6 +249,7 @@ class Explorer(Screen[None]):
             self.masthead.totals = totals
 
         show("Counting…")
+        self.review_line.show(scope)
         jobs.start(self, "totals", count, show, lambda error: show(worded(error)))
 
     def _show_pane(self) -> None:
@@ -301,6 +315,16 @@ class Explorer(Screen[None]):
 
     def on_search_bar_closed(self) -> None:
         self._focus()
+
+    def action_sample(self) -> None:
+        from attestrum_tui.screens.sampling import SampleDialog
+
+        def drawn(scope: Scope | None) -> None:
+            if scope:
+                self.on_narrow(Narrow(scope, to_documents=True))
+
+        dialog = SampleDialog(self.session.audit, self.view.scope, self.view.marks)
+        self.app.push_screen(dialog, drawn)
 
     def action_export(self) -> None:
         self.app.push_screen(ExportDialog(self._latest_session, self.view.scope, self.counted))

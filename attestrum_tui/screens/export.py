@@ -103,7 +103,9 @@ class ExportDialog(ModalScreen[None]):
     def command(self) -> str:
         manifests = [shown(location) for location in self.session().launch.manifests]
         options = self.session().content_options(self.scope)
-        return self.scope.command([*manifests, *options], self.path.value.strip())
+        file = self.session().launch.review
+        review = file if file and os.path.exists(file) else None  # It is made on the first mark.
+        return self.scope.command([*manifests, *options], self.path.value.strip(), review)
 
     def on_input_changed(self) -> None:
         if not self.counted.done():  # What was waiting is no longer what the dialog shows.

@@ -21,6 +21,7 @@ from attestrum_tui.panes.documents import DocumentsPane
 from attestrum_tui.screens.compare import CompareScreen
 from attestrum_tui.screens.document import DocumentScreen
 from attestrum_tui.screens.explorer import Explorer
+from attestrum_tui.screens.marking import MarkBar
 from attestrum_tui.screens.probe import ProbeScreen
 from attestrum_tui.widgets.document_table import DocumentTable
 from attestrum_tui.widgets.panel import Panel, PanelGrid
@@ -51,6 +52,7 @@ ADVICE = {
         "Relabels": "{tab.changes}, → to Relabelled, Enter on a row.",
         "An edit": "Read a removed or added page, and press {compare}.",
         "Since when": "With three versions or more, {tab.history}, then {find} and the text.",
+        "A share": "{sample} draws a sample. {mark} marks each document, and the estimate follows.",
         "These rows": "{export} and ↓ save them, and show the command that finds them.",
     },
     "Filters": {
@@ -87,6 +89,7 @@ def _sections(app: type[DOMNode]) -> dict[str, list[Line]]:
         "Keys in a document": _key_lines(in_document),
         "Keys in its old and new text": _key_lines(_bindings([CompareScreen])),
         "Keys in a probe": _key_lines(_bindings([ProbeScreen])),
+        "Keys when marking": _key_lines(_bindings([MarkBar])),
     }
     for title, entries in ADVICE.items():
         sections[title] = [

@@ -14,7 +14,7 @@ from textual.reactive import var
 from textual.widgets import Static
 
 from attestrum_engine.base import AttestrumError, Progress, with_newest
-from attestrum_engine.query import Audit, Measure, Scope
+from attestrum_engine.query import NO_MARKS, Audit, Marks, Measure, Scope
 from attestrum_tui import jobs
 from attestrum_tui.display import cells, safe
 from attestrum_tui.widgets.folded import Fold, folded_lines
@@ -35,6 +35,8 @@ _WAITING = Fold("counting", is_shared=True)
 class View:
     scope: Scope
     measure: Measure = "documents"
+    marks: Marks = NO_MARKS
+    """With other marks it is another view, so no answer about them is remembered."""
 
 
 @dataclass(frozen=True)
