@@ -147,6 +147,7 @@ OF_REVIEW = [
         unknown="unmarked",
         known="marked",
         buckets=BY_VALUE,
+        cell=Cell(7, place=5),
     ),
     Column("note", TEXT, "Note", Source.REVIEW, unknown="none"),
 ]

@@ -22,7 +22,8 @@ from attestrum_tui.display import fitted, safe
 from attestrum_tui.session import Session
 from attestrum_tui.widgets.document_table import DocumentTable
 from attestrum_tui.widgets.panel import Narrow, View
-from attestrum_tui.widgets.table_columns import TableColumn, columns_for, scope_columns
+from attestrum_tui.widgets.review_line import ReviewLine
+from attestrum_tui.widgets.table_columns import TableColumn, columns_for, mark_column, scope_columns
 from attestrum_tui.wording import worded
 
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ FEWEST_LINES = 14
 
 class DocumentsPane(Vertical):
     BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("m", "mark", "Mark", tooltip="Mark it, and go to the next", id="mark-row"),
         Binding("a", "in_part", "Partial", tooltip="Also find parts of a long text", id="partial"),
         Binding("u", "unmask", "Unmask", tooltip="Show or mask found values", id="unmask"),
         Binding("s", "sort", "Sort", tooltip="Sort by the next column", id="sort.next"),
@@ -64,6 +66,7 @@ class DocumentsPane(Vertical):
         self._unfinished: object = None
         """Stands for the job that is finding the rows, if there is one."""
         self._asked: list[TableColumn] = []
+        self._marks = query.NO_MARKS
         self._after_no_hit: Scope | None = None
         self._titles, self._position = Static(id="titles"), Static(id="position")
         self._status = Static(id="searched")
@@ -81,16 +84,20 @@ class DocumentsPane(Vertical):
         )
 
     def show(self, view: View) -> None:
+        before, self._marks = self._marks, view.marks
         if view.scope != self._scope:
             self._scope = view.scope
             self._select()
+        elif view.marks is not before:  # The rows stay as they are under the cursor.
+            self.on_resize()
         else:
             self._show_preview()
 
     def hide(self) -> None:
         if self._preview:
             self._preview.show_row(None)
-        if self.table.selection is None or self._unfinished:
+        is_by_marks = self._scope and self.session.audit.columns.need_marks(self._scope.reads)
+        if self.table.selection is None or self._unfinished or is_by_marks:
             jobs.stop(self, "select")
             self._scope = self._unfinished = None
 
@@ -210,7 +217,10 @@ class DocumentsPane(Vertical):
         audit, order = self.session.audit, self._order
         is_alike = any(step.change in ("added", "removed") for step in self._scope.steps)
         without = ["added"] if is_alike or not audit.is_comparison else []
-        return columns_for(audit.columns, width, without, order and order.column, self._asked)
+        asked = self._asked
+        if self._marks.by_id or self._scope.sample:
+            asked = [mark_column(audit.columns, self._marks), *asked]
+        return columns_for(audit.columns, width, without, order and order.column, asked)
 
     def on_resize(self) -> None:
         width = self.size.width or self.app.size.width
@@ -247,12 +257,17 @@ class DocumentsPane(Vertical):
     def on_document_table_moved(self) -> None:
         table, more = self.table, " so far" if self._unfinished else ""
         line = f"row {table.cursor + 1:,} of {table.count:,}{more} " if table.count else ""
+        row = table.record(table.cursor)
+        if row and (mark := self._marks.by_id.get(row["document_id"])) and mark.note:
+            line = fitted(f" Note: {mark.note}", table.size.width - len(line) - 1) + f" {line}"
         self._position.update(Content(line), layout=False)
         self._show_preview()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action == "in_part":
             return bool(self._scope and self._scope.in_part())
+        if action == "mark":
+            return self._scope is not None
         if action == "unmask":
             return self._has_values
         return action != "preview" or self._preview is not None
@@ -261,6 +276,14 @@ class DocumentsPane(Vertical):
         if self._scope and (wider := self._scope.in_part()):
             self._after_no_hit = None
             self.post_message(Narrow(wider, to_documents=True))
+
+    async def action_mark(self) -> None:
+        from attestrum_tui.screens.marking import ask_for_mark
+
+        table, line = self.table, self.screen.query_one(ReviewLine)
+        if table.selection is not None and table.count:
+            row = table.record(table.cursor)
+            await ask_for_mark(line, table.selection, table.cursor, row, table.move_to)
 
     def action_unmask(self) -> None:
         if self._preview:

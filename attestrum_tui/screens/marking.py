@@ -74,7 +74,9 @@ class MarkBar(ModalScreen[None]):
         Binding("n", "note", "Note", tooltip="Write a note first", id="note"),
         Binding("c", "mark(None)", "Clear", tooltip="Clear the mark and its note", id="clear"),
         Binding("enter", "save", "Save", tooltip="Save the note", priority=True, id="noted.save"),
-        Binding("tab,down", "choose(1)", "Other mark", priority=True, id="noted.next"),
+        Binding(
+            "tab,down", "choose(1)", "Other mark", key_display="tab", priority=True, id="noted.next"
+        ),
         Binding(
             "shift+tab,up",
             "choose(-1)",
@@ -108,7 +110,7 @@ class MarkBar(ModalScreen[None]):
         self.note.display = False
         with Vertical(id="mark-bar") as bar:
             about = f"Mark {self._row['document_id'][:8]}  {self._row['source_url'] or ''}"
-            bar.border_title = safe(about.rstrip(), "bold")
+            bar.border_title = safe(f" {about.rstrip()} ", "bold")
             self._say(
                 safe("Now ", "$text-muted") + mark_words(self._before) if self._before else None
             )

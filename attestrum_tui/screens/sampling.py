@@ -43,6 +43,9 @@ class LensChoice(Static, can_focus=True):
                 self._titles[name] = f"each bucket of {one.title}"
         self.set_reactive(LensChoice.lens, lens if lens in self._titles else None)
 
+    def on_mount(self) -> None:
+        self.watch_lens()
+
     def action_step(self, by: int) -> None:
         names = list(self._titles)
         self.lens = names[(names.index(self.lens) + by) % len(names)]

@@ -161,6 +161,9 @@ class DocumentTable(RowList):
         at = names.index(self.current_column) if self.current_column in names else 0
         self.current_column = names[(at + by) % len(names)]
 
+    def on_resize(self) -> None:
+        self.move_to(self.cursor)  # A line above may have grown.
+
     def cursor_moved(self) -> None:
         self.post_message(self.Moved())
 

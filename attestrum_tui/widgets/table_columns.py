@@ -6,7 +6,7 @@ from typing import Any
 
 from attestrum_engine.base import CHANGES
 from attestrum_engine.filters import Cell, Columns
-from attestrum_engine.query import Scope, last_find
+from attestrum_engine.query import Marks, Scope, last_find
 from attestrum_tui.display import cells, percent, spelt
 
 Row = Mapping[str, Any]
@@ -18,6 +18,7 @@ MARKS = {
     "shifted": ("×", "bar"),
     "moved": ("→", "note"),
 }
+MARK_TONES = {"fine": "good", "problem": "bad", "unsure": "note"}
 URL = "source_url"
 NARROWEST_URL, WIDEST_CELL = 22, 34
 ARROW = 2
@@ -48,6 +49,8 @@ class TableColumn:
     def tone(self, row: Row) -> str:
         if self.name == "added":
             return next((MARKS[kind][1] for kind in CHANGES if row[kind]), "")
+        if self.name == "mark":
+            return MARK_TONES.get(self.text_of(row).rstrip(), "")
         if self.name == "included" and not row["included"]:
             return "bad"
         return "muted" if self.name == "document_id" or row[self.name] is None else ""
@@ -85,6 +88,17 @@ def scope_columns(declared: Columns, scope: Scope) -> list[TableColumn]:
     return columns
 
 
+def mark_column(declared: Columns, marks: Marks) -> TableColumn:
+    """It shows these marks, and not the rows' own, so a new one shows with no row read again."""
+    column = _declared(declared, "mark")
+
+    def text(row: Row) -> str:
+        mark = marks.by_id.get(row["document_id"])
+        return (str(mark.mark) if mark else "").ljust(column.width)
+
+    return replace(column, cell=replace(column.cell, text=text, also_reads=["document_id"]))
+
+
 def _declared(declared: Columns, name: str) -> TableColumn:
     column = declared[name]
     cell = column.cell
@@ -114,7 +128,7 @@ def columns_for(
     usual = [
         _declared(declared, name)
         for name, column in declared.items()
-        if column.cell and not declared.of_content([name])
+        if column.cell and declared.follow_from_manifests([name])
     ]
     candidates = {one.name: one for one in [*([_CHANGE] if "added" in declared else []), *usual]}
     promoted = sorted(asked, key=lambda one: one.name != first)
