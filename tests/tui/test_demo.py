@@ -15,6 +15,8 @@ PLANTED = {
     "secrets > 0": {"code": 3},
     "emails + phone_numbers + card_numbers + bank_accounts + ip_addresses > 0": {"parish": 7},
     "near_copies > 0": {"handbook": 110, "stories": 41},
+    "included AND excluded_copies > 0": {"mirror": 8},
+    "near_excluded AND excluded_copies = 0": {"mirror": 6},
     "moved AND included": {"fieldnotes": 15, "mirror": 8},
 }
 
