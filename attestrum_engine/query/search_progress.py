@@ -1,15 +1,15 @@
 """A scope's rows while its search of text still runs, and then how much of the text was read."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from queue import SimpleQueue
+from threading import Lock
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from attestrum_engine.base.progress import Progress, Status
+from attestrum_engine.base.progress import Progress
 from attestrum_engine.base.spool import Spool
 from attestrum_engine.base.text import byte_size
 from attestrum_engine.content.coverage import Coverage, Unread
@@ -19,6 +19,7 @@ from attestrum_engine.manifest.ids import Indices, Mask, ranges
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.scope import Find, Scope, last_find
 from attestrum_engine.query.selection import Order, Selection
+from attestrum_engine.query.table import Table
 
 STEP = 1 << 18
 
@@ -69,38 +70,53 @@ def _search(
     so_far: Callable[[Selection], object],
 ) -> None:
     """Another question about the scope may be the one that reads the store, so this only listens."""
-    table, found = audit.table(scope), SimpleQueue[Indices]()
-    rows = Spool(np.int64)
-    selection = Selection(table, rows)
-
-    def listen(test: Condition, numbers: Indices, values: pa.Array) -> None:
-        answers = pl.DataFrame(dict.fromkeys(test.columns, values)).select(test.expression)
-        found.put(numbers[answers.to_series().fill_null(False).to_numpy()])
-
-    listeners = {name: partial(listen, test) for test in find.in_text for name in test.columns}
+    table = audit.table(scope)
+    found = _FoundSoFar(table, so_far)
+    listeners = {name: partial(found.add, test) for test in find.in_text for name in test.columns}
     with audit.content.listening(table.side, listeners):
         if find.in_labels:
-            for some in _rows(audit, _with(scope, find, find.in_labels), progress):
-                rows.append(some)
-        so_far(selection)
-        is_unlisted = np.zeros(table.manifest.rows, bool)
-        for some in _rows(audit, _with(scope, find, None), progress):
-            is_unlisted[some] = True
-        for some in rows.batches(STEP):
-            is_unlisted[some] = False
+            for rows in _rows(audit, _with(scope, find, find.in_labels), progress):
+                found.rows.append(rows)
+        so_far(found.selection)
         first_rows = audit.content.reader(table.side, progress).documents.first_rows
+        found.begin(_rows(audit, _with(scope, find, None), progress), first_rows)
+        table.prepare(listeners, progress)
 
-        def add_found(status: Status) -> None:
-            progress(status)
-            listed = len(rows)
-            while not found.empty():
-                copies = _rows_of(found.get(), first_rows, table.manifest.rows)
-                rows.append(copies[is_unlisted[copies]])
-                is_unlisted[copies] = False
-            if len(rows) > listed:
-                so_far(selection)
 
-        table.prepare(listeners, add_found)
+class _FoundSoFar:
+    """Takes documents from any thread. They wait until it is known which rows the scope has."""
+
+    def __init__(self, table: Table, so_far: Callable[[Selection], object]) -> None:
+        self.rows = Spool(np.int64)
+        self.selection, self._so_far = Selection(table, self.rows), so_far
+        self._is_unlisted = np.zeros(table.manifest.rows, bool)
+        self._first_rows: Indices | None = None
+        self._waiting: list[Indices] = []
+        self._lock = Lock()
+
+    def begin(self, allowed: Iterable[Indices], first_rows: Indices) -> None:
+        for rows in allowed:
+            self._is_unlisted[rows] = True
+        for rows in self.rows.batches(STEP):
+            self._is_unlisted[rows] = False
+        self._first_rows = first_rows
+        self._list(np.empty(0, np.int64))
+
+    def add(self, test: Condition, documents: Indices, values: pa.Array) -> None:
+        answers = pl.DataFrame(dict.fromkeys(test.columns, values)).select(test.expression)
+        self._list(documents[answers.to_series().fill_null(False).to_numpy()])
+
+    def _list(self, documents: Indices) -> None:
+        with self._lock:
+            self._waiting.append(documents)
+            if self._first_rows is None:
+                return
+            documents, self._waiting = np.unique(np.concatenate(self._waiting)), []
+            rows = _rows_of(documents, self._first_rows, len(self._is_unlisted))
+            if len(rows := rows[self._is_unlisted[rows]]):
+                self._is_unlisted[rows] = False
+                self.rows.append(rows)
+                self._so_far(self.selection)
 
 
 def _rows(audit: Audit, scope: Scope, progress: Progress) -> Iterator[Indices]:
