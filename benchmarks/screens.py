@@ -128,10 +128,10 @@ def _session(old: str, new: str, *, has_targets: bool, megabytes: int) -> None:
         terminal.press(key, pattern) for key, pattern in [("1", "Licence"), ("2", "trained on")] * 5
     ]
     row("A key that changes tab, median of 10", _median(tabs), 0.05)
-    row("Jump to the last row", terminal.press("G", r"▸.{15}ff"))
+    row("Jump to the last row", terminal.press("G", r"▸[a-z, ]*ff"))
     row("Read a document", terminal.press("\r", "sha256"))
     terminal.press(ESCAPE, "row ")
-    row("Sort by size", terminal.press("s", r"▸.{25}[ \d.]+ [kM]B"))
+    row("Sort by size", terminal.press("s", r"▸[a-z, ]*[0-9a-f]{8} +[\d.]+ [kM]B"))
     terminal.press("/site12.example")
     row("Find text in URLs", terminal.press("\r", r"\d of [\d,]+ documents"))
     terminal.press(ESCAPE + "3", "relabelled")

@@ -38,6 +38,7 @@ _KEYWORDS = (
 )
 
 
+_TITLE_CHARACTERS = 48
 _PREFIX = re.compile(r"(?s)(?P<kind>re|url):\s*(?P<text>.+)")
 _NEEDS_A_STORE = "Text is searched in the store that a seal keeps beside its manifests."
 _OTHER_WAYS = "re: before a pattern finds a part of one, and other labels need SQL."
@@ -119,7 +120,7 @@ def _by_text(text: str, why_no_text: str | None) -> Find:
     if len(text) > limits.PASTED_CHARACTERS:
         raise UsageError(f"Text to find has at most {limits.PASTED_CHARACTERS:,} characters.")
     may_be_url = len(text) <= limits.SEARCH_CHARACTERS
-    title = f"“{' '.join(text.split())}”"
+    title = _title(text)
     if why_no_text:
         if not may_be_url:
             raise UsageError(
@@ -135,6 +136,17 @@ def _by_text(text: str, why_no_text: str | None) -> Find:
     advice = f"No document has {part.least} of these {part.words:,} words in runs of {SHARED_RUN}."
     wider = _with_text(f"part of {title}", None, [part.condition])
     return replace(step, in_part=replace(wider, words=part.words, advice=advice))
+
+
+def _title(text: str) -> str:
+    """A paragraph goes by its start, which leaves room for the other steps."""
+    words = text.split()
+    line = " ".join(words)
+    return (
+        f"“{line[:_TITLE_CHARACTERS]}…”"
+        if len(words) > 1 and line[_TITLE_CHARACTERS:]
+        else f"“{line}”"
+    )
 
 
 def _by_url(text: str) -> Find:

@@ -70,10 +70,11 @@ class DocumentsPane(Vertical):
         self._after_no_hit: Scope | None = None
         self._titles, self._position = Static(id="titles"), Static(id="position")
         self._status = Static(id="searched")
-        self._both = Container(Vertical(self._titles, self.table, self._position, id="list"))
+        self._list = Vertical(self._titles, self.table, self._position, id="list")
+        self._both = Container(self._list)
         self._preview: Preview | None = None
         """Only where there is a store."""
-        self._wants_preview, self._has_values = True, False
+        self._wants_preview = True
 
     def compose(self) -> ComposeResult:
         yield from (self._status, self._both)
@@ -86,7 +87,9 @@ class DocumentsPane(Vertical):
     def show(self, view: View) -> None:
         before, self._marks = self._marks, view.marks
         if view.scope != self._scope:
-            self._scope = view.scope
+            earlier, self._scope = self._find, view.scope
+            if self._find and self._find.words and self._find != earlier:
+                self.set_reactive(DocumentsPane.order, None)
             self._select()
         elif view.marks is not before:  # The rows stay as they are under the cursor.
             self.on_resize()
@@ -196,15 +199,10 @@ class DocumentsPane(Vertical):
             # Its tables of characters would hold up the first rows.
             from attestrum_tui.widgets.preview import LABELS, Preview
 
-            self._preview, self.table.also_reads = Preview(self._offer_unmasking), LABELS
+            self._preview, self.table.also_reads = Preview(), LABELS
             self._both.mount(self._preview)
         if self._preview:
             self._preview.set_scope(self.session.audit, scope)
-
-    def _offer_unmasking(self) -> None:
-        if self._preview and self._has_values != self._preview.has_values:
-            self._has_values = self._preview.has_values
-            self.refresh_bindings()
 
     def _show_preview(self) -> None:
         if self._preview and self.display:
@@ -236,12 +234,11 @@ class DocumentsPane(Vertical):
         preview.display = self._wants_preview and height >= FEWEST_LINES and not is_empty
         self._both.set_class(is_beside, "-beside")
         beside = min(100, 2 * width // 5)
-        listed = height if self._unfinished else self.table.count + 2
-        self._both.children[0].styles.max_height = (
-            listed if preview.display and not is_beside else None
-        )
+        lines = 11 * height // 20
+        if not self._unfinished:
+            lines = min(lines, self.table.count + 2)
+        self._list.styles.height = lines if preview.display and not is_beside else "100%"
         preview.styles.width = beside if is_beside else "100%"
-        preview.styles.min_height = 2 * height // 5 + 1
         return beside if preview.display and is_beside else 0
 
     def on_document_table_filled(self) -> None:
@@ -268,9 +265,7 @@ class DocumentsPane(Vertical):
             return bool(self._scope and self._scope.in_part())
         if action == "mark":
             return self._scope is not None
-        if action == "unmask":
-            return self._has_values
-        return action != "preview" or self._preview is not None
+        return action not in ("preview", "unmask") or self._preview is not None
 
     def action_in_part(self) -> None:
         if self._scope and (wider := self._scope.in_part()):

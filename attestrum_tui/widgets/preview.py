@@ -1,6 +1,7 @@
 """The document under the table's cursor: its labels, what is known of it, and some of its text."""
 
 import asyncio
+import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -17,7 +18,7 @@ from attestrum_tui.widgets.document_table import DocumentTable
 from attestrum_tui.widgets.facts import notable_facts
 from attestrum_tui.widgets.row_list import Piece, RowList
 from attestrum_tui.widgets.table_columns import Row
-from attestrum_tui.widgets.text_rows import shown_rows, wrapped
+from attestrum_tui.widgets.text_rows import row_text, shown_rows, wrapped
 from attestrum_tui.widgets.url_cutting import UrlCutter
 from attestrum_tui.wording import worded
 
@@ -30,6 +31,8 @@ REST_SECONDS = 0.06
 """While the cursor moves more often than this, as under a held key, no document is read."""
 ROOMY = 14
 """With fewer lines than this, none is left blank."""
+UNWRAPPED = 1 << 20
+_OPEN_END = re.compile(r"[^\W\d_],?$")
 _WITHOUT_TEXT = {"image": "An image", "audio": "A recording", "video": "A video", "pdf": "A PDF"}
 
 
@@ -47,21 +50,15 @@ class Glimpse(NamedTuple):
 
 
 class Preview(RowList, can_focus=False):
-    def __init__(self, on_text: Callable[[], object]) -> None:
+    def __init__(self) -> None:
         super().__init__(id="preview")
         self.is_unmasked = False
-        self._on_text = on_text
         self._audit: Audit | None = None
         self._sought: Callable[[], Finder | None] = lambda: None
         self._subject: Subject | None = None
         self._glimpse: Glimpse | None = None
         self._rows: list[list[Piece]] = []
         self._moved_at = 0.0
-
-    @property
-    def has_values(self) -> bool:
-        text = self._glimpse and self._glimpse.text
-        return isinstance(text, ShownText) and bool(text.values)
 
     def set_scope(self, audit: Audit, scope: Scope) -> None:
         self._audit, self._sought = audit, cache(partial(query.finder_for, scope))
@@ -106,7 +103,6 @@ class Preview(RowList, can_focus=False):
     def _take(self, glimpse: Glimpse | None) -> None:
         self._glimpse = glimpse
         self._draw()
-        self._on_text()
 
     def _draw(self) -> None:
         width, height = self.size.width - 2, self.size.height
@@ -161,7 +157,7 @@ def _glimpse(
             sought=sought(),
             unmasked=unmasked,
             most=most,
-            before_hit=most // 8,
+            before_hit=most // 4,
         )
     except NotStored:
         if not labels["included"]:
@@ -198,7 +194,7 @@ def _around_hit(text: ShownText, width: int, room: int, keeps_blanks: bool) -> l
     if not text.is_last:
         text = replace(text, text=f"{text.text}…")
     rows: list[list[Piece]] = []
-    for row in shown_rows(text, width):
+    for row in (row for line in _lines(text, width) for row in wrapped(line, width)):
         is_blank = not any(piece.strip() for piece, _ in row)
         if not is_blank or (keeps_blanks and rows and rows[-1]):
             rows.append([] if is_blank else row)
@@ -210,7 +206,24 @@ def _around_hit(text: ShownText, width: int, room: int, keeps_blanks: bool) -> l
     return rows
 
 
+def _lines(text: ShownText, width: int) -> list[list[Piece]]:
+    """Prose that was wrapped for a wider page flows on, or every other row would have one word."""
+    lines: list[list[Piece]] = []
+    last, is_flowing = "", False
+    for line in shown_rows(text, UNWRAPPED):
+        own = row_text(line)
+        goes_on = _OPEN_END.search(last) and own.lstrip()[:1].islower()
+        is_flowing = bool(goes_on) and (is_flowing or cells(last) > width)
+        if is_flowing:
+            first = next(at for at, (piece, _) in enumerate(line) if not piece.isspace())
+            lines[-1] += [(" ", lines[-1][-1][1]), *line[first:]]
+        else:
+            lines.append(line)
+        last = own
+    return lines
+
+
 def _footnote(text: ShownText, *, is_unmasked: bool) -> str:
-    if not text.values:
-        return ""
-    return "found values are shown · u masks them" if is_unmasked else "u shows the masked values"
+    if is_unmasked:
+        return "nothing is masked · u masks again"
+    return "u shows the masked values" if text.values else ""

@@ -83,8 +83,10 @@ def scope_columns(declared: Columns, scope: Scope) -> list[TableColumn]:
     columns = [_declared(declared, name) for name in dict.fromkeys(names) if declared[name].cell]
     if (find := last_find(scope)) and (words := find.words):
         (term,) = find.condition.columns
-        cell = Cell(14, place=25, text=lambda row: f"{row[term]:,} of {words:,} words")
-        columns.append(TableColumn(term, "holds", cell, cell.width, right=True, can_sort=True))
+        cell = Cell(13, place=25, text=lambda row: f"{row[term]:,} of {words:,}")
+        columns.append(
+            TableColumn(term, "words found", cell, cell.width, right=True, can_sort=True)
+        )
     return columns
 
 
