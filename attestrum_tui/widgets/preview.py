@@ -14,6 +14,7 @@ from attestrum_engine.query import Audit, Finder, Scope, Selection, ShownText
 from attestrum_engine.store import NotStored
 from attestrum_tui import jobs
 from attestrum_tui.display import cells, safe
+from attestrum_tui.scanning import Scan
 from attestrum_tui.widgets.document_table import DocumentTable
 from attestrum_tui.widgets.facts import notable_facts
 from attestrum_tui.widgets.row_list import Piece, RowList
@@ -76,6 +77,14 @@ class Preview(RowList, can_focus=False):
     def set_unmasked(self, is_unmasked: bool) -> None:
         self.is_unmasked = is_unmasked
         self._ask()
+
+    def on_mount(self) -> None:
+        for scan in self.screen.query(Scan):
+            scan.advanced.subscribe(self, self._learn_more)
+
+    def _learn_more(self, _: None) -> None:
+        if self._subject:
+            self._read()
 
     def on_resize(self) -> None:
         self._draw()
