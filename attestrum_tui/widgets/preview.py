@@ -225,7 +225,8 @@ def _lines(text: ShownText, width: int) -> list[list[Piece]]:
         is_flowing = bool(goes_on) and (is_flowing or cells(last) > width)
         if is_flowing:
             first = next(at for at, (piece, _) in enumerate(line) if not piece.isspace())
-            lines[-1] += [(" ", lines[-1][-1][1]), *line[first:]]
+            word, tone = lines[-1].pop()
+            lines[-1] += [(f"{word} ", tone), *line[first:]]
         else:
             lines.append(line)
         last = own
