@@ -136,6 +136,8 @@ DECLARED = [
     *(Column(kind, TRUTH, kind.title(), Source.COMPARISON, unknown=None) for kind in CHANGES),
     Column("lost_opt_out", TRUTH, "Lost its opt-out", Source.COMPARISON, unknown=None),
     Column("more_permissive", TRUTH, "More permissive", Source.COMPARISON, unknown="can't tell"),
+    Column("moved_from", TEXT, "Moved from", Source.COMPARISON, unknown="nowhere"),
+    Column("moved_to", TEXT, "Moved to", Source.COMPARISON, unknown="nowhere"),
 ]
 
 OF_REVIEW = [
@@ -154,6 +156,7 @@ OF_REVIEW = [
 """Only those who ask for a review have these, so no evidence depends on one by chance."""
 
 RELABEL_COLUMNS = tuple(f"{side}_{label}" for label in COMPARED_LABELS for side in ("old", "new"))
+MOVE_COLUMNS = ("moved_from", "moved_to")
 EXCLUSION_COLUMNS = frozenset({"included", "exclusion_reason"})
 
 

@@ -3,6 +3,11 @@ from .breakdown import MOST_BUCKETS as MOST_BUCKETS
 from .breakdown import Bucket as Bucket
 from .breakdown import Measure as Measure
 from .breakdown import movements as movements
+from .change_counts import OF_WORDS as OF_WORDS
+from .change_counts import Edits as Edits
+from .change_counts import Move as Move
+from .change_counts import edits_in as edits_in
+from .change_counts import moves_in as moves_in
 from .content_columns import ContentColumns as ContentColumns
 from .document import Document as Document
 from .document import document_at as document_at

@@ -36,6 +36,7 @@ from attestrum_engine.query.grouping import Grouper
 from attestrum_engine.query.hits import Hits, OnHits, Sought, find_hits
 from attestrum_engine.query.marks import NO_MARKS, Marks, ReviewFile, existing_review
 from attestrum_engine.query.masking import masked_as_needed
+from attestrum_engine.query.moves import MoveColumns
 from attestrum_engine.query.relabels import Relabel, commonest_relabels
 from attestrum_engine.query.scope import Scope, asked_sample, asked_scope
 from attestrum_engine.query.selection import Order, Selection, select
@@ -103,6 +104,7 @@ class Audit:
     def _set_tables(self) -> None:
         last = self.comparisons[-1] if self.comparisons else None
         self.content = ContentColumns(self.manifests[-2:], self.settings, self._index)
+        moves = MoveColumns(lambda side, *asked: self.tables[side].chunks(*asked)) if last else None
         self.tables = [
             Table(
                 snapshot.manifest,
@@ -115,6 +117,7 @@ class Audit:
                 self.content,
                 side,
                 self.marks or (lambda: NO_MARKS),
+                moves,
             )
             for side, snapshot in enumerate(self.snapshots[-2:])
         ]

@@ -55,18 +55,18 @@ class Breakdown:
         return buckets
 
 
-def movements(old: Breakdown, new: Breakdown, measure: Measure) -> list[Movement]:
-    """The buckets of either version, those that weigh most in one of them first."""
+def movements(
+    old: Breakdown, new: Breakdown, measure: Measure, *, by_change: bool = False
+) -> list[Movement]:
+    """The buckets of either version. First come those that weigh most, or else changed most."""
     both = old.frame.join(new.frame, "key", "full", nulls_equal=True, coalesce=True, suffix="_new")
     both = both.with_columns(pl.exclude("key").fill_null(0))
-    ranked = both.sort(
-        pl.max_horizontal(measure, f"{measure}_new"),
-        "key",
-        descending=[True, False],
-        nulls_last=True,
-    )
+    ranks = [pl.max_horizontal(measure, f"{measure}_new")]
+    if by_change:
+        ranks.insert(0, (pl.col(f"{measure}_new") - pl.col(measure)).abs())
+    ranked = both.lazy().sort(*(-rank for rank in ranks), "key", nulls_last=True)
     old_whole, new_whole = getattr(old.total, measure), getattr(new.total, measure)
-    rows = ranked.head(MOST_BUCKETS).select("key", measure, f"{measure}_new").iter_rows()
+    rows = ranked.head(MOST_BUCKETS).select("key", measure, f"{measure}_new").collect().iter_rows()
     return [
         Movement(key, new.lens.label_of(key), Share(before, old_whole), Share(after, new_whole))
         for key, before, after in rows

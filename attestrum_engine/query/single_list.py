@@ -8,7 +8,7 @@ import polars as pl
 from attestrum_engine.base.index import Index
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.content.settings import USUAL_SETTINGS, ContentSettings
-from attestrum_engine.filters.columns import RELABEL_COLUMNS, columns_of
+from attestrum_engine.filters.columns import MOVE_COLUMNS, RELABEL_COLUMNS, columns_of
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.query import listing
 from attestrum_engine.query.audit import Audit
@@ -42,7 +42,7 @@ def listed_rows(
     kept, side = index.about(*manifests), 0 if scope.old else len(manifests) - 1
     is_one_sided = any(step.change in ("added", "removed") for step in scope.steps)
     names_labels = not columns.with_inputs({*names, *scope.where.columns}).isdisjoint(
-        RELABEL_COLUMNS
+        RELABEL_COLUMNS + MOVE_COLUMNS
     )
     ids_will_do = len(manifests) == 1 or (is_one_sided and not names_labels)
     if not ids_will_do or kept.has("snapshot") or kept.has("comparison"):

@@ -15,7 +15,7 @@ from attestrum_engine.base.names import FIELD_PREFIX
 from attestrum_engine.base.progress import Progress, Status, unwatched
 from attestrum_engine.base.recent import with_newest
 from attestrum_engine.filters.column import Columns, Source
-from attestrum_engine.filters.columns import RELABEL_COLUMNS, kept_field
+from attestrum_engine.filters.columns import MOVE_COLUMNS, RELABEL_COLUMNS, kept_field
 from attestrum_engine.filters.condition import EVERYTHING, Condition
 from attestrum_engine.filters.json_text import with_hex_inside
 from attestrum_engine.filters.samples import Sample, is_sample, required_sample
@@ -30,6 +30,7 @@ from attestrum_engine.query.copies import Copies
 from attestrum_engine.query.drawing import Drawn
 from attestrum_engine.query.label_sets import LabelSets, as_lists, holds_for_any
 from attestrum_engine.query.marks import NO_MARKS, Marks
+from attestrum_engine.query.moves import MoveColumns
 from attestrum_engine.query.relabel_verdicts import VERDICTS, judged
 from attestrum_engine.query.url_search import Found, UrlSearcher
 
@@ -66,12 +67,13 @@ class Table:
         content: ContentColumns | None = None,
         side: int = 0,
         marks: Callable[[], Marks] = lambda: NO_MARKS,
+        moves: MoveColumns | None = None,
     ) -> None:
         self.manifest, self.columns, self._index = manifest, columns, index
         self.content, self.side = content or ContentColumns([manifest]), side
         self.copies, self.cube = copies, cube
         self.label_sets = label_sets or {}
-        self._changes, self.marks = changes, marks
+        self._changes, self.marks, self._moves = changes, marks, moves
         self._samples: dict[tuple[Sample, Marks | None], Drawn] = {}
         self._drawing = RLock()
         self._rows = pl.scan_parquet(manifest.path.absolute(), glob=False, hive_partitioning=False)
@@ -80,8 +82,10 @@ class Table:
         return self._index if self.columns.follow_from_manifests(columns) else NO_INDEX
 
     def prepare(self, columns: Collection[str], progress: Progress) -> None:
-        """Work out the content columns and samples among these."""
+        """Work out the content columns, moves and samples among these."""
         self.content.prepare(self.side, self.columns.of_content(columns), progress)
+        if self._moves and not set(MOVE_COLUMNS).isdisjoint(columns):
+            self._moves.prepare(progress)
         for name in filter(is_sample, columns):
             self.drawn(Sample.named(name), progress)
 
@@ -314,6 +318,9 @@ class Table:
                 if name in names:
                     sides = self._changes.columns(start, stop, [f"old_{label}", f"new_{label}"])
                     yield judged(pl.DataFrame(list(sides)), self.label_sets, judge).alias(name)
+        if self._moves and self.copies and not set(MOVE_COLUMNS).isdisjoint(names):
+            (documents,) = self.copies.columns(start, stop, ["document"])
+            yield from self._moves.columns(self.side, documents, names)
 
     def _excluded(self, start: int, stop: int) -> pl.Series:
         return ~self.collect(self._frame(start, stop, None, ["included"]))["included"]

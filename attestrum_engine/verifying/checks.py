@@ -1,7 +1,7 @@
 """The outcome of verifying: one line for each check, and a verdict that claims no more."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from itertools import zip_longest
 from typing import Literal, Self
@@ -70,6 +70,8 @@ class Verdict:
     """Whether all that failed is a sound bundle with a predicate that we do not know."""
     not_recomputed: Sequence[str] = ()
     """The reports about content whose figures could not be computed again."""
+    roots: Mapping[str, str] = field(default_factory=dict)
+    """Of each manifest whose rows could be read, by its location."""
 
     @property
     def failures(self) -> list[Check]:

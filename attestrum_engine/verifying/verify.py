@@ -103,6 +103,11 @@ class Verification:
             policy,
             list(inputs.strays()),
             not_recomputed=[one.file.location for one in remade if one.is_open],
+            roots={
+                one.manifest.location: one.composition.root
+                for one in self.examined
+                if one.composition
+            },
         )
 
     def _anchor(self) -> Anchor:

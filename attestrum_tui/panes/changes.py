@@ -1,61 +1,64 @@
-"""Changes: the kinds of change, the relabels, and how each share moved."""
+"""Changes: the kinds of change, the edits, the relabels, the moves, and how each share moved."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any
 
-from attestrum_engine.base import Progress
+from attestrum_engine.base import AttestrumError, Progress, without_credentials
 from attestrum_engine.composing import Weight
-from attestrum_engine.diffing import Movement
 from attestrum_engine.filters import label_text
-from attestrum_engine.query import MOST_BUCKETS, Audit, Relabel, movements
-from attestrum_tui.display import amount, bar, cells, fitted, percent
-from attestrum_tui.widgets.panel import Narrow, Panel, PanelGrid, View
+from attestrum_engine.query import MOST_BUCKETS, Audit, Move, Relabel, moves_in
+from attestrum_tui.display import amount, cells, fitted
+from attestrum_tui.widgets.bars import explained_row
+from attestrum_tui.widgets.edits import WITH_MEANINGS, EditPanel
+from attestrum_tui.widgets.folded import NONE, Fold
+from attestrum_tui.widgets.panel import OPEN, Narrow, Panel, PanelGrid, View
 from attestrum_tui.widgets.row_list import Piece
-from attestrum_tui.widgets.table_columns import MARKS
+from attestrum_tui.widgets.shares import Shares
 
-COMPARED = ("source_type", "license_spdx", "language", "source_dataset_id", "modality")
-MEANINGS = {
-    "added": "only in the new version",
-    "removed": "only in the old version",
-    "relabelled": "another label or opt-out",
-    "shifted": "another number of copies",
-    "moved": "another URL or domain",
+KINDS = {
+    "added": ("good", "only in new", "only in the new version"),
+    "removed": ("bad", "only in old", "only in the old version"),
+    "relabelled": ("note", "other labels", "same text, other labels"),
+    "shifted": ("bar", "copies differ", "more copies, or fewer"),
+    "moved": ("note", "other URL", "same text, other URL or path"),
 }
+"""The tone of each, and its meaning in short and in full."""
 
 
 class Kinds(Panel[dict[str, Weight]]):
+    BINDINGS = OPEN
+    sure_rows = len(KINDS)
+
     def __init__(self, audit: Audit) -> None:
         super().__init__(audit, "Changes", "kinds")
-        self.kinds: list[tuple[str, int]] = []
+        self.kinds: list[str] = []
 
     def ask(self, view: View, progress: Progress) -> dict[str, Weight]:
         return self.audit.changes(view.scope, progress)
 
     def present(self, answer: dict[str, Weight]) -> tuple[int, str, str]:
-        self.kinds = [(kind, getattr(weight, self.view.measure)) for kind, weight in answer.items()]
+        self.kinds = list(answer)
+        self._weights = [int(getattr(weight, self.view.measure)) for weight in answer.values()]
         return len(self.kinds), "distinct documents", ""
 
     def gloss(self, index: int) -> str:
-        return MEANINGS[self.kinds[index][0]]
+        return KINDS[self.kinds[index]][2] if self.size.width <= WITH_MEANINGS else ""
 
     def row(self, index: int, width: int) -> list[Piece]:
-        (kind, weight), largest = self.kinds[index], max(weight for _, weight in self.kinds)
-        mark, tone = MARKS[kind]
-        return [
-            (f"{mark} ", tone),
-            (fitted(kind, 11), ""),
-            (bar(weight, largest, width - 25), tone),
-            (fitted(amount(weight, self.view.measure), 12, right=True), "strong"),
-        ]
+        kind = self.kinds[index]
+        tone, short, full = KINDS[kind]
+        meaning = full.ljust(28) if width >= WITH_MEANINGS else short.ljust(13)
+        return explained_row(kind.ljust(10), meaning, tone, self._weights, index, self.view, width)
 
     def choose(self, index: int) -> None:
-        self.post_message(Narrow(self.view.scope.changed(self.kinds[index][0]), to_documents=True))
+        self.post_message(Narrow(self.view.scope.changed(self.kinds[index]), to_documents=True))
 
     def value(self, index: int) -> str:
-        return str(self.kinds[index][1])
+        return str(self._weights[index])
 
 
 class Relabels(Panel[list[Relabel]]):
+    BINDINGS = OPEN
+
     def __init__(self, audit: Audit) -> None:
         super().__init__(audit, "Relabelled", "relabels")
         self.relabels: list[Relabel] = []
@@ -68,28 +71,26 @@ class Relabels(Panel[list[Relabel]]):
         is_cut = len(answer) == MOST_BUCKETS
         return len(answer), f"the first {MOST_BUCKETS:,}" if is_cut else "from → to", ""
 
+    def folded(self, answer: list[Relabel] | AttestrumError) -> Fold | None:
+        return None if answer else NONE
+
     def _title(self, column: str) -> str:
-        return self.audit.columns[column].title.lower()
+        return "training" if column == "included" else self.audit.columns[column].title.lower()
 
     def gloss(self, index: int) -> str:
-        return f"column: {self._title(self.relabels[index].column)}"
+        column = self.relabels[index].column
+        return self._title(column) if self.size.width <= WITH_MEANINGS else ""
 
     def row(self, index: int, width: int) -> list[Piece]:
         column, *sides, weight = self.relabels[index]
         before, after = (label_text(column, label) for label in sides)
         total = f" {amount(getattr(weight, self.view.measure), self.view.measure)}"
-        name = ""
-        if width >= 44:
-            name = fitted(self._title(column), 12 if width >= 56 else 9)
-        room = width - len(total) - len(name) - 3
-        first = min(cells(before), max(room // 2, room - cells(after)))
-        return [
-            (name, "muted"),
-            (fitted(before, first), ""),
-            (" → ", "note"),
-            (fitted(after, room - first), ""),
-            (total, "strong"),
-        ]
+        name, room = f"{self._title(column)}: ", width - len(total)
+        if width >= WITH_MEANINGS:
+            name = name.ljust(13)
+        elif column == "included" or cells(f"{name}{before} → {after}") > room:
+            name = ""
+        return [(name, "muted"), *_from_to(before, after, room - len(name)), (total, "strong")]
 
     def choose(self, index: int) -> None:
         column, before, after, _ = self.relabels[index]
@@ -101,70 +102,70 @@ class Relabels(Panel[list[Relabel]]):
         return f"{label_text(column, before)} → {label_text(column, after)}"
 
 
-class Moved(NamedTuple):
-    rows: Sequence[Movement]
-    old: Weight
-    new: Weight
+class Moves(Panel[list[Move]]):
+    BINDINGS = OPEN
 
+    def __init__(self, audit: Audit) -> None:
+        super().__init__(audit, "Moved", "moves")
+        self.moves: list[Move] = []
 
-class Shares(Panel[Moved]):
-    columns = 2
-    is_slow = False
+    def ask(self, view: View, progress: Progress) -> list[Move]:
+        return moves_in(self.audit, view.scope, progress)
 
-    def __init__(self, audit: Audit, lens: str) -> None:
-        super().__init__(audit, audit.columns[lens].title, f"moved-{lens}")
-        self.lens = lens
-        self.moved = Moved((), Weight(), Weight())
+    def present(self, answer: list[Move]) -> tuple[int, str, str]:
+        self.moves = answer
+        is_cut = len(answer) == MOST_BUCKETS
+        return len(answer), f"the first {MOST_BUCKETS:,}" if is_cut else "from → to", ""
 
-    def ask(self, view: View, progress: Progress) -> Moved:
-        old, new = (
-            self.audit.breakdown(self.lens, view.scope.of_version(old=old), progress)
-            for old in (True, False)
-        )
-        return Moved(movements(old, new, view.measure), old.total, new.total)
+    def folded(self, answer: list[Move] | AttestrumError) -> Fold | None:
+        return None if answer else NONE
 
-    def present(self, answer: Moved) -> tuple[int, str, str]:
-        self.moved, measure = answer, self.view.measure
-        self._label_width = max((cells(row.label) for row in answer.rows[:100]), default=0)
-        old, new = (amount(getattr(whole, measure), measure) for whole in (answer.old, answer.new))
-        return len(answer.rows), f"old {old} │ new {new}", "movement in points of share"
+    def gloss(self, index: int) -> str:
+        before, after, _ = self.moves[index]
+        if before is None or after is None:
+            return "it gained a URL, and lost none" if after else "it lost a URL, and gained none"
+        return "* is the part that stayed" if before.endswith("*") else ""
 
     def row(self, index: int, width: int) -> list[Piece]:
-        moved = self.moved.rows[index]
-        label_width, is_blank = min(max(self._label_width, 18), width // 4), moved.key is None
-        amount_width = 12 if width > 90 else 0
-        bar_width = (width - label_width - 9) // 2 - 10 - amount_width
-        pieces = [(fitted(moved.label, label_width), "note" if is_blank else "")]
-        for (part, whole), divider, tone in (moved.old, "   ", "old"), (moved.new, " │ ", "bar"):
-            pieces += [
-                (divider, "muted"),
-                (bar(part, whole, bar_width, hatched=is_blank), tone),
-                (fitted(percent(part, whole), 7, right=True), "strong"),
-                (fitted(amount(part, self.view.measure), amount_width, right=True), "muted"),
-            ]
-        return [*pieces, _points(moved.points)]
+        move = self.moves[index]
+        total = f" {amount(getattr(move.weight, self.view.measure), self.view.measure)}"
+        room = width - len(total)
+        if move.before is None or move.after is None:
+            return [(fitted(move.title, room), ""), (total, "strong")]
+        return [*_from_to(*_shortened(move.before, move.after, room), room), (total, "strong")]
 
     def choose(self, index: int) -> None:
-        lens, key = self.audit.columns.lens(self.lens), self.moved.rows[index].key
-        self.post_message(Narrow(self.view.scope.in_bucket(lens, key)))
+        self.post_message(Narrow(self.moves[index].within(self.view.scope), to_documents=True))
 
     def value(self, index: int) -> str:
-        return self.moved.rows[index].label
+        return self.moves[index].title
 
 
-def _points(points: float) -> Piece:
-    figure = f"{abs(points):5.1f}"
-    if points > 0:
-        return f"  ▲ {figure}", "good"
-    if points < 0:
-        return f"  ▼ {figure}", "bad"
-    return f"  = {figure}", "muted"
+def _shortened(before: str, after: str, room: int) -> tuple[str, str]:
+    """Where two URLs don't fit, the start that they share goes: from the second, then from both."""
+    before, after = without_credentials(before), without_credentials(after)
+    if before.startswith("https://") and after.startswith("https://"):
+        before, after = before.removeprefix("https://"), after.removeprefix("https://")
+    slashes = (place for place, character in enumerate(before[:300]) if character == "/")
+    shared = max((place for place in slashes if after.startswith(before[: place + 1])), default=0)
+    if shared > 0 and cells(f"{before} → {after}") > room:
+        after = f"…{after[shared:]}"
+        if cells(f"{before} → {after}") > room:
+            before = f"…{before[shared:]}"
+    return before, after
+
+
+def _from_to(before: str, after: str, width: int) -> list[Piece]:
+    room = width - 3
+    first = min(cells(before), max(room // 2, room - cells(after)))
+    return [(fitted(before, first), ""), (" → ", "note"), (fitted(after, room - first), "")]
 
 
 class Changes(PanelGrid):
-    COLUMN_COUNTS = (2, 4)
+    COLUMN_COUNTS = (1, 2)
 
     def __init__(self, audit: Audit) -> None:
-        super().__init__(
-            [Kinds(audit), Relabels(audit), *(Shares(audit, lens) for lens in COMPARED)], "changes"
-        )
+        labels = "license_spdx", "source_type", "language", "source_dataset_id", "modality"
+        panels: list[Panel[Any]] = [Kinds(audit), EditPanel(audit), Relabels(audit), Moves(audit)]
+        panels += [Shares(audit, "registered_domain", by_change=True), Shares(audit, "opt_out")]
+        super().__init__([*panels, *(Shares(audit, lens) for lens in labels)], "changes")

@@ -211,11 +211,18 @@ class Checks(Vertical):
         return lines
 
     def _root_lines(self) -> list[Line]:
-        audit, lines = self.session.audit, [Line(None, "Roots", "They cover content, not labels.")]
-        for manifest, composition in zip(audit.manifests, audit.compositions, strict=True):
-            marks = {None: ("– no file", "muted"), composition.root: ("✓ matches", "good")}
-            mark = marks.get(manifest.sealed_root, _MARKS["failed"])
-            lines.append(Line(mark, self.session.label_of(manifest.location), composition.root))
+        """From the check of the manifests. The roots in the masthead may be the index's."""
+        session, lines = self.session, [Line(None, "Roots", "They cover content, not labels.")]
+        verdict = session.verdicts.get("manifests")
+        for manifest, name in zip(session.manifests, session.launch.labels, strict=True):
+            root = verdict.roots.get(manifest.location) if verdict else None
+            if root is None:
+                detail = "Its rows were not read." if verdict else "Enter checks the manifests."
+                run = partial(self._run, "manifests", session.check_manifests)
+                lines.append(Line(_MARKS["not run"], name, detail, run))
+            else:
+                marks = {None: ("– no file", "muted"), root: ("✓ matches", "good")}
+                lines.append(Line(marks.get(manifest.sealed_root, _MARKS["failed"]), name, root))
         return lines
 
     def _check_lines(self) -> list[Line]:

@@ -96,3 +96,21 @@ class BarPanel(Panel[Split]):
 
     def value(self, index: int) -> str:
         return self.split.buckets[index].label
+
+
+def explained_row(
+    name: str, meaning: str, tone: str, weights: Sequence[int], index: int, view: View, width: int
+) -> list[Piece]:
+    """A name, what it means, a bar if there is room for one, and a figure."""
+    figures = [amount(weight, view.measure) for weight in weights]
+    figure = figures[index].rjust(max(map(len, figures)) + 1)
+    room = width - len(name) - 1 - len(figure)
+    bar_width = room - len(meaning) - bool(meaning)
+    if bar_width < 3:
+        bar_width = 0
+    return [
+        (f"{name} ", ""),
+        (fitted(meaning, room - bar_width), "muted"),
+        (bar(weights[index], max(weights), bar_width), tone),
+        (figure, "strong"),
+    ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from textwrap import wrap
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -28,6 +29,8 @@ T = TypeVar("T")
 REMEMBERED = 16
 NARROWEST = 39
 BORDERS = 2
+OPEN: list[BindingType] = [Binding("enter", "choose", "Open", id="open.documents")]
+"""For a panel whose rows lead to their documents."""
 _WAITING = Fold("counting", is_shared=True)
 
 
@@ -65,9 +68,11 @@ class Panel(RowList, Generic[T]):
     ]
     columns = 1
     is_slow = True
+    reads_store = False
+    """Then the other panels do not wait for it."""
     sure_rows = 7
     """How many of its rows show when the panels are short of room."""
-    if_empty = "None in this scope."
+    if_empty, if_waiting = "None in this scope.", "Counting…"
 
     class Resized(Message):
         """It has more to show, or less."""
@@ -109,7 +114,7 @@ class Panel(RowList, Generic[T]):
         if view in self._answers:
             self.answered(self._answers[view])
         else:
-            self._set(0, "", "", "Counting…")
+            self._set(0, "", "", self.if_waiting)
 
     def answered(self, answer: T | AttestrumError) -> None:
         self.is_answered = True
@@ -128,16 +133,25 @@ class Panel(RowList, Generic[T]):
         self.border_title, self._below = title, below
         self.set_count(count, notice, self._cursors.get(self.view.scope, 0))
 
-    def need(self, width: int, height: int) -> Need:
-        """In a grid of this height."""
+    def span(self, column_width: int) -> int:
+        return self.columns
+
+    def need(self, width: int, height: int, columns: int) -> Need:
+        """In a grid of this size."""
+        span = min(self.span(width // columns), columns)
+        width = width * span // columns
         if isinstance(self._content, str):
             sure = rows = len(wrap(self._content, max(1, width - BORDERS - 2)))
         else:
             sure, rows = min(self._content, self.sure_rows), self._content
         least = max(min(sure + BORDERS, height), BORDERS + 1)
-        return Need(self.columns, least, rows + BORDERS if self.is_answered else least)
+        return Need(span, least, rows + BORDERS if self.is_answered else least)
 
     def cursor_moved(self) -> None:
+        self._write_below()
+
+    def watch_has_focus(self, has_focus: bool) -> None:
+        super().watch_has_focus(has_focus)
         self._write_below()
 
     def on_resize(self) -> None:
@@ -153,7 +167,8 @@ class Panel(RowList, Generic[T]):
         below = self.count - above - self.size.height
         hidden = [f"{arrow} {rows:,}" for arrow, rows in (("↑", above), ("↓", below)) if rows > 0]
         notes = [f"{' '.join(hidden)} more"] if hidden else []
-        for note in self.gloss(self.cursor) if self.count else "", *self._below.split(" · "):
+        gloss = self.gloss(self.cursor) if self.count and self.has_focus else ""
+        for note in gloss, *self._below.split(" · "):
             if note and cells(" · ".join([*notes, note])) <= self.size.width - 4:
                 notes.insert(len(notes) - bool(hidden), note)
         subtitle = safe(" · ".join(notes))
@@ -186,7 +201,7 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
         super().__init__(*panels, self._folded, id=id)
         self.panels, self.current = panels, panels[0]
         self._view: View | None = None
-        self._asked: list[Panel[Any]] = []
+        self._busy_jobs: set[str] = set()
         self._fold_lines: list[str] = []
         self._is_chosen = False
         """Whether the user has chosen a panel. Until then the cursor is in the first that shows."""
@@ -214,27 +229,32 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
         self._is_away = True
 
     def _stop(self) -> None:
-        jobs.stop(self, "fill")
-        self._asked = []
+        while self._busy_jobs:
+            jobs.stop(self, self._busy_jobs.pop())
 
     def take_focus(self) -> None:
         self.screen.set_focus(self.current, scroll_visible=False)
 
     def _fill(self) -> None:
-        if self._asked or self._view is None or not self.display:
+        if self._view is None or not self.display:
             return
         waiting = [panel for panel in self.panels if not panel.is_answered]
         in_sight = [panel for panel in waiting if self._is_in_sight(panel)]
         in_sight.sort(key=lambda panel: panel is not self.current)
         quick = [panel for panel in waiting if not panel.is_slow]
-        self._asked = quick or in_sight[:1]
-        if self._asked:
-            jobs.start(self, "fill", _asking(self._asked, self._view), self._filled)
+        next_up = {
+            "labels": quick or [panel for panel in in_sight if not panel.reads_store][:1],
+            "store": [] if quick else [panel for panel in in_sight if panel.reads_store][:1],
+        }
+        for job, asked in next_up.items():
+            if asked and job not in self._busy_jobs:
+                self._busy_jobs.add(job)
+                jobs.start(self, job, _asking(asked, self._view), partial(self._filled, job, asked))
 
-    def _filled(self, answers: list[object]) -> None:
-        for panel, answer in zip(self._asked, answers, strict=True):
+    def _filled(self, job: str, asked: list[Panel[Any]], answers: list[object]) -> None:
+        for panel, answer in zip(asked, answers, strict=True):
             panel.answered(answer)
-        self._asked = []
+        self._busy_jobs.discard(job)
         self._arrange()
 
     def _is_in_sight(self, panel: Panel[Any]) -> bool:
@@ -271,8 +291,7 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
             if panel.fold and panel is not self.current:
                 folds.append((panel.heading, panel.fold if panel.is_answered else _WAITING))
             else:
-                width = size.width * min(panel.columns, columns) // columns
-                needs[number] = panel.need(width, size.height)
+                needs[number] = panel.need(*size, columns)
         if (lines := folded_lines(folds, size.width)) != self._fold_lines:
             self._fold_lines = lines
             self._folded.update(Content("\n".join(lines)), layout=False)
