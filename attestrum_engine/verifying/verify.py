@@ -105,7 +105,7 @@ class Verification:
             not_recomputed=[one.file.location for one in remade if one.is_open],
             roots={
                 one.manifest.location: one.composition.root
-                for one in self.examined
+                for one in self.examined.values()
                 if one.composition
             },
         )

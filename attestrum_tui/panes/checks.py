@@ -3,25 +3,22 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import ClassVar, NamedTuple
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.message import Message
 from textual.reactive import var
-from textual.widgets import Static
 
 from attestrum_engine import gating, reports
 from attestrum_engine.base import AttestrumError, Progress
 from attestrum_engine.query import Scope
 from attestrum_engine.verifying import Check, PolicyResult, Verdict
 from attestrum_tui import jobs
-from attestrum_tui.display import fitted, safe
 from attestrum_tui.session import EXPORT_FOLDER, Session
+from attestrum_tui.widgets.check_list import CheckList, Line
 from attestrum_tui.widgets.panel import Narrow, View
 from attestrum_tui.widgets.prompt import Prompt
-from attestrum_tui.widgets.row_list import Piece, RowList
+from attestrum_tui.widgets.row_list import Piece
 from attestrum_tui.wording import worded
 
 UNASKED_UP_TO_ROWS = 1_000_000
@@ -34,52 +31,6 @@ _MARKS = {
 _BROKEN, _HOLDS = ("✗ BROKEN", "bad"), ("✓ holds", "good")
 _GRAVITY = ("not run", "passed", "unsupported", "failed")
 """Of two runs of one check, the graver outcome shows."""
-
-
-class Line(NamedTuple):
-    mark: Piece | None
-    """None makes the line a heading."""
-    name: str
-    detail: str = ""
-    action: Callable[[], object] | None = None
-
-
-class CheckList(RowList):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "choose", "Run or open", id="open.check")
-    ]
-
-    def __init__(self, details: Static) -> None:
-        super().__init__()
-        self.lines: list[Line] = []
-        self._details = details
-
-    def set_lines(self, lines: list[Line]) -> None:
-        self.lines = lines
-        self.set_count(len(lines), cursor=self.cursor or 1)
-
-    def row(self, index: int, width: int) -> list[Piece]:
-        mark, name, detail, _ = self.lines[index]
-        if mark is None:
-            return [(fitted(f"{name}  {detail}", width), "strong")]
-        name_width = max(18, min(36, width // 4))
-        return [
-            (f" {mark[0]:<11}", mark[1]),
-            (fitted(name, name_width), ""),
-            (" " + fitted(detail, width - name_width - 13), "muted"),
-        ]
-
-    def cursor_moved(self) -> None:
-        if self.lines:
-            line = self.lines[self.cursor]
-            self._details.update(safe(line.name, "bold") + safe(f"  {line.detail}"), layout=False)
-
-    def choose(self, index: int) -> None:
-        if action := self.lines[index].action:
-            action()
-
-    def value(self, index: int) -> str:
-        return self.lines[index].detail
 
 
 class Checks(Vertical):
@@ -98,11 +49,10 @@ class Checks(Vertical):
     def __init__(self, session: Session) -> None:
         super().__init__(id="checks")
         self.set_reactive(Checks.session, session)
-        self._details = Static(id="details")
-        self.list = CheckList(self._details)
+        self.list = CheckList()
 
     def compose(self) -> ComposeResult:
-        yield from (self.list, self._details)
+        yield self.list
 
     def on_mount(self) -> None:
         session = self.session

@@ -1,10 +1,14 @@
 """The keys that work here. Textual's Footer mounts a widget for each, which slows every move."""
 
+from textual.binding import Binding
 from textual.content import Content
 from textual.style import Style
 from textual.widgets import Static
 
 from attestrum_tui.display import packed
+
+IF_ROOM = ("measure", "panel.zoom", "count", "version")
+"""The ids of the bindings that are not worth another line, the most useful first."""
 
 
 class KeyBar(Static):
@@ -17,13 +21,25 @@ class KeyBar(Static):
         self._show()
 
     def _show(self) -> None:
-        shown: dict[str, Content] = {}
+        by_action: dict[str, Binding] = {}
         for _, binding, is_enabled, _ in self.screen.active_bindings.values():
-            if binding.show and is_enabled and binding.action not in shown:
-                key = self.app.get_key_display(binding), "bold $text-accent"
-                click = Style.from_meta({"@click": f"app.simulate_key({binding.key!r})"})
-                label = Content.assemble(key, f" {binding.description}")
-                shown[binding.action] = label.stylize(click)
-        lines = packed(shown.values(), "  ", self.app.size.width - 2)
+            if binding.show and is_enabled:
+                by_action.setdefault(binding.action, binding)
+        labels = {str(binding.id): self._label(binding) for binding in by_action.values()}
+        width = self.app.size.width - 2
+
+        def lines_without(names: set[str]) -> list[Content]:
+            return packed((one for name, one in labels.items() if name not in names), "  ", width)
+
+        left_out = set(IF_ROOM)
+        lines = lines_without(left_out)
+        for name in IF_ROOM:
+            if len(fuller := lines_without(left_out - {name})) == len(lines):
+                lines, left_out = fuller, left_out - {name}
         self.styles.height = len(lines)
         self.update(Content("\n").join(lines), layout=False)
+
+    def _label(self, binding: Binding) -> Content:
+        key = self.app.get_key_display(binding), "bold $text-accent"
+        click = Style.from_meta({"@click": f"app.simulate_key({binding.key!r})"})
+        return Content.assemble(key, f" {binding.description}").stylize(click)

@@ -189,7 +189,7 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
             tooltip="Next panel",
             id="panel.next",
         ),
-        Binding("z", "zoom", "Zoom", show=False, tooltip="Zoom a panel", id="panel.zoom"),
+        Binding("z", "zoom", "Zoom", tooltip="Zoom a panel", id="panel.zoom"),
     ]
     COLUMN_COUNTS: ClassVar[tuple[int, ...]] = (1, 2, 3, 4)
 

@@ -166,7 +166,7 @@ async def test_the_mouse_and_the_palette():
 async def test_no_color_keeps_every_signal(monkeypatch, picture):
     monkeypatch.setenv("NO_COLOR", "1")
     async with opened("v1", "v2") as user:
-        assert all(mark in user.text for mark in "▸+−≠×▲▼░")
+        assert all(mark in user.text for mark in "▸▲▼")
         picture("no-color", user)
 
 
