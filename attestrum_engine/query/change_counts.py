@@ -71,7 +71,7 @@ def edits_in(audit: Audit, scope: Scope, progress: Progress = unwatched) -> Edit
     weights = {kind: Weight(*weight) for kind, *weight in counts.iter_rows()}
     for kind in set(OF_WORDS) & weights.keys():
         weights["words"] = weights.get("words", Weight()).plus(weights[kind])
-    titles = {
+    titles: dict[str | None, str] = {
         "formatting": "formatting only",
         "punctuation": "punctuation only",
         "words": "words changed",

@@ -72,7 +72,7 @@ class EditPanel(Panel[Edits]):
             return [(fitted(f"unread: {self._unread[index - len(kinds)]}", width), "note")]
         kind, title = kinds[index].kind, kinds[index].title
         name = f"  {title}" if kind in OF_WORDS else title
-        tone = {None: "note", **dict.fromkeys(OF_WORDS, "old")}.get(kind, "bar")
+        tone = "old" if kind in OF_WORDS else "bar"
         meaning = self._meaning(index).ljust(28) if width >= WITH_MEANINGS else ""
         return explained_row(name.ljust(16), meaning, tone, self._weights, index, self.view, width)
 

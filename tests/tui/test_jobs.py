@@ -129,9 +129,10 @@ async def test_which_licences_changed(picture):
     keys = naive.relabelled_in("license_spdx", manifests.read("v1"), manifests.read("v2"))
     async with opened("v1", "v2") as user:
         assert user.panel("relabels") == [
-            ["licence", "CC-BY-NC-4.0", "→", "CC-BY-4.0", str(len(keys))]
+            ["licence:", "CC-BY-NC-4.0", "→", "CC-BY-4.0", str(len(keys))]
         ]
-        await user.press("right", "enter")
+        await user.go_to("relabels")
+        await user.press("enter")
         assert keys[0][:8] in user.text and f"row 1 of {len(keys)}" in user.text
         picture("job-6-relabels", user)
         await user.press("G", "y")
