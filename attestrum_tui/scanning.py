@@ -27,7 +27,8 @@ class Scan(Widget):
         self.has_begun = self.has_ended = False
         self._background = BackgroundScan(self.audit, in_processes=self.launch.scans_in_processes)
         self._stages: list[Stage] | None = None
-        self._is_asked_for = False
+        self._is_asked_for = self.is_pairing = False
+        self.pairing_failure = ""
 
     def on_mount(self) -> None:
         background = self._background
@@ -41,6 +42,19 @@ class Scan(Widget):
         if self._stages is not None and not self.has_begun:
             self.has_begun = True
             self.call_later(self._run, self._stages, 0)
+
+    def pair(self, *, is_asked_for: bool) -> None:
+        """Find the edits ahead of the rest. Unasked, only if there is not much to read."""
+        is_small = self._background.pairs_at_most(self.launch.scans_unasked)
+        if self.is_pairing or not (is_asked_for or (is_small and not self.pairing_failure)):
+            return
+
+        def ended(error: AttestrumError | None) -> None:
+            self.is_pairing, self.pairing_failure = False, worded(error) if error else ""
+            self.advanced.publish(None)
+
+        self.is_pairing = True
+        jobs.start(self, "pair", partial(self.audit.content.prepare, 0, ["edit"]), ended, ended)
 
     def will_give(self, side: int, column: str) -> bool:
         if self._stages is None:

@@ -1,5 +1,4 @@
 from .background import BackgroundScan as BackgroundScan
-from .details import edit_kinds as edit_kinds
 from .details import largest_clusters as largest_clusters
 from .details import leaked_probes as leaked_probes
 from .listing import Lister as Lister

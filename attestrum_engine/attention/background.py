@@ -14,6 +14,8 @@ from attestrum_engine.query.audit import Audit
 
 ROW_BYTES = 1000
 """What a row counts for, however short its text is."""
+UNCHANGED_ROW_BYTES = 20
+"""What it counts for in finding edits, where only its id and name are read."""
 
 
 class BackgroundScan:
@@ -36,6 +38,14 @@ class BackgroundScan:
     def reads_at_most(self, most_bytes: int) -> bool:
         weights = (one.everything.total for one in self._audit.compositions[-2:])
         return sum(one.bytes + ROW_BYTES * one.documents for one in weights) <= most_bytes
+
+    def pairs_at_most(self, most_bytes: int) -> bool:
+        """As `reads_at_most`, for finding the edits alone."""
+        audit = self._audit
+        changed = audit.changes(audit.whole, kinds=["removed", "added"]).values()
+        texts = sum(one.bytes + ROW_BYTES * one.documents for one in changed)
+        rows = sum(manifest.rows for manifest in audit.manifests[-2:])
+        return texts + UNCHANGED_ROW_BYTES * rows <= most_bytes
 
     def run(self, stage: Stage, progress: Progress) -> None:
         """Afterwards the audit has the stage's columns."""

@@ -24,7 +24,6 @@ from attestrum_engine.store.tables import ID, find
 
 MOST_CLUSTERS, MOST_PROBES = 20, 2000
 EXCERPT = 300
-_EDITS = {"none": "no counterpart", None: "can't tell"}
 
 
 def largest_clusters(audit: Audit, scope: Scope, progress: Progress = unwatched) -> Details:
@@ -60,21 +59,6 @@ def leaked_probes(audit: Audit, scope: Scope, progress: Progress = unwatched) ->
         excerpt = _one_line(without_values(text, 0, min(len(text), EXCERPT)).text)
         probes.append(Detail(name, int(counts[probe]), own, excerpt, origin))
     return Details(probes, int(np.count_nonzero(counts)))
-
-
-def edit_kinds(audit: Audit, scope: Scope, progress: Progress = unwatched) -> Details:
-    """Of the scope's removed documents, or of its added ones where it is about those."""
-    if "added" not in scope.where.columns:
-        scope = scope.changed("removed")
-    counts, lens = LabelCounts(["edit"], ["one"]), audit.columns.lens("edit")
-    columns = ["document", "copies", "edit"]
-    for chunk in audit.table(scope).chunks(columns, scope.where, progress, None, CHUNK_ROWS):
-        counts.add(chunk.with_columns(one=1))
-    kinds = [
-        Detail(_EDITS.get(one["edit"], one["edit"]), one["one"], scope.in_bucket(lens, one["edit"]))
-        for one in counts.ranked(["one"], MOST_CLUSTERS)["one"].first
-    ]
-    return Details(kinds, len(kinds))
 
 
 def _trained_on(scope: Scope) -> Scope:

@@ -34,8 +34,9 @@ class Edits(NamedTuple):
     change: str
     """Whether those counted are the removed documents, or the added ones."""
     total: Weight
+    has_store: bool = True
     kinds: Sequence[Edit] = ()
-    """Those that occur. There are none without a store."""
+    """Those that occur. There are none until the texts have been compared."""
     coverages: Sequence[Coverage] = ()
     """Of all removed documents, and all added ones. What is unread on one side unsettles the other."""
 
@@ -59,12 +60,15 @@ class Move(NamedTuple):
 
 
 def edits_in(audit: Audit, scope: Scope, progress: Progress = unwatched) -> Edits:
-    """What became of the removed documents. In a scope of added ones, what they came from."""
+    """What became of the removed documents. In a scope of added ones, what they came from.
+
+    It reads no text: the column `edit` has to be prepared first.
+    """
     change = "added" if "added" in scope.where.columns and not scope.old else "removed"
     total = audit.changes(scope, progress, kinds=[change])[change]
     has_store = any(stores_for(one.manifest.path, audit.settings.store) for one in audit.tables)
-    if not (total.documents and has_store):
-        return Edits(change, total)
+    if not (total.documents and has_store and audit.content.is_prepared(0, "edit")):
+        return Edits(change, total, has_store)
 
     changed = scope.changed(change)
     counts = summed(list(_weighed_by(audit, changed, ["edit"], progress)))
@@ -85,7 +89,7 @@ def edits_in(audit: Audit, scope: Scope, progress: Progress = unwatched) -> Edit
         if kind in weights
     ]
     coverages = [audit.coverage("edit", old=old, progress=progress) for old in (True, False)]
-    return Edits(change, total, kinds, coverages)
+    return Edits(change, total, has_store, kinds, coverages)
 
 
 def _is_edit(kind: str | None) -> Condition:

@@ -7,6 +7,7 @@ from attestrum_engine.composing import Weight
 from attestrum_engine.filters import label_text
 from attestrum_engine.query import MOST_BUCKETS, Audit, Move, Relabel, moves_in
 from attestrum_tui.display import amount, cells, fitted
+from attestrum_tui.scanning import Scan
 from attestrum_tui.widgets.bars import explained_row
 from attestrum_tui.widgets.edits import WITH_MEANINGS, EditPanel
 from attestrum_tui.widgets.folded import NONE, Fold
@@ -164,8 +165,17 @@ def _from_to(before: str, after: str, width: int) -> list[Piece]:
 class Changes(PanelGrid):
     COLUMN_COUNTS = (1, 2)
 
-    def __init__(self, audit: Audit) -> None:
+    def __init__(self, scan: Scan) -> None:
+        audit, self._edits = scan.audit, EditPanel(scan, "edits")
         labels = "license_spdx", "source_type", "language", "source_dataset_id", "modality"
-        panels: list[Panel[Any]] = [Kinds(audit), EditPanel(audit), Relabels(audit), Moves(audit)]
+        panels: list[Panel[Any]] = [Kinds(audit), self._edits, Relabels(audit), Moves(audit)]
         panels += [Shares(audit, "registered_domain", by_change=True), Shares(audit, "opt_out")]
         super().__init__([*panels, *(Shares(audit, lens) for lens in labels)], "changes")
+
+    def on_mount(self) -> None:
+        self._edits.scan.advanced.subscribe(self, lambda _: self._renew())
+
+    def _renew(self) -> None:
+        if not self._edits.edits.kinds:
+            self._edits.renew()
+            self.ask_again(self._edits)

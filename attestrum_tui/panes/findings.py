@@ -4,10 +4,10 @@ from typing import Any
 
 from attestrum_tui.scanning import Scan
 from attestrum_tui.widgets.attention import AttentionPanel
+from attestrum_tui.widgets.edits import EditPanel
 from attestrum_tui.widgets.found import (
     Clusters,
     ContentLens,
-    EditKinds,
     LeakedItems,
     PersonalData,
     Renewed,
@@ -23,7 +23,7 @@ class Findings(PanelGrid):
         if scan.launch.against:
             panels.append(LeakedItems(scan))
         if scan.audit.is_comparison:
-            panels.append(EditKinds(scan))
+            panels.append(EditPanel(scan, "found-edit"))
         panels += [PersonalData(scan), Clusters(scan)]
         panels += [ContentLens(scan, lens) for lens in ("detected_language", "stated_license")]
         super().__init__(panels, "findings")

@@ -69,8 +69,10 @@ class Explorer(Screen[None]):
         ),
         Binding("r", "sample", "Sample", tooltip="Draw a random sample of the scope", id="sample"),
         Binding("b", "measure", "Bytes", tooltip="Weigh by bytes or by documents", id="measure"),
-        Binding("x", "count", "Count included, all or excluded rows", show=False, id="count"),
-        Binding("v", "version", "Look at the other version", show=False, id="version"),
+        Binding(
+            "x", "count", "Excluded", tooltip="Count included, all or excluded rows", id="count"
+        ),
+        Binding("v", "version", "Version", tooltip="Look at the other version", id="version"),
         Binding(
             "e",
             "export",
@@ -181,7 +183,7 @@ class Explorer(Screen[None]):
         self.body.mount(scan, Pointer(scan).data_bind(Explorer.place), before=0)
         panes.append(Findings(scan))
         if audit.is_comparison:
-            panes.append(Changes(audit))
+            panes.append(Changes(scan))
         if self.launch.has_history:
             from attestrum_tui.panes.history import HistoryPane
 

@@ -2,11 +2,13 @@
 
 from attestrum_engine.base import AttestrumError, Progress
 from attestrum_engine.composing import Weight
-from attestrum_engine.query import OF_WORDS, Audit, Edits, edits_in
+from attestrum_engine.query import OF_WORDS, Edits, edits_in
 from attestrum_tui.display import amount, fitted
+from attestrum_tui.scanning import Scan
 from attestrum_tui.widgets.bars import explained_row
 from attestrum_tui.widgets.folded import NONE, Fold
-from attestrum_tui.widgets.panel import OPEN, Narrow, Panel, View
+from attestrum_tui.widgets.found import Renewed
+from attestrum_tui.widgets.panel import OPEN, Narrow, View
 from attestrum_tui.widgets.row_list import Piece
 
 WITH_MEANINGS = 60
@@ -23,28 +25,48 @@ MEANINGS = {
 }
 
 
-class EditPanel(Panel[Edits]):
+class EditPanel(Renewed[Edits]):
     BINDINGS = OPEN
-    reads_store = True
     sure_rows = 11
-    if_waiting = "Reading the changed texts…"
-    if_empty = (
-        "No store was found, so the texts can't be compared. Name one with --store, or seal again."
-    )
 
-    def __init__(self, audit: Audit) -> None:
-        super().__init__(audit, "Edits", "edits")
-        self.edits = Edits("removed", Weight())
+    def __init__(self, scan: Scan, id: str) -> None:
+        super().__init__(scan.audit, "Edits", id)
+        self.scan, self.edits = scan, Edits("removed", Weight())
         self._unread: list[str] = []
+
+    @property
+    def is_waiting(self) -> bool:
+        return bool(self.edits.total.documents and self.edits.has_store and not self.edits.kinds)
 
     def ask(self, view: View, progress: Progress) -> Edits:
         return edits_in(self.audit, view.scope, progress)
 
+    def expects_rows(self) -> bool:
+        return self.is_waiting and self.scan.is_pairing
+
+    def _notice(self) -> str:
+        if not self.edits.total.documents:
+            return f"Nothing in this scope was {self.edits.change}."
+        if not self.edits.has_store:
+            return "No store was found, so the texts can't be compared. Name one with --store."
+        if self.scan.is_pairing:
+            return "Comparing the changed texts…"
+        if self.scan.pairing_failure:
+            return f"{self.scan.pairing_failure} Enter tries again."
+        return "The changed texts have not been compared yet. Enter reads them from the store."
+
+    def action_choose(self) -> None:
+        if self.is_answered and self.is_waiting:
+            self.scan.pair(is_asked_for=True)
+            self.answered(self.edits)
+        else:
+            super().action_choose()
+
     def present(self, answer: Edits) -> tuple[int, str, str]:
         self.edits, measure = answer, self.view.measure
-        self.if_empty = EditPanel.if_empty
-        if not answer.total.documents:
-            self.if_empty = f"Nothing in this scope was {answer.change}."
+        if self.is_waiting:
+            self.scan.pair(is_asked_for=False)
+        self.if_empty = self._notice()
         self._weights = [int(getattr(edit.weight, measure)) for edit in answer.kinds]
         self._unread = [
             f"{weight.documents:,} {change} {why.reason}"

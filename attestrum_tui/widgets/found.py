@@ -97,7 +97,7 @@ class DetailPanel(Waiting[Details]):
         self.require_column(view.scope)
         found = self.details(view.scope, progress)
         # Where nothing was read, "none" would be no finding.
-        if not found.total and self.column != "edit" and not self._has_read(view.scope):
+        if not found.total and not self._has_read(view.scope):
             raise NotRead(is_coming=False)
         return found
 
@@ -135,19 +135,6 @@ class DetailPanel(Waiting[Details]):
 
     def value(self, index: int) -> str:
         return self.found.first[index].label
-
-
-class EditKinds(DetailPanel):
-    def __init__(self, scan: Scan) -> None:
-        super().__init__(scan, "Edits", "edit")
-
-    def details(self, scope: Scope, progress: Progress) -> Details:
-        return attention.edit_kinds(self.audit, scope, progress)
-
-    def above(self) -> str:
-        kinds = self.found.first
-        side = "added" if kinds and not kinds[0].scope.old else "removed"
-        return f"{sum(one.documents for one in kinds):,} {side}"
 
 
 class PersonalData(DetailPanel):

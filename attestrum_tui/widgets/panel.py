@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 from textwrap import wrap
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -68,11 +67,9 @@ class Panel(RowList, Generic[T]):
     ]
     columns = 1
     is_slow = True
-    reads_store = False
-    """Then the other panels do not wait for it."""
     sure_rows = 7
     """How many of its rows show when the panels are short of room."""
-    if_empty, if_waiting = "None in this scope.", "Counting…"
+    if_empty = "None in this scope."
 
     class Resized(Message):
         """It has more to show, or less."""
@@ -103,6 +100,10 @@ class Panel(RowList, Generic[T]):
         """What to say in place of the panel, if the answer is too slight for one."""
         return None
 
+    def expects_rows(self) -> bool:
+        """Whether its notice will give way to rows, for which it then keeps room."""
+        return False
+
     def gloss(self, index: int) -> str:
         """A note on the row under the cursor."""
         return ""
@@ -114,7 +115,7 @@ class Panel(RowList, Generic[T]):
         if view in self._answers:
             self.answered(self._answers[view])
         else:
-            self._set(0, "", "", self.if_waiting)
+            self._set(0, "", "", "Counting…")
 
     def answered(self, answer: T | AttestrumError) -> None:
         self.is_answered = True
@@ -123,7 +124,8 @@ class Panel(RowList, Generic[T]):
         else:
             self._answers = with_newest(self._answers, self.view, answer, REMEMBERED)
             self._set(*self.present(answer), self.if_empty)
-        self.fold, self._content = self.folded(answer), self.count or self.notice
+        self.fold = self.folded(answer)
+        self._content = self.sure_rows if self.expects_rows() else self.count or self.notice
         self.post_message(self.Resized())
 
     def _set(self, count: int, above: str, below: str, notice: str) -> None:
@@ -201,7 +203,7 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
         super().__init__(*panels, self._folded, id=id)
         self.panels, self.current = panels, panels[0]
         self._view: View | None = None
-        self._busy_jobs: set[str] = set()
+        self._asked: list[Panel[Any]] = []
         self._fold_lines: list[str] = []
         self._is_chosen = False
         """Whether the user has chosen a panel. Until then the cursor is in the first that shows."""
@@ -229,32 +231,32 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
         self._is_away = True
 
     def _stop(self) -> None:
-        while self._busy_jobs:
-            jobs.stop(self, self._busy_jobs.pop())
+        jobs.stop(self, "fill")
+        self._asked = []
+
+    def ask_again(self, panel: Panel[Any]) -> None:
+        if panel in self._asked:
+            self._stop()
+        self._fill()
 
     def take_focus(self) -> None:
         self.screen.set_focus(self.current, scroll_visible=False)
 
     def _fill(self) -> None:
-        if self._view is None or not self.display:
+        if self._asked or self._view is None or not self.display:
             return
         waiting = [panel for panel in self.panels if not panel.is_answered]
         in_sight = [panel for panel in waiting if self._is_in_sight(panel)]
         in_sight.sort(key=lambda panel: panel is not self.current)
         quick = [panel for panel in waiting if not panel.is_slow]
-        next_up = {
-            "labels": quick or [panel for panel in in_sight if not panel.reads_store][:1],
-            "store": [] if quick else [panel for panel in in_sight if panel.reads_store][:1],
-        }
-        for job, asked in next_up.items():
-            if asked and job not in self._busy_jobs:
-                self._busy_jobs.add(job)
-                jobs.start(self, job, _asking(asked, self._view), partial(self._filled, job, asked))
+        self._asked = quick or in_sight[:1]
+        if self._asked:
+            jobs.start(self, "fill", _asking(self._asked, self._view), self._filled)
 
-    def _filled(self, job: str, asked: list[Panel[Any]], answers: list[object]) -> None:
-        for panel, answer in zip(asked, answers, strict=True):
+    def _filled(self, answers: list[object]) -> None:
+        for panel, answer in zip(self._asked, answers, strict=True):
             panel.answered(answer)
-        self._busy_jobs.discard(job)
+        self._asked = []
         self._arrange()
 
     def _is_in_sight(self, panel: Panel[Any]) -> bool:

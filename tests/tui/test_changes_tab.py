@@ -13,6 +13,9 @@ def figures(user, panel):
 
 async def test_enter_opens_the_documents_of_an_edit_a_move_and_a_domain(story):
     async with opened("v4", "v5") as user:
+        await user.go_to("edits")
+        assert "Enter reads" in user.text  # Here every corpus counts as large.
+        await user.press("enter")
         edits = figures(user, "edits")
         assert (edits["formatting only"], edits["punctuation only"]) == ("18", "7")
         assert (edits["words changed"], edits["no successor"]) == ("50", "310")
@@ -27,6 +30,11 @@ async def test_enter_opens_the_documents_of_an_edit_a_move_and_a_domain(story):
             await user.press(*["down"] * downs, "enter")
             assert crumb in user.text and f"row 1 of {rows}" in user.text
             await user.press("escape")
+
+
+async def test_the_edits_of_a_small_release_fill_in_unasked(demo):
+    async with opened("v1", "v2", scans_unasked=2_000_000) as user:
+        assert "words changed" in user.text and "not scanned" in user.text
 
 
 async def test_without_a_store_the_edits_say_so(demo):

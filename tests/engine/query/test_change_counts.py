@@ -90,6 +90,7 @@ def test_edits_say_what_became_of_each_removed_document():
     seal("v1", zip(["Same words", page, "It went", "It went"], urls, strict=True))
     seal("v2", zip(["same\nwords", page[:300]], urls[:2], strict=True))
     audit = engine.audit("v1", "v2")
+    audit.coverage("edit")
 
     def counts(scope):
         return {edit.title: edit.weight.documents for edit in edits_in(audit, scope).kinds}
@@ -99,4 +100,4 @@ def test_edits_say_what_became_of_each_removed_document():
     assert counts(audit.scope(change="added")) == paired
     shutil.rmtree(".attestrum")
     unread = edits_in(engine.audit("v1", "v2"), audit.whole)
-    assert unread.total.documents == 3 and not unread.kinds
+    assert unread.total.documents == 3 and not (unread.kinds or unread.has_store)
