@@ -11,7 +11,8 @@ from attestrum_tui.scanning import Scan
 from attestrum_tui.widgets.bars import explained_row
 from attestrum_tui.widgets.edits import WITH_MEANINGS, EditPanel
 from attestrum_tui.widgets.folded import NONE, Fold
-from attestrum_tui.widgets.panel import OPEN, Narrow, Panel, PanelGrid, View
+from attestrum_tui.widgets.panel import OPEN, Narrow, Panel, View
+from attestrum_tui.widgets.panel_grid import PanelGrid
 from attestrum_tui.widgets.row_list import Piece
 from attestrum_tui.widgets.shares import Shares
 

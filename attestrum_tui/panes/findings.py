@@ -12,7 +12,8 @@ from attestrum_tui.widgets.found import (
     PersonalData,
     Renewed,
 )
-from attestrum_tui.widgets.panel import Panel, PanelGrid, View
+from attestrum_tui.widgets.panel import Panel, View
+from attestrum_tui.widgets.panel_grid import PanelGrid
 
 
 class Findings(PanelGrid):

@@ -2,7 +2,7 @@
 
 from attestrum_engine.query import Audit
 from attestrum_tui.widgets.bars import BarPanel
-from attestrum_tui.widgets.panel import PanelGrid
+from attestrum_tui.widgets.panel_grid import PanelGrid
 
 
 class Overview(PanelGrid):

@@ -24,7 +24,8 @@ from attestrum_tui.screens.marking import MarkBar
 from attestrum_tui.screens.probe import ProbeScreen
 from attestrum_tui.widgets.check_list import CheckList
 from attestrum_tui.widgets.document_table import DocumentTable
-from attestrum_tui.widgets.panel import Panel, PanelGrid
+from attestrum_tui.widgets.panel import Panel
+from attestrum_tui.widgets.panel_grid import PanelGrid
 from attestrum_tui.widgets.row_list import RowList
 from attestrum_tui.widgets.version_table import VersionTable
 
