@@ -102,7 +102,7 @@ class AttestrumApp(jobs.AppWithJobs):
         # It names the document's screen, which would hold up the first rows.
         from attestrum_tui.screens.help import Help
 
-        self.push_screen(Help())
+        self.push_screen(Help(self.screen))
 
     def action_toggle_theme(self) -> None:
         self.theme = LIGHT.name if self.current_theme.dark else DARK.name

@@ -5,7 +5,9 @@ Bindings whose ids start with the same word, as `tab.overview` and `tab.checks` 
 
 import re
 from collections.abc import Iterable
-from typing import ClassVar
+from itertools import zip_longest
+from textwrap import wrap
+from typing import Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -13,7 +15,7 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.dom import DOMNode
 from textual.keys import format_key
-from textual.screen import ModalScreen
+from textual.screen import ModalScreen, Screen
 from textual.widgets import Static
 
 from attestrum_tui.panes.documents import DocumentsPane
@@ -41,6 +43,16 @@ IN_THE_TABS = (
     CheckList,
     VersionTable,
 )
+_TABS = "Keys. All tabs share one scope."
+KEYS_OF: dict[type[DOMNode], str] = {
+    DocumentScreen: "Keys in a document",
+    CompareScreen: "Keys in its old and new text",
+    ProbeScreen: "Keys in a probe",
+    MarkBar: "Keys when marking",
+}
+WIDEST, _NAME_WIDTH = 100, 14
+_AROUND = 5
+"""The borders, the padding and the scrollbar."""
 # A binding's id in braces stands for its key.
 ADVICE = {
     "How do I find": {
@@ -50,8 +62,8 @@ ADVICE = {
         "Opt-outs": "In Overview, Enter on “opted out”, with included rows only.",
         "Duplicates": "Enter on the top row of Copies, then look at Domain.",
         "Removals": "{tab.changes}, Enter on “removed”. {tab.overview} splits them; Enter and {step.next} read them.",
-        "Relabels": "{tab.changes}, → to Relabelled, Enter on a row.",
-        "An edit": "Read a removed or added page, and press {compare}.",
+        "Relabels": "{tab.changes}, → to Relabelled, Enter on a row. Moves are beside it.",
+        "Edits": "{tab.changes}, → to Edits, Enter on a kind. Enter reads one, and {compare} shows what changed.",
         "Since when": "With three versions or more, {tab.history}, then {find} and the text.",
         "A share": "{sample} draws a sample. {mark} marks each document, and the estimate follows.",
         "These rows": "{export} and ↓ save them, and show the command that finds them.",
@@ -71,27 +83,33 @@ class Help(ModalScreen[None]):
         Binding("escape,question_mark,q", "dismiss", "Close", id="help.close")
     ]
 
+    def __init__(self, about: Screen[Any]) -> None:
+        super().__init__()
+        self._first = KEYS_OF.get(type(about), _TABS)
+
     def compose(self) -> ComposeResult:
-        with VerticalScroll(classes="dialog") as dialog:
+        """The keys of the screen below come first."""
+        sections = _sections(type(self.app))
+        width = min(WIDEST, self.app.size.width) - _AROUND - _NAME_WIDTH
+        with VerticalScroll(classes="dialog", id="help") as dialog:
             dialog.border_title, dialog.border_subtitle = "Help", "↑↓ scroll · esc close"
-            for title, lines in _sections(type(self.app)).items():
-                rows = [
-                    Content.assemble((f"{name:<14}", "$text-accent"), text) for name, text in lines
-                ]
+            for title in sorted(sections, key=lambda title: title != self._first):
+                rows = [row for line in sections[title] for row in _rows(*line, width)]
                 heading = Content.styled(title, "bold")
                 yield Static(Content("\n").join([heading, *rows]), classes="topic")
+
+
+def _rows(name: str, text: str, width: int) -> list[Content]:
+    """Both columns wrap, each within itself."""
+    parts = zip_longest(wrap(name, _NAME_WIDTH - 1), wrap(text, max(width, 10)), fillvalue="")
+    return [Content.assemble((one.ljust(_NAME_WIDTH), "$text-accent"), part) for one, part in parts]
 
 
 def _sections(app: type[DOMNode]) -> dict[str, list[Line]]:
     in_tabs, in_document = _bindings([*IN_THE_TABS, app]), _bindings([DocumentScreen])
     keys = {binding.id: _keys(binding)[0] for binding in in_tabs + in_document}
-    sections = {
-        "Keys. All tabs share one scope.": _key_lines(in_tabs),
-        "Keys in a document": _key_lines(in_document),
-        "Keys in its old and new text": _key_lines(_bindings([CompareScreen])),
-        "Keys in a probe": _key_lines(_bindings([ProbeScreen])),
-        "Keys when marking": _key_lines(_bindings([MarkBar])),
-    }
+    sections = {_TABS: _key_lines(in_tabs)}
+    sections |= {title: _key_lines(_bindings([screen])) for screen, title in KEYS_OF.items()}
     for title, entries in ADVICE.items():
         sections[title] = [
             (name, re.sub(r"\{(.+?)\}", lambda named: keys[named[1]], text))

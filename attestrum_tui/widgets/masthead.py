@@ -10,7 +10,7 @@ from textual.content import Content
 from textual.reactive import var
 from textual.widgets import Static
 
-from attestrum_engine.base import Status, byte_size
+from attestrum_engine.base import Status, byte_size, counted
 from attestrum_engine.composing import Weight
 from attestrum_engine.query import Scope
 from attestrum_tui.display import bar, cells, fitted, link, percent, safe
@@ -44,6 +44,7 @@ class Masthead(Vertical):
         self.parts = {name: Static(id=name) for name in names}
         self._crumbs: Sequence[str] = ()
         self._scan: Sequence[str] = ()
+        self._progress_width = 0
 
     def compose(self) -> ComposeResult:
         parts = self.parts
@@ -62,20 +63,33 @@ class Masthead(Vertical):
         self.set_reactive(Masthead.session, Session())  # The app holds on to its watchers.
 
     def watch_session(self, session: Session) -> None:
-        sides = [safe(fitted(label, 18).rstrip()) for label in session.launch.labels]
-        if session.is_loaded:
-            roots = [safe(f" {one.root[:8]}", "$text-muted") for one in session.audit.compositions]
-            sides = [side + root for side, root in zip(sides, roots, strict=True)]
-            self.parts["trust"].update(link(trust(session), "tab('checks')"))
-        else:
-            self.parts["trust"].update("unchecked")
-        title = safe("attestrum  ", "bold $text-primary") + Content(" → ").join(sides)
-        self.parts["title"].update(title)
         self.parts["alarm"].display = bool(session.root_fault)
         if session.root_fault:
             alarm = safe("✗ DO NOT TRUST THESE FIGURES. ", "bold") + safe(session.root_fault)
             self.parts["alarm"].update(alarm)
-        self.watch_place()
+        self.on_resize()
+
+    @property
+    def _width(self) -> int:
+        return self.size.width or self.app.size.width
+
+    def _show_title(self) -> None:
+        """Where room is short, our own name goes first, then the roots, and then the names' ends."""
+        session = self.session
+        verdict = link(trust(session), "tab('checks')") if session.is_loaded else safe("unchecked")
+        self.parts["trust"].update(verdict)
+        labels = session.launch.labels
+        names = [safe(label) for label in labels]
+        sides = names
+        if session.is_loaded:
+            roots = [safe(f" {one.root[:8]}", "$text-muted") for one in session.audit.compositions]
+            sides = [name + root for name, root in zip(names, roots, strict=True)]
+        room = max(self._width - verdict.cell_length - 4, self._width // 3)
+        share = (room - 3) // max(1, len(labels))
+        cut = [safe(fitted(label, share).rstrip()) for label in labels]
+        titles = [Content(" → ").join(parts) for parts in (sides, names, cut)]
+        ours = safe("attestrum  ", "bold $text-primary")
+        self.parts["title"].update(_first_within([ours + titles[0], *titles], room))
 
     def watch_place(self) -> None:
         view, is_comparison = self.place.view, self.session.launch.is_comparison
@@ -89,31 +103,31 @@ class Masthead(Vertical):
         self._show_crumbs()
 
     def on_resize(self) -> None:
+        self._show_title()
         self.watch_place()
+        self.watch_totals()
 
     def _show_tabs(self, names: Sequence[str], scope: Scope, weight: str) -> None:
         """Where room is short, the tabs close up, and then what is counted is said in fewer words."""
-        width, rows = self.size.width or self.app.size.width, scope.counted
+        rows = scope.counted
         wordings = [
-            (COUNTED[rows], f"by {weight}"),
-            (f"{rows} rows", f"by {weight}"),
-            (rows, weight),
+            [COUNTED[rows], f"by {weight}"],
+            [f"{rows} rows", f"by {weight}"],
+            [rows, weight] if weight == "bytes" else [f"{rows} rows"],
         ]
-        for (counted, measure), gap in product(wordings, (" ", "")):
+        for words, gap in product(wordings, (" ", "")):
             tabs = _tabs(names, self.place.tab, gap)
-            if tabs.cell_length + len(f"{counted} · {measure} ") < width + len(gap):
+            if tabs.cell_length + len(" · ".join(words)) + 1 < self._width + len(gap):
                 break
         self.parts["tabs"].styles.width = tabs.cell_length
         self.parts["tabs"].update(tabs, layout=False)
-        keys = (
-            link(safe(counted, "$text-accent"), "count"),
-            link(safe(measure, "$text-accent"), "measure"),
-        )
-        self.parts["counting"].update(safe(" · ", "$text-muted").join(keys), layout=False)
+        actions = zip(words, ("count", "measure"), strict=False)
+        links = (link(safe(text, "$text-accent"), action) for text, action in actions)
+        self.parts["counting"].update(safe(" · ", "$text-muted").join(links), layout=False)
 
     def _show_crumbs(self) -> None:
         """The last steps matter most, so the first are cut short, and then left out."""
-        room, crumbs = (self.size.width or self.app.size.width) - 4, list[Content]()
+        room, crumbs = self._width - 4, list[Content]()
         for depth, title in reversed(list(enumerate(self._crumbs))):
             is_last = not crumbs
             most = room if is_last else max(_SHORTEST_CRUMB, room // (depth + 1))
@@ -135,17 +149,28 @@ class Masthead(Vertical):
         self._scan = wordings
         self._show_crumbs()
 
-    def watch_totals(self, totals: Totals | str) -> None:
-        line = safe(totals, "$text-muted") if isinstance(totals, str) else _size(*totals)
-        self.parts["totals"].update(line, layout=False)
+    def watch_totals(self) -> None:
+        totals, room = self.totals, self._width - 2 - self._progress_width
+        lines = [safe(totals, "$text-muted")] if isinstance(totals, str) else _sizes(*totals)
+        self.parts["totals"].update(_first_within(lines, room), layout=False)
 
     def _show_progress(self, status: Status | None) -> None:
-        line = self.parts["progress"]
+        line, width = self.parts["progress"], 0
         line.display = status is not None
         if status:
-            filled = bar(status.done, status.total, 14), "$primary on $panel"
+            bar_width = 14 if self._width > 100 else 6
+            filled = bar(status.done, status.total, bar_width), "$primary on $panel"
             done = f"{100 * status.done // max(1, status.total):3}%"
-            line.update(Content.assemble(f"{status.stage} ", filled, f" {done}"), layout=False)
+            progress = Content.assemble(f"{status.stage} ", filled, f" {done}")
+            line.update(progress, layout=False)
+            line.styles.width = width = progress.cell_length + 2
+        if width != self._progress_width:
+            self._progress_width = width
+            self.watch_totals()
+
+
+def _first_within(lines: Sequence[Content], width: int) -> Content:
+    return next((line for line in lines if line.cell_length <= width), lines[-1])
 
 
 def _tabs(names: Sequence[str], current: str, gap: str) -> Content:
@@ -157,15 +182,22 @@ def _tabs(names: Sequence[str], current: str, gap: str) -> Content:
     return Content("").join(tabs) if gap else Content(" ").join([Content(""), *tabs])
 
 
-def _size(part: Weight, whole: Weight) -> Content:
+def _sizes(part: Weight, whole: Weight) -> list[Content]:
+    """Several wordings, the longest first."""
     noun = "document" if whole.documents == 1 else "documents"
-    if part == whole:
-        of_documents, of_bytes = noun, byte_size(part.bytes)
-    else:
-        of_documents = f"of {whole.documents:,} {noun} ({percent(part.documents, whole.documents)})"
+    of_documents, of_bytes, share = noun, byte_size(part.bytes), ""
+    if part != whole:
+        share = f" ({percent(part.documents, whole.documents)})"
+        of_documents = f"of {whole.documents:,} {noun}{share}"
         of_bytes = f"{percent(part.bytes, whole.bytes)} of {byte_size(whole.bytes)}"
-    documents, size = (f"{part.documents:,}", "bold"), (f"{part.bytes:,} bytes", "bold")
-    return Content.assemble(documents, f" {of_documents} · ", size, f" ({of_bytes})")
+    documents, size = (f"{part.documents:,}", "bold"), (byte_size(part.bytes), "bold")
+    exactly, start = (f"{part.bytes:,} bytes", "bold"), (documents, f" {of_documents} · ")
+    return [
+        Content.assemble(*start, exactly, f" ({of_bytes})"),
+        Content.assemble(*start, size, f" ({of_bytes})" if share else ""),
+        Content.assemble(*start, size),
+        Content.assemble((counted(part.documents, "document"), "bold"), f"{share} · ", size),
+    ]
 
 
 def _top(scope: Scope, is_comparison: bool) -> str:
