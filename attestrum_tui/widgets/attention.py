@@ -90,7 +90,7 @@ class AttentionPanel(Renewed[Attention]):
         old = fitted(self._scan.launch.labels[0], 18).rstrip()
         in_full = in_full or self._width >= WIDE
         if not item.movement:
-            return f"= as in {old}" if in_full else "="
+            return f"same as in {old}" if in_full else "same"
         figure = f"{'▲' if item.movement > 0 else '▼'} {abs(item.movement):,}"
         return f"{figure} since {old}" if in_full else figure
 

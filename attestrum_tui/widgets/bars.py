@@ -79,12 +79,18 @@ class BarPanel(Panel[Split]):
         bucket = self.split.buckets[index]
         weight, is_blank = self._weight(bucket.weight), bucket.key is None
         room = width - self._amount_width - 9
-        label_width = min(self._label_width, max(room - 3, 1) if room < 28 else room * 2 // 3)
-        filled = bar(weight, self._largest, room - label_width, hatched=is_blank)
+        label_width = min(self._label_width, max(room + 1, 1) if room < 28 else room * 2 // 3)
+        label = fitted(bucket.label, label_width)
+        if label_width <= room:  # In a narrow panel the bar gives way to the label.
+            label += " "
+        bar_width = max(room - label_width, 0)
+        filled = " " * bar_width
+        if bar_width > 1:
+            filled = bar(weight, self._largest, bar_width, hatched=is_blank)
         share = percent(weight, self._weight(self.split.total))
         figure = amount(weight, self.view.measure)
         return [
-            (fitted(bucket.label, label_width) + " ", "note" if is_blank else ""),
+            (label, "note" if is_blank else ""),
             (filled, "note" if is_blank else "bar"),
             (fitted(share, 7, right=True), "strong"),
             (fitted(figure, self._amount_width + 1, right=True), "muted"),

@@ -7,7 +7,7 @@ from textual.widgets import Static
 
 from attestrum_tui.display import packed
 
-IF_ROOM = ("measure", "panel.zoom", "count", "version")
+IF_ROOM = ("measure", "sample", "panel.zoom", "count", "version")
 """The ids of the bindings that are not worth another line, the most useful first."""
 
 

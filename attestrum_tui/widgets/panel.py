@@ -155,10 +155,8 @@ class Panel(RowList, Generic[T]):
 
     def _write_below(self) -> None:
         """The rows out of sight are always told. Other notes are left out rather than cut."""
-        above = self.scroll_offset.y if self.count > self.size.height else 0
-        below = self.count - above - self.size.height
-        hidden = [f"{arrow} {rows:,}" for arrow, rows in (("↑", above), ("↓", below)) if rows > 0]
-        notes = [f"{' '.join(hidden)} more"] if hidden else []
+        hidden = self.out_of_sight()
+        notes = [hidden] if hidden else []
         gloss = self.gloss(self.cursor) if self.count and self.has_focus else ""
         for note in gloss, *self._below.split(" · "):
             if note and cells(" · ".join([*notes, note])) <= self.size.width - 4:

@@ -89,6 +89,13 @@ class RowList(ScrollView, can_focus=True):
             self.scroll_to(y=top, animate=False, immediate=True, force=True)
         self.cursor_moved()
 
+    def out_of_sight(self) -> str:
+        """Such as "↑ 2 ↓ 9 more", or nothing if all rows show."""
+        above = self.scroll_offset.y if self.count > self.size.height else 0
+        below = self.count - above - self.size.height
+        hidden = [f"{arrow} {rows:,}" for arrow, rows in (("↑", above), ("↓", below)) if rows > 0]
+        return f"{' '.join(hidden)} more" if hidden else ""
+
     def action_move(self, rows: int) -> None:
         self.move_to(self.cursor + rows)
 

@@ -70,6 +70,14 @@ class TrendChart(RowList):
 
     def cursor_moved(self) -> None:
         self.post_message(self.Pointed())
+        self.on_resize()
+
+    def on_resize(self) -> None:
+        self.border_subtitle = self.out_of_sight()
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        self.on_resize()
 
     def row(self, index: int, width: int) -> list[Piece]:
         trend = self.trends[index]
@@ -124,5 +132,6 @@ def _rough(trend: Trend, position: int) -> str:
 
 def _points(trend: Trend) -> Piece:
     points = trend.movement.points if trend.movement else 0
-    arrow = "=" if not points else "▲" if points > 0 else "▼"
-    return f"{arrow} {abs(points):.1f}".rjust(8), "" if points else "muted"
+    if not points:
+        return "steady".rjust(8), "muted"
+    return f"{'▲' if points > 0 else '▼'} {abs(points):.1f}".rjust(8), ""
