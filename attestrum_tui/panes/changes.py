@@ -14,7 +14,7 @@ from attestrum_tui.widgets.folded import NONE, Fold
 from attestrum_tui.widgets.panel import OPEN, Narrow, Panel, View
 from attestrum_tui.widgets.panel_grid import PanelGrid
 from attestrum_tui.widgets.row_list import Piece
-from attestrum_tui.widgets.shares import Shares
+from attestrum_tui.widgets.shares import NARROWEST, Shares
 
 KINDS = {
     "added": ("good", "only in new", "only in the new version"),
@@ -110,6 +110,9 @@ class Moves(Panel[list[Move]]):
     def __init__(self, audit: Audit) -> None:
         super().__init__(audit, "Moved", "moves")
         self.moves: list[Move] = []
+
+    def span(self, column_width: int) -> int:
+        return 1 if column_width >= NARROWEST else 2
 
     def ask(self, view: View, progress: Progress) -> list[Move]:
         return moves_in(self.audit, view.scope, progress)

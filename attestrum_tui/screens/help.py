@@ -62,7 +62,7 @@ ADVICE = {
         "Opt-outs": "In Overview, Enter on “opted out”, with included rows only.",
         "Duplicates": "Enter on the top row of Copies, then look at Domain.",
         "Removals": "{tab.changes}, Enter on “removed”. {tab.overview} splits them; Enter and {step.next} read them.",
-        "Relabels": "{tab.changes}, → to Relabelled, Enter on a row. Moves are beside it.",
+        "Relabels": "{tab.changes}, → to Relabelled, Enter on a row. Moved comes next.",
         "Edits": "{tab.changes}, → to Edits, Enter on a kind. Enter reads one, and {compare} shows what changed.",
         "Since when": "With three versions or more, {tab.history}, then {find} and the text.",
         "A share": "{sample} draws a sample. {mark} marks each document, and the estimate follows.",

@@ -79,9 +79,11 @@ class BarPanel(Panel[Split]):
         bucket = self.split.buckets[index]
         weight, is_blank = self._weight(bucket.weight), bucket.key is None
         room = width - self._amount_width - 9
-        label_width = min(self._label_width, max(room + 1, 1) if room < 28 else room * 2 // 3)
+        label_width = min(self._label_width, max(room - 3, 1) if room < 28 else room * 2 // 3)
+        if self._label_width <= room + 1:  # The bar gives way, if no label is then cut.
+            label_width = self._label_width
         label = fitted(bucket.label, label_width)
-        if label_width <= room:  # In a narrow panel the bar gives way to the label.
+        if label_width <= room:
             label += " "
         bar_width = max(room - label_width, 0)
         filled = " " * bar_width

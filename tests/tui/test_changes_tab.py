@@ -11,7 +11,7 @@ def figures(user, panel):
     return {" ".join(words[:2]): words[-1] for words in user.panel(panel)}
 
 
-async def test_enter_opens_the_documents_of_an_edit_a_move_and_a_domain(story):
+async def test_enter_opens_the_documents_of_an_edit_a_move_and_a_domain(story, picture):
     async with opened("v4", "v5") as user:
         await user.go_to("edits")
         assert "Enter reads" in user.text  # Here every corpus counts as large.
@@ -30,6 +30,12 @@ async def test_enter_opens_the_documents_of_an_edit_a_move_and_a_domain(story):
             await user.press(*["down"] * downs, "enter")
             assert crumb in user.text and f"row 1 of {rows}" in user.text
             await user.press("escape")
+        for size in (80, 24), (140, 40):
+            await user.pilot.resize_terminal(*size)
+            await user.go_to("kinds")
+            for theme in "dark", "light":
+                picture(f"edits-{size[0]}-{theme}", user)
+                await user.press("t")
 
 
 async def test_the_edits_of_a_small_release_fill_in_unasked(demo):

@@ -2,6 +2,7 @@
 
 import random
 from itertools import combinations
+from pathlib import Path
 
 import attestrum_engine as engine
 from attestrum_tui.widgets.packing import Need, bottom, grown, placed
@@ -72,3 +73,17 @@ async def test_slow_lenses_are_counted_only_in_sight(demo):
         await user.pilot.resize_terminal(140, 40)
         await user.settle()
         assert "Exclusion reason" in user.text and "ounting" not in user.text
+
+
+async def test_the_masthead_and_the_key_bar_are_whole_at_80_columns(story):
+    names = [f"long-name-of-release-{number}" for number in (3, 4, 5)]
+    for name in names:
+        Path(f"v{name[-1]}").rename(name)
+    async with opened(*names) as user:
+        await user.press("enter", "b")
+        for tab in "1234":
+            await user.press(tab)
+            title, tabs, _, totals, *_, keys = user.text.splitlines()
+            assert "…" not in title + tabs + totals
+            assert f"{names[1]} → {names[2]}" in title and "consistent · unsigned" in title
+            assert "6 History" in tabs and "bytes" in tabs and "? Help  q Quit" in keys
