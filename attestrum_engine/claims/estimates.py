@@ -133,9 +133,8 @@ class Estimate:
         if len(self.counts) > 1 and marked < population:
             finding += f". Weighted by the sizes of the {len(self.counts):,} buckets"
         if marked < drawn:
-            return (
-                f"So far {finding}: {self.problems}, if the {drawn - marked:,} unmarked are alike."
-            )
+            rest = f"{drawn - marked:,} unmarked {'is' if drawn - marked == 1 else 'are'}"
+            return f"So far {finding}: {self.problems}, if the {rest} alike."
         if marked == population:
             return f"{finding}: {self.problems}. That is the whole scope, so there is no sampling error."
         return f"{finding}: {self.problems}."

@@ -92,7 +92,8 @@ class DocumentsPane(Vertical):
                 self.set_reactive(DocumentsPane.order, None)
             self._select()
         elif view.marks is not before:  # The rows stay as they are under the cursor.
-            self.on_resize()
+            self.table.set_columns(self._columns(self.table.room), self.table.room)
+            self.on_document_table_filled()
         else:
             self._show_preview()
 

@@ -55,7 +55,8 @@ class DocumentTable(RowList):
         self.also_reads: Sequence[str] = ()
         """Columns that each `record` has, whether they are shown or not."""
         self._chosen: list[TableColumn] = []
-        self._width = 0
+        self.room = 0
+        """The width that the columns share."""
         self._needed: dict[str, int] = {}
         """Each column's widest value so far. It only grows, so that scrolling moves little."""
         self._pages: dict[int, Page] = {}
@@ -85,7 +86,7 @@ class DocumentTable(RowList):
 
     def set_columns(self, columns: list[TableColumn], width: int) -> None:
         is_enough = {column.name for column in columns} <= {column.name for column in self._chosen}
-        self._chosen, self._width = columns, width
+        self._chosen, self.room = columns, width
         self.columns = laid_out(columns, self._needed, width)
         if not is_enough:
             self._forget()
@@ -122,7 +123,7 @@ class DocumentTable(RowList):
             self._pages = with_newest(self._pages, page, result[0], KEPT_PAGES)
             for name, cells in result[1].items():
                 self._needed[name] = max(cells, self._needed.get(name, 0))
-            self.columns = laid_out(self._chosen, self._needed, self._width)
+            self.columns = laid_out(self._chosen, self._needed, self.room)
             self._is_fetching = False
             self.refresh()
             self.post_message(self.Filled())

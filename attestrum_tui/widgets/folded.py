@@ -19,7 +19,7 @@ NONE, NOT_RECORDED = Fold("none"), Fold("not recorded", is_shared=True)
 
 def only_value(key: object, label: str) -> Fold:
     """For a lens by which all rows are alike."""
-    if key is not None:
+    if key is not None or label == "unmarked":
         return Fold(f"all {label}")
     return NOT_RECORDED if label == "unspecified" else Fold(label, is_shared=True)
 

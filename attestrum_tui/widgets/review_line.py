@@ -62,6 +62,11 @@ class ReviewLine(Static):
         self.post_message(self.Changed(marks))
         self._estimate()
 
+    def _say(self, words: str) -> None:
+        """A new layout draws the whole screen again, which would slow each mark."""
+        line, (width, height) = safe(words), self.size
+        self.update(line, layout=not width or line.get_height({}, width) != height)
+
     def _estimate(self) -> None:
         session, scope = self.session(), self.scope
 
@@ -72,6 +77,6 @@ class ReviewLine(Static):
             self.update(safe(worded(error), "$text-error"))
 
         if scope.sample and session.is_loaded:
-            jobs.start(self, "estimate", estimate, lambda words: self.update(safe(words)), failed)
+            jobs.start(self, "estimate", estimate, self._say, failed)
         else:
             jobs.stop(self, "estimate")
