@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.files import PathLike
 from attestrum_engine.base.messages import Option
-from attestrum_engine.filters.terms import HAS_PROBE, needs_probes
 
 
 @dataclass(frozen=True)
@@ -22,6 +21,9 @@ class ContentSettings:
 
     def require_for(self, columns: Collection[str]) -> None:
         """Call this before any long pass."""
+        # It loads polars, which would slow the start of every command.
+        from attestrum_engine.filters.terms import HAS_PROBE, needs_probes
+
         if any(map(needs_probes, columns)) and not self.against:
             asker = "The column overlap" if "overlap" in columns else HAS_PROBE
             raise UsageError(

@@ -47,7 +47,7 @@ async def test_the_view_is_as_the_keys_asked(held, step):
         excluded = [row for row in manifests.read("v1") if not row["included"]]
         for words in "excluded rows · by bytes", "Old version", f" {len(excluded)} of ":
             assert words in user.text
-        assert "Licence" in user.text
+        assert "Language" in user.text
 
 
 @pytest.mark.parametrize("step", ["open", "load"])
@@ -73,7 +73,7 @@ async def test_an_export_waits(held, attestrum):
         await user.wait_for("It is written when the count ends.")
         await user.go_on()
         await user.settle()
-        assert "Licence" in user.text and "Counting" not in user.text
+        assert "Language" in user.text and "Counting" not in user.text
     attestrum("v2", "--export", "out")
     assert tree("attestrum-report") == tree("out") != {}
 
