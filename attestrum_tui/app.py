@@ -22,12 +22,12 @@ from attestrum_tui.versions import Opened, Versions, Visit
 DARK = Theme(
     "attestrum-dark", primary="#5aa9e6", secondary="#7d8ba1", accent="#6fd3c7", warning="#e6b450",
     error="#f0717a", success="#7fcf8b", foreground="#dde3ec", background="#12161d",
-    surface="#1a202a", panel="#252e3c",
+    surface="#1a202a", panel="#252e3c", variables={"quiet": "#9aa4b3"},
 )  # fmt: skip
 LIGHT = Theme(
     "attestrum-light", primary="#1f66b0", secondary="#7d8ba1", accent="#0b7a70", warning="#a86a00",
     error="#c42b3a", success="#22793a", foreground="#1c2430", background="#fbfbf9",
-    surface="#f0f2f4", panel="#dfe5ec", dark=False,
+    surface="#f0f2f4", panel="#dfe5ec", variables={"quiet": "#596372"}, dark=False,
 )  # fmt: skip
 
 
@@ -54,6 +54,9 @@ class AttestrumApp(jobs.AppWithJobs):
         self.register_theme(DARK)
         self.register_theme(LIGHT)
         self.theme = DARK.name
+
+    def get_theme_variable_defaults(self) -> dict[str, str]:
+        return {"quiet": "#808080"}
 
     def on_mount(self) -> None:
         if self.launch.manifests:

@@ -1,6 +1,6 @@
 """Any number of versions, opened for questions. The app, `list` and notebooks all start here."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Executor
 from copy import copy
 from functools import cached_property, partial
@@ -36,7 +36,7 @@ from attestrum_engine.query.grouping import Grouper
 from attestrum_engine.query.hits import Hits, OnHits, Sought, find_hits
 from attestrum_engine.query.marks import NO_MARKS, Marks, ReviewFile, existing_review
 from attestrum_engine.query.masking import masked_as_needed
-from attestrum_engine.query.moves import MoveColumns
+from attestrum_engine.query.moves import CHUNK_ROWS, MoveColumns
 from attestrum_engine.query.relabels import Relabel, commonest_relabels
 from attestrum_engine.query.scope import Scope, asked_sample, asked_scope
 from attestrum_engine.query.selection import Order, Selection, select
@@ -104,7 +104,7 @@ class Audit:
     def _set_tables(self) -> None:
         last = self.comparisons[-1] if self.comparisons else None
         self.content = ContentColumns(self.manifests[-2:], self.settings, self._index)
-        moves = MoveColumns(lambda side, *asked: self.tables[side].chunks(*asked)) if last else None
+        moves = MoveColumns(self._small_chunks) if last else None
         self.tables = [
             Table(
                 snapshot.manifest,
@@ -122,6 +122,11 @@ class Audit:
             for side, snapshot in enumerate(self.snapshots[-2:])
         ]
         self._groupers = list(map(Grouper, self.tables))
+
+    def _small_chunks(
+        self, side: int, columns: Collection[str], where: Condition, progress: Progress
+    ) -> Iterator[pl.DataFrame]:
+        return self.tables[side].chunks(columns, where, progress, chunk_rows=CHUNK_ROWS)
 
     def _answers_about(self, scope: Scope) -> Index:
         return (

@@ -14,12 +14,13 @@ from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.breakdown import MOST_BUCKETS
 from attestrum_engine.query.first_copies import FirstCopies
 from attestrum_engine.query.grouping import summed, weighed
+from attestrum_engine.query.moves import CHUNK_ROWS
 from attestrum_engine.query.scope import Scope, Step
 from attestrum_engine.store.reading import stores_for
 
 OF_WORDS = ("shortened", "extended", "revised", "replaced")
 """The kinds of edit that change a text's words."""
-MOST_HELD = 1 << 18
+MOST_HELD = 1 << 17
 
 
 class Edit(NamedTuple):
@@ -135,5 +136,6 @@ def _weighed_by(
     audit: Audit, scope: Scope, columns: Sequence[str], progress: Progress
 ) -> Iterator[pl.DataFrame]:
     table, firsts = audit.table(scope), FirstCopies()
-    for chunk in table.chunks(["document", "size_bytes", *columns], scope.where, progress):
+    read = "document", "size_bytes", *columns
+    for chunk in table.chunks(read, scope.where, progress, chunk_rows=CHUNK_ROWS):
         yield table.collect(weighed(firsts.among(chunk).lazy(), list(map(pl.col, columns))))

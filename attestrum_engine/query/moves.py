@@ -15,13 +15,13 @@ from attestrum_engine.filters.columns import MOVE_COLUMNS
 from attestrum_engine.filters.condition import Condition
 
 _READ = ("document", "source_url", "registered_domain")
-PIECE_ROWS = 1 << 16
+CHUNK_ROWS, PIECE_ROWS = 1 << 18, 1 << 16
 MOST_SEGMENTS = 32
 _LAST_SEGMENT = "[^/]*/*$"
 _SIDES = ("old_document", "new_document")
 
 Chunks = Callable[[int, Collection[str], Condition, Progress], Iterator[pl.DataFrame]]
-"""`Table.chunks`, for a side."""
+"""`Table.chunks` for a side, with `CHUNK_ROWS`."""
 
 
 class _Piece(NamedTuple):

@@ -68,6 +68,14 @@ ADVICE = {
         "A share": "{sample} draws a sample. {mark} marks each document, and the estimate follows.",
         "These rows": "{export} and ↓ save them, and show the command that finds them.",
     },
+    "Kinds of change": {
+        "added": "Only in the new version. An edited document is one removed and one added.",
+        "removed": "Only in the old version.",
+        "relabelled": "The same text, with another label or opt-out.",
+        "shifted": "The same text, with more copies or fewer.",
+        "moved": "The same text, at another URL or path.",
+        "▲ ▼ pts": "How far a share rose or fell, in percentage points.",
+    },
     "Filters": {
         "Examples": "language = 'de' AND license_spdx IS NULL",
         "": "fetched_at > '2023-01-01' AND size_bytes < 200",

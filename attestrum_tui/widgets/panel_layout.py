@@ -16,6 +16,7 @@ class PanelLayout(Layout):
         self._boxes: Boxes = {}
         self._needs: Mapping[int, Need] = {}
         self._room = Size(), 0, 0
+        self._has_held = False
 
     def arrange(
         self, parent: Widget, children: list[Widget], size: Size, greedy: bool = True
@@ -39,11 +40,14 @@ class PanelLayout(Layout):
         if (size, columns) != self._room[:2] or cursor not in self._boxes:
             cursor = None
         room, height = (size, columns, footer_lines), size.height - footer_lines
+        is_same = (needs, room) == (self._needs, self._room)
         if cursor is None:
-            self._boxes = grown(placed(needs, columns, {}), needs, height, {})
+            if not is_same or self._has_held:
+                self._boxes = grown(placed(needs, columns, {}), needs, height, {})
+            self._has_held = False
             scroll = max(0, min(scroll, bottom(self._boxes) - height))
-        elif (needs, room) != (self._needs, self._room):
-            box = self._boxes[cursor]
+        elif not is_same:
+            box, self._has_held = self._boxes[cursor], True
             if needs[cursor] != self._needs[cursor]:
                 box = box._replace(height=needs[cursor].least)
             shift = _shift(box, cursor, placed(needs, columns, {}), scroll, height)

@@ -88,15 +88,16 @@ class Pointer(Static):
             for number, text in enumerate(texts)
         ]
         lines[-1] = lines[-1].truncate(width - key.cell_length, pad=True) + key
-        self.update(
-            link(Content("\n").join(lines), "tab('findings')"),
-            layout=len(lines) != self.size.height,
-        )
+        self.styles.height = self._height  # Whatever it says, so that the panels below never move.
+        self.update(link(Content("\n").join(lines), "tab('findings')"), layout=False)
+
+    @property
+    def _height(self) -> int:
+        return MOST_LINES if self.app.size.height >= TALL_SCREEN else 1
 
     def _texts(self, answer: Attention, room: int) -> tuple[list[str], str]:
-        most = MOST_LINES if self.app.size.height >= TALL_SCREEN else 1
         texts = []
-        for item in answer.items[:most]:
+        for item in answer.items[: self._height]:
             wordings = [f"{item.sentence} · {item.place}"] if item.place else []
             text = next((one for one in [*wordings, item.sentence] if cells(one) <= room), None)
             if text is None:

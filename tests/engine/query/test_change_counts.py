@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 import pytest
 
 import attestrum_engine as engine
-from attestrum_engine.query import change_counts, edits_in, moves, moves_in, table
+from attestrum_engine.query import change_counts, edits_in, moves, moves_in
 from tests.support import corpora, manifests
 
 
@@ -42,7 +42,7 @@ def naive_move(old, new):
 @pytest.mark.parametrize("seed", range(3))
 def test_moves_are_those_of_the_rows_however_they_are_cut(seed, monkeypatch):
     monkeypatch.setattr(moves, "PIECE_ROWS", 7 + 20 * seed)
-    monkeypatch.setattr(table, "CHUNK_ROWS", 50)
+    monkeypatch.setattr(change_counts, "CHUNK_ROWS", 50)
     rng = random.Random(seed)
 
     def url():
