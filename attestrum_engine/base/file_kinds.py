@@ -30,6 +30,7 @@ _WINDOW = 1 << 20
 _KEY = rb"(?m)^(\xef\xbb\xbf)?[ \t]*-----BEGIN [A-Z0-9 ]*KEY[A-Z ]*-----\r?$"
 _BUNDLE = rb'"dsseEnvelope"\s*:|"mediaType"\s*:\s*"application/vnd\.dev\.sigstore\.'
 _JSON_REPORT = rb'"(tool|version|report_version)"\s*:\s*"attestrum-[a-z-]+(/[0-9.]+)?"'
+_PROOF = rb'"predicateType"\s*:\s*"https://attestrum\.com/attestation/(non-)?inclusion-proof/'
 _REVIEW = rb'(?i)\A[^\n]*"format"\s*:\s*"attestrum-review/|\n\{"format":"attestrum-review/'
 _TEXT_REPORT = (
     rb"\A# attestrum [a-z]+ \xe2\x80\x94 "
@@ -87,6 +88,8 @@ def _by_content(head: bytes, tail: bytes) -> Kind | None:
             return Kind.REVIEW
         if re.search(_BUNDLE, head + tail):
             return Kind.BUNDLE
+        if re.search(_PROOF, head):
+            return Kind.REPORT
         return Kind.REPORT if re.search(_JSON_REPORT, head + tail) else None
     if re.search(_TEXT_REPORT, head):
         return Kind.REPORT

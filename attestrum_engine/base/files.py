@@ -4,7 +4,8 @@ import errno
 import os
 import re
 import shutil
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -19,6 +20,8 @@ PathLike = str | os.PathLike[str]
 
 ORDINARY = (Kind.REPORT, Kind.OTHER)
 """What an output may replace when the user has named it."""
+
+_SYNCS_AT_ONCE = 16  # A file system commits those that wait together.
 
 # Damage causes these too: a part is gone, or an offset in it is absurd.
 _DAMAGE_ERRORS = (errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.EINVAL, errno.EOVERFLOW)
@@ -196,6 +199,30 @@ def write_files(
                 target.unlink(missing_ok=True)
             for draft, target in drafts:
                 draft.replace(target)
+    return paths
+
+
+def write_many(
+    folder: Path, names: Sequence[str], contents: Iterable[bytes], inputs: Iterable[Path] = ()
+) -> list[Path]:
+    """`write_files` for thousands of small reports, each of which stands on its own."""
+    paths = [folder / name for name in names]
+    read = {identity_of(path) for path in inputs if path.exists()}
+    with writing(folder):
+        for path in paths:
+            if _is_stream(path):
+                raise UsageError(f"{path}: is there already, and is no file. Move it.")
+            is_input = path.exists() and identity_of(path) in read
+            require_replaceable(path, [path] if is_input else [], [Kind.REPORT])
+        with workspace(folder) as scratch:
+            drafts = [scratch / name for name in names]
+            for draft, path, data in zip(drafts, paths, contents, strict=True):
+                draft.write_bytes(data)
+                _keep_mode(path, draft)
+            with ThreadPoolExecutor(_SYNCS_AT_ONCE) as pool:
+                list(pool.map(sync, drafts))
+            for draft, path in zip(drafts, paths, strict=True):
+                draft.replace(path)
     return paths
 
 

@@ -34,6 +34,11 @@ SETTINGS_BYTES = 64 * MIB
 REPORT_BYTES = 1024 * MIB
 """A report given to `verify`."""
 
+PROOFS = 50_000
+"""The ids and files of one `prove`. Their paths are held in memory."""
+
+PROOF_BYTES = MIB
+
 SAMPLE_ROWS = 2_000_000
 """In all of a sample's buckets together."""
 

@@ -1,0 +1,1 @@
+"""Proofs that a document is, or is not, under a root."""
