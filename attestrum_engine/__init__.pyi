@@ -5,6 +5,8 @@ from .base.errors import Cancelled as Cancelled
 from .base.progress import Status as Status
 from .claims.estimates import Estimate as Estimate
 from .claims.estimates import estimate as estimate
+from .claims.proofs.prove import Proofs as Proofs
+from .claims.proofs.prove import prove as prove
 from .claims.review import Review as Review
 from .composing.composition import Composition as Composition
 from .composing.composition import compose as compose

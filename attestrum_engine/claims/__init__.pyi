@@ -5,3 +5,4 @@ from .review import Review as Review
 from .review import next_position as next_position
 from .review import recorded_sample as recorded_sample
 from .review import scope_of as scope_of
+from .proofs.prove import OF_CONTENT as OF_CONTENT

@@ -1,7 +1,9 @@
 """A bundle's checks, in this order: signature, subjects, predicate type, and last its claims."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
@@ -10,7 +12,7 @@ from attestrum_engine.base.errors import VerificationError
 from attestrum_engine.base.names import BUNDLE_FILE, MANIFEST_FILE
 from attestrum_engine.signing.signer import Signer, open_envelope
 from attestrum_engine.verifying import statements
-from attestrum_engine.verifying.checks import Check, first_difference
+from attestrum_engine.verifying.checks import LISTED, Check, first_difference
 from attestrum_engine.verifying.file import File
 from attestrum_engine.verifying.inputs import Inputs
 from attestrum_engine.verifying.kinds import name_by_content
@@ -41,10 +43,32 @@ class Bundle:
     def is_export(self) -> bool:
         return self.statement.get("predicateType") == statements.EXPORT_TYPE
 
+    @property
+    def signs_only_roots(self) -> bool:
+        """Whether it is of proofs that were signed with no manifest at hand."""
+        match self.statement.get("predicate"):
+            case {"manifests": [], "merkleRoots": [_, *_]}:
+                return self.is_export
+        return False
+
+    def signed_roots(self) -> dict[str, int | None]:
+        """The roots that it states, each with its manifest's number of rows if it signs one."""
+        predicate = self.statement.get("predicate")
+        with suppress(KeyError, TypeError, ValueError, OverflowError):
+            if predicate and predicate["merkleAlgorithm"] == statements.MERKLE_ALGORITHM:
+                if self.signs_only_roots:
+                    return dict.fromkeys(predicate["merkleRoots"])
+                if self.is_export:
+                    return {one["merkleRoot"]: int(one["rowCount"]) for one in predicate["manifests"]}
+                return {predicate["merkleRoot"]: int(predicate["manifest"]["rowCount"])}
+        return {}
+
     def manifests(self, given: Sequence[File]) -> Sequence[File]:
         """Those whose bytes it vouches for, once its claims have been checked."""
         if not self.is_export:
             return self.subjects.files
+        if self.signs_only_roots:
+            return []
         try:
             claimed = [dict(one["digestSet"]) for one in self.statement["predicate"]["manifests"]]
         except (KeyError, TypeError, ValueError):
@@ -54,6 +78,8 @@ class Bundle:
         return [file for file in named if file] if named and all(named) else given
 
     def check_claims(self, given: Sequence[File], examined: Mapping[File, Examined]) -> Check:
+        if not given or self.signs_only_roots:  # Proofs need no manifest.
+            return Check(self.file.location, "predicate", "not run", "its roots are the signer's word")
         manifests = self.manifests(given)
         if not manifests or not all(file in examined for file in manifests):
             return Check.of(self.file.location, "predicate", "its subject is not a manifest", "")
@@ -112,7 +138,9 @@ def authenticate(file: File, signer: Signer, inputs: Inputs, *, offline: bool) -
     if subjects.fault:
         return Bundle(file, [*checks, check("subject", subjects.fault)])
     if subjects.files:
-        names = ", ".join(subject.location for subject in subjects.files)
+        names = ", ".join(subject.location for subject in subjects.files[:LISTED])
+        if len(subjects.files) > LISTED:
+            names += f" and {len(subjects.files) - LISTED:,} more"
         checks.append(check("subject", None, f"the signed digests are those of {names}"))
     else:
         checks.append(Check(file.location, "subject", "not run", "no file was given to compare"))
@@ -143,13 +171,12 @@ def _exported_files(bundle: File, subjects: Sequence[dict[str, Any]], inputs: In
     """Each signed file must be at hand. It may have been renamed, but not to another's name."""
     signed = [(PurePosixPath(str(one.get("name"))).name, one["digest"]) for one in subjects]
     names = {name for name, _ in signed}
+    by_name: dict[str | None, list[File]] = defaultdict(list)
+    for file in inputs.derived:
+        by_name[file.path.name if file.path.name in names else None].append(file)
     files, found = [], []
     for name, digest in signed:
-        given = [
-            file
-            for file in inputs.derived
-            if (file.path.name == name or file.path.name not in names) and _has(file, digest)
-        ]
+        given = [file for file in (*by_name[name], *by_name[None]) if _has(file, digest)]
         files += given
         if given:
             continue

@@ -9,7 +9,9 @@ from typing import Literal, Self
 from attestrum_engine.base.errors import SchemaError, VerificationError
 from attestrum_engine.base.messages import Message, Spelling
 from attestrum_engine.base.text import counted, visible
+from attestrum_engine.claims.proofs.prove import OF_CONTENT
 from attestrum_engine.reports.encoding import json_bytes
+from attestrum_engine.verifying.proved import Proved, in_words
 
 VERDICT_VERSION = "attestrum-verify/1"
 NAMED = 5
@@ -72,6 +74,8 @@ class Verdict:
     """The reports about content whose figures could not be computed again."""
     roots: Mapping[str, str] = field(default_factory=dict)
     """Of each manifest whose rows could be read, by its location."""
+    proofs: Sequence[Proved] = ()
+    """What the proofs showed. It is empty unless every check held."""
 
     @property
     def failures(self) -> list[Check]:
@@ -111,7 +115,12 @@ class Verdict:
             "pinned": "The content is that of the root that you gave. A root does not cover labels.",
             "consistent": "Consistent, which says nothing of who made it. For that, pass --root, --sha256 or a signer.",
         }[self.state]
-        return " ".join([claim, *self.caveats])
+        if not self.proofs:
+            return " ".join([claim, *self.caveats])
+        if self.proofs[0].order != "checked":  # There is no manifest for the claim to be about.
+            signers = " and ".join(self.signers)
+            claim = f"The root is signed by {signers}." if signers else "That is a root that you gave."
+        return " ".join([*in_words(self.proofs), claim, OF_CONTENT, *self.caveats])
 
     @property
     def caveats(self) -> list[str]:
@@ -166,6 +175,7 @@ class Verdict:
                 "policy": policy,
                 "not_covered": list(map(visible, self.not_covered)),
                 "not_recomputed": list(map(visible, self.not_recomputed)),
+                "proofs": [asdict(one) | {"file": visible(one.file)} for one in self.proofs],
             }
         )
 

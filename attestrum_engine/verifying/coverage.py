@@ -32,10 +32,11 @@ def authenticated(given: Inputs, signer: Signer, *, offline: bool) -> tuple[list
         add(file, given)
     nearby = [(file, file.own_bundle()) for file in given.derived]
     nearby += [(file, file.beside(BUNDLE_FILE)) for file in (*given.derived, *given.manifests)]
+    signed = signed_places(list(bundles.values()), inputs)
     for file, bundle in nearby:
-        is_signed = file.place in signed_places(list(bundles.values()), inputs)
-        if not is_signed and os.path.isfile(bundle.path):
+        if file.place not in signed and os.path.isfile(bundle.path) and bundle.place not in bundles:
             add(bundle, inputs)
+            signed = signed_places(list(bundles.values()), inputs)
     return list(bundles.values()), inputs
 
 

@@ -22,6 +22,7 @@ from attestrum_engine.base.remote import urls
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.verifying.file import File, Report
 from attestrum_engine.verifying.kinds import KINDS, name_by_content
+from attestrum_engine.verifying.proof_files import PROOF, is_proof
 
 NAMED_IN_A_SUBFOLDER = 20
 """A subfolder with more files, such as a store, is named as a whole."""
@@ -37,6 +38,7 @@ class Inputs:
     folders: tuple[File, ...] = ()
     downloads: tuple[object, ...] = field(default=(), repr=False)
     """They own the local copies of remote files."""
+    proofs: tuple[File, ...] = ()
 
     @classmethod
     def of(cls, file: File, kind: str | None) -> Self:
@@ -46,6 +48,8 @@ class Inputs:
             return cls(manifests=(file,))
         if kind == BUNDLE_FILE:
             return cls(bundles=(file,))
+        if kind == PROOF:
+            return cls(proofs=(file,))
         return cls(reports=(Report(kind, file),))
 
     @classmethod
@@ -59,12 +63,13 @@ class Inputs:
             tuple({file.place: file for part in parts for file in part.bundles}.values()),
             tuple({file.place: file for part in parts for file in part.folders}.values()),
             tuple(download for part in parts for download in part.downloads),
+            tuple({file.place: file for part in parts for file in part.proofs}.values()),
         )
 
     @property
     def derived(self) -> list[File]:
         """Every file that is neither a manifest nor a bundle."""
-        return [*(report.file for report in self.reports), *self.attachments]
+        return [*(report.file for report in self.reports), *self.proofs, *self.attachments]
 
     def strays(self) -> Iterator[str]:
         """What lies in the given folders and is none of these files, so that no check covers it."""
@@ -115,11 +120,17 @@ def _read_local(given: File) -> Inputs:
         ):
             names += evidence.names
     ours = [Inputs.of(_child(given, name), name) for name in names if (given.path / name).exists()]
+    others = (file for file in files_in(given) if file.path.name not in names)
+    ours += [Inputs.of(file, PROOF) for file in others if _is_json(file) and is_proof(file)]
     if not ours:
         raise UsageError(
-            f"{given.location}: holds no {MANIFEST_FILE}, report, disclosure or bundle."
+            f"{given.location}: holds no {MANIFEST_FILE}, report, disclosure, proof or bundle."
         )
     return Inputs.joined([*ours, Inputs(folders=(given,))])
+
+
+def _is_json(file: File) -> bool:
+    return file.path.suffix.lower() == ".json"
 
 
 def _child(folder: File, name: str) -> File:

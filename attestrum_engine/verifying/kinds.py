@@ -10,6 +10,7 @@ from attestrum_engine.verifying.evidence import Case, Evidence
 from attestrum_engine.verifying.file import File, Report, is_other_parquet
 from attestrum_engine.verifying.findings import FINDINGS
 from attestrum_engine.verifying.overlap import OVERLAP
+from attestrum_engine.verifying.proof_files import PROOF, is_proof
 from attestrum_engine.verifying.remaking import Remade
 from attestrum_engine.verifying.reports import EXPORT
 
@@ -42,6 +43,8 @@ EVIDENCE_OF = {name: evidence for evidence in KINDS for name in evidence.names}
 
 def name_by_content(file: File) -> str | None:
     """The name that we give a file with this content. Saved rows and others' files have none."""
+    if is_proof(file):
+        return PROOF
     if file.start.startswith("PAR1"):
         return None if is_other_parquet(file) else MANIFEST_FILE
     if file.is_json and file.json.keys() & {"mediaType", "dsseEnvelope", "verificationMaterial"}:

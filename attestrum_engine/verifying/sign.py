@@ -108,7 +108,8 @@ def sign(
     ]
     if inputs.derived:
         subjects = {file.path.name: file.digests for file in inputs.derived}
-        statement = statements.export_statement(subjects, facts, source_date_epoch)
+        roots = {proof.root for proof in verdict.proofs}
+        statement = statements.export_statement(subjects, facts, source_date_epoch, roots)
     else:
         optional = {"takedownContact": takedown_contact, "datasetHomepage": dataset_homepage}
         statement = statements.corpus_statement(facts[0], source_date_epoch, optional)
@@ -129,9 +130,9 @@ def _to_sign(given: Inputs, *, is_alone: bool) -> Inputs:
     sealed = {file.place.parent for file in given.manifests}
     folders = {os.path.realpath(folder.path): folder for folder in given.folders}
     in_sealed = [
-        report
-        for report in given.reports
-        if report.file.place.parent in sealed and str(report.file.place.parent) in folders
+        file
+        for file in (*(report.file for report in given.reports), *given.proofs)
+        if file.place.parent in sealed and str(file.place.parent) in folders
     ]
     also = [
         file
@@ -144,7 +145,8 @@ def _to_sign(given: Inputs, *, is_alone: bool) -> Inputs:
     has_others = len(inputs.derived) > len(in_sealed)
     if is_alone or has_others:
         inputs = replace(
-            inputs, reports=tuple(one for one in inputs.reports if one not in in_sealed)
+            inputs, reports=tuple(one for one in inputs.reports if one.file not in in_sealed),
+            proofs=tuple(file for file in inputs.proofs if file not in in_sealed),
         )
 
     if not inputs.derived and len(inputs.manifests) != 1:
@@ -166,7 +168,9 @@ def _target(files: Sequence[PathLike], inputs: Inputs, out: PathLike | None, for
     first = [*inputs.derived, *inputs.manifests][0]
     if out is not None:
         target = Path(out)
-    elif inputs.attachments and not inputs.reports:
+    elif inputs.attachments and not (inputs.reports or inputs.proofs):
+        target = first.own_bundle().path
+    elif inputs.proofs == (first,) and not os.path.isdir(files[0]):
         target = first.own_bundle().path
     else:
         target = first.path.with_name(BUNDLE_FILE)

@@ -1,7 +1,7 @@
 """What we sign. The claims that can be checked are made here both for signing and for verifying."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, Self
@@ -110,9 +110,16 @@ def corpus_statement(facts: Facts, epoch: int, optional: Mapping[str, str | None
 
 
 def export_statement(
-    reports: Mapping[str, Mapping[str, str]], manifests: Sequence[Facts], epoch: int
+    reports: Mapping[str, Mapping[str, str]],
+    manifests: Sequence[Facts],
+    epoch: int,
+    roots: Collection[str] = (),
 ) -> bytes:
-    return _statement(reports, EXPORT_TYPE, export_claims(manifests) | _built(epoch))
+    """`roots` are those of proofs. They are stated on their own where there is no manifest."""
+    predicate = export_claims(manifests) | _built(epoch)
+    if not manifests:
+        predicate["merkleRoots"] = sorted(roots)
+    return _statement(reports, EXPORT_TYPE, predicate)
 
 
 def _statement(

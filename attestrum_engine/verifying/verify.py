@@ -1,8 +1,9 @@
 """Runs the checks that the given files and options call for."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from attestrum_engine.base.errors import InputError, UsageError
 from attestrum_engine.base.files import PathLike
@@ -22,6 +23,8 @@ from attestrum_engine.verifying.inputs import Inputs, gather
 from attestrum_engine.verifying.kinds import EVIDENCE_OF, by_kind
 from attestrum_engine.verifying.manifest import Examined, examine
 from attestrum_engine.verifying.policies import POLICY_FILES, stated_result
+from attestrum_engine.verifying.proofs import check_proofs, roots_of_manifests, roots_without_manifests
+from attestrum_engine.verifying.proved import Proved
 from attestrum_engine.verifying.remaking import Remade
 
 
@@ -72,17 +75,24 @@ class Verification:
 
         # 1. Each manifest is sound, and is the one that was expected.
         checks = []
-        for file, root, sha256 in zip(inputs.manifests, roots, sha256s, strict=True):
+        for file, root, sha256 in zip(inputs.manifests, roots, sha256s, strict=False):
             checks += self._manifest_checks(file, root, sha256, is_signed=file.place in signed)
 
-        # 2. The manifests give each report.
+        # 2. The manifests give each report, and each proof leads to a root from outside it.
         policy, remade = None, []
+        proved: list[Proved] = []
         if Verdict(checks).failures:
             checks += [
                 Check(file.location, "report", "not run", "a manifest failed first")
                 for _, file in inputs.reports
             ]
+            checks += [
+                Check(file.location, "proof", "not run", "a manifest failed first")
+                for file in inputs.proofs
+            ]
         else:
+            of_proofs, proved = self._check_proofs([root for root in roots if root], signed)
+            checks += of_proofs
             remade = self._remake_reports()
             checks += [check for one in remade for check in (*one.of_inputs, one.check)]
             measured = (one.policy for one in remade if one.policy)
@@ -103,12 +113,23 @@ class Verification:
             policy,
             list(inputs.strays()),
             not_recomputed=[one.file.location for one in remade if one.is_open],
+            proofs=() if Verdict(checks).exit_code else proved,
             roots={
                 one.manifest.location: one.composition.root
                 for one in self.examined.values()
                 if one.composition
             },
         )
+
+    def _check_proofs(
+        self, pins: Sequence[str], signed: Collection[Path]
+    ) -> tuple[list[Check], list[Proved]]:
+        if self.inputs.manifests:
+            roots = roots_of_manifests(self.examined, signed)
+        else:
+            roots = roots_without_manifests(pins, self.bundles)
+        covered = signed if self.expected.signer else None
+        return check_proofs(self.inputs.proofs, roots, covered, self.progress)
 
     def _anchor(self) -> Anchor:
         if self.expected.signer:
@@ -152,12 +173,12 @@ class Verification:
         for file in inputs.manifests:
             file.manifest()
         self._require_enough_manifests()
-        if not inputs.manifests and (inputs.reports or inputs.bundles):
+        if not inputs.manifests and (inputs.reports or (inputs.bundles and not inputs.proofs)):
             first = [*inputs.bundles, *inputs.derived][0]
             raise UsageError(
                 f"{first.location}: is checked against the manifest that it names. Give that too."
             )
-        if not inputs.manifests:
+        if not inputs.manifests and not inputs.proofs:
             inputs.attachments[
                 0
             ].manifest()  # It was meant as one, and the reader says why it is not.
@@ -167,7 +188,24 @@ class Verification:
                 "Saved rows and other files can only be checked against a signature: name a signer."
             )
 
+    def _require_a_root(self) -> None:
+        """For proofs that came without a manifest."""
+        expected = self.expected
+        for name in "sha256s", "corpus", "store":
+            if getattr(expected, name):
+                raise UsageError(Option(name), " is checked against a manifest, and none was given.")
+        if not (expected.roots or expected.signer):
+            others = "its manifest" if self.for_signing else "its manifest, or a bundle and its signer"
+            raise UsageError(
+                f"{self.inputs.proofs[0].location}: anyone can make a proof for a root of their own. "
+                "Give the root that you trust with ",
+                Option("roots"),
+                f", or {others}.",
+            )
+
     def _require_fitting_options(self) -> None:
+        if not self.inputs.manifests:
+            self._require_a_root()
         if self.expected.corpus and len(self.inputs.manifests) > 1:
             raise UsageError(
                 Option("corpus"), " is checked against one manifest. Verify each on its own."
@@ -184,7 +222,7 @@ class Verification:
 
     def _pins(self, option: Option, given: Sequence[str]) -> Sequence[str | None]:
         pins = [pin.strip().lower() for pin in given]
-        if pins and len(pins) != len(self.inputs.manifests):
+        if pins and self.inputs.manifests and len(pins) != len(self.inputs.manifests):
             raise UsageError("Give ", option, " once for each manifest, in their order.")
         if not all(re.fullmatch("[0-9a-f]{64}", pin) for pin in pins):
             raise UsageError(option, " takes 64 hex digits.")

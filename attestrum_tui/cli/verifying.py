@@ -28,7 +28,7 @@ from attestrum_tui.wording import as_flag
 @click.option("--json", "as_json", is_flag=True, help="Print the checks for a program.")
 @options.recipe
 def verify(files: tuple[str, ...], manifest: str | None, as_json: bool, **given: Any) -> int:
-    """Check manifests, reports, forms and bundles, and say what that proves.
+    """Check manifests, reports, forms, proofs and bundles, and say what that proves.
 
     The options from --content on are seal's, for a manifest that has no recipe.
 
@@ -37,6 +37,7 @@ def verify(files: tuple[str, ...], manifest: str | None, as_json: bool, **given:
       attestrum verify v1 --corpus corpus --store .attestrum
       attestrum verify out v1 v2
       attestrum verify findings v2 --against test.jsonl
+      attestrum verify proofs --root HEX
       attestrum verify v1 --key release.pub
     """
     if not files and manifest is None:
@@ -122,6 +123,7 @@ def sign(
       attestrum sign v1 --key release.key
       attestrum sign out v1 v2 --key release.key
       attestrum sign rows.csv v1 --key release.key
+      attestrum sign proofs v1 --key release.key
       attestrum sign v1 --yes
     """
 
