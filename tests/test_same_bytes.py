@@ -40,6 +40,14 @@ def test_manifests_and_reports_keep_their_digests(demo, attestrum, monkeypatch, 
     snapshot("digests.txt", digests_of("out"))
 
 
+def test_proofs_keep_their_digests(demo, attestrum, snapshot):
+    rows = attestrum("list", "v1", "v2", "--change", "removed", "--columns", "document_id").out
+    removed = min(json.loads(line)["document_id"] for line in rows.splitlines())
+    for version in "v1", "v2":
+        attestrum("prove", version, removed, "0" * 64, "f" * 64, "--out", f"out/{version}")
+    snapshot("proof_digests.txt", digests_of("out"))
+
+
 CONTENT_COMMANDS = [
     "scan old new --out out/scan --against probes.jsonl",
     "scan old --out out/scan-one --workers 1",

@@ -59,7 +59,9 @@ class Bundle:
                 if self.signs_only_roots:
                     return dict.fromkeys(predicate["merkleRoots"])
                 if self.is_export:
-                    return {one["merkleRoot"]: int(one["rowCount"]) for one in predicate["manifests"]}
+                    return {
+                        one["merkleRoot"]: int(one["rowCount"]) for one in predicate["manifests"]
+                    }
                 return {predicate["merkleRoot"]: int(predicate["manifest"]["rowCount"])}
         return {}
 
@@ -79,7 +81,9 @@ class Bundle:
 
     def check_claims(self, given: Sequence[File], examined: Mapping[File, Examined]) -> Check:
         if not given or self.signs_only_roots:  # Proofs need no manifest.
-            return Check(self.file.location, "predicate", "not run", "its roots are the signer's word")
+            return Check(
+                self.file.location, "predicate", "not run", "its roots are the signer's word"
+            )
         manifests = self.manifests(given)
         if not manifests or not all(file in examined for file in manifests):
             return Check.of(self.file.location, "predicate", "its subject is not a manifest", "")

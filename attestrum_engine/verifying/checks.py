@@ -9,7 +9,6 @@ from typing import Literal, Self
 from attestrum_engine.base.errors import SchemaError, VerificationError
 from attestrum_engine.base.messages import Message, Spelling
 from attestrum_engine.base.text import counted, visible
-from attestrum_engine.claims.proofs.prove import OF_CONTENT
 from attestrum_engine.reports.encoding import json_bytes
 from attestrum_engine.verifying.proved import Proved, in_words
 
@@ -119,8 +118,10 @@ class Verdict:
             return " ".join([claim, *self.caveats])
         if self.proofs[0].order != "checked":  # There is no manifest for the claim to be about.
             signers = " and ".join(self.signers)
-            claim = f"The root is signed by {signers}." if signers else "That is a root that you gave."
-        return " ".join([*in_words(self.proofs), claim, OF_CONTENT, *self.caveats])
+            claim = (
+                f"The root is signed by {signers}." if signers else "That is a root that you gave."
+            )
+        return " ".join([*in_words(self.proofs, claim), *self.caveats])
 
     @property
     def caveats(self) -> list[str]:

@@ -48,7 +48,9 @@ class Root:
         return "assumed" if self.rows is None else "vouched"
 
 
-def roots_of_manifests(examined: Mapping[File, Examined], signed: Collection[Path]) -> dict[str, Root]:
+def roots_of_manifests(
+    examined: Mapping[File, Examined], signed: Collection[Path]
+) -> dict[str, Root]:
     return {
         one.composition.root: Root(
             f"the root of {file.location}", file.place in signed, one.manifest.rows, one.manifest
@@ -123,10 +125,13 @@ def _require_small(file: File) -> None:
 def _refusal(file: File, fault: str) -> Check:
     """A proof of a kind that we don't know is not called false."""
     match fields_of(file):
-        case {"predicateType": str(kind)} if kind not in (INCLUSION, NON_INCLUSION) and re.fullmatch(
-            ANY_VERSION, kind
-        ):
-            return Check(file.location, "proof", "unsupported", f"this release does not read {kind}")
+        case {"predicateType": str(kind)} if kind not in (
+            INCLUSION,
+            NON_INCLUSION,
+        ) and re.fullmatch(ANY_VERSION, kind):
+            return Check(
+                file.location, "proof", "unsupported", f"this release does not read {kind}"
+            )
         case {"predicate": {"matchEvidence": {"matchMode": mode}}} if mode in _OTHER_MATCHES:
             return Check(file.location, "proof", "unsupported", f"no path proves a match by {mode}")
     return Check(file.location, "proof", "failed", fault)

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from attestrum_engine.claims.proofs.prove import OF_CONTENT
+
 Order = Literal["checked", "vouched", "assumed"]
 """How we know that a root's leaves are sorted: from its manifest, from a signer, or not at all."""
 
@@ -24,8 +26,8 @@ class Proved:
     order: Order
 
 
-def in_words(proofs: Sequence[Proved]) -> list[str]:
-    """A sentence for each root, and then what an absence rests on."""
+def in_words(proofs: Sequence[Proved], anchor: str) -> list[str]:
+    """A sentence for each root, the `anchor` that ties it down, and what all that leaves open."""
     sentences = []
     for root in dict.fromkeys(proof.root for proof in proofs):
         own = {proof.document_id: proof.is_included for proof in proofs if proof.root == root}
@@ -39,9 +41,9 @@ def in_words(proofs: Sequence[Proved]) -> list[str]:
         else:
             what = f"{_are(present)} in, and {_are(len(own) - present)} NOT in,"
         sentences.append(f"Proved: {what} the corpus with the root {root}.")
-    for order in dict.fromkeys(proof.order for proof in proofs if not proof.is_included):
-        sentences.append(f"Absence holds only if the ids are in order, which {_ORDER[order]}")
-    return sentences
+    orders = dict.fromkeys(proof.order for proof in proofs if not proof.is_included)
+    limits = [f"Absence holds only if the ids are in order, which {_ORDER[one]}" for one in orders]
+    return [*sentences, anchor, *limits, OF_CONTENT]
 
 
 def _are(documents: int) -> str:

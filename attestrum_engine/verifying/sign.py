@@ -145,7 +145,8 @@ def _to_sign(given: Inputs, *, is_alone: bool) -> Inputs:
     has_others = len(inputs.derived) > len(in_sealed)
     if is_alone or has_others:
         inputs = replace(
-            inputs, reports=tuple(one for one in inputs.reports if one.file not in in_sealed),
+            inputs,
+            reports=tuple(one for one in inputs.reports if one.file not in in_sealed),
             proofs=tuple(file for file in inputs.proofs if file not in in_sealed),
         )
 
@@ -168,9 +169,7 @@ def _target(files: Sequence[PathLike], inputs: Inputs, out: PathLike | None, for
     first = [*inputs.derived, *inputs.manifests][0]
     if out is not None:
         target = Path(out)
-    elif inputs.attachments and not (inputs.reports or inputs.proofs):
-        target = first.own_bundle().path
-    elif inputs.proofs == (first,) and not os.path.isdir(files[0]):
+    elif _stands_alone(inputs, files[0]):
         target = first.own_bundle().path
     else:
         target = first.path.with_name(BUNDLE_FILE)
@@ -183,6 +182,13 @@ def _target(files: Sequence[PathLike], inputs: Inputs, out: PathLike | None, for
             ".",
         )
     return target
+
+
+def _stands_alone(inputs: Inputs, first: PathLike) -> bool:
+    """Saved rows and a single proof get a bundle of their own, to be handed over with them."""
+    if inputs.proofs:
+        return len(inputs.derived) == 1 and not os.path.isdir(first)
+    return bool(inputs.attachments) and not inputs.reports
 
 
 def _require_passed(verdict: Verdict) -> None:

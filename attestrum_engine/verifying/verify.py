@@ -23,7 +23,11 @@ from attestrum_engine.verifying.inputs import Inputs, gather
 from attestrum_engine.verifying.kinds import EVIDENCE_OF, by_kind
 from attestrum_engine.verifying.manifest import Examined, examine
 from attestrum_engine.verifying.policies import POLICY_FILES, stated_result
-from attestrum_engine.verifying.proofs import check_proofs, roots_of_manifests, roots_without_manifests
+from attestrum_engine.verifying.proofs import (
+    check_proofs,
+    roots_of_manifests,
+    roots_without_manifests,
+)
 from attestrum_engine.verifying.proved import Proved
 from attestrum_engine.verifying.remaking import Remade
 
@@ -75,8 +79,9 @@ class Verification:
 
         # 1. Each manifest is sound, and is the one that was expected.
         checks = []
-        for file, root, sha256 in zip(inputs.manifests, roots, sha256s, strict=False):
-            checks += self._manifest_checks(file, root, sha256, is_signed=file.place in signed)
+        for place, file in enumerate(inputs.manifests):
+            is_signed = file.place in signed
+            checks += self._manifest_checks(file, roots[place], sha256s[place], is_signed=is_signed)
 
         # 2. The manifests give each report, and each proof leads to a root from outside it.
         policy, remade = None, []
@@ -193,9 +198,13 @@ class Verification:
         expected = self.expected
         for name in "sha256s", "corpus", "store":
             if getattr(expected, name):
-                raise UsageError(Option(name), " is checked against a manifest, and none was given.")
+                raise UsageError(
+                    Option(name), " is checked against a manifest, and none was given."
+                )
         if not (expected.roots or expected.signer):
-            others = "its manifest" if self.for_signing else "its manifest, or a bundle and its signer"
+            others = (
+                "its manifest" if self.for_signing else "its manifest, or a bundle and its signer"
+            )
             raise UsageError(
                 f"{self.inputs.proofs[0].location}: anyone can make a proof for a root of their own. "
                 "Give the root that you trust with ",

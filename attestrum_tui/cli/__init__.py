@@ -15,7 +15,17 @@ import click
 from click.shell_completion import CompletionItem
 
 from attestrum_engine.base import VERSION, AttestrumError, cause, without_credentials
-from attestrum_tui.cli import exploring, history, overlap, reading, scan, sealing, search, verifying
+from attestrum_tui.cli import (
+    exploring,
+    history,
+    overlap,
+    prove,
+    reading,
+    scan,
+    sealing,
+    search,
+    verifying,
+)
 from attestrum_tui.cli.terminal import warn
 from attestrum_tui.wording import worded
 
@@ -33,6 +43,7 @@ COMMANDS_BY_JOB = {
         overlap.overlap,
     ],
     "Report": [reading.compose, reading.diff, scan.scan, verifying.disclose],
+    "Hand over": [prove.prove],
     "Sign and verify": [verifying.keygen, verifying.sign, verifying.verify],
 }
 

@@ -64,7 +64,9 @@ def locate(manifest: Manifest, document_ids: Collection[str], progress: Progress
     held, last, start = ids.from_bytes(b""), None, 0
     with closing(ahead(manifest.batches(["sha256"]))) as batches, manifest.decoding():
         for batch, _ in batches:
-            rows = _Rows(start, *(ids.from_arrow(batch[name]) for name in ("document_id", "sha256")))
+            rows = _Rows(
+                start, *(ids.from_arrow(batch[name]) for name in ("document_id", "sha256"))
+            )
             due = slice(len(places), ids.count_through(sought, rows.leaves[-1].tobytes()))
             found = np.searchsorted(ids.keys(rows.leaves), ids.keys(sought[due]))
             for target, row in zip(targets[due], found.tolist(), strict=True):

@@ -71,7 +71,9 @@ def prove(
     if not given:
         raise UsageError("Name at least one id or file to prove.")
     if len(given) > limits.PROOFS:
-        raise UsageError(f"{len(given):,} proofs are more than the limit of {limits.PROOFS:,} at a time.")
+        raise UsageError(
+            f"{len(given):,} proofs are more than the limit of {limits.PROOFS:,} at a time."
+        )
     opened = open_manifest(manifest, progress)
     targets = []
     for one in given:
@@ -124,7 +126,9 @@ def _target(given: PathLike) -> _Target:
             f"{query}: is no file, and has {counted(len(typed), 'hex digit')} where an id has 64. "
             "A proof needs the whole id, which `attestrum list` gives."
         )
-    raise UsageError(f"{query or 'An empty argument'}: is neither a file nor an id of 64 hex digits.")
+    raise UsageError(
+        f"{query or 'An empty argument'}: is neither a file nor an id of 64 hex digits."
+    )
 
 
 def _require_no_sha256(target: _Target, located: Located) -> None:

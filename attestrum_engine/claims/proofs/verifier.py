@@ -51,12 +51,18 @@ def verify_proof(data: bytes, trusted_roots: Collection[str]) -> Claim:
     # 1. It is a statement of one of the two kinds, which every parser reads alike.
     statement = _object(_parsed(data), "the statement", "_type subject predicateType predicate")
     _require(statement["_type"] == STATEMENT, "_type is not that of an in-toto statement")
-    _require(statement["predicateType"] in (INCLUSION, NON_INCLUSION), "predicateType is no proof's")
+    _require(
+        statement["predicateType"] in (INCLUSION, NON_INCLUSION), "predicateType is no proof's"
+    )
     is_included = statement["predicateType"] == INCLUSION
     if is_included:
         kind, keys, optional = "inclusion", _OF_INCLUSION, _OPTIONAL
     else:
-        kind, keys, optional = "non-inclusion", _OF_ABSENCE, f"{_OPTIONAL} leftNeighbor rightNeighbor"
+        kind, keys, optional = (
+            "non-inclusion",
+            _OF_ABSENCE,
+            f"{_OPTIONAL} leftNeighbor rightNeighbor",
+        )
     proof = _object(statement["predicate"], "predicate", f"{_COMMON} {keys}", optional)
     _require(proof["proofType"] == kind, f"proofType is not {kind}, as predicateType is")
     _require(proof["hashAlgorithm"] == ALGORITHM, f"hashAlgorithm is not {ALGORITHM}")
@@ -72,7 +78,9 @@ def verify_proof(data: bytes, trusted_roots: Collection[str]) -> Claim:
     _require(isinstance(subjects, list) and len(subjects) == 1, "it has not exactly one subject")
     subject = _object(subjects[0], "subject", "name digest")
     digests = _object(subject["digest"], "the subject's digest", "blake3 sha256")
-    target, sha256 = (_digest(digests[name], f"the subject's {name}") for name in ("blake3", "sha256"))
+    target, sha256 = (
+        _digest(digests[name], f"the subject's {name}") for name in ("blake3", "sha256")
+    )
     is_asked = isinstance(query, dict) and query.get("blake3") == target
     _require(is_asked, "queryFingerprint is not the subject's id")
 
@@ -170,7 +178,9 @@ def _object(value: Any, name: str, required: str, optional: str = "") -> Json:
     for key in required.split():
         _require(key in value, f"{name} has no {key}")
     for key in value:
-        _require(key in f"{required} {optional}".split(), f"{name} has the unknown key {key[:40]!r}")
+        _require(
+            key in f"{required} {optional}".split(), f"{name} has the unknown key {key[:40]!r}"
+        )
     return dict(value)
 
 
