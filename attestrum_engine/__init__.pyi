@@ -5,6 +5,7 @@ from .base.errors import Cancelled as Cancelled
 from .base.progress import Status as Status
 from .claims.estimates import Estimate as Estimate
 from .claims.estimates import estimate as estimate
+from .claims.lookup.answers import Lookup as Lookup
 from .claims.proofs.prove import Proofs as Proofs
 from .claims.proofs.prove import prove as prove
 from .claims.review import Review as Review
@@ -22,6 +23,7 @@ from .query.single_search import search as search
 from .reports.disclosure.disclose import disclose as disclose
 from .reports.export import export as export
 from .reports.findings.scan import scan as scan
+from .reports.lookup import lookup as lookup
 from .reports.overlap import Overlap as Overlap
 from .reports.overlap import overlap as overlap
 from .sealing.merge import merge as merge

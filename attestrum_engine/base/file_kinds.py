@@ -36,6 +36,7 @@ _TEXT_REPORT = (
     rb"\A# attestrum [a-z]+ \xe2\x80\x94 "
     rb"|\n(- |<p>)Corpus root \(BLAKE3 Merkle\), which covers the content:"
     rb'|\A"rank","domain",'
+    rb'|\A"query","verdict","rows",'
     rb'|\A"probe","share","document_id",'
 )
 

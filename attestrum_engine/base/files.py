@@ -166,7 +166,7 @@ def replacing(
 
 def write_files(
     folder: Path,
-    files: Mapping[str, bytes],
+    files: Mapping[str, bytes | Iterable[bytes]],
     inputs: Iterable[Path] = (),
     outdated: Iterable[str] = (),
 ) -> list[Path]:
@@ -183,10 +183,10 @@ def write_files(
         for path, data in zip(paths, files.values(), strict=True):
             with writing(path):
                 if _is_stream(path):
-                    path.write_bytes(data)
+                    _write(path, data)
                     continue
                 draft, target = stack.enter_context(_draft_for(path))
-                draft.write_bytes(data)
+                _write(draft, data)
                 sync(draft)
                 _keep_mode(target, draft)
                 drafts.append((draft, target))
@@ -224,6 +224,11 @@ def write_many(
             for draft, path in zip(drafts, paths, strict=True):
                 draft.replace(path)
     return paths
+
+
+def _write(path: Path, data: bytes | Iterable[bytes]) -> None:
+    with path.open("wb") as file:
+        file.writelines([data] if isinstance(data, bytes) else data)
 
 
 def _is_stream(path: Path) -> bool:

@@ -45,6 +45,10 @@ SAMPLE_ROWS = 2_000_000
 SAMPLE_LABEL_BYTES = 128 * MIB
 """The labels of those buckets."""
 
+LIST_ENTRIES = 2_000_000
+LIST_BYTES = 256 * MIB
+"""A list to look up, which is held in memory."""
+
 REVIEW_BYTES = 32 * MIB
 NOTE_CHARACTERS = 10_000
 

@@ -12,9 +12,20 @@ _HIDDEN_IN_REPORTS = re.compile(
 )
 _MARKUP = re.compile(r"[\\|\[\]*`~$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.IGNORECASE)
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+_ENCODINGS = {  # UTF-32's mark starts as UTF-16's does.
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
 
 FORMULA_START = r"^(\s*[=+\-@＝＋－＠]|[\t\r\n])"
 """A CSV cell that matches this gets an apostrophe in front, or a spreadsheet would run it."""
+
+
+def marked_encoding(start: bytes) -> str | None:
+    """The encoding that a byte-order mark names, unless that is UTF-8."""
+    return next((name for mark, name in _ENCODINGS.items() if start.startswith(mark)), None)
 
 
 def visible(text: str) -> str:

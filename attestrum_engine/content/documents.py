@@ -109,11 +109,18 @@ def reading_for(modality: str, mime_type: str | None) -> int:
     return by_modality | (Reading.JSON if is_json else 0)
 
 
-def _flags(batch: pa.RecordBatch) -> NDArray[np.uint8]:
+def readings_of(batch: pa.RecordBatch) -> NDArray[np.uint8]:
+    """The `Reading` that each row allows."""
     types = batch["mime_type"].dictionary_encode()
     by_type = [reading_for("", one) for one in [*types.dictionary.to_pylist(), None]]
     by_modality = [reading_for(one, None) for one in MODALITIES]
-    readings = np.array(by_type, np.uint8)[types.indices.fill_null(-1).to_numpy()]
+    readings: NDArray[np.uint8] = np.array(by_type, np.uint8)[
+        types.indices.fill_null(-1).to_numpy()
+    ]
     readings |= np.array(by_modality, np.uint8)[batch["modality"].to_numpy()]
-    included = batch["included"].to_numpy(zero_copy_only=False)
+    return readings
+
+
+def _flags(batch: pa.RecordBatch) -> NDArray[np.uint8]:
+    readings, included = readings_of(batch), batch["included"].to_numpy(zero_copy_only=False)
     return np.stack([np.where(included, readings | _INCLUDED, 0), readings])

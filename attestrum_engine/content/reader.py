@@ -34,10 +34,12 @@ class Reader:
         progress: Progress,
         settings: ContentSettings = USUAL_SETTINGS,
         index: Index = NO_INDEX,
+        documents: DocumentList | None = None,
     ) -> None:
+        """Other `documents` than the manifest's may be given, to be read from its stores."""
         self.manifest, self.settings, self.index = manifest, settings, index
         self.stores = stores_for(manifest.path, settings.store)
-        self.documents = DocumentList.of(manifest, progress)
+        self.documents = DocumentList.of(manifest, progress) if documents is None else documents
 
     def version_index(self) -> Index:
         """The part of the index that is about this manifest, and the stores as they now are."""

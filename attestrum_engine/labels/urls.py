@@ -1,12 +1,15 @@
-"""The domains that URLs are registered under."""
+"""Hosts, and the domains that they are registered under."""
 
+import unicodedata
 from functools import cache, lru_cache
 from typing import Any
+from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 _WEB_HOST = r"(?i)^(?:(?:https?:|ftps?:)?//)(?P<host>[^/?#:\\\s]+)"
+_RESERVED = ("example", "internal", "invalid", "localhost", "test")
 
 
 def hosts(urls: pa.Array) -> pa.Array:
@@ -26,17 +29,36 @@ def registered_domain(host: str) -> str | None:
 
 
 def _domain(host: str) -> str | None:
-    if not host.isascii():
-        import idna
-
-        try:
-            host = idna.encode(host, uts46=True).decode()
-        except UnicodeError:
-            return None
-    if host.startswith("[") or host.rstrip(".").rpartition(".")[2].isdigit():
+    plain = in_ascii(host)
+    if plain is None or plain.startswith("[") or plain.rstrip(".").rpartition(".")[2].isdigit():
         return None
-    domain: str | None = _suffixes().privatesuffix(host)
+    domain: str | None = _suffixes().privatesuffix(plain)
     return domain
+
+
+def in_ascii(host: str) -> str | None:
+    """None if it can't be a host's name."""
+    if host.isascii():
+        return host
+    import idna
+
+    try:
+        return idna.encode(host, uts46=True).decode()
+    except UnicodeError:
+        return None
+
+
+def is_top_level(label: str) -> bool:
+    """Whether hosts end in it. A few countries, such as za, are listed only by their parts."""
+    names = f"a.{label}", f"a.co.{label}"
+    return label in _RESERVED or any(
+        _suffixes().publicsuffix(name, accept_unknown=False) for name in names
+    )
+
+
+def decoded(text: str) -> str:
+    """One spelling for a part of a URL, however it was percent-encoded."""
+    return unicodedata.normalize("NFC", unquote(text, errors="backslashreplace"))
 
 
 _remembered = lru_cache(maxsize=1 << 18)(_domain)

@@ -4,10 +4,11 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
 from attestrum_engine.base.credentials import without_credentials
 from attestrum_engine.filters.condition import literal_pattern, quoted
+from attestrum_engine.labels.urls import decoded
 
 _URL = re.compile(
     r"(?P<start>(?:[a-z][a-z0-9+.-]*:)?//(?:www\.)?|www\.|(?=[\w-]+(?:\.[\w-]+)+(?::\d+)?/))"
@@ -77,7 +78,7 @@ def _hosts(host: str) -> list[str]:
 
 
 def _encodings(text: str) -> list[str]:
-    plain = unicodedata.normalize("NFC", unquote(text))
+    plain = decoded(text)
     encoded = [quote(one, safe="/?#[]@!$&'()*+,;=:%") for one in (plain, plain.lower())]
     return [text, plain, *encoded]
 

@@ -9,6 +9,7 @@ from attestrum_engine.verifying.checks import VERDICT_VERSION
 from attestrum_engine.verifying.evidence import Case, Evidence
 from attestrum_engine.verifying.file import File, Report, is_other_parquet
 from attestrum_engine.verifying.findings import FINDINGS
+from attestrum_engine.verifying.lookup import LOOKUP
 from attestrum_engine.verifying.overlap import OVERLAP
 from attestrum_engine.verifying.proof_files import PROOF, is_proof
 from attestrum_engine.verifying.remaking import Remade
@@ -37,7 +38,7 @@ def _form(template: str) -> Evidence:
     return Evidence(names, name_of, check)
 
 
-KINDS = [EXPORT, FINDINGS, OVERLAP, *map(_form, FORM_FILES)]
+KINDS = [EXPORT, FINDINGS, OVERLAP, LOOKUP, *map(_form, FORM_FILES)]
 EVIDENCE_OF = {name: evidence for evidence in KINDS for name in evidence.names}
 
 

@@ -18,6 +18,7 @@ from attestrum_engine.base import VERSION, AttestrumError, cause, without_creden
 from attestrum_tui.cli import (
     exploring,
     history,
+    lookup,
     overlap,
     prove,
     reading,
@@ -43,7 +44,7 @@ COMMANDS_BY_JOB = {
         overlap.overlap,
     ],
     "Report": [reading.compose, reading.diff, scan.scan, verifying.disclose],
-    "Hand over": [prove.prove],
+    "Hand over": [lookup.lookup, prove.prove],
     "Sign and verify": [verifying.keygen, verifying.sign, verifying.verify],
 }
 

@@ -1,6 +1,5 @@
 """The paragraphs of a plain text. Blank lines lie between them."""
 
-import codecs
 import io
 from collections.abc import Iterator
 from typing import Any, cast
@@ -8,15 +7,10 @@ from typing import Any, cast
 from attestrum_engine.base import limits
 from attestrum_engine.base.errors import InputError
 from attestrum_engine.base.names import MODALITIES
+from attestrum_engine.base.text import marked_encoding
 from attestrum_engine.labels.media import mime_type, modality_code
 from attestrum_engine.sources.file import SourceFile
 
-_ENCODINGS = {  # UTF-32's mark starts as UTF-16's does.
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 _NOT_PLAIN = (b"%PDF-", b"{\\rtf", b"%!PS")
 """These can be valid UTF-8, and yet their words are not those of the page."""
 _BLANK = " \t\n\v\f\xa0\u3000\ufeff"
@@ -49,7 +43,7 @@ def paragraphs(file: SourceFile) -> Iterator[str]:
 def _lines(file: SourceFile) -> Iterator[str]:
     with file.open() as raw, file.decompressed(raw) as stream:
         start = cast("io.BufferedReader[Any]", stream).peek(_START_BYTES)[:_START_BYTES]
-        marked = next((name for mark, name in _ENCODINGS.items() if start.startswith(mark)), None)
+        marked = marked_encoding(start)
         if _is_media(file) or start.startswith(_NOT_PLAIN) or (b"\0" in start and not marked):
             raise NoText(
                 f"{file.shown}: is neither plain text nor a file of records, so it gives no "

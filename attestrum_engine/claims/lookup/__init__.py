@@ -1,0 +1,1 @@
+"""What became of each entry of a list, over any number of versions."""

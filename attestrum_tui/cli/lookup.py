@@ -1,0 +1,54 @@
+"""The command that answers a list of URLs, domains, ids or files."""
+
+import sys
+
+import click
+
+import attestrum_engine as engine
+from attestrum_engine import query
+from attestrum_tui.cli import options
+from attestrum_tui.cli.terminal import progress_bar, warn
+
+
+@click.command()
+@click.argument("list_file", metavar="LIST", type=click.Path())
+@click.argument(
+    "manifests", nargs=-1, required=True, type=options.Location(), metavar="MANIFEST..."
+)
+@click.option(
+    "--out", type=options.Output(), metavar="DIR", help="Write lookup.csv and lookup.json there."
+)
+@options.together(options.store, options.offline)
+def lookup(list_file: str, manifests: tuple[str, ...], out: str | None, store: str | None) -> None:
+    """Say which of a list's URLs, domains, ids or files are trained on.
+
+    LIST is a text file or a spreadsheet's CSV. Give the versions oldest first. Each entry gets a
+    line of JSON, with the first verdict that applies in the newest version:
+
+    \b
+      included    a matching row is trained on
+      elsewhere   its bytes, or a near copy, are trained on under another name
+      excluded    there are matching rows, and none is trained on
+      removed     only earlier versions have it
+      absent      no version has it
+      unreadable  it is no URL, domain, id or file
+
+    A URL with no path, such as https://example.com/, stands for the whole site.
+
+    \b
+    Examples:
+      attestrum lookup works.csv v1 v2 v3 --out answer
+      attestrum verify answer v1 v2 v3
+    """
+    with progress_bar() as progress:
+        result = engine.lookup(
+            list_file,
+            *manifests,
+            out=out,
+            store=store,
+            offline=options.is_offline(),
+            progress=progress,
+        )
+    query.write_json_lines(result.frames(), sys.stdout.buffer)
+    for line in [*result.summary().splitlines(), *(f"wrote {path}" for path in result.files)]:
+        warn(f"attestrum lookup: {line}")
