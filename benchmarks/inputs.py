@@ -59,6 +59,13 @@ def real(times: int, edited_percent: int = 0) -> tuple[str, str]:
     )
 
 
+def one_long_text() -> str:
+    """All of the real corpus as one document."""
+    if not Path("long.txt").exists():
+        os.link("real.jsonl", "long.txt")
+    return _made("long", attestrum("seal long.txt --out long --whole-files --force"))
+
+
 def tiny() -> tuple[str, str]:
     return f"{shape('demo')}/v1", "demo/v2"
 
