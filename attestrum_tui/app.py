@@ -99,7 +99,13 @@ class AttestrumApp(jobs.AppWithJobs):
         self._demo = folder = tempfile.TemporaryDirectory(
             prefix="attestrum-demo-", ignore_cleanup_errors=True
         )
-        jobs.start(self, "demo", lambda _: demo_launch(Path(folder.name), self.launch), explore)
+        jobs.start(
+            self,
+            "demo",
+            lambda _: demo_launch(Path(folder.name), self.launch),
+            explore,
+            writes=True,
+        )
 
     def action_help(self) -> None:
         # It names the document's screen, which would hold up the first rows.

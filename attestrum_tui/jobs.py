@@ -5,6 +5,7 @@ A job's thread only works out a result. The app's state changes in `done`, on th
 
 import asyncio
 import threading
+import time
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -20,6 +21,7 @@ T = TypeVar("T")
 
 REPORT_SECONDS = 0.15
 """How long a status waits before it shows. Quick work would only make the progress bar flicker."""
+GRACE_SECONDS = 0.05
 
 
 class Job:
@@ -55,6 +57,15 @@ class AppWithJobs(App[None]):
         super().__init__()
         self.jobs: dict[Job, Status | None] = {}
         """Those that are running, oldest first."""
+        self.at_work: dict[Job, bool] = {}
+        """Those whose threads have not returned, though they may be stopped, and whether each writes."""
+
+    def has_stuck_threads(self) -> bool:
+        """After the app has ended. A compile, or a step on a huge text, does not hear the order to stop."""
+        deadline = time.monotonic() + GRACE_SECONDS
+        while self.at_work and (time.monotonic() < deadline or any(list(self.at_work.values()))):
+            time.sleep(0.005)
+        return bool(self.at_work)
 
     def begin_job(self, watch: Callable[[Status], object] | None = None) -> Job:
         job = Job((lambda _, status: watch(status)) if watch else self._job_reported)
@@ -82,18 +93,27 @@ def start(
     failed: Callable[[AttestrumError], object] | None = None,
     *,
     watch: Callable[[Status], object] | None = None,
+    writes: bool = False,
 ) -> None:
     """Run `work` in a thread, in place of the owner's last job of this name.
 
     With `watch`, its statuses go there and leave the progress bar to others.
+    Quitting waits only for a job that `writes`, so that it can clear its drafts away.
     """
     app = owner.app
     assert isinstance(app, AppWithJobs)
 
+    def in_thread(job: Job) -> T:
+        app.at_work[job] = writes
+        try:
+            return work(job.progress)
+        finally:
+            del app.at_work[job]
+
     async def run() -> None:
         job = app.begin_job(watch)
         try:
-            result = await asyncio.to_thread(work, job.progress)
+            result = await asyncio.to_thread(in_thread, job)
         except AttestrumError as error:
             if failed:
                 failed(error)

@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import cycle
+from itertools import count, cycle
 from pathlib import Path
 from unittest.mock import patch
 
@@ -18,7 +18,7 @@ from benchmarks.content import GSM8K, PHRASES
 from benchmarks.screens import DOWN, Terminal
 from benchmarks.timing import Timing, attestrum, heading, report
 
-KEYS = 150
+KEYS = 40
 SECONDS_APART = 0.1
 
 
@@ -52,12 +52,19 @@ def _linger(terminal: Terminal, seconds: float) -> None:
 
 
 def _keys(terminal: Terminal, job: str, presses: Iterator[tuple[str, str]]) -> None:
-    seconds = []
-    for _ in range(KEYS // 2):
+    seconds, spent = [], terminal.cpu_seconds()
+    for _ in range(KEYS):
         _linger(terminal, SECONDS_APART)
         seconds.append(terminal.press(*next(presses), rested=False).seconds)
-    report(f"{job}, median of {len(seconds)}", Timing(statistics.median(seconds)), seconds=0.05)
+    report(f"{job}, median of {KEYS}", Timing(statistics.median(seconds)), seconds=0.05)
     report(f"{job}, the slowest", Timing(max(seconds)))
+    report(f"{job}, the app's CPU time for each", Timing((terminal.cpu_seconds() - spent) / KEYS))
+
+
+def _both_keys(terminal: Terminal, when: str) -> None:
+    _keys(terminal, f"A cursor key{when}", ((DOWN, f"row {row} of") for row in count(2)))
+    tabs = cycle([("1", "Licence"), ("2", r"row \d+ of")])
+    _keys(terminal, f"A key that changes tab{when}", tabs)
 
 
 def _quit(terminal: Terminal, job: str) -> None:
@@ -68,11 +75,12 @@ def while_scanning(version: str | None = None) -> None:
     heading("The app, in a first scan of 975 MB")
     arguments = f"{version or inputs.real(5)[1]} --against {GSM8K}"
     with _first_run(arguments) as terminal:
+        terminal.press("2", "row 1 of")
+        _both_keys(terminal, ", before the scan")
+        terminal.press("g", "row 1 of")
         report("What the labels tell", terminal.press("5", "not checked", rested=False))
         terminal.press("2", "row 1 of", rested=False)
-        _keys(terminal, "A cursor key", ((DOWN, f"row {row} of") for row in range(2, KEYS)))
-        tabs = cycle([("5", "not checked"), ("2", "row \\d+ of")])
-        _keys(terminal, "A key that changes tab", tabs)
+        _both_keys(terminal, "")
         terminal.press("5", r"scan \d/", rested=False)
         _quit(terminal, "while it reads; the memory of all its processes")
     with _first_run(arguments) as terminal:
@@ -80,7 +88,8 @@ def while_scanning(version: str | None = None) -> None:
         _linger(terminal, 3)
         _quit(terminal, "while the scan compiles")
     with _first_run(arguments) as terminal:
-        terminal.press(f"/{PHRASES[0]}\r", rested=False)
+        terminal.press(f"/{PHRASES[0]}", PHRASES[0])
+        terminal.press("\r")
         _linger(terminal, 1)
         _quit(terminal, "while a search compiles")
     with _first_run(f"{inputs.one_long_text()} --against {GSM8K}") as terminal:

@@ -12,6 +12,8 @@ import sys
 import termios
 import time
 
+import psutil
+
 from benchmarks import inputs
 from benchmarks.timing import RUNS, PeakMemory, Timing, attestrum, forget, heading, report, timed
 
@@ -64,6 +66,10 @@ class Terminal:
                 )
             seen = seen[-30_000:] + self._read(0.05)
         return Timing(time.perf_counter() - self._since)
+
+    def cpu_seconds(self) -> float:
+        """Of the program itself, without its children."""
+        return sum(psutil.Process(self._process.pid).cpu_times()[:2])
 
     def rest(self, seconds: float = 0.5) -> None:
         while self._read(seconds):

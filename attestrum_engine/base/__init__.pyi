@@ -12,6 +12,7 @@ from .files import replacing as replacing
 from .files import write_files as write_files
 from .index import NO_INDEX as NO_INDEX
 from .index import Index as Index
+from .index import discard_drafts as discard_drafts
 from .index import keeping_nothing as keeping_nothing
 from .limits import COMPARED_BYTES as COMPARED_BYTES
 from .limits import FILTER_CHARACTERS as FILTER_CHARACTERS

@@ -1,13 +1,16 @@
 """The app, and the same reports with no screen."""
 
+import atexit
 import os
+import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from attestrum_engine import manifest, reports
+from attestrum_engine import base, manifest, reports
 from attestrum_engine.base import UsageError, is_url, nearest
 from attestrum_tui.cli import options
 from attestrum_tui.cli.terminal import echo_paths, is_interactive, progress_bar, warn
@@ -94,13 +97,26 @@ def _refuse_misspelt_command(manifests: tuple[str, ...]) -> None:
 def _open_app(launch: Launch) -> int:
     # Over a long session, the system's allocator holds on to the least.
     os.environ["ARROW_DEFAULT_MEMORY_POOL"] = "system"
-    from attestrum_tui.app import AttestrumApp  # Textual would slow every other command.
+    # These would slow every other command.
+    import asyncio
+
+    from attestrum_tui.app import AttestrumApp
 
     app = AttestrumApp(launch)
-    app.run()
+    app.run(loop=asyncio.new_event_loop())  # With its own, it would wait for every thread.
     if app.failure:
         raise app.failure
+    if app.has_stuck_threads():
+        click.get_current_context().call_on_close(partial(_exit_now, app.return_code or 0))
     return app.return_code or 0
+
+
+def _exit_now(code: int) -> None:
+    """Python would wait for the threads before it cleared anything away."""
+    atexit._run_exitfuncs()  # Temporary folders, among others.
+    base.discard_drafts()
+    sys.stdout.flush()
+    os._exit(code)
 
 
 def _without_screen(launch: Launch, folder: str | None) -> int:

@@ -143,7 +143,7 @@ class ExportDialog(ModalScreen[None]):
         def write(_: Audit) -> None:
             self.outcome.update(safe("Writing…", "$text-muted"))
             work = partial(_write, self.session(), self.scope, kind, path, declarations)
-            jobs.start(self, "export", work, done, failed)
+            jobs.start(self, "export", work, done, failed, writes=True)
 
         self.outcome.update(safe("It is written when the count ends. Esc cancels.", "$text-muted"))
         jobs.after(self, "export", self.counted, write)
