@@ -36,8 +36,9 @@ class BackgroundScan:
         return stages_of(self._audit)
 
     def reads_at_most(self, most_bytes: int) -> bool:
+        """Of the larger version, since most of the other is the same texts."""
         weights = (one.everything.total for one in self._audit.compositions[-2:])
-        return sum(one.bytes + ROW_BYTES * one.documents for one in weights) <= most_bytes
+        return max(one.bytes + ROW_BYTES * one.documents for one in weights) <= most_bytes
 
     def pairs_at_most(self, most_bytes: int) -> bool:
         """As `reads_at_most`, for finding the edits alone."""

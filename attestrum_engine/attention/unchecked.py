@@ -34,7 +34,9 @@ def of_labels(audit: Audit, scope: Scope, progress: Progress) -> Iterator[Unchec
     elif scope.old:
         yield Unchecked("old_version", "Lost opt-outs and changed licences are in the new version")
     else:
-        if not audit.tables[0].manifest.has_signals(progress):
+        if table.manifest.has_signals(progress) and not audit.tables[0].manifest.has_signals(
+            progress
+        ):
             sentence = "The old version recorded no signals, so lost opt-outs can't be told"
             yield Unchecked("no_old_signals", sentence)
         if not can_compare_licenses(table):

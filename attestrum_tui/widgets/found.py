@@ -91,7 +91,7 @@ class DetailPanel(Waiting[Details]):
         raise NotImplementedError
 
     def above(self) -> str:
-        return "distinct documents"
+        return ""
 
     def ask(self, view: View, progress: Progress) -> Details:
         self.require_column(view.scope)
@@ -139,13 +139,13 @@ class DetailPanel(Waiting[Details]):
 
 class PersonalData(DetailPanel):
     def __init__(self, scan: Scan) -> None:
-        super().__init__(scan, "Personal data, secrets", "secrets")
+        super().__init__(scan, "Personal data and secrets", "secrets")
 
     def details(self, scope: Scope, progress: Progress) -> Details:
         return self.scan.lister.personal_data(scope, progress)
 
-    def above(self) -> str:
-        return "documents"
+    def gloss(self, index: int) -> str:
+        return f"in {counted(self.found.first[index].documents, 'document')}"
 
 
 class Clusters(DetailPanel):

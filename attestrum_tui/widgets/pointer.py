@@ -108,6 +108,9 @@ class Pointer(Static):
             return texts, f"+{left} in " if left else "see "
         if answer.items:
             return [counted(len(answer.items), "finding")], "see "
+        if any(note.kind == "waiting" for note in answer.unchecked) and not self._scan.has_ended:
+            state = "being read" if self._scan.has_begun else "not read yet"
+            return [f"The labels show nothing. The texts are {state}"], "see "
         if answer.unchecked or self._scan.failures:
             return ["Nothing found, but not all was checked"], "see "
         return ["Nothing found"], "see "

@@ -1,7 +1,10 @@
 import shutil
 from threading import Event
 
+import psutil
+
 from attestrum_engine.attention import BackgroundScan
+from attestrum_tui import jobs
 from tests.support.driving import opened
 from tests.support.manifests import HOSTILE, in_order, row, write
 
@@ -41,7 +44,7 @@ async def test_labels_show_at_once_and_the_scan_goes_on_in_another_tab(planted, 
     may_go_on, run = Event(), BackgroundScan.run
     monkeypatch.setattr(BackgroundScan, "run", lambda *given: may_go_on.wait(60) and run(*given))
     async with opened("new", size=(140, 40)) as user:
-        assert "5 starts it" in user.text and "not all was checked" in user.text
+        assert "5 starts it" in user.text and "The texts are not read yet" in user.text
         await user.pilot.press("5")
         await user.wait_for("waiting for the scan")
         assert "Not yet read for personal data, licences" in user.text and "scan 1/2" in user.text
@@ -76,3 +79,19 @@ async def test_a_label_stays_text():
         for tab in "15":
             await user.press(tab)
             assert "x[/bold][@click=app.quit]y\\x1b[31mred" in user.text
+
+
+async def test_quitting_ends_the_scan_and_waits_for_no_thread_that_only_reads(planted):
+    may_end = Event()
+    async with opened("new", scans_in_processes=True) as user:
+        jobs.start(user.app, "deaf", lambda _: may_end.wait(60), lambda _: None)
+        await user.pilot.press("5")
+        while not (
+            scanners := [
+                one for one in psutil.Process().children() if "scanner" in str(one.cmdline())
+            ]
+        ):
+            await user.pilot.pause(0.01)
+        await user.pilot.press("q")
+    assert user.app.has_stuck_threads() and not any(one.is_running() for one in scanners)
+    may_end.set()
