@@ -1,5 +1,6 @@
 """The commands, against their targets and on shapes that nothing was tuned to."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -18,6 +19,8 @@ def reading() -> None:
     duckdb = "DuckDB, no root", timed(script("baselines.py", f"compose {old}"))
     compose = timed(attestrum(f"compose --manifest {old} --out work"))
     report("`compose`", compose, duckdb, ratio=1.25, megabytes=500)
+    proofs = timed(attestrum(f"prove {old} {' '.join(_some_ids(old))} --out work"))
+    report("`prove`, 1,000 ids", proofs, ("`compose`", compose), ratio=1.5, megabytes=500)
     report("`inspect`", timed(attestrum(f"inspect {old}")), duckdb)
     duckdb = "DuckDB, no roots", timed(script("baselines.py", f"diff {old} {new}"))
     report("`diff`", timed(attestrum(f"diff {old} {new}")), duckdb, ratio=1 / 4, megabytes=500)
@@ -51,6 +54,15 @@ def reading() -> None:
     parts = inputs.shape("parts-14", old)
     duckdb = "DuckDB", timed(script("baselines.py", f"merge {parts} merged.parquet"))
     report("`merge`, 14 shards", _merge(parts), duckdb, ratio=1 / 1.5, megabytes=1000)
+
+
+def _some_ids(manifest: str) -> list[str]:
+    """500 that are there, and 500 that are not."""
+    rows = subprocess.check_output(
+        attestrum(f"list {manifest} --sample 500 --seed proofs --columns document_id"), text=True
+    )
+    present = [json.loads(row)["document_id"] for row in rows.splitlines()]
+    return [*present, *(one[::-1] for one in present)]
 
 
 def _merge(folder: str):

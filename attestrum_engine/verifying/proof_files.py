@@ -17,6 +17,7 @@ def is_proof(file: File) -> bool:
     if re.fullmatch(r"[0-9a-f]{64}\.json", file.path.name, re.IGNORECASE):
         return True
     with suppress(AttestrumError, OSError):
-        if file.is_json and file.path.stat().st_size <= limits.PROOF_BYTES:
+        may_be_one = file.is_json and re.search('"(_type|subject|predicate)', file.start)
+        if may_be_one and file.path.stat().st_size <= limits.PROOF_BYTES:
             return bool(re.fullmatch(ANY_VERSION, str(file.json.get("predicateType"))))
     return False

@@ -2,12 +2,13 @@
 
 import json
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 
 import attestrum_engine as engine
-from tests.support import manifests, naive, proofs
+from tests.support import manifests, naive, proofs, tool
 from tests.support.proofs import honest, id_of, save, write_corpus
 
 LEAVES = [id_of(number) for number in (10, 20, 30, 40, 50)]
@@ -196,3 +197,15 @@ def test_proofs_in_a_sealed_folder_do_not_take_the_place_of_its_manifest(attestr
     attestrum("sign", "v", "--key", "lab.key")
     Path("v", f"{OUT}.json").unlink()
     attestrum("verify", "v", "--key", "lab.pub")
+
+
+def test_stock_cosign_verifies_a_signed_proof(attestrum):
+    attestrum("sign", "proofs", "v", "--key", "lab.key")
+    Path("root.json").write_text(
+        '{"mediaType":"application/vnd.dev.sigstore.trustedroot+json;version=0.1"}'
+    )
+    options = "--new-bundle-format --key lab.pub --insecure-ignore-tlog --trusted-root root.json"
+    options += " --type urn:attestrum-tui:export:v1 --bundle proofs/bundle.sigstore.json"
+    subprocess.run(
+        [tool("cosign"), "verify-blob-attestation", *options.split(), ABSENT], check=True
+    )
