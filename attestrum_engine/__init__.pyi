@@ -21,6 +21,7 @@ from .query.hits import Hits as Hits
 from .query.saving import save_rows as save_rows
 from .query.single_search import search as search
 from .reports.disclosure.disclose import disclose as disclose
+from .reports.dossier.making import dossier as dossier
 from .reports.export import export as export
 from .reports.findings.scan import scan as scan
 from .reports.lookup import lookup as lookup

@@ -35,6 +35,7 @@ _REVIEW = rb'(?i)\A[^\n]*"format"\s*:\s*"attestrum-review/|\n\{"format":"attestr
 _TEXT_REPORT = (
     rb"\A# attestrum [a-z]+ \xe2\x80\x94 "
     rb"|\n(- |<p>)Corpus root \(BLAKE3 Merkle\), which covers the content:"
+    rb'|\n<meta name="generator" content="attestrum-dossier/'
     rb'|\A"rank","domain",'
     rb'|\A"query","verdict","rows",'
     rb'|\A"probe","share","document_id",'

@@ -11,6 +11,7 @@ OVERLAP_FILES = (OVERLAP_JSON, OVERLAP_CSV)
 LOOKUP_JSON, LOOKUP_CSV = LOOKUP_FILES = ("lookup.json", "lookup.csv")
 LOOKUP_VERSION = "attestrum-lookup/1"
 FINDINGS_FILES = ("findings.json", "findings.md")
+DOSSIER_FILE, DOSSIER_VERSION = "dossier.html", "attestrum-dossier/1"
 REVIEW_FILE, REVIEW_FORMAT = "attestrum-review.jsonl", "attestrum-review/1"
 STORE_FOLDER = ".attestrum"
 STORE_MARKER = "attestrum-store.json"
@@ -57,7 +58,14 @@ FORM_FILES = {
 TEMPLATE_OF = {name: template for template, names in FORM_FILES.items() for name in names}
 DECLARATIONS_FILES = {template: f"{template}-declarations.toml" for template in FORMS}
 DISCLOSURE_FILES = (*TEMPLATE_OF, *DECLARATIONS_FILES.values())
-EVIDENCE_FILES = (*REPORT_FILES, *FINDINGS_FILES, *OVERLAP_FILES, *LOOKUP_FILES, *DISCLOSURE_FILES)
+EVIDENCE_FILES = (
+    *REPORT_FILES,
+    *FINDINGS_FILES,
+    *OVERLAP_FILES,
+    *LOOKUP_FILES,
+    DOSSIER_FILE,
+    *DISCLOSURE_FILES,
+)
 """Those that `verify` looks for in a remote folder."""
 
 POSITION = r"(#record=[0-9]+|^wikipedia://.*#p[0-9]+)$"

@@ -63,10 +63,14 @@ def _visible_lines(text: str) -> str:
     return "\n".join("\t".join(map(visible, line.split("\t"))) for line in text.split("\n"))
 
 
+def spelt_out(text: str) -> str:
+    """As `visible`, for a report."""
+    return _HIDDEN_IN_REPORTS.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
 def markdown(text: str) -> str:
     """`text` such that it can't end a table cell, or become emphasis, a link, an image or HTML."""
-    shown = _HIDDEN_IN_REPORTS.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
-    escaped = _MARKUP.sub(r"\\\g<0>", shown).translate(_ENTITIES)
+    escaped = _MARKUP.sub(r"\\\g<0>", spelt_out(text)).translate(_ENTITIES)
     # GitHub links mail addresses after it has undone escapes, so only a code span stops that.
     return re.sub("@+", r"`\g<0>`", escaped)
 

@@ -108,7 +108,11 @@ class Gate:
 
 
 def evaluate(audit: Audit, rules: Sequence[Rule], progress: Progress = unwatched) -> Gate:
-    audit = audit.for_evidence(progress)
+    return gate_of(audit.for_evidence(progress), rules, progress)
+
+
+def gate_of(audit: Audit, rules: Sequence[Rule], progress: Progress) -> Gate:
+    """It reads the audit's index, so that must be no one else's."""
     on_old = [rule for rule in rules if rule.change == "removed" or rule.limits_movement]
     on_new = [rule for rule in rules if rule.change != "removed"]
     runs: list[AnalysisRun] = []

@@ -57,16 +57,7 @@ class Written:
         return fields_of(self.source)
 
     def probes(self, given: Sequence[PathLike]) -> list[PathLike] | Obstacle:
-        """Those of the given files that the report names."""
-        stated: dict[str, str] = {}
-        for method in _blocks(self.stated, "parameters").values():
-            with suppress(*MALFORMED):
-                stated |= {
-                    str(one["name"]): str(one["blake3"]) for one in method["parameters"]["against"]
-                }
-        if not stated:
-            return []
-        return _chosen(stated, given)
+        return probes_named(self.stated, given)
 
     def checked(self, made: dict[str, bytes], known: Json, agrees: "Agreement") -> list[Remade]:
         """Against the files that were `made` now, of which the first is the JSON."""
@@ -76,7 +67,7 @@ class Written:
         remade = [compared(report, made[report.kind], {}) for report in self.reports]
         if any(block["unread"] for block in _blocks(ours, "unread_digest").values()):
             return [
-                _with_detail(one, ", with the unread documents that it states") for one in remade
+                with_detail(one, ", with the unread documents that it states") for one in remade
             ]
         return remade
 
@@ -118,6 +109,19 @@ Agreement = Callable[[Report, Json], str | None]
 def with_probes(remade: Sequence[Remade], probes: Sequence[PathLike]) -> list[Remade]:
     brought = [("probes", location) for location in probes]
     return [replace(one, brought=[*one.brought, *brought]) for one in remade]
+
+
+def probes_named(report: Json, given: Sequence[PathLike]) -> list[PathLike] | Obstacle:
+    """Those of the given files that the report names."""
+    stated: dict[str, str] = {}
+    for method in _blocks(report, "parameters").values():
+        with suppress(*MALFORMED):
+            stated |= {
+                str(one["name"]): str(one["blake3"]) for one in method["parameters"]["against"]
+            }
+    if not stated:
+        return []
+    return _chosen(stated, given)
 
 
 def _chosen(stated: dict[str, str], given: Sequence[PathLike]) -> list[PathLike] | Obstacle:
@@ -249,7 +253,7 @@ def _layout_fault(file: File) -> str | None:
     return None if json_bytes(file.json) == file.data else "it is not laid out as we write it"
 
 
-def _with_detail(remade: Remade, more: str) -> Remade:
+def with_detail(remade: Remade, more: str) -> Remade:
     if remade.check.outcome != "passed":
         return remade
     return replace(remade, check=replace(remade.check, detail=remade.check.detail + more))

@@ -27,3 +27,5 @@ class Expected:
     offline: bool = False
     against: Sequence[PathLike] = ()
     """The files of probes that a report was made with."""
+    review: PathLike | None = None
+    """The review that a dossier was made with."""

@@ -3,7 +3,13 @@
 from collections.abc import Iterable, Sequence
 
 from attestrum_engine.base.errors import SchemaError
-from attestrum_engine.base.names import BUNDLE_FILE, DOMAINS_FILE, FORM_FILES, MANIFEST_FILE
+from attestrum_engine.base.names import (
+    BUNDLE_FILE,
+    DOMAINS_FILE,
+    DOSSIER_FILE,
+    FORM_FILES,
+    MANIFEST_FILE,
+)
 from attestrum_engine.reports.disclosure import names as disclosure
 from attestrum_engine.verifying.checks import VERDICT_VERSION
 from attestrum_engine.verifying.evidence import Case, Evidence
@@ -38,7 +44,29 @@ def _form(template: str) -> Evidence:
     return Evidence(names, name_of, check)
 
 
-KINDS = [EXPORT, FINDINGS, OVERLAP, LOOKUP, *map(_form, FORM_FILES)]
+def _dossier() -> Evidence:
+    """As a form is."""
+
+    def name_of(file: File) -> str | None:
+        is_marked = '<meta name="generator" content="attestrum-dossier/' in file.start
+        return DOSSIER_FILE if is_marked else None
+
+    def check(reports: Sequence[Report], case: Case) -> Iterable[Remade]:
+        from attestrum_engine.verifying.dossiers import check_dossiers
+
+        return check_dossiers(reports, case)
+
+    def manifests_needed(reports: Sequence[Report]) -> int | None:
+        from attestrum_engine.verifying.dossiers import versions_in
+
+        return versions_in(reports)
+
+    return Evidence(
+        (DOSSIER_FILE,), name_of, check, manifests_needed, lambda _: True, goes_by_name=True
+    )
+
+
+KINDS = [EXPORT, _dossier(), FINDINGS, OVERLAP, LOOKUP, *map(_form, FORM_FILES)]
 EVIDENCE_OF = {name: evidence for evidence in KINDS for name in evidence.names}
 
 

@@ -117,7 +117,7 @@ def sign(
     read = [file.path for file in (*inputs.manifests, *inputs.derived)]
     read += [path.with_name(ROOT_FILE) for path in read]
     own = [method.key] if isinstance(method, WithKey) else [method.token_file, method.trust_config]
-    brought = [expected.policy, *expected.corpus, *expected.against]
+    brought = [expected.policy, expected.review, *expected.corpus, *expected.against]
     read += [Path(path) for path in (*own, *brought) if path is not None]
     # Opened first: a published signature must not be lost.
     with replacing(target, read, [Kind.BUNDLE, Kind.OTHER]) as file:

@@ -8,7 +8,7 @@ from pathlib import Path
 from attestrum_engine.base.errors import InputError, UsageError
 from attestrum_engine.base.files import PathLike
 from attestrum_engine.base.messages import Option
-from attestrum_engine.base.names import BUNDLE_FILE, FIELDS_FILE
+from attestrum_engine.base.names import BUNDLE_FILE, DOSSIER_FILE, FIELDS_FILE
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.base.remote.urls import require_local
 from attestrum_engine.manifest.reader import Manifest
@@ -223,10 +223,15 @@ class Verification:
             raise UsageError(
                 "seal's options say how to read ", Option("corpus"), ", which was not given."
             )
-        reports = self.inputs.reports
-        if self.expected.policy and not any(kind in POLICY_FILES for kind, _ in reports):
+        kinds = {kind for kind, _ in self.inputs.reports}
+        if self.expected.policy and kinds.isdisjoint([*POLICY_FILES, DOSSIER_FILE]):
             raise UsageError(
-                Option("policy"), " is for checking policy.json. Give that file, or its folder."
+                Option("policy"),
+                " is for checking policy.json or a dossier. Give that file, or its folder.",
+            )
+        if self.expected.review and DOSSIER_FILE not in kinds:
+            raise UsageError(
+                Option("review"), " is for checking a dossier. Give that file, or its folder."
             )
 
     def _pins(self, option: Option, given: Sequence[str]) -> Sequence[str | None]:

@@ -16,6 +16,7 @@ from click.shell_completion import CompletionItem
 
 from attestrum_engine.base import VERSION, AttestrumError, cause, without_credentials
 from attestrum_tui.cli import (
+    dossier,
     exploring,
     history,
     lookup,
@@ -44,7 +45,7 @@ COMMANDS_BY_JOB = {
         overlap.overlap,
     ],
     "Report": [reading.compose, reading.diff, scan.scan, verifying.disclose],
-    "Hand over": [lookup.lookup, prove.prove],
+    "Hand over": [dossier.dossier, lookup.lookup, prove.prove],
     "Sign and verify": [verifying.keygen, verifying.sign, verifying.verify],
 }
 

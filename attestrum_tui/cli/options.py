@@ -91,6 +91,9 @@ review = click.option(
     metavar="FILE",
     help=f"The file of marks and notes.  [default: {base.REVIEW_FILE}]",
 )
+named_review = click.option(
+    "--review", type=Output(), metavar="FILE", help="The dossier's file of marks and notes."
+)
 against = click.option(
     "--against",
     type=Location(),

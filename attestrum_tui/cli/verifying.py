@@ -24,7 +24,8 @@ from attestrum_tui.wording import as_flag
     type=options.Location(),
     help="Seal this again, and compare. Repeat it for several sources.",
 )
-@options.together(options.store, options.against, options.policy, options.signer, options.offline)
+@options.together(options.store, options.against, options.policy, options.named_review)
+@options.together(options.signer, options.offline)
 @click.option("--json", "as_json", is_flag=True, help="Print the checks for a program.")
 @options.recipe
 def verify(files: tuple[str, ...], manifest: str | None, as_json: bool, **given: Any) -> int:
@@ -43,7 +44,7 @@ def verify(files: tuple[str, ...], manifest: str | None, as_json: bool, **given:
     if not files and manifest is None:
         raise click.UsageError("Name a manifest, a report, a bundle or a folder of them.")
     signer = options.take_signer(given)
-    names = "roots", "sha256s", "corpus", "store", "against", "policy"
+    names = "roots", "sha256s", "corpus", "store", "against", "policy", "review"
     brought = {name: given.pop(name) for name in names}
     recipe = options.recipe_from(given) if any(given.values()) else None
     expected = engine.Expected(
@@ -77,6 +78,7 @@ def verify(files: tuple[str, ...], manifest: str | None, as_json: bool, **given:
     help="The bundle.  [default: bundle.sigstore.json beside what is signed; for saved rows, NAME.sigstore.json]",
 )
 @options.together(options.force, options.pins, options.policy, options.store, options.against)
+@options.named_review
 @click.option(
     "--yes",
     "-y",
@@ -111,6 +113,7 @@ def sign(
     policy: str | None,
     store: str | None,
     against: tuple[str, ...],
+    review: str | None,
     yes: bool,
     oidc_token_file: str | None,
     trust_config: str | None,
@@ -139,7 +142,13 @@ def sign(
 
     keyless = engine.Keyless(consent, oidc_token_file, trust_config, browser=sys.stdin.isatty())
     expected = engine.Expected(
-        roots, sha256s, store=store, policy=policy, against=against, offline=options.is_offline()
+        roots,
+        sha256s,
+        store=store,
+        policy=policy,
+        against=against,
+        review=review,
+        offline=options.is_offline(),
     )
     with progress_bar() as progress:
         method = keyless if key is None else engine.WithKey(key, _password)

@@ -1,4 +1,4 @@
-"""The export dialog: the reports, the scope's rows, or a disclosure."""
+"""The export dialog: the reports, the scope's rows, a disclosure or the dossier."""
 
 import asyncio
 import os
@@ -17,7 +17,7 @@ from textual.widgets import Static
 
 import attestrum_engine as engine
 from attestrum_engine import reports
-from attestrum_engine.base import AttestrumError, Progress, counted, require_path, shown
+from attestrum_engine.base import FORMS, AttestrumError, Progress, counted, require_path, shown
 from attestrum_engine.query import Audit, Scope
 from attestrum_tui import jobs
 from attestrum_tui.display import link, safe
@@ -42,6 +42,11 @@ CHOICES = {
     ),
     "eu": Choice("EU AI Act summary", "attestrum-disclosure", _FORM_NOTE),
     "ab2013": Choice("California AB 2013 documentation", "attestrum-disclosure", _FORM_NOTE),
+    "dossier": Choice(
+        "Dossier",
+        "attestrum-dossier",
+        "A memo on the whole corpus, with your marks and notes. It reads every text again.",
+    ),
 }
 
 
@@ -88,7 +93,7 @@ class ExportDialog(ModalScreen[None]):
     def watch_kind(self, kind: str) -> None:
         self.path.value = CHOICES[kind].default
         self.path.select_all()
-        self.declarations.display = kind not in ("reports", "rows")
+        self.declarations.display = kind in FORMS
         self.set_focus(self.path)
         lines = [_choice_line(name, is_chosen=name == kind) for name in CHOICES]
         self.choices.update(Content("\n").join(lines))
@@ -175,6 +180,18 @@ def _write(
         files = reports.export.write_export(
             path, audit.result, audit.manifests, gate, launch.label, launch.timestamp
         )
+    elif kind == "dossier":
+        files = engine.dossier(
+            session.manifests,
+            path,
+            policy=launch.policy,
+            against=launch.against,
+            review=session.review.path if os.path.exists(session.review.path) else None,
+            label=launch.label,
+            store=launch.store,
+            offline=launch.offline,
+            progress=progress,
+        ).files
     else:
         files = engine.disclose(audit, kind, path, declarations, progress).files
     return f"Wrote {', '.join(file.name for file in files)} to {path}"

@@ -5,7 +5,6 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
-from hashlib import file_digest
 from pathlib import Path
 from threading import Event
 
@@ -17,6 +16,7 @@ from attestrum_engine.base.names import DECLARATIONS_FILES, DOMAINS_FILE, FORMS
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.base.text import markdown, visible
 from attestrum_engine.labels.screening import require_no_secrets
+from attestrum_engine.manifest.digest import sha256_of
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.query.audit import Audit
@@ -76,7 +76,7 @@ def fill_in(
     with ThreadPoolExecutor(2) as thread, ExitStack() as stack:
         stack.callback((has_ended := Event()).set)
         screening = thread.submit(require_no_secrets, newest, lambda: not has_ended.is_set())
-        digest = thread.submit(_sha256, newest)
+        digest = thread.submit(sha256_of, newest)
         audit = manifest if isinstance(manifest, Audit) else Audit(newest, progress=progress)
         form = Form(Facts(audit, progress), declared, declarations_name)
         _render(
@@ -105,11 +105,6 @@ def laid_out(form: Form, template: str, identity: dict[str, str]) -> dict[str, b
         for kind in ("md", "html")
     }
     return files | {f"{template}.json": _json(form, template, identity)}
-
-
-def _sha256(manifest: Manifest) -> str:
-    with manifest.decoding(), manifest.path.open("rb") as file:
-        return file_digest(file, "sha256").hexdigest()
 
 
 def _render(name: str, **values: object) -> bytes:
