@@ -37,6 +37,8 @@ from .store.contents import Contents as Contents
 from .store.contents import contents as contents
 from .store.showing import show as show
 from .verifying.expected import Expected as Expected
+from .verifying.publish import Published as Published
+from .verifying.publish import publish as publish
 from .verifying.sign import Keyless as Keyless
 from .verifying.sign import WithKey as WithKey
 from .verifying.sign import sign as sign

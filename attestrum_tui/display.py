@@ -10,7 +10,13 @@ from rich.cells import cell_len, set_cell_size
 from textual.content import Content
 from textual.style import Style
 
-from attestrum_engine.base import MANIFEST_FILE, byte_size, visible, without_credentials
+from attestrum_engine.base import (
+    MANIFEST_FILE,
+    PUBLISHED_FOLDER,
+    byte_size,
+    visible,
+    without_credentials,
+)
 from attestrum_engine.reports import percent as rounded_percent
 
 LONGEST = 2000
@@ -76,7 +82,10 @@ def spelt(value: object) -> str:
 def short_name(location: str) -> str:
     """A sealed folder goes by its own name, since every manifest in one is called the same."""
     path = PurePath(location)
-    return (path.parent.name or path.name) if path.name == MANIFEST_FILE else path.name
+    for usual in MANIFEST_FILE, PUBLISHED_FOLDER:
+        if path.name == usual and path.parent.name:
+            path = path.parent
+    return path.name
 
 
 def cells(text: str) -> int:

@@ -26,6 +26,7 @@ from .names import FORMS as FORMS
 from .names import MAIN_LABELS as MAIN_LABELS
 from .names import MANIFEST_FILE as MANIFEST_FILE
 from .names import MARKS as MARKS
+from .names import PUBLISHED_FOLDER as PUBLISHED_FOLDER
 from .names import REVIEW_FILE as REVIEW_FILE
 from .names import SOURCE_TYPES as SOURCE_TYPES
 from .names import STORE_FOLDER as STORE_FOLDER

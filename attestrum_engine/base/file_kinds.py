@@ -29,13 +29,17 @@ _BY_NAME = {
 _WINDOW = 1 << 20
 _KEY = rb"(?m)^(\xef\xbb\xbf)?[ \t]*-----BEGIN [A-Z0-9 ]*KEY[A-Z ]*-----\r?$"
 _BUNDLE = rb'"dsseEnvelope"\s*:|"mediaType"\s*:\s*"application/vnd\.dev\.sigstore\.'
-_JSON_REPORT = rb'"(tool|version|report_version)"\s*:\s*"attestrum-[a-z-]+(/[0-9.]+)?"'
+_JSON_REPORT = (
+    rb'"(tool|version|report_version|attestrum:format)"\s*:\s*"attestrum-[a-z-]+(/[0-9.]+)?"'
+)
 _PROOF = rb'"predicateType"\s*:\s*"https://attestrum\.com/attestation/(non-)?inclusion-proof/'
+_OUR_BOM = rb'\{"name":"attestrum:format","value":"attestrum-publication/'
 _REVIEW = rb'(?i)\A[^\n]*"format"\s*:\s*"attestrum-review/|\n\{"format":"attestrum-review/'
 _TEXT_REPORT = (
     rb"\A# attestrum [a-z]+ \xe2\x80\x94 "
     rb"|\n(- |<p>)Corpus root \(BLAKE3 Merkle\), which covers the content:"
     rb'|\n<meta name="generator" content="attestrum-dossier/'
+    rb"|\A---\r?\n# attestrum-publication/"
     rb'|\A"rank","domain",'
     rb'|\A"query","verdict","rows",'
     rb'|\A"probe","share","document_id",'
@@ -92,7 +96,7 @@ def _by_content(head: bytes, tail: bytes) -> Kind | None:
             return Kind.BUNDLE
         if re.search(_PROOF, head):
             return Kind.REPORT
-        return Kind.REPORT if re.search(_JSON_REPORT, head + tail) else None
+        return Kind.REPORT if re.search(_JSON_REPORT + b"|" + _OUR_BOM, head + tail) else None
     if re.search(_TEXT_REPORT, head):
         return Kind.REPORT
     return Kind.KEY if re.search(_KEY, head) else None

@@ -39,6 +39,9 @@ PROOFS = 50_000
 
 PROOF_BYTES = MIB
 
+LAST_EPOCH = 253_402_300_799
+"""A time to state, in seconds since 1970. It is the end of the year 9999."""
+
 SAMPLE_ROWS = 2_000_000
 """In all of a sample's buckets together."""
 

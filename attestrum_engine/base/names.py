@@ -13,6 +13,16 @@ LOOKUP_VERSION = "attestrum-lookup/1"
 FINDINGS_FILES = ("findings.json", "findings.md")
 DOSSIER_FILE, DOSSIER_VERSION = "dossier.html", "attestrum-dossier/1"
 REVIEW_FILE, REVIEW_FORMAT = "attestrum-review.jsonl", "attestrum-review/1"
+CARD_FILE, CROISSANT_FILE, CYCLONEDX_FILE = "README.md", "croissant.json", "cyclonedx.json"
+PUBLICATION_VERSION = "attestrum-publication/1"
+PUBLISHED_FOLDER = "attestrum"
+PUBLISHED_MANIFEST, PUBLISHED_ROOT, PUBLISHED_BUNDLE, PUBLISHED_FIELDS, PUBLISHED_REPORT = (
+    f"{PUBLISHED_FOLDER}/{name}"
+    for name in (MANIFEST_FILE, ROOT_FILE, BUNDLE_FILE, FIELDS_FILE, "report.json")
+)
+PUBLISHED_FILES = (CARD_FILE, CROISSANT_FILE, CYCLONEDX_FILE, PUBLISHED_ROOT, PUBLISHED_REPORT)
+"""Those of a published folder that are made, rather than copied."""
+WITHHELD_KEY = "attestrum:withheldFieldsBlake3"
 STORE_FOLDER = ".attestrum"
 STORE_MARKER = "attestrum-store.json"
 SEGMENTS, CATALOG = "segments", "catalog"

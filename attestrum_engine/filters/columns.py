@@ -205,9 +205,12 @@ def columns_of(manifests: Sequence[Manifest], *, with_marks: bool = False) -> Co
     if with_marks:
         declared += OF_REVIEW
     kinds: dict[str, FieldKind] = {}
+    # Nulls in place of a withheld field would say that its rows have no value.
+    withheld = {field for manifest in manifests for field in manifest.withheld_fields}
     for manifest in manifests:
         for field, kind in manifest.fields.kinds.items() if manifest.fields else ():
-            kinds[field] = _common_kind(kinds.get(field, kind), kind)
+            if field not in withheld:
+                kinds[field] = _common_kind(kinds.get(field, kind), kind)
     return Columns(
         [*declared, TEXT_ITSELF, *(kept_field(field, kind) for field, kind in kinds.items())]
     )
@@ -221,6 +224,12 @@ def column_advice(name: str, known: Collection[str]) -> str:
         return "It needs two manifests, the old one first."
     if name.lower() in (column.name for column in OF_REVIEW):
         return "It comes from a review, which only the app, list and an audit with a review read."
+    if name.lower().startswith(FIELD_PREFIX) and not any(
+        one.startswith(FIELD_PREFIX) for one in known
+    ):
+        return (
+            "No field was kept, or the kept fields were withheld when the manifest was published."
+        )
     return nearest(name, known)
 
 

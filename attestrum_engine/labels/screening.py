@@ -1,16 +1,17 @@
 """Manifests of recipe 1, and the Rust tool's, may hold what no label may. None is passed on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import pyarrow as pa
 
 from attestrum_engine.base.credentials import without_credentials
 from attestrum_engine.base.errors import InputError
 from attestrum_engine.base.names import RECIPE_KEY
+from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.labels.secrets import changes_to, displayable
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.manifest.recipe_rules import NO_SECRETS
-from attestrum_engine.manifest.schema import SIGNALS, TEXT, TEXT_COLUMNS, stored_as
+from attestrum_engine.manifest.schema import SCHEMA, SIGNALS, TEXT, TEXT_COLUMNS, stored_as
 
 _PATHS = [*TEXT_COLUMNS, *(f"signals.{field.name}" for field in SIGNALS if field.type == TEXT)]
 
@@ -23,13 +24,36 @@ def require_no_secrets(manifest: Manifest, is_wanted: Callable[[], bool]) -> Non
     """Reads the text columns of a manifest that `may_hold_secrets`, while that `is_wanted`."""
     if not may_hold_secrets(manifest):
         return
-    recipe = manifest.footer.get(RECIPE_KEY, "")
+    for _ in _screen_rows(manifest):
+        if not is_wanted():
+            return
+    _screen_recipe(manifest)
+
+
+def require_fit_to_publish(manifest: Manifest, progress: Progress) -> None:
+    """What is published can't be taken back, so the recipe's word for the rows is not taken."""
+    if others := set(manifest.open().schema_arrow.names) - set(SCHEMA.names):
+        raise InputError(
+            f"{manifest.location}: has columns that are not a manifest's, and may hold anything: "
+            f"{', '.join(sorted(others))}. `attestrum merge` writes it without them."
+        )
+    _screen_recipe(manifest)
+    for done in _screen_rows(manifest):
+        progress(Status("Checking", done, manifest.rows))
+
+
+def _screen_rows(manifest: Manifest) -> Iterator[int]:
+    done = 0
     with manifest.decoding():
         for batch in manifest.unchecked_batches(_PATHS, batch_rows=1 << 16):
             refuse_secrets(manifest, pa.table(batch).flatten())
-            if not is_wanted():
-                return
-    if without_credentials(recipe) != recipe:
+            done += len(batch)
+            yield done
+
+
+def _screen_recipe(manifest: Manifest) -> None:
+    recipe = manifest.footer.get(RECIPE_KEY, "")
+    if may_hold_secrets(manifest) and without_credentials(recipe) != recipe:
         raise _refusal(manifest, "recipe")
 
 

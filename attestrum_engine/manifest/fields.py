@@ -27,6 +27,11 @@ class FieldsRecord(msgspec.Struct, frozen=True):
     blake3: str
     fields: list[tuple[str, FieldKind]]
 
+    @classmethod
+    def decode(cls, written: str) -> Self:
+        """Raises ValueError if it makes no sense."""
+        return msgspec.json.decode(written, type=cls)
+
     def encode(self) -> str:
         return json.dumps(msgspec.to_builtins(self), sort_keys=True, separators=(",", ":"))
 
@@ -55,9 +60,7 @@ class KeptFields:
     rows: int
 
     @classmethod
-    def beside(cls, manifest: Path, shown_as: str, written: str, rows: int) -> Self:
-        """Raises ValueError if `written`, from the manifest's footer, makes no sense."""
-        record = msgspec.json.decode(written, type=FieldsRecord)
+    def beside(cls, manifest: Path, shown_as: str, record: FieldsRecord, rows: int) -> Self:
         path = manifest.with_name(FIELDS_FILE)
         if shown_as == str(manifest):
             location = str(path)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 from attestrum_engine.base.files import PathLike
-from attestrum_engine.base.names import MANIFEST_FILE
+from attestrum_engine.base.names import MANIFEST_FILE, PUBLISHED_FOLDER
 from attestrum_engine.base.remote.urls import is_url, shown
 
 
@@ -28,4 +28,7 @@ def version_labels(locations: Sequence[PathLike]) -> list[str]:
 def _parts(location: PathLike) -> list[str]:
     path = shown(location) if is_url(location) else PurePath(os.path.abspath(location)).as_posix()
     parts = path.rstrip("/").split("/")
-    return parts[:-1] if parts[-1] == MANIFEST_FILE and any(parts[:-1]) else parts
+    for usual in MANIFEST_FILE, PUBLISHED_FOLDER:
+        if parts[-1] == usual and any(parts[:-1]):
+            parts.pop()
+    return parts

@@ -16,6 +16,6 @@ def open_manifest(location: Manifest | PathLike, progress: Progress = unwatched)
     from attestrum_engine.base.remote.download import Download
 
     download = Download(str(location), progress)
-    if download.path.is_dir() and not (download.path / MANIFEST_FILE).exists():
+    if download.path.is_dir() and not any(download.path.rglob(MANIFEST_FILE)):
         raise UsageError(f"{shown(location)}: holds no {MANIFEST_FILE}.")
     return Manifest(download.path, shown_as=shown(location), keep_alive=download)

@@ -33,8 +33,9 @@ from attestrum_engine.base.progress import Progress, Status, unwatched
 from attestrum_engine.base.threads import has_spare_cores
 from attestrum_engine.manifest import batching, ids, signals
 from attestrum_engine.manifest.arrays import raw_values, valid_rows
-from attestrum_engine.manifest.fields import KeptFields
+from attestrum_engine.manifest.fields import FieldsRecord, KeptFields
 from attestrum_engine.manifest.order import OrderCheck
+from attestrum_engine.manifest.published import are_fields_withheld, manifest_in
 from attestrum_engine.manifest.recorded import Recorded
 from attestrum_engine.manifest.schema import SCHEMA, SIGNALS, stored_as
 
@@ -53,11 +54,7 @@ class Manifest:
         self._has_signals: bool | None = None
         self.path = Path(path)
         if self.path.is_dir():
-            self.path /= names.MANIFEST_FILE
-            if not self.path.exists():
-                raise UsageError(
-                    f"{path}: holds no {names.MANIFEST_FILE}. `attestrum seal` makes one."
-                )
+            self.path = manifest_in(path)
         self.location = shown_as or str(self.path)
         """How messages name the file."""
         with reading(self.location):
@@ -107,17 +104,28 @@ class Manifest:
         return self._keep_alive is not None
 
     @cached_property
-    def fields(self) -> KeptFields | None:
+    def fields_record(self) -> FieldsRecord | None:
         if names.FIELDS_KEY not in self.footer:
             return None
         try:
-            return KeptFields.beside(
-                self.path, self.location, self.footer[names.FIELDS_KEY], self.rows
-            )
+            return FieldsRecord.decode(self.footer[names.FIELDS_KEY])
         except ValueError:
             raise InputError(
                 f"{self.location}: {names.FIELDS_KEY} in its footer is damaged."
             ) from None
+
+    @cached_property
+    def fields(self) -> KeptFields | None:
+        """None also if they were withheld. A file that was lost is an error once it is read."""
+        record = self.fields_record
+        if record is None or are_fields_withheld(self.path, record.blake3):
+            return None
+        return KeptFields.beside(self.path, self.location, record, self.rows)
+
+    @property
+    def withheld_fields(self) -> list[str]:
+        record = self.fields_record
+        return [name for name, _ in record.fields] if record and not self.fields else []
 
     @cached_property
     def recorded(self) -> Recorded | None:

@@ -40,6 +40,8 @@ def inspection(manifest: Manifest, progress: Progress) -> str:
         _ = manifest.fields.metadata  # A missing or altered file is an error, as another root is.
         kinds = manifest.fields.kinds.items()
         facts["fields"] = " · ".join(f"{name} ({kind})" for name, kind in kinds)
+    if manifest.withheld_fields:
+        facts["fields"] = f"{' · '.join(manifest.withheld_fields)} (withheld when it was published)"
     return "\n".join(f"{name + ':':<12}{visible(value)}" for name, value in facts.items())
 
 

@@ -9,7 +9,12 @@ from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from attestrum_engine.base.errors import VerificationError
-from attestrum_engine.base.names import BUNDLE_FILE, MANIFEST_FILE
+from attestrum_engine.base.names import (
+    BUNDLE_FILE,
+    MANIFEST_FILE,
+    PUBLISHED_FILES,
+    PUBLISHED_FOLDER,
+)
 from attestrum_engine.signing.signer import Signer, open_envelope
 from attestrum_engine.verifying import statements
 from attestrum_engine.verifying.checks import LISTED, Check, first_difference
@@ -184,15 +189,26 @@ def _exported_files(bundle: File, subjects: Sequence[dict[str, Any]], inputs: In
         files += given
         if given:
             continue
-        if not name or not os.path.isfile(bundle.path.parent / name):
+        beside = _beside(bundle, name)
+        if beside is None:
             return Subjects(f"{name} was signed, and is not there")
-        beside = bundle.beside(name)
         if not _has(beside, digest):
             return Subjects(f"{beside.location} is not the file that was signed")
         kind = name_by_content(beside)
         files.append(beside)
         found.append(Inputs.of(beside, None if kind in (MANIFEST_FILE, BUNDLE_FILE) else kind))
     return Subjects(None, files, Inputs.joined(found))
+
+
+def _beside(bundle: File, name: str) -> File | None:
+    if name and os.path.isfile(bundle.path.parent / name):
+        return bundle.beside(name)
+    inner = f"{PUBLISHED_FOLDER}/{name}"
+    if inner in PUBLISHED_FILES and os.path.isfile(bundle.path.parent / inner):
+        return File(
+            bundle.path.parent / inner, f"{bundle.beside(PUBLISHED_FOLDER).location}/{name}"
+        )
+    return None
 
 
 def _has(file: File, signed: Mapping[str, str]) -> bool:

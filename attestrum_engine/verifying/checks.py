@@ -71,6 +71,8 @@ class Verdict:
     """Whether all that failed is a sound bundle with a predicate that we do not know."""
     not_recomputed: Sequence[str] = ()
     """The reports about content whose figures could not be computed again."""
+    unsigned_headings: Sequence[str] = ()
+    """What a publication says of itself, such as its name, where no signer vouches for that."""
     roots: Mapping[str, str] = field(default_factory=dict)
     """Of each manifest whose rows could be read, by its location."""
     proofs: Sequence[Proved] = ()
@@ -130,6 +132,8 @@ class Verdict:
         if self.not_recomputed:
             files = ", ".join(self.not_recomputed)
             caveats.append(f"NOT computed again, so the figures may be false: {files}.")
+        if self.unsigned_headings:
+            caveats.append(f"Only as stated, and NOT signed: {'; '.join(self.unsigned_headings)}.")
         if self.not_covered:
             others = Offenders("", len(self.not_covered), list(self.not_covered[:NAMED]))
             caveats.append(f"Not covered: {others.listed}.")

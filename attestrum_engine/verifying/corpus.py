@@ -139,6 +139,7 @@ def _pairs(
     may_be_rust = manifest.recipe is None and len(corpus.entries) == len(corpus.files)
     rust = RustLabels(corpus.entries) if may_be_rust else None
     kept = {*hashed.keeping.seen, *(manifest.fields.kinds if manifest.fields else ())}
+    kept -= set(manifest.withheld_fields)
 
     def with_marks(sparse: pa.Table) -> pa.Table:
         marks = rust.marks(sparse) if rust else {}

@@ -74,6 +74,8 @@ def coverage_checks(
         else:
             fault = None
         detail = f"no bundle covers it, but all of it follows from {basis}"
+        if one.headings:
+            detail += f", except its {' and '.join(one.headings)}"
         yield Check.of(one.file.location, "signature", fault, detail)
     for file in inputs.attachments:
         if file.place in signed:

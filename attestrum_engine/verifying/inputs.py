@@ -13,8 +13,12 @@ from attestrum_engine.base.file_kinds import keeps_fields
 from attestrum_engine.base.files import PathLike, path_for_logs
 from attestrum_engine.base.names import (
     BUNDLE_FILE,
+    CARD_FILE,
     FIELDS_FILE,
     MANIFEST_FILE,
+    PUBLISHED_BUNDLE,
+    PUBLISHED_FILES,
+    PUBLISHED_MANIFEST,
     ROOT_FILE,
 )
 from attestrum_engine.base.progress import Progress
@@ -119,7 +123,12 @@ def _read_local(given: File) -> Inputs:
             _is_what_its_name_says(_child(given, name)) for name in evidence.names
         ):
             names += evidence.names
+    # A publication whose own marks were all taken out is still one.
+    if not any((given.path / name).exists() for name in set(names) - {BUNDLE_FILE}):
+        names += PUBLISHED_FILES if (given.path / PUBLISHED_MANIFEST).exists() else ()
     ours = [Inputs.of(_child(given, name), name) for name in names if (given.path / name).exists()]
+    if CARD_FILE in names:
+        ours += _published_seal(given)
     others = (file for file in files_in(given) if file.path.name not in names)
     ours += [Inputs.of(file, PROOF) for file in others if _is_json(file) and is_proof(file)]
     if not ours:
@@ -127,6 +136,12 @@ def _read_local(given: File) -> Inputs:
             f"{given.location}: holds no {MANIFEST_FILE}, report, disclosure, proof or bundle."
         )
     return Inputs.joined([*ours, Inputs(folders=(given,))])
+
+
+def _published_seal(folder: File) -> list[Inputs]:
+    kinds = {PUBLISHED_MANIFEST: MANIFEST_FILE, PUBLISHED_BUNDLE: BUNDLE_FILE}
+    files = {kind: _child(folder, path) for path, kind in kinds.items()}
+    return [Inputs.of(file, kind) for kind, file in files.items() if file.path.exists()]
 
 
 def _is_json(file: File) -> bool:
@@ -164,6 +179,8 @@ def _strays(folder: Path, location: str, known: set[Path]) -> Iterator[str]:
             yield shown
         elif any(place.is_relative_to(path) for place in known):
             yield from _strays(path, shown, known)
+        elif path.name == ".cache":  # `hf download` leaves two files there for each of ours.
+            yield shown + os.sep
         else:
             yield from _contents(path, shown)
 

@@ -18,6 +18,7 @@ from attestrum_engine.verifying.findings import FINDINGS
 from attestrum_engine.verifying.lookup import LOOKUP
 from attestrum_engine.verifying.overlap import OVERLAP
 from attestrum_engine.verifying.proof_files import PROOF, is_proof
+from attestrum_engine.verifying.publications import PUBLICATION
 from attestrum_engine.verifying.remaking import Remade
 from attestrum_engine.verifying.reports import EXPORT
 
@@ -66,7 +67,7 @@ def _dossier() -> Evidence:
     )
 
 
-KINDS = [EXPORT, _dossier(), FINDINGS, OVERLAP, LOOKUP, *map(_form, FORM_FILES)]
+KINDS = [EXPORT, _dossier(), FINDINGS, OVERLAP, LOOKUP, PUBLICATION, *map(_form, FORM_FILES)]
 EVIDENCE_OF = {name: evidence for evidence in KINDS for name in evidence.names}
 
 

@@ -42,7 +42,7 @@ class Examined:
 
     @property
     def has_sound_fields(self) -> bool:
-        return self.fields_check is None or self.fields_check.outcome == "passed"
+        return self.fields_check is None or self.fields_check.outcome != "failed"
 
     def checks(self, root: str | None) -> Iterator[Check]:
         file = self.manifest.location
@@ -96,7 +96,12 @@ def examine(manifest: Manifest, progress: Progress, *, count_signals: bool = Fal
 
 
 def _fields_check(manifest: Manifest) -> Check | None:
-    if _footer_fault(manifest) or manifest.fields is None:
+    if _footer_fault(manifest):
+        return None
+    if withheld := ", ".join(manifest.withheld_fields):
+        reason = f"it was withheld when the manifest was published, and keeps {withheld}"
+        return Check(manifest.location, FIELDS_FILE, "not run", reason)
+    if manifest.fields is None:
         return None
     fields, fault = manifest.fields, None
     try:

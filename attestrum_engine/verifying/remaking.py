@@ -26,6 +26,8 @@ class Remade:
     """Of what was brought."""
     policy: PolicyResult | None = None
     """How the manifests fared, if it is a policy's report and that was measured again."""
+    headings: Mapping[str, File] = field(default_factory=dict)
+    """As `borrowed`, but of a file that is made after the signing, so that none need be signed."""
     is_open: bool = False
     """Whether its figures could not be computed again, so that the verdict must say so."""
 

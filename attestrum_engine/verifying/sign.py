@@ -9,8 +9,15 @@ from pathlib import Path
 from attestrum_engine.base.errors import OfflineError, SchemaError, UsageError, VerificationError
 from attestrum_engine.base.file_kinds import Kind
 from attestrum_engine.base.files import PathLike, replacing
+from attestrum_engine.base.limits import LAST_EPOCH
 from attestrum_engine.base.messages import Option
-from attestrum_engine.base.names import BUNDLE_FILE, DECLARATIONS_FILES, ROOT_FILE
+from attestrum_engine.base.names import (
+    BUNDLE_FILE,
+    DECLARATIONS_FILES,
+    PUBLISHED_FILES,
+    PUBLISHED_FOLDER,
+    ROOT_FILE,
+)
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.base.remote.urls import is_url, require_local
 from attestrum_engine.verifying import statements
@@ -20,8 +27,6 @@ from attestrum_engine.verifying.file import File, is_saved_rows
 from attestrum_engine.verifying.inputs import Inputs, files_in, gather
 from attestrum_engine.verifying.policies import POLICY_FILES
 from attestrum_engine.verifying.verify import Verification
-
-LAST_EPOCH = 253_402_300_799
 
 Seal = Callable[[bytes], bytes]
 
@@ -126,14 +131,26 @@ def sign(
 
 
 def _to_sign(given: Inputs, *, is_alone: bool) -> Inputs:
-    """Of a folder, all that we wrote. A sealed folder stands for its manifest, if that makes sense."""
+    """Of a folder, all that we wrote. Beside others, a sealed or published one stands for its manifest."""
     sealed = {file.place.parent for file in given.manifests}
     folders = {os.path.realpath(folder.path): folder for folder in given.folders}
+    published = {
+        place
+        for folder in sealed
+        if folder.name == PUBLISHED_FOLDER and str(folder.parent) in folders
+        for place in (folder, folder.parent)
+    }
     in_sealed = [
         file
         for file in (*(report.file for report in given.reports), *given.proofs)
         if file.place.parent in sealed and str(file.place.parent) in folders
     ]
+    if not is_alone:
+        in_sealed += [
+            file
+            for kind, file in given.reports
+            if kind in PUBLISHED_FILES and file.place.parent in published
+        ]
     also = [
         file
         for path, folder in folders.items()

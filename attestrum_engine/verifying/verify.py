@@ -41,7 +41,10 @@ def verify(
     expected = expected or Expected()
     if expected.offline:
         require_local([*files, *expected.against])
-    inputs = gather(files, progress)
+    return verify_inputs(gather(files, progress), expected, progress)
+
+
+def verify_inputs(inputs: Inputs, expected: Expected, progress: Progress) -> Verdict:
     if expected.signer is None:
         if inputs.bundles:
             raise no_signer_given(inputs.bundles[0].location, inputs.bundles[0].json)
@@ -117,6 +120,7 @@ class Verification:
             self._anchor(),
             policy,
             list(inputs.strays()),
+            unsigned_headings=self._unsigned_headings(remade, signed),
             not_recomputed=[one.file.location for one in remade if one.is_open],
             proofs=() if Verdict(checks).exit_code else proved,
             roots={
@@ -135,6 +139,18 @@ class Verification:
             roots = roots_without_manifests(pins, self.bundles)
         covered = signed if self.expected.signer else None
         return check_proofs(self.inputs.proofs, roots, covered, self.progress)
+
+    def _unsigned_headings(self, remade: Sequence[Remade], signed: Collection[Path]) -> list[str]:
+        """A signature or a pin on the manifest must not seem to cover them."""
+        if self._anchor() == "consistent":
+            return []
+        headings = (
+            f"the {heading} in {source.location}"
+            for one in remade
+            for heading, source in one.headings.items()
+            if source.place not in signed
+        )
+        return list(dict.fromkeys(headings))
 
     def _anchor(self) -> Anchor:
         if self.expected.signer:

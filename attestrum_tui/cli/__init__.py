@@ -22,6 +22,7 @@ from attestrum_tui.cli import (
     lookup,
     overlap,
     prove,
+    publish,
     reading,
     scan,
     sealing,
@@ -45,7 +46,7 @@ COMMANDS_BY_JOB = {
         overlap.overlap,
     ],
     "Report": [reading.compose, reading.diff, scan.scan, verifying.disclose],
-    "Hand over": [dossier.dossier, lookup.lookup, prove.prove],
+    "Hand over": [dossier.dossier, lookup.lookup, prove.prove, publish.publish],
     "Sign and verify": [verifying.keygen, verifying.sign, verifying.verify],
 }
 

@@ -7,9 +7,13 @@ from attestrum_engine.base.errors import writing
 from attestrum_engine.base.file_kinds import keeps_fields
 from attestrum_engine.base.names import (
     BUNDLE_FILE,
+    CROISSANT_FILE,
     EVIDENCE_FILES,
     FIELDS_FILE,
     MANIFEST_FILE,
+    PUBLISHED_FILES,
+    PUBLISHED_FOLDER,
+    PUBLISHED_MANIFEST,
     ROOT_FILE,
 )
 from attestrum_engine.base.progress import Progress, Status
@@ -32,7 +36,10 @@ class Download:
     def __init__(self, url: str, progress: Progress, *, reports: bool = False) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="attestrum-")
         self._progress = progress
-        self.path = Path(self._folder.name)
+        self._top = Path(self._folder.name)
+        # As in a published folder, whose croissant.json says if it withholds its kept fields.
+        self._seal = self.path = self._top / PUBLISHED_FOLDER
+        self._seal.mkdir()
         self.url = url
         self._status = Status("Downloading", 0, 0, "bytes")
         # The callback hears from us while a server stalls too, so that it can cancel.
@@ -44,7 +51,9 @@ class Download:
         if Path(name).suffix.lower() not in (".parquet", ".json", ".md"):
             heads = (MANIFEST_FILE, *(EVIDENCE_FILES if reports else ()))
             try:
-                found = [head for head in heads if self._fetch_if_there(url, head)]
+                found = [head for head in heads if self._fetch_if_there(url, head, self._seal)]
+                if not found and self._fetch_published(url, reports):
+                    return
             except Refused:
                 if not _is_parquet(url):  # A signed URL opens only its own file.
                     raise
@@ -54,17 +63,30 @@ class Download:
                 return
         entry = describe(url)
         if not entry.is_folder:
-            self.path = self._fetch(entry, Path(name).name or MANIFEST_FILE)
+            self.path = self._fetch(entry, self._seal / (Path(name).name or MANIFEST_FILE))
             if name == MANIFEST_FILE:
                 self._fetch_siblings(urls.parent(url))
 
+    def _fetch_published(self, folder: str, reports: bool) -> bool:
+        if not self._fetch_if_there(folder, PUBLISHED_MANIFEST, self._top):
+            return False
+        self.path = self._top
+        self._fetch_siblings(urls.child(folder, PUBLISHED_FOLDER))
+        for name in (*PUBLISHED_FILES, BUNDLE_FILE) if reports else ():
+            if not (self._top / name).exists():
+                self._fetch_if_there(folder, name, self._top)
+        return True
+
     def _fetch_siblings(self, folder: str) -> None:
         for name in ROOT_FILE, BUNDLE_FILE:
-            self._fetch_if_there(folder, name)
-        if keeps_fields(Path(self._folder.name, MANIFEST_FILE)):
-            self._fetch_if_there(folder, FIELDS_FILE)
+            self._fetch_if_there(folder, name, self._seal)
+        if not keeps_fields(self._seal / MANIFEST_FILE):
+            return
+        has_fields = self._fetch_if_there(folder, FIELDS_FILE, self._seal)
+        if not has_fields and urls.base_name(folder) == PUBLISHED_FOLDER:
+            self._fetch_if_there(urls.parent(folder), CROISSANT_FILE, self._top)
 
-    def _fetch_if_there(self, folder: str, name: str) -> bool:
+    def _fetch_if_there(self, folder: str, name: str, into: Path) -> bool:
         """Only "not found" means that there is none. A refusal could hide a file that disagrees."""
         try:
             entry = describe(urls.child(folder, name))
@@ -75,11 +97,10 @@ class Download:
                 f"{error} If the file does not exist, or you have a signed URL for each file, "
                 "download the files and name the copies."
             ) from None
-        self._fetch(entry, name)
+        self._fetch(entry, into / name)
         return True
 
-    def _fetch(self, entry: Entry, name: str) -> Path:
-        path = Path(self._folder.name, name)
+    def _fetch(self, entry: Entry, path: Path) -> Path:
         with writing(path.parent), open_remote(entry) as source, path.open("wb") as copy:
             while piece := source.read1(READ_BYTES):
                 copy.write(piece)

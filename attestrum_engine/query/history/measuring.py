@@ -98,7 +98,8 @@ def _basis(audit: Audit, scope: Scope, progress: Progress) -> _Basis:
         return _Basis(can_be_asked=False, note="opt-out signals were not recorded")
     kept = {FIELD_PREFIX + field for field in manifest.fields.kinds} if manifest.fields else set()
     absent = sorted(name for name in names - kept if name.startswith(FIELD_PREFIX))
-    notes = [f"{name} was not kept" for name in absent]
+    withheld = {FIELD_PREFIX + field for field in manifest.withheld_fields}
+    notes = [f"{name} was {'withheld' if name in withheld else 'not kept'}" for name in absent]
 
     table.prepare(names, progress)  # In one pass.
     coverages = [

@@ -1,0 +1,1 @@
+"""The files that describe a published manifest: its card, Croissant and CycloneDX."""
