@@ -18,6 +18,9 @@ from .query.audit import audit as audit
 from .query.history.version import Version as Version
 from .query.history.walk import history as history
 from .query.hits import Hits as Hits
+from .query.purging import PurgePlan as PurgePlan
+from .query.purging import PurgeResult as PurgeResult
+from .query.purging import purge as purge
 from .query.saving import save_rows as save_rows
 from .query.single_search import search as search
 from .reports.disclosure.disclose import disclose as disclose

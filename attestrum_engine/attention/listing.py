@@ -14,7 +14,7 @@ from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.base.recent import with_newest
 from attestrum_engine.base.text import counted
-from attestrum_engine.content.coverage import Unread
+from attestrum_engine.content.coverage import FOR_WANT_OF_A_COPY
 from attestrum_engine.diffing.delta import Diff
 from attestrum_engine.filters.terms import probe_of
 from attestrum_engine.query.audit import Audit
@@ -132,9 +132,7 @@ class Lister:
             return audit.tables[0].manifest.has_signals(progress)
         return all(
             audit.content.is_prepared(side, name)
-            and {Unread.NOT_STORED, Unread.DAMAGED}.isdisjoint(
-                audit.content.found(side, name).coverage.unread
-            )
+            and set(FOR_WANT_OF_A_COPY).isdisjoint(audit.content.found(side, name).coverage.unread)
             for name in _analysed(topic, audit.tables[0])
             for side in (0, 1)
         )

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, Self
 
 from blake3 import blake3
 
@@ -57,10 +57,13 @@ class Identity(NamedTuple):
     modified_ns: int
     changed_ns: int
 
+    @classmethod
+    def of(cls, one: os.stat_result) -> Self:
+        return cls(one.st_dev, one.st_ino, one.st_size, one.st_mtime_ns, one.st_ctime_ns)
+
 
 def identity_of(path: Path) -> Identity:
-    one = os.stat(path)
-    return Identity(one.st_dev, one.st_ino, one.st_size, one.st_mtime_ns, one.st_ctime_ns)
+    return Identity.of(os.stat(path))
 
 
 def read_small(path: PathLike, limit: int) -> bytes:

@@ -29,7 +29,7 @@ from blake3 import blake3
 from isal.isal_zlib import crc32
 
 from attestrum_engine.base.errors import UsageError
-from attestrum_engine.base.files import Identity
+from attestrum_engine.base.files import Identity, sync
 from attestrum_engine.base.version import VERSION
 
 T = TypeVar("T")
@@ -76,12 +76,12 @@ class Index:
         megabytes = os.environ.get("ATTESTRUM_CACHE_MB", "").strip() or str(USUAL_MEGABYTES)
         if not re.fullmatch("[0-9]{1,12}", megabytes):
             raise UsageError(f"ATTESTRUM_CACHE_MB is {megabytes}, which is no number of megabytes.")
-        return cls(_cache_folder() / "index", int(megabytes) * 10**6)
+        return cls(cache_folder() / "index", int(megabytes) * 10**6)
 
     @classmethod
     def of_compiled_code(cls) -> Self:
         """Beside the index, or where Numba is told to keep its own."""
-        home = Path(os.environ.get("NUMBA_CACHE_DIR") or _cache_folder()).absolute()
+        home = Path(os.environ.get("NUMBA_CACHE_DIR") or cache_folder()).absolute()
         room = 0 if os.environ.get("ATTESTRUM_CACHE_MB", "").strip() == "0" else COMPILED_BYTES
         return cls(home / "compiled", room, outlives_releases=True)
 
@@ -193,7 +193,7 @@ def keeping_nothing() -> Iterator[None]:
 
 def discard_drafts(tag: str = DRAFT_TAG) -> None:
     """For a process that is ended in the middle of its work."""
-    for folder in _cache_folder() / "index", Index.of_compiled_code().folder:
+    for folder in cache_folder() / "index", Index.of_compiled_code().folder:
         with suppress(OSError), os.scandir(folder) as listing:
             for one in listing:
                 if one.name.endswith(f".{tag}.tmp"):
@@ -201,7 +201,16 @@ def discard_drafts(tag: str = DRAFT_TAG) -> None:
                         os.unlink(one.path)
 
 
-def _cache_folder() -> Path:
+def clear_index() -> None:
+    """All of it, since an entry's name does not tell which texts it was worked out from."""
+    with suppress(FileNotFoundError, NotADirectoryError):
+        folder = cache_folder() / "index"
+        for name in filter(_OUR_NAMES.fullmatch, os.listdir(folder)):
+            (folder / name).unlink(missing_ok=True)
+        sync(folder)
+
+
+def cache_folder() -> Path:
     home = os.environ.get("ATTESTRUM_CACHE") or platformdirs.user_cache_dir("attestrum", False)
     return Path(os.path.expanduser(home)).absolute()
 

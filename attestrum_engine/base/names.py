@@ -25,8 +25,8 @@ PUBLISHED_FILES = (CARD_FILE, CROISSANT_FILE, CYCLONEDX_FILE, PUBLISHED_ROOT, PU
 WITHHELD_KEY = "attestrum:withheldFieldsBlake3"
 STORE_FOLDER = ".attestrum"
 STORE_MARKER = "attestrum-store.json"
-SEGMENTS, CATALOG = "segments", "catalog"
-STORE_PARTS = (STORE_MARKER, SEGMENTS, CATALOG, "cas", ".gitignore")
+SEGMENTS, CATALOG, PURGED = "segments", "catalog", "purged"
+STORE_PARTS = (STORE_MARKER, SEGMENTS, CATALOG, PURGED, "cas", ".gitignore")
 
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
 

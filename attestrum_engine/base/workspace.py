@@ -17,6 +17,7 @@ from pathlib import Path
 from attestrum_engine.base.errors import UsageError, writing
 
 PREFIX = ".attestrum-work-"
+_RESUMABLE = ".attestrum-"
 _LOCK, _FILES = "lock", "files"
 _NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
 _TRIES, _PAUSE_SECONDS = 5, 0.01  # A run that is only clearing up holds a lock for a moment.
@@ -33,12 +34,38 @@ def workspace(parent: Path, purpose: str | None = None, *, wait: bool = False) -
     with ExitStack() as stack:
         _remove_later_if_made(parent, stack)
         stack.callback(_release, folder, _claim_soon(folder, None if wait else purpose))
-        for other in os.listdir(parent) if os.access(parent, os.R_OK) else ():
-            if other.startswith(PREFIX) and other != folder.name:
-                _clear_if_abandoned(parent / other)
+        clear_abandoned(parent, but=folder.name)
         shutil.rmtree(folder / _FILES, ignore_errors=True)
         (folder / _FILES).mkdir()
         yield folder / _FILES
+
+
+def clear_abandoned(parent: Path, but: str = "") -> list[Path]:
+    """Returns the workspaces that are left: in use, or another user's."""
+    names = os.listdir(parent) if os.access(parent, os.R_OK) else []
+    folders = [parent / name for name in names if name.startswith(PREFIX) and name != but]
+    for folder in folders:
+        _clear_if_abandoned(folder)
+    return list(filter(os.path.exists, folders))
+
+
+def resumable_folder(parent: Path, command: str) -> Path:
+    return parent.absolute() / f"{_RESUMABLE}{command}"
+
+
+def clear_resumable(folder: Path) -> bool:
+    """False if a run is using it."""
+    if not (folder.name.startswith(_RESUMABLE) and folder.exists()):
+        return True
+    if not _is_ours(folder) or (lock := _lock(folder, without_locks=False)) is None:
+        return False
+    try:
+        for entry in folder.iterdir():
+            if entry.name != _LOCK:
+                _remove(entry)
+    finally:
+        _release(folder, lock)
+    return True
 
 
 @contextmanager
@@ -48,7 +75,7 @@ def resumable(parent: Path, command: str) -> Iterator[Path]:
     It is named for the identity of its lock, which no copy or archive can keep. So work that
     someone hands over is thrown away, and can plant no answer.
     """
-    folder = parent.absolute() / f".attestrum-{command}"
+    folder = resumable_folder(parent, command)
     with ExitStack() as stack:
         with writing(parent):
             _remove_later_if_made(parent, stack)

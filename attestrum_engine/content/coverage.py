@@ -16,7 +16,8 @@ class Unread(IntEnum):
     NOT_STORED = 3
     DAMAGED = 4
     TOO_LONG = 5
-    NOT_ASKED = 6
+    PURGED = 6
+    NOT_ASKED = 7
     """Outside the question, so no coverage counts it."""
 
     @property
@@ -30,7 +31,10 @@ _REASONS = {
     Unread.NOT_STORED: "in no store",
     Unread.DAMAGED: "damaged in the store",
     Unread.TOO_LONG: "too long",
+    Unread.PURGED: "purged",
 }
+FOR_WANT_OF_A_COPY = (Unread.NOT_STORED, Unread.DAMAGED, Unread.PURGED)
+"""The reasons that depend on the store, and not on the document."""
 
 
 @dataclass(frozen=True)

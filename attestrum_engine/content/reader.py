@@ -23,6 +23,11 @@ from attestrum_engine.store.bulk import Part
 from attestrum_engine.store.reading import stores_for
 
 T = TypeVar("T")
+_REASONS = {
+    sweep.MISSING: Unread.NOT_STORED,
+    sweep.DAMAGED: Unread.DAMAGED,
+    sweep.PURGED: Unread.PURGED,
+}
 
 
 class Reader:
@@ -68,7 +73,7 @@ class Reader:
             for result, numbers, found in results:
                 states[numbers] = found
                 yield result
-        for state, reason in (sweep.MISSING, Unread.NOT_STORED), (sweep.DAMAGED, Unread.DAMAGED):
+        for state, reason in _REASONS.items():
             for numbers in search.positions(state):
                 states[numbers] = reason
 

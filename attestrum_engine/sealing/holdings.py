@@ -33,6 +33,8 @@ class Holdings:
     def __init__(self, scratch: Path, segment: NewSegment | None, *, has_excluded: bool) -> None:
         self.excluded_copies = 0
         """Excluded rows whose bytes an included row has too."""
+        self.purged = 0
+        """Included documents that were not stored because they are purged. `find_lost` counts them."""
         self._scratch, self._segment = scratch, segment
         self._is_needed = has_excluded or bool(segment and segment.had_content)
         # The last document so far, whose rows may go on: its included, excluded and stored ones.
@@ -96,6 +98,9 @@ class Holdings:
                 executor,
                 lambda done: progress(Status("Checking the store", done, len(wanted))),
             )
+        is_purged = self._segment.opened.purged().among(wanted)  # Also during the check.
+        self.purged = int(is_purged.sum())
+        sound |= is_purged
         if sound.all():
             return None
         path = self._scratch / "lost"

@@ -35,6 +35,7 @@ def seal(
     *,
     store: PathLike | None = STORE_FOLDER,
     force: bool = False,
+    restore_purged: bool = False,
     workers: int | None = None,
     executor: Executor | None = None,
     scheduler: str | None = None,
@@ -43,11 +44,14 @@ def seal(
 ) -> Sealed:
     """Write `manifest.parquet` and `merkle.root` into `out`. With `store=None`, keep no content.
 
+    Documents that were purged from the store stay out of it, unless `restore_purged` is set.
     Tasks run in `workers` local processes, on `executor`, or on the Dask cluster at `scheduler`.
     """
     out = Path(out)
     if scheduler:
         require_online(offline)
+    if restore_purged and store is None:
+        raise UsageError(Option("restore_purged", True), " needs a store.")
     if store is not None and Path(store).resolve().is_relative_to(out.resolve()):
         raise UsageError(
             f"{out}: would hold the store, so publishing the seal would publish the corpus. "
@@ -67,7 +71,7 @@ def seal(
         if store is None:
             sealed, _ = sealer.run(None)
         else:
-            sealed = sealer.run_and_mend(Path(store))
+            sealed = sealer.run_and_mend(Path(store), restore=restore_purged)
         folder.publish()
     return sealed
 
@@ -82,9 +86,9 @@ class _Sealer:
     scheduler: str | None
     progress: Progress
 
-    def run_and_mend(self, store: Path) -> Sealed:
+    def run_and_mend(self, store: Path, *, restore: bool) -> Sealed:
         """If copies that the seal relied on prove lost, read the corpus again to store them."""
-        with new_segment(store) as segment:
+        with new_segment(store, restore=restore) as segment:
             first, lost = self.run(segment)
         if lost is None:
             return first
@@ -95,7 +99,7 @@ class _Sealer:
                 f"{store}: lost more content while it was being mended. Check its disk, and "
                 "seal again."
             )
-        return replace(second, stored=first.stored, mended=second.stored)
+        return replace(second, stored=first.stored, restored=first.restored, mended=second.stored)
 
     def run(self, segment: NewSegment | None) -> tuple[Sealed, Path | None]:
         """Also returns a file of the included ids that the store still lacks, if there are any."""
@@ -120,7 +124,13 @@ class _Sealer:
             if rewrites := segment.keep(hashed.packs):
                 with self._pool(segment) as pool, writing(segment.store):
                     rewritten = [one.result() for one in list(map(pool.executor.submit, rewrites))]
-            segment.commit(rewritten)
+            segment.commit(rewritten, progress)
+            sealed = replace(
+                sealed,
+                stored=segment.documents - segment.restored - segment.purged_meanwhile,
+                purged=holdings.purged + segment.purged_meanwhile,
+                restored=segment.restored,
+            )
         return sealed, lost
 
     def _pool(self, segment: NewSegment | None) -> AbstractContextManager[Pool]:

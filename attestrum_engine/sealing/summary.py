@@ -71,6 +71,10 @@ class Sealed:
     mended: int = 0
     """Those that it had lost to damage, and that were stored again."""
     kept: tuple[KeptField, ...] = ()
+    purged: int = 0
+    """Distinct included documents that were not stored, because they were purged from the store."""
+    restored: int = 0
+    """Those that had been purged, and that `restore_purged` stored again."""
 
     @classmethod
     def of(
@@ -161,6 +165,11 @@ class Sealed:
         if self.mended:
             count = counted(self.mended, "document")
             yield "mended", f"{count} stored again, which the store had lost to damage"
+        if self.purged:
+            count = counted(self.purged, "included document")
+            yield "purged", f"{count} sealed but not stored. --restore-purged would undo the purge"
+        if self.restored:
+            yield "restored", f"{counted(self.restored, 'purged document')} stored again"
         if self.undecided:
             yield (
                 "note",

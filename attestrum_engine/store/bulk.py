@@ -59,7 +59,9 @@ class CheckedDocuments(NamedTuple):
                 yield self._batch(pa.array([piece], pa.binary()), offset)
                 offset += len(piece)
         if hasher.digest() != (expected := self.document_ids.tobytes()):
-            raise InputError(f"{expected.hex()}: changed in the store while it was being read.")
+            raise InputError(
+                f"{expected.hex()}: was purged, or changed in the store, while it was being read."
+            )
 
     def _batch(self, content: pa.Array, offset: int) -> pa.RecordBatch:
         offsets = np.full(len(content), offset, np.uint64)
@@ -104,7 +106,7 @@ class Part:
         chosen = np.arange(len(self.copies)) if wanted is None else np.flatnonzero(wanted)
         for rows, content in self._stored(chosen) if len(chosen) else ():
             copies = self.copies.take(rows)
-            hashed = _hash_small if isinstance(content, pa.Array) else _hash_large
+            hashed = hash_small if isinstance(content, pa.Array) else _hash_large
             digests, sha256s, sizes = hashed(content, with_sha256)
             found = np.ascontiguousarray(copies["id"])
             sound = CheckedDocuments(
@@ -195,7 +197,7 @@ Hashes = tuple[bytes, bytes, NDArray[np.uint64]]
 """The BLAKE3 digests, the SHA-256 digests and the sizes."""
 
 
-def _hash_small(content: pa.Array, with_sha256: bool) -> Hashes:
+def hash_small(content: pa.Array, with_sha256: bool) -> Hashes:
     documents: list[bytes] = content.to_numpy(zero_copy_only=False).tolist()
     hasher, digests = blake3(), []  # Resetting one is quicker than making one for each document.
     reset, update, digest = hasher.reset, hasher.update, hasher.digest

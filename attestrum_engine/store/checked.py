@@ -26,7 +26,7 @@ class CheckedContent:
         self, stores: Sequence[Store], document_id: str, size: int, progress: Progress
     ) -> None:
         """`size` is only for the progress."""
-        self._lock = Lock()
+        self._lock, self._id = Lock(), document_id
         self._copy, self._store = sound_copy(
             stores,
             document_id,
@@ -79,4 +79,5 @@ class CheckedContent:
             piece = next(self._copy(number), b"")
             if blake3(piece).digest() == self._digests[number]:
                 return piece
+        self._store.require_unpurged(self._id)
         raise InputError(f"{self._store.folder}: changed while it was being read.")

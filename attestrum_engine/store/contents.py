@@ -19,14 +19,22 @@ from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.store import wanted
 from attestrum_engine.store.bulk import CheckedDocuments, Part
-from attestrum_engine.store.reading import ADVICE, MENDING, NO_STORE, NotStored, Store, stores_for
-from attestrum_engine.store.sweep import DAMAGED, MISSING, Sweep
+from attestrum_engine.store.reading import (
+    ADVICE,
+    MENDING,
+    NO_STORE,
+    NotStored,
+    Purged,
+    Store,
+    stores_for,
+)
+from attestrum_engine.store.sweep import DAMAGED, MISSING, PURGED, Sweep
 from attestrum_engine.store.tables import release
 
 T = TypeVar("T")
-Reason = Literal["missing", "damaged"]
+Reason = Literal["missing", "damaged", "purged"]
 Unread = Callable[[pa.Array, Reason], object]
-_REASONS: dict[int, Reason] = {MISSING: "missing", DAMAGED: "damaged"}
+_REASONS: dict[int, Reason] = {MISSING: "missing", DAMAGED: "damaged", PURGED: "purged"}
 
 
 def contents(
@@ -106,6 +114,8 @@ class Contents:
         message = f"{', '.join(str(store.folder) for store in self._stores)}: {'; '.join(faults)}."
         if sweep.counts[DAMAGED]:
             raise VerificationError(f"{message} {MENDING}.")
+        if not sweep.counts[MISSING]:
+            raise Purged(message)
         raise NotStored(f"{message} ", ADVICE)
 
 

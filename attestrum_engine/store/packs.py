@@ -108,12 +108,7 @@ class Pack:
 
     def column(self, number: int) -> pa.Array:
         with decoding(self._path):
-            batch = self._reader.get_batch(number)
-            batch.validate(full=True)
-            column = batch.column(0)
-            if column.type != pa.binary() or column.null_count:
-                column = column.cast(pa.binary()).fill_null(b"")
-        return column
+            return checked_column(self._reader.get_batch(number))
 
     def batch(self, number: int) -> list[bytes]:
         contents: list[bytes] = self.column(number).to_numpy(zero_copy_only=False).tolist()
@@ -126,6 +121,14 @@ class Pack:
             if row >= len(contents):
                 raise Damaged
             yield contents[row]
+
+
+def checked_column(batch: pa.RecordBatch) -> pa.Array:
+    batch.validate(full=True)
+    column = batch.column(0)
+    if column.type != pa.binary() or column.null_count:
+        column = column.cast(pa.binary()).fill_null(b"")
+    return column
 
 
 def piece_count(size: int) -> int:

@@ -23,10 +23,13 @@ from attestrum_engine.base.messages import Message, Option
 from attestrum_engine.base.names import CATALOG, SEGMENTS, STORE_FOLDER, STORE_MARKER
 from attestrum_engine.base.progress import Progress, Status, unwatched
 from attestrum_engine.manifest import ids
+from attestrum_engine.store import purged
 from attestrum_engine.store.catalog import Catalog
 from attestrum_engine.store.damage import Damaged, decoding
 from attestrum_engine.store.packs import PIECE_BYTES, Pack, pack_path, split
+from attestrum_engine.store.purged import PurgedIds
 from attestrum_engine.store.segment import Segment, segment_names
+from attestrum_engine.store.tables import release
 
 Pieces = Callable[[], Iterator[bytes]]
 """Reads a document that may be too large for memory. It may raise `Damaged`."""
@@ -53,6 +56,10 @@ class NotStored(InputError):
     """No store at hand has a copy of the document."""
 
 
+class Purged(NotStored):
+    """Its bytes were erased on purpose."""
+
+
 class Store:
     """Our packs, and the Rust tool's file for each document, which may share the folder."""
 
@@ -67,25 +74,45 @@ class Store:
         try:
             version = json.loads(read_small(marker, 4096))["version"]
         except (ValueError, KeyError, TypeError):
+            right = purged.VERSION if self._has_purged_list() else VERSION
             raise InputError(
-                f'{marker}: is damaged. It should hold only {{"version":{VERSION}}}.'
+                f'{marker}: is damaged. It should hold only {{"version":{right}}}.'
             ) from None
-        if version != VERSION:
+        if version not in (VERSION, purged.VERSION):
             raise SchemaError(
-                f"{folder}: is a store of version {version}, and this release reads {VERSION}."
+                f"{folder}: is a store of version {version}, and this release reads "
+                f"{VERSION} and {purged.VERSION}."
             )
+        if version == purged.VERSION and not self._has_purged_list():
+            raise SchemaError(
+                f"{folder}: is a store of version {version}, which lists its purged documents, "
+                f"and {purged.list_path(Path())} is missing. {purged.REPAIR}"
+            )
+
+    def _has_purged_list(self) -> bool:
+        with reading(self.folder):
+            return is_file(purged.list_path(self.folder))
+
+    def purged(self) -> PurgedIds:
+        """Read anew each time, since a purge may run beside any reader."""
+        return PurgedIds(self.folder)
+
+    def require_unpurged(self, document_id: str) -> None:
+        if document_id in self.purged():
+            raise Purged(f"It was purged from the store {self.folder}.")
 
     def segments(self) -> Iterator[Path]:
         return (self.folder / SEGMENTS / name for name in segment_names(self.folder))
 
     def identities(self) -> list[Identity] | None:
-        """Of all its segments' files. None if there are loose copies, which are too many to list."""
+        """Of all the files that a read depends on. None with loose copies, which are too many."""
         if self.has_loose_copies():
             return None
         try:
-            return [
-                identity_of(one) for folder in self.segments() for one in sorted(folder.iterdir())
-            ]
+            files = [one for folder in self.segments() for one in sorted(folder.iterdir())]
+            if self._has_purged_list():
+                files.append(purged.list_path(self.folder))
+            return list(map(identity_of, files))
         except OSError:
             return None
 
@@ -93,8 +120,10 @@ class Store:
         """Which of the sorted ids have a copy, sound or not. `segments` narrows the search."""
         listed = np.zeros(len(wanted), bool)
         for folder in self.segments() if segments is None else segments:
-            for positions, _ in Segment(folder).matches(wanted):
+            segment = Segment(folder)
+            for positions, _ in segment.matches(wanted):
                 listed[positions] = True
+                release(wanted, segment.ids, segment.entries)
         if self.has_loose_copies():
             for position in np.flatnonzero(~listed):
                 listed[position] = bool(self.loose_copy(wanted[position].tobytes().hex()))
@@ -102,6 +131,8 @@ class Store:
 
     def copies(self, document_id: str, progress: Progress = unwatched) -> Iterator[Copy]:
         """The likely ones first. Only a caller who takes them all pays for a full search."""
+        if document_id in self.purged():
+            return
         wanted, names = ids.from_bytes(bytes.fromhex(document_id)), segment_names(self.folder)
         if loose := self.loose_copy(document_id):
             yield loose
@@ -142,6 +173,23 @@ def stores_for(manifest: Path, named: PathLike | None = None) -> list[Store]:
     """
     if named is not None:
         return [Store(named)]
+    stores, faults = _stores_in_reach(manifest)
+    if faults and not stores:
+        raise faults[0]
+    return stores
+
+
+def every_store_for(manifest: Path, named: PathLike | None = None) -> list[Store]:
+    """As `stores_for`, but each only once, and none may be passed over."""
+    if named is not None:
+        return [Store(named)]
+    stores, faults = _stores_in_reach(manifest)
+    if faults:
+        raise InputError(faults[0].message, " Or name one store with ", Option("store", ...), ".")
+    return list({store.folder.resolve(): store for store in stores}.values())
+
+
+def _stores_in_reach(manifest: Path) -> tuple[list[Store], list[InputError]]:
     places = dict.fromkeys([*manifest.absolute().parents, *manifest.resolve().parents, Path.cwd()])
     stores, faults = [], []
     for place in places:
@@ -150,19 +198,18 @@ def stores_for(manifest: Path, named: PathLike | None = None) -> list[Store]:
                 stores.append(Store(place / STORE_FOLDER))
         except InputError as fault:
             faults.append(fault)
-    if faults and not stores:
-        raise faults[0]
-    return stores
+    return stores, faults
 
 
 def content(
     stores: Sequence[Store], document_id: str, progress: Progress = unwatched
 ) -> Iterator[bytes]:
     """A document's bytes. None is given out until all have been seen to match the id."""
-    found = sound_copy(
-        stores, document_id, progress, lambda copy: _is_sound(copy, document_id, progress)
+    sizes: list[int] = []
+    copy, store = sound_copy(
+        stores, document_id, progress, lambda copy: _is_sound(copy, document_id, sizes, progress)
     )
-    return _read_again(*found)
+    return _read_again(copy, store, document_id, sum(sizes))
 
 
 def sound_copy(
@@ -174,6 +221,8 @@ def sound_copy(
             if is_sound(copy):
                 return copy, store
             damaged.append(store.folder)
+    for store in stores:  # Only now, since a purge may have emptied a copy while it was read.
+        store.require_unpurged(document_id)
     if damaged:
         raise VerificationError(
             f"{damaged[0]}: its copy of {document_id} is damaged: it does not match its id. "
@@ -184,19 +233,27 @@ def sound_copy(
     raise NotStored(f"It is not in the store {stores[0].folder}. ", ADVICE)
 
 
-def _is_sound(copy: Pieces, document_id: str, progress: Progress) -> bool:
+def _is_sound(copy: Pieces, document_id: str, sizes: list[int], progress: Progress) -> bool:
+    """It leaves the size of each piece in `sizes`."""
     hasher = blake3()
+    sizes.clear()
     try:
         for number, piece in enumerate(copy()):
             progress(Status("Checking", number, number + 1))
             hasher.update(piece)
+            sizes.append(len(piece))
     except Damaged:
         return False
     return hasher.hexdigest() == document_id
 
 
-def _read_again(copy: Pieces, store: Store) -> Iterator[bytes]:
-    try:
-        yield from copy()
-    except Damaged as error:
-        raise InputError(f"{store.folder}: changed while it was being read.") from error
+def _read_again(copy: Pieces, store: Store, document_id: str, size: int) -> Iterator[bytes]:
+    """A purge may have emptied the copy since it was checked."""
+    with suppress(Damaged):
+        for piece in copy():
+            size -= len(piece)
+            yield piece
+        if not size:
+            return
+    store.require_unpurged(document_id)
+    raise InputError(f"{store.folder}: changed while it was being read.")

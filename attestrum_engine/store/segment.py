@@ -17,6 +17,8 @@ from attestrum_engine.store.tables import ID, find, read_rows, release
 ENTRY = np.dtype([("place", "<u8"), ("size", "<u8")])
 IDS_FILE, PLACES_FILE, CHECKSUMS_FILE = "ids", "places", "checksums"
 STEP = 1 << 16
+ERASED = ((1 << 64) - 1, 0)
+"""The entry of a document that a purge has taken out."""
 
 Entries = NDArray[np.void]
 
@@ -42,7 +44,11 @@ class Segment:
         for candidates in self._candidates(wanted):
             positions, found = find(self.ids, wanted[candidates])
             if found.any():
-                yield candidates[found], self.entries[positions[found]]
+                here, entries = candidates[found], self.entries[positions[found]]
+                if (gone := is_erased(entries)).any():
+                    here, entries = here[~gone], entries[~gone]
+                if len(here):
+                    yield here, entries
 
     def _candidates(self, wanted: ids.Ids) -> Iterator[ids.Indices]:
         if len(wanted) <= 4 * len(self.ids):
@@ -63,6 +69,15 @@ class Segment:
         with suppress(Damaged), decoding(path):
             return {name: value for value, name in map(str.split, path.read_text().splitlines())}
         return {}
+
+
+def is_erased(entries: Entries) -> ids.Mask:
+    erased: ids.Mask = (entries["place"] == ERASED[0]) & (entries["size"] == ERASED[1])
+    return erased
+
+
+def checksum_lines(checksums: dict[str, str]) -> bytes:
+    return "".join(f"{value}  {name}\n" for name, value in checksums.items()).encode()
 
 
 def _rows_left(path: Path, dtype: np.dtype[Any]) -> NDArray[Any]:

@@ -14,7 +14,7 @@ from attestrum_engine.base.files import PathLike
 from attestrum_engine.manifest import ids
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import BATCH_ROWS, Manifest
-from attestrum_engine.store.reading import NO_STORE, NotStored, Store, content, stores_for
+from attestrum_engine.store.reading import NO_STORE, NotStored, Purged, Store, content, stores_for
 
 SAMPLE = 1000
 
@@ -28,6 +28,8 @@ def show(
     stores = stores_for(opened.path, store)
     try:
         return content(stores, document_id)
+    except Purged as error:
+        raise Purged(f"{document_id}: ", error.message) from None
     except NotStored as error:
         if is_included:
             raise InputError(f"{document_id}: ", error.message) from None

@@ -15,13 +15,14 @@ from attestrum_engine.manifest import ids
 from attestrum_engine.store.bulk import Part
 from attestrum_engine.store.damage import Damaged, decoding
 from attestrum_engine.store.parts import loose_parts, pack_parts
+from attestrum_engine.store.purged import PurgedIds
 from attestrum_engine.store.reading import Store, loose_path
 from attestrum_engine.store.segment import STEP, Entries, Segment
 from attestrum_engine.store.tables import release
 
 T = TypeVar("T")
 
-MISSING, DAMAGED, READ, UNWANTED = range(4)
+MISSING, DAMAGED, PURGED, READ, UNWANTED = range(5)
 
 
 class Sweep:
@@ -40,7 +41,7 @@ class Sweep:
         self._total = len(wanted) if only is None else int(only.sum())
         self.cut_indexes: list[str] = []
         """The segments, among those searched, that have lost some of their index."""
-        self.counts = {MISSING: self._total, DAMAGED: 0, READ: 0}
+        self.counts = {MISSING: self._total, DAMAGED: 0, PURGED: 0, READ: 0}
         """Of the ids in each state. One counts as read from when a part takes it."""
         self._stores, self._wanted, self._progress = stores, wanted, progress
         self._states = np.full(len(wanted), MISSING, np.uint8)
@@ -55,6 +56,15 @@ class Sweep:
         # Other copies of what was damaged. Each place is finished before the next is asked.
         for parts in self._places(DAMAGED):
             yield from self._run(function, parts, pool)
+        self._mark_purged()
+
+    def _mark_purged(self) -> None:
+        """By the lists as they are now, since a purge may have emptied a copy during the sweep."""
+        for purged in filter(len, (store.purged() for store in self._stores)):
+            for state in MISSING, DAMAGED:
+                for positions in self.positions(state):
+                    self._move(positions[purged.among(self._wanted[positions])], state, PURGED)
+                    release(self._wanted)
 
     def positions(self, state: int) -> Iterator[ids.Indices]:
         """Step by step, the ids that are in this state."""
@@ -65,6 +75,7 @@ class Sweep:
     def _places(self, state: int) -> Iterator[Iterator[Part]]:
         """For each segment, and each store's loose files, the parts with the ids in this state."""
         for store in self._stores:
+            purged = store.purged()
             for folder in store.segments():
                 if not self.counts[state]:
                     return
@@ -72,23 +83,29 @@ class Sweep:
                 segment = Segment(folder)
                 if not segment.is_whole and folder.name not in self.cut_indexes:
                     self.cut_indexes.append(folder.name)
-                yield pack_parts(folder.absolute(), self._wanted, self._matches(segment, state))
+                matches = self._matches(segment, state, purged)
+                yield pack_parts(folder.absolute(), self._wanted, matches)
             if store.has_loose_copies():
-                yield loose_parts(store.folder.absolute(), self._wanted, self._files(store, state))
+                files = self._files(store, state, purged)
+                yield loose_parts(store.folder.absolute(), self._wanted, files)
 
-    def _matches(self, segment: Segment, state: int) -> Iterator[tuple[ids.Indices, Entries]]:
+    def _matches(
+        self, segment: Segment, state: int, purged: PurgedIds
+    ) -> Iterator[tuple[ids.Indices, Entries]]:
         for positions, entries in segment.matches(self._wanted):
             positions, firsts = np.unique(positions, return_index=True)  # Damage can repeat an id.
             needed = self._states[positions] == state
+            if len(purged):  # A purge that was stopped may have left their bytes.
+                needed &= ~purged.among(self._wanted[positions])
             self._move(positions[needed], state, READ)
             yield positions[needed], entries[firsts[needed]]
             release(self._wanted, segment.ids, segment.entries)
             self._report()
 
-    def _files(self, store: Store, state: int) -> Iterator[tuple[int, int]]:
+    def _files(self, store: Store, state: int, purged: PurgedIds) -> Iterator[tuple[int, int]]:
         for positions in self.positions(state):
             self._report()
-            for position in positions.tolist():
+            for position in positions[~purged.among(self._wanted[positions])].tolist():
                 path = loose_path(store.folder, self._wanted[position].tobytes().hex())
                 with suppress(Damaged):
                     with decoding(path):

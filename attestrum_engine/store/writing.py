@@ -16,9 +16,11 @@ from attestrum_engine.base.file_kinds import is_file, is_store
 from attestrum_engine.base.files import checksum, restrict, sync
 from attestrum_engine.base.messages import Option
 from attestrum_engine.base.names import CATALOG, SEGMENTS, STORE_FOLDER, STORE_MARKER
+from attestrum_engine.base.progress import Progress
 from attestrum_engine.base.workspace import workspace
 from attestrum_engine.manifest import ids
-from attestrum_engine.store import catalog
+from attestrum_engine.store import catalog, purged
+from attestrum_engine.store.erasing import Erased, erase
 from attestrum_engine.store.packs import DRAFT, PACK_SHIFT, Places, Written, pack_path, repack
 from attestrum_engine.store.reading import VERSION, Store
 from attestrum_engine.store.segment import (
@@ -26,30 +28,47 @@ from attestrum_engine.store.segment import (
     ENTRY,
     IDS_FILE,
     PLACES_FILE,
+    Segment,
+    checksum_lines,
     segment_names,
 )
 from attestrum_engine.store.tables import ID, find, read_rows
 
-_LOST = "lost"
+_LOST, _PURGED, _RESTORING = "lost", "purged", "restoring"
 TOLERATED_WASTE = 0.01
 """Tasks can't see each other's documents. A pack with more repeats than this is written again."""
 
 
 class AlreadyStored:
-    """What a task need not store: what the store had when the seal began, unless it proved lost."""
+    """What a task need not store: what the store had when the seal began, unless it proved lost.
+
+    What was purged counts as stored, unless the seal is restoring it.
+    """
 
     def __init__(self, segment: Path) -> None:
         self._catalog = catalog.Catalog(segment.with_name(CATALOG))
         self._lost = read_rows(segment.with_name(_LOST), ID)
+        self._purged = read_rows(segment.with_name(_PURGED), ID)
+        self._is_restoring = segment.with_name(_RESTORING).exists()
 
     def among(self, wanted: ids.Ids) -> ids.Mask:
-        return self._catalog.may_hold(wanted) & ~find(self._lost, wanted)[1]
+        held = self._catalog.may_hold(wanted) & ~find(self._lost, wanted)[1]
+        held[purged.among(self._purged, wanted)] = not self._is_restoring
+        return held
 
 
 class NewSegment:
-    def __init__(self, opened: Store, folder: Path) -> None:
+    def __init__(self, opened: Store, folder: Path, *, restore: bool) -> None:
         self.opened, self.store, self.folder = opened, opened.folder, folder
-        self.had_content = any(folder.with_name(CATALOG).iterdir())
+        known = opened.purged()
+        with folder.with_name(_PURGED).open("wb") as file:
+            file.writelines(some.tobytes() for some in purged.steps(known.ids))
+        self._last_purge, self._is_restoring = known.identity, restore and len(known) > 0
+        if self._is_restoring:
+            folder.with_name(_RESTORING).touch()
+        self.had_content = any(folder.with_name(CATALOG).iterdir()) or len(known) > 0
+        self.restored = self.purged_meanwhile = 0
+        """Of its `documents`, those that are no longer purged, and those that it had to erase."""
         self._checksums: dict[str, str] = {}
         self.documents = 0
         self._steps = ids.Steps()
@@ -92,15 +111,14 @@ class NewSegment:
                         rewrites.append(partial(repack, path, repeats["place"], repeats["size"]))
         return rewrites
 
-    def commit(self, rewritten: Iterable[tuple[str, str]]) -> None:
+    def commit(self, rewritten: Iterable[tuple[str, str]], progress: Progress) -> None:
         if not self.documents:
             return
         segments = self.store / SEGMENTS
         with writing(self.store):
             checksums = self._checksums | dict(rewritten)
             checksums[PLACES_FILE] = checksum(self.folder / PLACES_FILE)
-            lines = (f"{value}  {name}\n" for name, value in checksums.items())
-            (self.folder / CHECKSUMS_FILE).write_bytes("".join(lines).encode())
+            (self.folder / CHECKSUMS_FILE).write_bytes(checksum_lines(checksums))
             for path in self.folder.iterdir():
                 if path.suffix == DRAFT:  # From a worker that died, and whose work was done again.
                     path.unlink()
@@ -109,17 +127,38 @@ class NewSegment:
                     sync(path)
             restrict(self.folder, like=segments)
             sync(self.folder)
+            self._heed_new_purges(self.folder)
             kept = self.folder.rename(segments / os.urandom(12).hex())
             sync(segments)
+            # A purge that began just before the rename may not have seen the segment.
+            if self._is_restoring or self.opened.purged().identity != self._last_purge:
+                with purged.locked(self.store, progress):
+                    self._heed_new_purges(kept)
+                    if self._is_restoring:
+                        self.restored = purged.remove(self.store, Segment(kept).ids)
             catalog.update(self.store, self.folder.with_name(CATALOG), [kept.name])
+
+    def _heed_new_purges(self, folder: Path) -> None:
+        """A purge that ran beside this seal has the last word, even over one that restores."""
+        known = self.opened.purged()
+        if known.identity != self._last_purge:
+            self._last_purge, self._is_restoring = known.identity, False
+            self.purged_meanwhile = int(known.among(Segment(folder).ids).sum())
+            if self.purged_meanwhile:
+                erase(folder, known.ids, Erased())
 
 
 @contextmanager
-def new_segment(store: Path, lost: Path | None = None) -> Iterator[NewSegment]:
-    """`lost` is a file of sorted ids that are to be stored, whatever the store seems to have."""
+def new_segment(
+    store: Path, lost: Path | None = None, *, restore: bool = False
+) -> Iterator[NewSegment]:
+    """`lost` is a file of sorted ids that are to be stored, whatever the store seems to have.
+
+    With `restore`, so are the ids that were purged.
+    """
     with ExitStack() as stack:
         with writing(store):
-            opened = _open_or_create(store)
+            opened = open_or_create(store)
             scratch = stack.enter_context(workspace(store / SEGMENTS)).absolute()
             catalog.update(store, scratch / CATALOG, segment_names(store))
             if lost:
@@ -127,11 +166,11 @@ def new_segment(store: Path, lost: Path | None = None) -> Iterator[NewSegment]:
             else:
                 (scratch / _LOST).touch()
             (scratch / "segment").mkdir()
-            segment = NewSegment(opened, scratch / "segment")
+            segment = NewSegment(opened, scratch / "segment", restore=restore)
         yield segment
 
 
-def _open_or_create(store: Path) -> Store:
+def open_or_create(store: Path) -> Store:
     if not is_file(store / STORE_MARKER):
         _create(store)
     opened = Store(store)
@@ -155,11 +194,20 @@ def _create(store: Path) -> None:
             " a new folder.",
         )
     (store / SEGMENTS).mkdir(mode=0o700, exist_ok=True)
+    if not (store / ".gitignore").exists():
+        _put(store, ".gitignore", b"*\n")
+    if not (store / STORE_MARKER).exists():
+        write_marker(store, VERSION)
+
+
+def write_marker(store: Path, version: int) -> None:
+    _put(store, STORE_MARKER, b'{"version":%d}\n' % version)
+
+
+def _put(store: Path, name: str, data: bytes) -> None:
     with workspace(store / SEGMENTS) as scratch:
-        for name, data in (".gitignore", b"*\n"), (STORE_MARKER, b'{"version":%d}\n' % VERSION):
-            if not (store / name).exists():
-                (scratch / name).write_bytes(data)
-                restrict(scratch / name, like=store / SEGMENTS)
-                sync(scratch / name)
-                (scratch / name).replace(store / name)
+        (scratch / name).write_bytes(data)
+        restrict(scratch / name, like=store / SEGMENTS)
+        sync(scratch / name)
+        (scratch / name).replace(store / name)
     sync(store)

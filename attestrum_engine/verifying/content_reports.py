@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from attestrum_engine.base.files import PathLike
 from attestrum_engine.base.messages import Message, Option
 from attestrum_engine.base.text import counted
-from attestrum_engine.content.coverage import Unread
+from attestrum_engine.content.coverage import FOR_WANT_OF_A_COPY, Unread
 from attestrum_engine.reports.encoding import json_bytes
 from attestrum_engine.verifying.checks import Check, first_difference
 from attestrum_engine.verifying.file import File, Report
@@ -23,7 +23,7 @@ Json = dict[str, Any]
 MALFORMED = (KeyError, IndexError, TypeError, ValueError, AttributeError, ArithmeticError)
 """What reading someone else's JSON as ours may raise."""
 
-_FOR_WANT_OF_A_COPY = ("not_stored", "damaged")
+_FOR_WANT_OF_A_COPY = [reason.name.lower() for reason in FOR_WANT_OF_A_COPY]
 NOTHING_READ = Message(
     "no store in reach holds its documents. Name one with ", Option("store", ...)
 )
@@ -188,14 +188,22 @@ def _other_unread(coverages: Sequence[tuple[Json, Json]]) -> str | None:
         return None
     if not any(own["read"]["documents"] for _, own in coverages):
         if any(theirs["read"]["documents"] for theirs, _ in coverages):
+            if any(_purged(own) for _, own in coverages):
+                return "its documents are purged from the store, or are not in it"
             return NOTHING_READ
         if all(theirs["unread"] == own["unread"] for theirs, own in coverages):
             return None  # Neither read anything, so the digests must agree.
     theirs, own = differing[0]
     return (
         "other documents went unread. A sound copy was lacking for "
-        f"{counted(_lacking(theirs), 'document')} when it was made, and for {_lacking(own):,} here"
+        f"{counted(_lacking(theirs), 'document')}{_purged(theirs)} when it was made, "
+        f"and for {_lacking(own):,}{_purged(own)} here"
     )
+
+
+def _purged(coverage: Json) -> str:
+    weight = coverage["unread"].get("purged")
+    return f" ({weight['documents']:,} purged)" if weight else ""
 
 
 def _lacking(coverage: Json) -> int:

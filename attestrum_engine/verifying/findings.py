@@ -9,6 +9,7 @@ from pathlib import Path
 from attestrum_engine.base.files import PathLike
 from attestrum_engine.base.messages import Message
 from attestrum_engine.base.names import FINDINGS_FILES
+from attestrum_engine.base.workspace import workspace
 from attestrum_engine.content.settings import ContentSettings
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.reports.findings.data import VERSION
@@ -64,8 +65,8 @@ def _scanned(
     from attestrum_engine.reports.findings import scan
 
     settings = ContentSettings(case.expected.store, probes)
-    with tempfile.TemporaryDirectory(prefix="attestrum-") as work:
-        index = Index.of_one_run(Path(work))
+    with workspace(Path(tempfile.gettempdir())) as work:  # If it is killed, a purge clears this.
+        index = Index.of_one_run(work)
         return scan.files(scan.compute(manifests, settings, index, case.progress))
 
 

@@ -12,7 +12,7 @@ from attestrum_engine.manifest import ids
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.store.bulk import Part
 from attestrum_engine.store.reading import MENDING, Store
-from attestrum_engine.store.sweep import DAMAGED, MISSING, Sweep
+from attestrum_engine.store.sweep import DAMAGED, MISSING, PURGED, Sweep
 from attestrum_engine.store.wanted import included
 from attestrum_engine.verifying.checks import NAMED, Check, Offenders
 
@@ -44,17 +44,26 @@ def check_store(manifest: Manifest, store: Store, progress: Progress, *, may_lac
     damaged.add(sweep.positions(DAMAGED))
 
     faults = [one.text(wanted) for one in (missing, damaged, wrong_sha256, wrong_size) if one.count]
+    purged = _purged(sweep, store)
     if may_lack and missing.count and len(faults) == 1 and not sweep.cut_indexes:
-        return Check(manifest.location, "store", "not run", f"{faults[0]}. The rest are sound")
+        detail = f"{faults[0]}{purged}. The rest are sound"
+        return Check(manifest.location, "store", "not run", detail)
     if sweep.cut_indexes and missing.count:
         faults.append(f"the index is damaged in segment {', '.join(sweep.cut_indexes[:NAMED])}")
-    fault = "; ".join(faults)
+    fault = "; ".join(faults) + purged if faults else ""
     if missing.count or damaged.count:
         fault += f". {MENDING}"
-    count = counted(len(wanted), "included document")
-    return Check.of(
-        manifest.location, "store", fault, f"{count}, each with the right bytes, sha256 and size"
-    )
+    count = counted(len(wanted) - sweep.counts[PURGED], "included document")
+    detail = f"{count}, each with the right bytes, sha256 and size{purged}"
+    return Check.of(manifest.location, "store", fault, detail)
+
+
+def _purged(sweep: Sweep, store: Store) -> str:
+    """A purge is no fault, but what it erased was not checked."""
+    text = f"; {sweep.counts[PURGED]:,} purged, and so not checked" if sweep.counts[PURGED] else ""
+    if left := int(store.lists(store.purged().ids).sum()):
+        text += f"; the purge of {counted(left, 'document')} is unfinished, so purge again"
+    return text
 
 
 class _Fault:

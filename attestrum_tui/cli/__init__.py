@@ -23,6 +23,7 @@ from attestrum_tui.cli import (
     overlap,
     prove,
     publish,
+    purge,
     reading,
     scan,
     sealing,
@@ -36,7 +37,7 @@ INTERRUPTED, TERMINATED, PIPE_CLOSED = 130, 143, 141
 
 COMMANDS_BY_JOB = {
     "Explore": [exploring.explore, exploring.demo],
-    "Seal": [sealing.seal, sealing.merge],
+    "Seal": [sealing.seal, sealing.merge, purge.purge],
     "Look inside": [
         reading.inspect,
         reading.list_rows,

@@ -28,6 +28,7 @@ out = click.option(
     help=f"Where content is kept.  [default: {STORE_FOLDER}]",
 )
 @click.option("--no-store", is_flag=True, help="Keep no content.")
+@click.option("--restore-purged", is_flag=True, help="Store again what `purge` has erased.")
 @options.together(options.workers, options.scheduler)
 @options.offline
 def seal(
@@ -36,6 +37,7 @@ def seal(
     force: bool,
     store: str | None,
     no_store: bool,
+    restore_purged: bool,
     workers: int | None,
     scheduler: str | None,
     **recipe: Any,
@@ -57,6 +59,7 @@ def seal(
             options.recipe_from(recipe),
             store=None if no_store else store or STORE_FOLDER,
             force=force,
+            restore_purged=restore_purged,
             workers=workers,
             scheduler=scheduler,
             offline=options.is_offline(),

@@ -15,7 +15,7 @@ from textual.widgets import Input, Static
 from attestrum_engine import query
 from attestrum_engine.base import AttestrumError, Progress, VerificationError
 from attestrum_engine.query import Document, Scope, Selection, document_at
-from attestrum_engine.store import NotStored
+from attestrum_engine.store import NotStored, Purged
 from attestrum_tui import jobs
 from attestrum_tui.display import safe
 from attestrum_tui.screens.compare import CompareScreen
@@ -167,6 +167,9 @@ class DocumentScreen(Screen[int | Scope]):
         self._look_up()
 
     def _unread(self, document: Document, error: AttestrumError) -> None:
+        if isinstance(error, Purged):
+            self.text.close("Purged", worded(error))
+            return
         state = "✗ DAMAGED" if isinstance(error, VerificationError) else "Text not at hand"
         is_excluded = not document.fields["included"] and isinstance(error, NotStored)
         self.text.close(

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from attestrum_engine import query
 from attestrum_engine.base import AttestrumError, Progress, byte_size
 from attestrum_engine.query import Audit, Finder, Scope, Selection, ShownText
-from attestrum_engine.store import NotStored
+from attestrum_engine.store import NotStored, Purged
 from attestrum_tui import jobs
 from attestrum_tui.display import cells, safe
 from attestrum_tui.scanning import Scan
@@ -168,6 +168,8 @@ def _glimpse(
             most=most,
             before_hit=most // 4,
         )
+    except Purged:
+        return Glimpse(known, "It was purged, so its text can't be shown or searched.")
     except NotStored:
         if not labels["included"]:
             return Glimpse(

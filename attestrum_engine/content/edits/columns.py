@@ -12,7 +12,7 @@ from attestrum_engine.base.sorting import Records, sorted_records
 from attestrum_engine.base.spool import Spool
 from attestrum_engine.content import documents
 from attestrum_engine.content.analysis import Found
-from attestrum_engine.content.coverage import READ, Unread
+from attestrum_engine.content.coverage import FOR_WANT_OF_A_COPY, READ
 from attestrum_engine.content.edits import kinds, matching
 from attestrum_engine.content.edits.changed import ChangedReader, changed_readers
 from attestrum_engine.content.edits.forms import FORM
@@ -79,8 +79,7 @@ def _worked_out(readers: Sequence[ChangedReader], progress: Progress) -> list[Fo
     _put_pairs(sides, found.pairs, progress)
     for number, side in enumerate(sides):
         # A text that the store has lost could be the counterpart of any of them.
-        lost = Unread.NOT_STORED, Unread.DAMAGED
-        if not any(found.unpaired(1 - number, reason).any() for reason in lost):
+        if not any(found.unpaired(1 - number, reason).any() for reason in FOR_WANT_OF_A_COPY):
             for numbers in _numbers_of(found.unpaired(number, READ)):
                 side.put_edits(numbers, np.full(len(numbers), KINDS.index("none")))
     details = {

@@ -48,7 +48,10 @@ class RunSets:
                     self._add(numbers, sets)
                 if part is not None:
                     self._read_here(part, is_left, states)
-        states[(states == READ) & ~self._is_held] = Unread.DAMAGED  # Between its two readings.
+        lost = np.flatnonzero((states == READ) & ~self._is_held)  # Between its two readings.
+        states[lost] = Unread.DAMAGED
+        for store in self.reader.stores if len(lost) else ():
+            states[lost[store.purged().among(self.reader.documents.ids[lost])]] = Unread.PURGED
         self.states[asked] = states[asked]
 
     def sizes(self, numbers: Indices) -> Offsets:

@@ -10,6 +10,7 @@ from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.file_kinds import Kind
 from attestrum_engine.base.files import PathLike, require_replaceable, write_files
 from attestrum_engine.base.index import Index
+from attestrum_engine.base.leftovers import noted
 from attestrum_engine.base.names import FINDINGS_FILES
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.base.remote.urls import require_local, require_path
@@ -79,7 +80,7 @@ def scan(
     inputs = [*(file for one in opened for file in one.files), *map(Path, against)]
     for name in FINDINGS_FILES:
         require_replaceable(folder / name, inputs, [Kind.REPORT])
-    with resumable(folder, "scan") as work:
+    with noted(folder, "scan"), resumable(folder, "scan") as work:
         with content_settings(
             opened,
             store=store,
