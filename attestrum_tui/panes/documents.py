@@ -274,7 +274,7 @@ class DocumentsPane(Vertical):
             self.post_message(Narrow(wider, to_documents=True))
 
     async def action_mark(self) -> None:
-        from attestrum_tui.screens.marking import ask_for_mark
+        from attestrum_tui.widgets.mark_bar import ask_for_mark
 
         table, line = self.table, self.screen.query_one(ReviewLine)
         if table.selection is not None and table.count:

@@ -20,7 +20,6 @@ from attestrum_tui import jobs
 from attestrum_tui.display import safe
 from attestrum_tui.screens.compare import CompareScreen
 from attestrum_tui.screens.dead_ends import dead_end
-from attestrum_tui.screens.marking import ask_for_mark
 from attestrum_tui.screens.probe import ProbeScreen
 from attestrum_tui.session import Session
 from attestrum_tui.widgets.facts import found_line, labels_line
@@ -28,6 +27,7 @@ from attestrum_tui.widgets.fields import Fields
 from attestrum_tui.widgets.heading import Heading
 from attestrum_tui.widgets.key_bar import KeyBar
 from attestrum_tui.widgets.line_input import LineInput
+from attestrum_tui.widgets.mark_bar import ask_for_mark
 from attestrum_tui.widgets.notice import Notice
 from attestrum_tui.widgets.review_line import ReviewLine, mark_words
 from attestrum_tui.widgets.text_reader import TextReader

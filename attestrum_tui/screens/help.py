@@ -22,10 +22,10 @@ from attestrum_tui.panes.documents import DocumentsPane
 from attestrum_tui.screens.compare import CompareScreen
 from attestrum_tui.screens.document import DocumentScreen
 from attestrum_tui.screens.explorer import Explorer
-from attestrum_tui.screens.marking import MarkBar
 from attestrum_tui.screens.probe import ProbeScreen
 from attestrum_tui.widgets.check_list import CheckList
 from attestrum_tui.widgets.document_table import DocumentTable
+from attestrum_tui.widgets.mark_bar import MarkBar
 from attestrum_tui.widgets.panel import Panel
 from attestrum_tui.widgets.panel_grid import PanelGrid
 from attestrum_tui.widgets.row_list import RowList
