@@ -98,7 +98,7 @@ def test_answers_are_those_of_a_naive_twin(seed, monkeypatch):
     random = Random(seed)
     for name in "sightings.BATCH_ROWS", "elsewhere.BATCH_ROWS", "elsewhere.STEP":
         monkeypatch.setattr(f"attestrum_engine.claims.lookup.{name}", random.choice([2, 7, 100]))
-    monkeypatch.setattr("attestrum_engine.claims.lookup.answers.STEP", 25)
+    monkeypatch.setattr("attestrum_engine.lists.text.PIECE", 700)
     ids = [
         bytes([random.choice([0, 255])] * 30 + [number // 3, number % 3]) for number in range(20)
     ]

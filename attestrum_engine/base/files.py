@@ -14,6 +14,7 @@ from blake3 import blake3
 
 from attestrum_engine.base.errors import InputError, UsageError, reading, writing
 from attestrum_engine.base.file_kinds import Kind, kind_of
+from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.base.workspace import workspace
 
 PathLike = str | os.PathLike[str]
@@ -80,6 +81,17 @@ def file_pieces(path: Path) -> Iterator[bytes]:
     with path.open("rb") as file:
         while piece := file.read(1 << 22):
             yield piece
+
+
+def file_id(path: Path, progress: Progress) -> str:
+    hasher, done = blake3(), 0
+    with reading(path):
+        size = path.stat().st_size
+        for piece in file_pieces(path):
+            hasher.update(piece)
+            done += len(piece)
+            progress(Status("Hashing", done, size, "bytes"))
+    return hasher.hexdigest()
 
 
 def checksum(path: Path) -> str:

@@ -2,11 +2,12 @@
 
 import os
 from collections import deque
-from collections.abc import Generator, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 
 def usable_cores() -> int:
@@ -36,3 +37,18 @@ def ahead(items: Iterable[T], depth: int = 2) -> Generator[T, None, None]:
         pool.shutdown(cancel_futures=True)
         if isinstance(source, Generator):
             source.close()
+
+
+def mapped(function: Callable[[T], U], items: Iterable[T]) -> Generator[U, None, None]:
+    """As `map`, on two threads. Only a few items are in hand at a time."""
+    pool = ThreadPoolExecutor(2, thread_name_prefix="attestrum-map")
+    pending: deque[Future[U]] = deque()
+    try:
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > 2:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -62,13 +62,14 @@ _CAN_FAIL = (
     *(exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod, exp.Neg, exp.Abs),
     *(exp.Cast, exp.Substring, exp.SplitPart, *_PATTERNS),
 )
-_TERM = "term"
+KNOWN = "known"
+"""The key under which a node holds its value, if that was worked out beforehand."""
 _BRANCHES_AT_ONCE = 40  # The time that polars takes to plan a CASE grows with the square of these.
 
 
 def compiled(tree: exp.Expr, columns: Mapping[str, pl.DataType]) -> pl.Expr:
     for term in terms_in(tree) if CONTENT in columns else ():
-        term.meta[_TERM] = _as_column(term)
+        term.meta[KNOWN] = _as_column(term)
     bindings = Bindings()
     value = _Compiler(columns, bindings, None).value(tree)
     if value.kind != Kind.BOOLEAN:
@@ -116,7 +117,7 @@ class _Compiler:
         """The rows whose answer is still open, or None for all."""
 
     def value(self, node: exp.Expr) -> Value:
-        if isinstance(term := node.meta.get(_TERM), Value):
+        if isinstance(term := node.meta.get(KNOWN), Value):
             return term
         if function := _FUNCTIONS.get(type(node)):
             keys = [key for key in ("this", "expression") if node.args.get(key)]

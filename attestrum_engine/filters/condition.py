@@ -24,6 +24,8 @@ class Condition:
     """If it only looks for ASCII in URLs, in any case: a match has one of these lower-case texts."""
     terms: tuple["Condition", ...] = field(default=(), compare=False, repr=False)
     """Those that it joins with AND."""
+    notes: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    """How the lists that it names were read."""
 
     @classmethod
     def ours(cls, sql: str) -> Self:
@@ -42,7 +44,8 @@ class Condition:
         )
         expression = pl.all_horizontal(part.expression for part in parts) if parts else pl.lit(True)
         terms = tuple(term for part in parts for term in part.terms or [part])
-        return cls(" AND ".join(bracketed), expression, terms=terms)
+        notes = tuple(note for part in parts for note in part.notes)
+        return cls(" AND ".join(bracketed), expression, terms=terms, notes=notes)
 
     @classmethod
     def any_of(cls, conditions: Sequence["Condition"]) -> "Condition":

@@ -17,13 +17,14 @@ from sqlglot.tokenizer_core import Token
 from attestrum_engine.base import limits
 from attestrum_engine.base.errors import UsageError, cause
 from attestrum_engine.filters.columns import columns_of
-from attestrum_engine.filters.compiling import compiled
+from attestrum_engine.filters.compiling import KNOWN, compiled
 from attestrum_engine.filters.condition import Condition
 from attestrum_engine.filters.grammar import require_sql
 from attestrum_engine.filters.term_finding import OWN_FUNCTIONS
-from attestrum_engine.filters.values import Refused
+from attestrum_engine.filters.values import Kind, Refused, Value
 
 _DIALECT = "postgres"
+_IN_LIST = "in_list"
 _UNARY = (exp.Paren, exp.Not, exp.Neg, exp.Pos, exp.Abs, exp.Lower, exp.Upper, exp.Length)
 _BINARY = (
     exp.And, exp.Or, exp.EQ, exp.NEQ, exp.NullSafeEQ, exp.NullSafeNEQ, exp.Nullif,
@@ -61,22 +62,49 @@ _LONGEST_TEXT = 1_000_000
 logging.getLogger("sqlglot").addHandler(logging.NullHandler())  # Or it prints its warnings.
 
 
-def parse_filter(text: str, columns: Mapping[str, pl.DataType] | None = None) -> Condition:
-    """By default, the columns are those that any one manifest has."""
+def parse_filter(
+    text: str, columns: Mapping[str, pl.DataType] | None = None, *, may_read_lists: bool = True
+) -> Condition:
+    """By default, the columns are those that any one manifest has.
+
+    A filter that must stand on its own, as in a policy, may not read a list.
+    """
     columns = columns or columns_of([]).types
     try:
         tokens, tree = _parse(text)
         _check_nodes(tree)
         _longest_text(tree)
+        lists = _lists_in(tree, may_read=may_read_lists)
         expression = compiled(tree, columns)
         require_sql(tokens)  # Last, since the other faults have more helpful messages.
-        return Condition(_without_comments(text, tokens), expression)
+        notes = tuple(note for one in lists.values() for note in one.notes)
+        return Condition(_without_comments(text, tokens, lists), expression, notes=notes)
     except Refused as error:
         fault = str(error)
     except pl.exceptions.PolarsError as error:
         fault = f"{cause(error)}."
     shown = text if len(text) < 80 else f"{text[:77]}..."
     raise UsageError(f"{fault} (in the filter: {shown})")
+
+
+def _lists_in(tree: exp.Expr, *, may_read: bool) -> dict[tuple[str, ...], Condition]:
+    """Reads each list, and leaves its test on the call. They are returned by their arguments."""
+    lists = {}
+    for call in tree.find_all(exp.Anonymous):
+        if call.name.lower() != _IN_LIST:
+            continue
+        if not may_read:
+            raise Refused(f"{_IN_LIST} can't be used here, where a filter must need no other file.")
+        if len(call.expressions) not in (1, 2) or not all(
+            one.is_string for one in call.expressions
+        ):
+            raise Refused(f"{_IN_LIST} takes a path in quotes, as in {_IN_LIST}('urls.csv').")
+        from attestrum_engine.filters.listed import in_list  # Few filters need it.
+
+        arguments = tuple(str(one.name) for one in call.expressions)
+        lists[arguments] = condition = in_list(*arguments)
+        call.meta[KNOWN] = Value(Kind.BOOLEAN, condition.expression)
+    return lists
 
 
 def term_tree(term: str) -> exp.Expr:
@@ -145,7 +173,10 @@ def _check_nodes(tree: exp.Expr) -> None:
         if isinstance(node, exp.Null) and isinstance(node.parent, exp.EQ | exp.NEQ | exp.In):
             raise Refused("Nothing equals NULL. Write IS NULL or IS NOT NULL.")
     for node in tree.walk():
-        is_unknown = isinstance(node, exp.Anonymous) and node.name.lower() not in OWN_FUNCTIONS
+        is_unknown = isinstance(node, exp.Anonymous) and node.name.lower() not in (
+            *OWN_FUNCTIONS,
+            _IN_LIST,
+        )
         places = None if is_unknown else _ALLOWED.get(type(node))
         if places is None or any(part.arg_key not in places for part in node.iter_expressions()):
             raise Refused(
@@ -167,11 +198,18 @@ def _longest_text(node: exp.Expr) -> int:
     return longest
 
 
-def _without_comments(text: str, tokens: Sequence[Token]) -> str:
-    """The filter as it was written, fit to be a part of a longer one."""
-    parts, end = [], tokens[0].start
-    for token in tokens:
+def _without_comments(
+    text: str, tokens: Sequence[Token], lists: Mapping[tuple[str, ...], Condition]
+) -> str:
+    """The filter as it was written, fit to be a part of a longer one. Each list gets its digest."""
+    parts, end, at = [], tokens[0].start, 0
+    while at < len(tokens):
+        token, call = tokens[at], [one.text for one in tokens[at : at + 4]]
+        written = text[token.start : token.end + 1]
+        if call[0].lower() == _IN_LIST and call[1::2] == ["(", ")"] and (call[2],) in lists:
+            written, at = lists[call[2],].sql, at + 3
         if token.token_type != TokenType.SEMICOLON:
-            parts += [" " if token.start > end else "", text[token.start : token.end + 1]]
-            end = token.end + 1
+            parts += [" " if token.start > end else "", written]
+            end = tokens[at].end + 1
+        at += 1
     return "".join(parts)

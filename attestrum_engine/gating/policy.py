@@ -92,7 +92,9 @@ def rule_from(written: WrittenRule, number: int, columns: Columns) -> Rule:
     rule = Rule(
         written.name or f"Rule {number}",
         written.where,
-        None if written.where is None else parse_filter(written.where, columns.types),
+        None
+        if written.where is None
+        else parse_filter(written.where, columns.types, may_read_lists=False),
         written.measure.strip().lower(),
         change,
         {key: Decimal(limit) for key in LIMITS if (limit := getattr(written, key)) is not None},

@@ -2,14 +2,18 @@
 
 import os
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import numpy as np
 import polars as pl
 
+from attestrum_engine.base.index import frame_bytes, frame_from
+from attestrum_engine.base.spool import Spool
 from attestrum_engine.labels.urls import registered_domain
 from attestrum_engine.lists import url_keys
 from attestrum_engine.lists.url_keys import HOST_NAME, SCHEME
@@ -17,7 +21,9 @@ from attestrum_engine.lists.url_keys import HOST_NAME, SCHEME
 URL, DOMAIN, ID, FILE = KINDS = ("url", "domain", "id", "file")
 KIND = pl.Enum(KINDS)
 
-_AROUND = ' \t\n\v\f\xa0\u2002\u2003\u2009\u200b\u200e\u200f\u202a\u202c\u202f\u3000\ufeff"“”„«»<>'
+_AROUND = (
+    ' \t\n\v\f\x1a\xa0\u2002\u2003\u2009\u200b\u200e\u200f\u202a\u202c\u202f\u3000\ufeff"“”„«»<>'
+)
 _DIGEST = r"(?i)^(?:(?:blake3|sha-?256)[:=] ?|0x)?([0-9a-f]{64})(?:$| [ *]\S)"
 """Also a line that sha256sum or b3sum wrote."""
 _NUMBERED = r"^[^/?#]*\.\d+\.?(?:[:/?#]|$)"
@@ -36,6 +42,31 @@ def unwrapped(values: pl.Series) -> pl.Series:
     return values
 
 
+class Entries:
+    """A list's entries as `classified` gives them, in order. They wait in a temporary file."""
+
+    def __init__(self) -> None:
+        self._spool, self._bounds, self._count = Spool(np.uint8, 1 << 20), [0], 0
+        self.remarks: list[str] = []
+        """What was not taken as an entry."""
+        self.files: list[Path] = []
+        """The list, and the files that it names."""
+
+    def __len__(self) -> int:
+        return self._count
+
+    def add(self, part: pl.DataFrame) -> None:
+        """A file's key is its id by now."""
+        if len(part):
+            self._spool.append(np.frombuffer(frame_bytes(part), np.uint8))
+            self._bounds.append(len(self._spool))
+            self._count += len(part)
+
+    def parts(self) -> Iterator[pl.DataFrame]:
+        for start, stop in pairwise(self._bounds):
+            yield frame_from(self._spool.read(start, stop).tobytes())
+
+
 class Folders:
     """Where relative paths are tried, in order."""
 
@@ -44,7 +75,8 @@ class Folders:
 
     def files(self, values: pl.Series) -> pl.Series:
         """The path of each value that names a file. Most can't, and cost no call to the system."""
-        first = values.str.replace_all("\\", "/", literal=True).str.splitn("/", 2).struct[0]
+        paths = values.set(values.str.contains("^https?://"), None)
+        first = paths.str.replace_all("\\", "/", literal=True).str.split_exact("/", 0).struct[0]
         may_exist = first.str.contains(r"^(?:\.{0,2}|~.*|[A-Za-z]:|(?i:file):)$")
         if (names := self._names) is not None:
             may_exist |= first.str.normalize("NFC").str.to_lowercase().is_in(names)
@@ -90,24 +122,26 @@ def classified(values: pl.Series, files: pl.Series) -> pl.DataFrame:
     One that `is_doubtful` may be something else, such as notes.md, so only a match settles it.
     """
     has_scheme = values.str.contains(f"^{SCHEME}")
-    urls = values.set(~has_scheme, None)
-    if not has_scheme.all():
-        bare = values.str.replace(r"^\*?\.([\w-])", "$1")
-        is_address = bare.str.contains(rf"^{HOST_NAME}(?::\d+)?(?:[/?#]|$)")
-        is_address &= ~bare.str.contains(_NUMBERED) | bare.str.contains(r"^\d+(?:\.\d+){3}\b")
-        urls = urls.zip_with(~is_address, "https://" + bare)
-    hosts, keys = url_keys.hosts_and_keys(urls)
-    hosts = hosts.str.strip_prefix("*.")
+    others = values.set(has_scheme, None)
+    is_digest = others.str.contains("^[0-9a-fA-F]{64}$").fill_null(False)
+    others = others.set(is_digest, None)
+    digests = values.zip_with(is_digest, others.str.extract(_DIGEST)).str.to_lowercase()
+    bare = others.str.strip_prefix("*").str.strip_prefix(".")
+    is_address = bare.str.contains(rf"^{HOST_NAME}(?::\d+)?(?:[/?#]|$)")
+    is_address &= ~bare.str.contains(_NUMBERED) | bare.str.contains(r"^\d+(?:\.\d+){3}\b")
+    urls = values.zip_with(has_scheme, "https://" + bare.set(~is_address.fill_null(False), None))
+    addresses = url_keys.addresses(urls)
+    hosts = url_keys.hosts_of(addresses).str.strip_prefix("*.")
     is_site = urls.str.contains(rf"^{SCHEME}[^/?#]*/*$")
     is_sure = has_scheme | url_keys.look_like_hosts(hosts.set(has_scheme, None))
     is_sure &= hosts.str.contains(r"^(?:[a-z0-9_-]+(?:\.[a-z0-9_-]+)*|\[.*\])$")
-    is_sure &= ~values.str.contains(_NOT_ONE_URL)
+    is_sure &= ~urls.str.contains(_NOT_ONE_URL)
     columns = pl.DataFrame(
         {
             FILE: files,
-            ID: values.str.extract(_DIGEST).str.to_lowercase(),
+            ID: digests,
             DOMAIN: _sites(hosts.set(~is_site.fill_null(False), None)),
-            URL: url_keys.finished(keys, url_keys.is_encoded(keys)),
+            URL: url_keys.keys_of(addresses),
         }
     )
     kind = pl.coalesce(

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 import polars as pl
 
@@ -51,34 +51,29 @@ class Table:
         return name or str(column + 1)
 
 
-def rows_of(text: str, separator: str) -> Iterator[Row]:
-    """From a stray quote on, each line is a row, so that the quote can't swallow the others."""
+def rows_of(pieces: Iterable[str], separator: str) -> Iterator[Row]:
+    """A line with a stray quote is a row by itself, so that the quote can't swallow others."""
     csv.field_size_limit(limits.RECORD_BYTES)
-    done = 0
-    reader = csv.reader(_lines(text), delimiter=separator, skipinitialspace=True, strict=True)
-    try:
-        for row in reader:
-            done = reader.line_num
-            yield row
-    except csv.Error:
-        for line in islice(_lines(text), done, None):
-            yield next(
-                csv.reader([line.rstrip("\n")], delimiter=separator, skipinitialspace=True), []
-            )
+    lines: Iterator[str] = chain.from_iterable(map(io.StringIO, pieces))
+    taken: list[str] = []
 
+    def noted() -> Iterator[str]:
+        for line in lines:
+            taken.append(line)
+            yield line
 
-def _lines(text: str) -> Iterator[str]:
-    for piece in pieces_of(text):
-        yield from io.StringIO(piece)
-
-
-def pieces_of(text: str, characters: int = 1 << 22) -> Iterator[str]:
-    """Each ends with a line."""
-    start = 0
-    while start < len(text):
-        stop = text.find("\n", start + characters) + 1 or len(text)
-        yield text[start:stop]
-        start = stop
+    while True:
+        try:
+            for row in csv.reader(noted(), delimiter=separator, skipinitialspace=True, strict=True):
+                taken.clear()
+                yield row
+            return
+        except csv.Error:
+            for line in taken:
+                yield next(
+                    csv.reader([line.rstrip("\n")], delimiter=separator, skipinitialspace=True), []
+                )
+            taken.clear()
 
 
 def headings(lines: Sequence[str], classify: Classify, *, is_csv: bool) -> list[int]:
@@ -101,9 +96,8 @@ def headings(lines: Sequence[str], classify: Classify, *, is_csv: bool) -> list[
     return [number for number in texts if number <= last]
 
 
-def table_in(text: str, classify: Classify, *, is_csv: bool, separators: str) -> Table | None:
+def table_in(top: str, classify: Classify, *, is_csv: bool, separators: str) -> Table | None:
     """None if each line is one value."""
-    top = next(pieces_of(text, 1 << 18), "")
     tops = [_Top(top, separator, classify) for separator in separators if separator in top]
     tables = [one for one in tops if one.is_table(is_csv=is_csv)]
     return max(tables, key=_Top.evenness).table() if tables else None
@@ -114,7 +108,7 @@ class _Top:
 
     def __init__(self, text: str, separator: str, classify: Classify) -> None:
         self._text, self._separator, self._classify = text, separator, classify
-        self._rows = list(islice(rows_of(text, separator), TOP_ROWS))
+        self._rows = list(islice(rows_of([text], separator), TOP_ROWS))
         cells = iter(self._worths(cell for row in self._rows for cell in row))
         self._worth = [list(islice(cells, len(row))) for row in self._rows]
         sure = [number for number, row in enumerate(self._worth) if max(row, default=0) > 1]

@@ -1,15 +1,18 @@
 """Which rows a list's entries name. Entries that mean the same share one target."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
+from attestrum_engine.base.credentials import REMOVED
 from attestrum_engine.base.sorting import distinct
 from attestrum_engine.lists import url_keys
-from attestrum_engine.lists.entries import DOMAIN, FILE, ID, URL
+from attestrum_engine.lists.entries import DOMAIN, FILE, ID, URL, Entries
 from attestrum_engine.manifest.ids import Indices
 
 Pairs = tuple[Indices, Indices]
@@ -32,18 +35,24 @@ class _Keys:
     def __init__(self, keys: pl.Series, first_number: int = 0) -> None:
         self._first_number = first_number
         for self._seed in count():
-            self._hashes, firsts, places = np.unique(
-                keys.hash(self._seed).to_numpy(), return_index=True, return_inverse=True
-            )
-            self.keys = keys.gather(firsts)
+            self._hashes, places = np.unique(keys.hash(self._seed).to_numpy(), return_inverse=True)
+            holders = np.empty(len(self._hashes), np.uint32)
+            holders[places] = np.arange(len(keys))
+            self.keys = keys.gather(holders)
             if self.keys.gather(places).equals(keys):
                 break
-        self.numbers = first_number + places
+        self.numbers = (first_number + places).astype(np.int32)
         """Of the keys as they were given."""
-        bits = max(len(self).bit_length() + 3, 16)
+        bits = max(len(self).bit_length() + 1, 16)
         self._shift = np.uint64(64 - bits)
-        self._is_taken = np.zeros(1 << bits, bool)
-        self._is_taken[self._hashes >> self._shift] = True
+        self._starts = np.full(1 << bits, -1, np.int32)
+        """For each value of a hash's first bits, the first place that has it."""
+        slots = self._slots(self._hashes)
+        firsts = np.flatnonzero(np.diff(slots, prepend=-1))
+        self._starts[slots[firsts]] = firsts
+
+    def _slots(self, hashes: NDArray[np.uint64]) -> Indices:
+        return (hashes >> self._shift).view(np.int64)
 
     def __len__(self) -> int:
         return len(self._hashes)
@@ -51,24 +60,34 @@ class _Keys:
     def find(self, values: pl.Series) -> Pairs:
         """The rows that hold a key, and its number."""
         hashes = values.hash(self._seed).to_numpy()
-        rows = np.flatnonzero(self._is_taken[(hashes >> self._shift).view(np.int64)])
-        rows = rows[np.argsort(hashes[rows])]  # A search in order stays within the cache.
-        places = np.minimum(self._hashes.searchsorted(hashes[rows]), len(self) - 1)
-        is_alike = self._hashes[places] == hashes[rows]
+        starts = self._starts.take(self._slots(hashes))
+        rows = np.flatnonzero(starts >= 0)
+        hashes, places = hashes.take(rows), starts.take(rows).astype(np.int64)
+        found = self._hashes.take(places)
+        behind = np.flatnonzero(found < hashes)
+        while len(behind := behind[places[behind] < len(self) - 1]):
+            places[behind] += 1
+            found[behind] = self._hashes.take(places[behind])
+            behind = behind[found[behind] < hashes[behind]]
+        is_alike = np.flatnonzero(found == hashes)
         rows, places = rows[is_alike], places[is_alike]
         is_same = values.gather(rows).eq_missing(self.keys.gather(places)).to_numpy()
         return rows[is_same], self._first_number + places[is_same]
 
 
 class Targets:
-    def __init__(self, entries: pl.DataFrame) -> None:
+    def __init__(self, entries: Entries) -> None:
         self.of_entries = np.full(len(entries), -1, np.int32)
-        """Each entry's target, or -1. The numbers differ from run to run."""
+        """Each entry's target, or -1. The numbers depend on the hash, so no answer may."""
         self._count = 0
-        self._urls = self._table(entries, URL)
-        self._domains = self._table(entries, DOMAIN)
-        self._digests = self._table(entries, ID, FILE)
-        self._url_hosts: _Keys | None = None
+        # The keys are copied, or they would keep all of each part in memory.
+        keys = pl.concat(
+            part.select("kind", pl.col("key") + "") for part in entries.parts()
+        ).rechunk()
+        self._urls = self._table(keys, URL)
+        self._domains = self._table(keys, DOMAIN)
+        self._digests = self._table(keys, ID, FILE)
+        self._has_tokens = self._urls.keys.str.contains(REMOVED, literal=True).any()
         self.columns = ["source_url"]
         """Those that `matches` reads."""
         if self._domains:
@@ -89,33 +108,35 @@ class Targets:
 
     def matches(self, rows: pl.DataFrame) -> Matches:
         """Digests come as bytes."""
-        hosts, keys = url_keys.hosts_and_keys(rows["source_url"])
+        urls = url_keys.addresses(
+            rows["source_url"], self._has_urls_on, with_tokens=self._has_tokens
+        )
         pairs = [(np.zeros(0, np.int64), np.zeros(0, np.int64))]
         if self._urls:
-            pairs.append(self._urls.find(self._finished(keys)))
+            pairs.append(self._urls.find(url_keys.keys_of(urls)))
         if self._domains:
+            hosts = url_keys.hosts_of(urls)
             pairs += self._within_domains(hosts)
             labels = rows["registered_domain"]
-            is_new = labels.is_not_null() & labels.ne_missing(hosts)
-            is_new &= ~hosts.str.ends_with(pl.lit("." + labels)).fill_null(False)
-            numbers = np.flatnonzero(is_new.to_numpy())
-            found = self._within_domains(url_keys.host_keys(labels.gather(numbers)))
-            pairs += [(numbers[own], targets) for own, targets in found]
+            numbers = np.flatnonzero((labels.is_not_null() & labels.ne_missing(hosts)).to_numpy())
+            labels, hosts = labels.gather(numbers), hosts.gather(numbers)
+            is_new = ~hosts.str.ends_with(pl.lit("." + labels)).fill_null(False)
+            if is_new.any():
+                found = self._within_domains(url_keys.host_keys(labels.filter(is_new)))
+                pairs += [(numbers[is_new.to_numpy()][own], targets) for own, targets in found]
         if self._digests:
             pairs += [self._digests.find(rows[name]) for name in ("document_id", "sha256")]
         packed = distinct(np.concatenate([own << 32 | targets for own, targets in pairs]))
-        return Matches(packed >> 32, packed & 0xFFFFFFFF, hosts.null_count())
+        return Matches(packed >> 32, packed & 0xFFFFFFFF, urls.null_count())
 
-    def _finished(self, keys: pl.Series) -> pl.Series:
-        """Decoding is slow, so it is done only on the hosts that are listed."""
-        encoded = np.flatnonzero(url_keys.is_encoded(keys).to_numpy())
-        if not len(encoded):
-            return keys
-        if self._url_hosts is None:
-            self._url_hosts = _Keys(url_keys.hosts_of(self._urls.keys).unique())
-        is_wanted = np.zeros(len(keys), bool)
-        is_wanted[encoded[self._url_hosts.find(url_keys.hosts_of(keys.gather(encoded)))[0]]] = True
-        return url_keys.finished(keys, pl.Series(is_wanted))
+    def _has_urls_on(self, hosts: pl.Series) -> pl.Series:
+        is_listed = np.zeros(len(hosts), bool)
+        is_listed[self._url_hosts.find(hosts)[0]] = True
+        return pl.Series(is_listed)
+
+    @cached_property
+    def _url_hosts(self) -> _Keys:
+        return _Keys(url_keys.hosts_of(self._urls.keys).unique())
 
     def _within_domains(self, hosts: pl.Series) -> Iterator[Pairs]:
         """Tries each host, and what is left of it after each dot."""
@@ -123,6 +144,6 @@ class Targets:
         while len(hosts):
             rows, targets = self._domains.find(hosts)
             yield numbers[rows], targets
-            hosts = hosts.str.splitn(".", 2).struct[1]
-            goes_on = hosts.str.contains(".", literal=True).fill_null(False)
-            hosts, numbers = hosts.filter(goes_on), numbers[goes_on.to_numpy()]
+            goes_on = (hosts.str.count_matches(".", literal=True) > 1).fill_null(False)
+            hosts = hosts.filter(goes_on).str.splitn(".", 2).struct[1]
+            numbers = numbers[goes_on.to_numpy()]

@@ -1,96 +1,74 @@
 """A list's entries, from a text file or a spreadsheet's CSV, as people save them."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 import polars as pl
 
 from attestrum_engine.base import limits
-from attestrum_engine.base.errors import InputError, reading
-from attestrum_engine.base.files import PathLike, checksum, read_small
+from attestrum_engine.base.errors import InputError
+from attestrum_engine.base.files import PathLike, file_id
 from attestrum_engine.base.progress import Progress, Status, unwatched
-from attestrum_engine.base.text import counted, marked_encoding
+from attestrum_engine.base.text import counted
+from attestrum_engine.base.threads import mapped
 from attestrum_engine.lists import layout
-from attestrum_engine.lists.entries import FILE, Folders, classified, path_of, unwrapped
+from attestrum_engine.lists.entries import FILE, Entries, Folders, classified, path_of, unwrapped
 from attestrum_engine.lists.layout import Classify, Row, Table
+from attestrum_engine.lists.text import Text
+from attestrum_engine.lists.url_keys import each
 
-ROWS_AT_ONCE = 1 << 16
+ROWS_AT_ONCE = 1 << 14
 
-_NOT_TEXT = (b"PK\x03\x04", b"%PDF-", b"{\\rtf", b"\xd0\xcf\x11\xe0", b"PAR1", b"\x1f\x8b")
-
-
-@dataclass(frozen=True, eq=False)
-class Entries:
-    rows: pl.DataFrame
-    """As `classified` gives them, in order. A file's key is its id."""
-    remarks: Sequence[str] = ()
-    """What was not taken as an entry."""
-    files: Sequence[Path] = ()
-    """The list, and the files that it names."""
+_LIST_ENDINGS = ("", ".csv", ".list", ".lst", ".md", ".text", ".tsv", ".txt", ".urls")
 
 
 def read_list(path: PathLike, progress: Progress = unwatched) -> Entries:
+    text, entries = Text(path), Entries()
+    entries.remarks, parts = _parts(path, text)
+    ids: dict[Path, str] = {}
+    for part in parts:
+        if len(entries) + len(part) > limits.LIST_ENTRIES:
+            raise InputError(
+                f"{path}: is longer than the limit of {limits.LIST_ENTRIES:,} entries. Split it."
+            )
+        entries.add(_with_file_ids(part, ids, progress))
+        progress(Status("Reading the list", len(entries), max(len(entries), text.lines)))
+    if not entries:
+        raise InputError(f"{path}: lists nothing. Give a URL, domain, id or path on each line.")
+    entries.files = [Path(path), *ids]
+    return entries
+
+
+def looks_like_a_list(path: PathLike) -> bool:
+    """Whether most of its first entries are surely queries."""
+    if Path(path).suffix.lower() not in _LIST_ENDINGS:
+        return False
+    part = next(_parts(path, Text(path))[1], None)
+    return part is not None and part["is_doubtful"].sum() * 2 < len(part)
+
+
+def _parts(path: PathLike, text: Text) -> tuple[list[str], Iterator[pl.DataFrame]]:
+    """With the remarks on what is left out."""
     folders = Folders([Path(path).absolute().parent, Path.cwd()])
 
     def classify(values: pl.Series) -> pl.DataFrame:
         return classified(values, folders.files(values))
 
-    text, separators = _text_of(path), layout.SEPARATORS
-    if (lines := text.count("\n")) > 4 * limits.LIST_ENTRIES:  # Some may be blank.
-        raise _too_long(path)
-    if hint := re.match(r'(?i)"?sep=(.)"?\n', text):  # Excel reads this line, and hides it.
-        text, separators = text[hint.end() :], hint[1]
     is_csv = Path(path).suffix.lower() in (".csv", ".tsv")
-    if table := layout.table_in(text, classify, is_csv=is_csv, separators=separators):
-        remarks, parts = _remarks_on(table, text), _of_table(text, table, classify)
-    else:
-        top = next(layout.pieces_of(text, 1 << 14), "").split("\n")
-        left_out = layout.headings(top, classify, is_csv=is_csv)
-        remarks = _remarks_on_headings([top[number] for number in left_out])
-        parts = map(classify, _of_lines(text, left_out))
-    rows, files = _with_file_ids(_within_limit(path, parts, lines, progress), progress)
-    return Entries(rows, remarks, [Path(path), *files])
+    separators = text.separator or layout.SEPARATORS
+    if table := layout.table_in(text.top, classify, is_csv=is_csv, separators=separators):
+        return _remarks_on(table, text), _of_table(text, table, classify)
+    top = text.top.split("\n", layout.TOP_ROWS)[: layout.TOP_ROWS]
+    left_out = layout.headings(top, classify, is_csv=is_csv)
+    remarks = _remarks_on_headings([top[number] for number in left_out])
+    return remarks, mapped(lambda lines: classify(_filled(lines)), _lines(text, left_out))
 
 
-def _text_of(path: PathLike) -> str:
-    """Bytes that are no text make their own entry unreadable, and in a title they do no harm."""
-    data = read_small(path, limits.LIST_BYTES)
-    text = data.decode(marked_encoding(data) or "utf-8-sig", "replace")
-    if data.startswith(_NOT_TEXT) or "\0" in text:
-        raise InputError(f"{path}: is not a list in plain text. Save it as CSV UTF-8, or as text.")
-    del data
-    return text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\n").rstrip("\x1a")
-
-
-def _too_long(path: PathLike) -> InputError:
-    return InputError(
-        f"{path}: is longer than the limit of {limits.LIST_ENTRIES:,} entries. Split the list."
-    )
-
-
-def _within_limit(
-    path: PathLike, parts: Iterable[pl.DataFrame], lines: int, progress: Progress
-) -> pl.DataFrame:
-    held, count = [], 0
-    for part in parts:
-        held.append(part)
-        count += len(part)
-        if count > limits.LIST_ENTRIES:
-            raise _too_long(path)
-        progress(Status("Reading the list", count, max(count, lines)))
-    if not count:
-        raise InputError(f"{path}: lists nothing. Give a URL, domain, id or path on each line.")
-    return pl.concat(held, rechunk=True)
-
-
-def _of_lines(text: str, left_out: Sequence[int]) -> Iterator[pl.Series]:
-    for piece in layout.pieces_of(text):
-        lines = pl.Series([piece]).str.split("\n")[0].scatter(left_out, "")
+def _lines(text: Text, left_out: Sequence[int]) -> Iterator[pl.Series]:
+    for piece in text.pieces():
+        yield pl.Series([piece]).str.split("\n")[0].scatter(left_out, "")
         left_out = []
-        yield _filled(lines)
 
 
 def _filled(values: pl.Series) -> pl.Series:
@@ -98,11 +76,11 @@ def _filled(values: pl.Series) -> pl.Series:
     return values.filter(values.str.contains("[^,;\t ]"))
 
 
-def _of_table(text: str, table: Table, classify: Classify) -> Iterator[pl.DataFrame]:
-    numbered = enumerate(layout.rows_of(text, table.separator))
+def _of_table(text: Text, table: Table, classify: Classify) -> Iterator[pl.DataFrame]:
+    numbered = enumerate(layout.rows_of(text.pieces(), table.separator))
     rows = (row for number, row in numbered if number not in table.left_out and any(row))
-    while some := list(islice(rows, ROWS_AT_ONCE)):
-        yield _of_rows(some, table, classify)
+    batches = iter(lambda: list(islice(rows, ROWS_AT_ONCE)), [])
+    return mapped(lambda some: _of_rows(some, table, classify), batches)
 
 
 def _of_rows(rows: Sequence[Row], table: Table, classify: Classify) -> pl.DataFrame:
@@ -150,8 +128,10 @@ def _cell(row: Row, table: Table) -> str:
     return row[column] if column < len(row) else ""
 
 
-def _remarks_on(table: Table, text: str) -> list[str]:
-    top = list(islice(layout.rows_of(text, table.separator), max(table.left_out, default=0) + 1))
+def _remarks_on(table: Table, text: Text) -> list[str]:
+    top = list(
+        islice(layout.rows_of([text.top], table.separator), max(table.left_out, default=0) + 1)
+    )
     remarks = _remarks_on_headings([", ".join(filter(None, top[row])) for row in table.left_out])
     remark = f"the entries are in column {table.name_of(table.column)}"
     if others := [table.name_of(column) for column in table.other_columns]:
@@ -168,15 +148,10 @@ def _remarks_on_headings(lines: Sequence[str]) -> list[str]:
     return [f"took {counted(len(shown), 'line')} for a title or header: {', '.join(shown[-3:])}"]
 
 
-def _with_file_ids(rows: pl.DataFrame, progress: Progress) -> tuple[pl.DataFrame, list[Path]]:
-    numbers = (rows["kind"] == FILE).fill_null(False).arg_true()
-    keys = rows["key"].gather(numbers)
-    paths = {key: path_of(key) for key in keys}
-    ids: dict[str, str] = {}
-    for key, path in paths.items():
-        progress(Status("Hashing", len(ids), len(paths), "files"))
-        with reading(path):
-            ids[key] = checksum(path)
-    if ids:
-        rows = rows.with_columns(rows["key"].scatter(numbers, keys.replace_strict(ids)))
-    return rows, list(paths.values())
+def _with_file_ids(part: pl.DataFrame, ids: dict[Path, str], progress: Progress) -> pl.DataFrame:
+    def id_of(key: str) -> str:
+        if (path := path_of(key)) not in ids:
+            ids[path] = file_id(path, progress)
+        return ids[path]
+
+    return part.with_columns(each(part["key"], part["kind"] == FILE, id_of))

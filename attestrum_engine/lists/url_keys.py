@@ -24,8 +24,11 @@ _TRACKING = (
     r"|gbraid|gclid|gclsrc|igsh|igshid|li_fat_id|mc_cid|mc_eid|mkt_tok|msclkid|srsltid|ttclid"
     r"|twclid|wbraid|yclid"
 )
-_PLAIN = r'^https?://[a-z0-9.-]*[a-z0-9](?:/[!"$&-:<>A-~]*)?$'
-"""In ASCII, with no space, and none of # % ; = ? @"""
+_HOST, _CHARACTER = r"^https?://[a-z0-9.-]*[a-z0-9]", r'[!"$\'-.0-:<>A-~]'
+"""In ASCII, and no space or any of # % & / ; = ? @"""
+_PLAIN = rf"{_HOST}(?:/(?:{_CHARACTER}|[&/])*)?$"
+_PARAMETER = rf"(?:{_CHARACTER}|=)+"
+_PLAIN_WITH_QUERY = rf"{_HOST}(?:/+{_CHARACTER}+)+\?{_PARAMETER}(?:&{_PARAMETER})*$"
 _PARTS = (
     rf"(?s)^(?:{SCHEME}(?:[^/?#]*@)?)?(?P<host>\[[^\]/]*\]|[^/?#:]*)(?P<port>:[^/?#]*)?"
     r"(?P<path>[^?#]*)(?:\?(?P<query>[^#]*))?"
@@ -34,37 +37,54 @@ _DEFAULT_PORTS = (":", ":21", ":80", ":443")
 _ENCODED = r"[%[^\x00-\x7f]]"
 
 
-def hosts_and_keys(urls: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """Null where a text is no URL. Each key still needs `finished`, which is slower."""
-    plain = urls.str.strip_prefix("https://").str.strip_prefix("http://")
-    is_odd = ~urls.str.contains(_PLAIN) | urls.str.contains(SUSPECT)
-    plain = _changed(plain, is_odd, lambda rows: _plainly(urls.gather(rows)))
+def addresses(
+    urls: pl.Series,
+    is_wanted: Callable[[pl.Series], pl.Series] | None = None,
+    *,
+    with_tokens: bool = True,
+) -> pl.Series:
+    """Each as host/path?query, or null where a text is no URL.
 
-    return hosts_of(plain), plain.str.strip_prefix("www.").str.strip_chars_end("/")
+    Two slow steps can be spared: decoding, unless `is_wanted` says so of a key's host, and without
+    `with_tokens`, looking for access tokens in a path.
+    """
+
+    def of_odd(odd: pl.Series) -> pl.Series:
+        needs_nothing = odd.str.contains(_PLAIN_WITH_QUERY) & ~odd.str.contains(SUSPECT)
+        needs_nothing &= ~odd.str.contains(rf"(?i)[?&](?:{_TRACKING})(?:[=&]|$)")
+        found = _changed(_without_scheme(odd), ~needs_nothing, odd, _taken_apart)
+        is_encoded = found.str.contains(_ENCODED)
+        if is_wanted and is_encoded.any():
+            is_encoded &= is_wanted(hosts_of(keys_of(found)))
+        return each(found, is_encoded, decoded)
+
+    is_odd = ~urls.str.contains(_PLAIN)
+    if with_tokens:
+        is_odd |= urls.str.contains(SUSPECT)
+    return _changed(_without_scheme(urls), is_odd, urls, of_odd)
 
 
-def hosts_of(keys: pl.Series) -> pl.Series:
-    return keys.str.splitn("/", 2).struct[0]
+def keys_of(addresses: pl.Series) -> pl.Series:
+    return addresses.str.strip_prefix("www.").str.strip_chars_end("/")
 
 
-def is_encoded(keys: pl.Series) -> pl.Series:
-    return keys.str.contains(_ENCODED).fill_null(False)
+def hosts_of(addresses: pl.Series) -> pl.Series:
+    return addresses.str.split_exact("/", 0).struct[0]
 
 
-def finished(keys: pl.Series, which: pl.Series) -> pl.Series:
-    """With `which` of them decoded."""
-    return each(keys, which, lambda key: decoded(key).rstrip("/"))
+def _without_scheme(urls: pl.Series) -> pl.Series:
+    return urls.str.strip_prefix("https://").str.strip_prefix("http://")
 
 
 def host_keys(hosts: pl.Series) -> pl.Series:
     hosts = hosts.str.to_lowercase()
-    hosts = each(hosts, is_encoded(hosts), lambda host: in_ascii(decoded(host)) or host)
+    hosts = each(hosts, hosts.str.contains(_ENCODED), lambda host: in_ascii(decoded(host)) or host)
     return hosts.str.strip_chars_end(".")
 
 
 def look_like_hosts(hosts: pl.Series) -> pl.Series:
     """Without a scheme, only its end tells example.org from report.pdf or notes.md."""
-    ends = hosts.str.extract(r"\.([a-z][a-z0-9-]*)$")
+    ends = hosts.str.split(".").list.last().set(~hosts.str.contains(".", literal=True), None)
     known = [
         end for end in ends.drop_nulls().unique() if end not in FILE_ENDINGS and is_top_level(end)
     ]
@@ -72,11 +92,13 @@ def look_like_hosts(hosts: pl.Series) -> pl.Series:
     return (ends.is_in(known).fill_null(False) | is_marked).fill_null(False)
 
 
-def _plainly(urls: pl.Series) -> pl.Series:
-    """As host/path?query. A place, such as shard.zip/a.txt, is no URL."""
+def _taken_apart(urls: pl.Series) -> pl.Series:
+    """A place, such as shard.zip/a.txt, is no URL."""
     urls = urls.str.strip_chars()
     has_scheme = urls.str.contains(f"^{SCHEME}") & ~urls.str.contains("^(?i)file:")
     may_be_url = has_scheme | urls.str.contains(rf"^(?:(?i:www)\.|{HOST_NAME}(?::\d+)?[/?])")
+    if not may_be_url.any():
+        return urls.clear(len(urls))
     urls = urls.set(~may_be_url, None)
     # A seal takes these out, so an entry that has them would never match.
     urls = each(urls, urls.str.contains(SUSPECT), without_credentials)
@@ -95,14 +117,17 @@ def _plainly(urls: pl.Series) -> pl.Series:
 
 
 def each(texts: pl.Series, which: pl.Series, change: Callable[[str], str]) -> pl.Series:
-    def changed(rows: pl.Series) -> pl.Series:
-        return pl.Series(list(map(change, texts.gather(rows).to_list())), dtype=pl.String)
+    """With `which` of them changed, one by one."""
 
-    return _changed(texts, which, changed)
+    def changed(some: pl.Series) -> pl.Series:
+        return pl.Series(list(map(change, some.to_list())), dtype=pl.String)
+
+    return _changed(texts, which, texts, changed)
 
 
 def _changed(
-    texts: pl.Series, which: pl.Series, of_rows: Callable[[pl.Series], pl.Series]
+    texts: pl.Series, which: pl.Series, source: pl.Series, change: Callable[[pl.Series], pl.Series]
 ) -> pl.Series:
+    """With `which` of them replaced by what `change` makes of the same rows of `source`."""
     rows = which.fill_null(False).arg_true()
-    return texts.clone().scatter(rows, of_rows(rows)) if len(rows) else texts
+    return texts.clone().scatter(rows, change(source.gather(rows))) if len(rows) else texts

@@ -6,17 +6,17 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from blake3 import blake3
-
 from attestrum_engine.base import limits
-from attestrum_engine.base.errors import AttestrumError, UsageError, reading
-from attestrum_engine.base.files import file_pieces
+from attestrum_engine.base.errors import AttestrumError, InputError, UsageError
+from attestrum_engine.base.files import file_id
 from attestrum_engine.base.names import CHOICES
-from attestrum_engine.base.progress import Progress, Status
+from attestrum_engine.base.progress import Progress
 from attestrum_engine.filters.condition import Condition, column_sql, quoted
+from attestrum_engine.filters.listed import Listed
 from attestrum_engine.filters.parsing import parse_filter
 from attestrum_engine.filters.stored import SIGNAL_TYPES
 from attestrum_engine.filters.terms import SHARED_RUN, matches_regex
+from attestrum_engine.lists.reading import looks_like_a_list
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.hits import Sought
 from attestrum_engine.query.scope import Find, Scope, Step
@@ -39,7 +39,7 @@ _KEYWORDS = (
 
 
 _TITLE_CHARACTERS = 48
-_PREFIX = re.compile(r"(?s)(?P<kind>re|url):\s*(?P<text>.+)")
+_PREFIX = re.compile(r"(?s)(?P<kind>re|url|list):\s*(?P<text>.+)")
 _NEEDS_A_STORE = "Text is searched in the store that a seal keeps beside its manifests."
 _OTHER_WAYS = "re: before a pattern finds a part of one, and other labels need SQL."
 _FILE_NAME = re.compile(r"(?s).*[/\\].*\.\w+")
@@ -55,7 +55,7 @@ def searched(audit: Audit, scope: Scope, typed: str, progress: Progress) -> tupl
     text = typed.strip().encode(errors="replace").decode()
     prefix = _PREFIX.fullmatch(text)
     is_quoted = len(text) > 2 and text[0] == '"' == text[-1] and '"' not in text[1:-1]
-    path = os.path.expanduser(text.strip("'").removeprefix("file://"))
+    path = _path_in(text)
     if is_quoted:
         text = path = text[1:-1]
     is_file = not is_quoted and os.path.isfile(path)
@@ -66,13 +66,45 @@ def searched(audit: Audit, scope: Scope, typed: str, progress: Progress) -> tupl
         scope = scope.widened(len(scope.steps) - 1)
     if is_file:
         step = _by_bytes(path, progress)
+    elif prefix and prefix["kind"] == "list":
+        path = _path_in(prefix["text"].strip('"'))
+        return scope.narrowed(_by_list(Listed.read(path, progress), path)), False
     elif prefix and prefix["kind"] == "re":
         return scope.narrowed(_by_regex(prefix["text"], _why_no_text(audit))), False
     elif prefix:
         return scope.narrowed(_by_url(prefix["text"])), False
     else:
         step = _by_text(text, _why_no_text(audit))
-    return scope.narrowed(_or_by_place(audit, scope, step, path, is_file, progress)), False
+    found = _or_by_place(audit, scope, step, path, is_file, progress)
+    if is_file and found.condition == step.condition:
+        found = _or_as_list(audit, scope, found, path, progress)
+    return scope.narrowed(found), False
+
+
+def _path_in(text: str) -> str:
+    return os.path.expanduser(text.strip("'").removeprefix("file://"))
+
+
+def _or_as_list(audit: Audit, scope: Scope, by_bytes: Find, path: str, progress: Progress) -> Find:
+    """A file that is a document of the corpus is found as that, whatever it holds."""
+    try:
+        if not looks_like_a_list(path):
+            return by_bytes
+    except InputError:
+        return by_bytes
+    if audit.total(scope.narrowed(by_bytes), progress).documents:
+        return replace(by_bytes, searched="found by its bytes; list: before it opens it as a list")
+    return _by_list(Listed.read(path, progress), path, "; no row has the file's own bytes")
+
+
+def _by_list(listed: Listed, path: str, more: str = "") -> Find:
+    return Find(
+        f"listed in {os.path.basename(path)}",
+        listed.condition(path),
+        searched=f"a list of {listed.summary}{more}",
+        advice="`attestrum lookup` answers each entry, and finds copies under other names.",
+        stays=True,
+    )
 
 
 def _as_filter(text: str, audit: Audit) -> Condition | None:
@@ -193,7 +225,7 @@ def _in_url_or_id(text: str) -> Condition:
 def _by_bytes(path: str, progress: Progress) -> Find:
     return Find(
         f"same bytes as {os.path.basename(path)}",
-        Condition.ours(f"document_id = '{_file_id(Path(path), progress)}'"),
+        Condition.ours(f"document_id = '{file_id(Path(path), progress)}'"),
         searched="searched for the file's exact bytes, not for parts of it",
         advice="No rows come from a shard or an archive of its name either.",
     )
@@ -207,17 +239,6 @@ def _by_place(names: list[str], is_file: bool) -> Find:
         searched="matched by name alone: its bytes were not compared",
         stays=True,
     )
-
-
-def _file_id(path: Path, progress: Progress) -> str:
-    hasher, done = blake3(), 0
-    with reading(path):
-        size = path.stat().st_size
-        for piece in file_pieces(path):
-            hasher.update(piece)
-            done += len(piece)
-            progress(Status("Hashing", done, size, "bytes"))
-    return hasher.hexdigest()
 
 
 def completions(typed: str, columns: Iterable[str], values: Mapping[str, list[str]]) -> list[str]:

@@ -32,6 +32,8 @@ _CONNECTIVES = re.compile(r"\b(?:and|or|not)\b|[()]")
 
 def is_sql(typed: str, columns: Mapping[str, pl.DataType]) -> bool:
     text = typed.strip().lower()
+    if "in_list('" in text:
+        return True
     if _PART_OF_A_URL.fullmatch(text):
         return False
     if _KEPT_FIELD.search(text) and any(name.startswith("fields.") for name in columns):

@@ -56,7 +56,7 @@ def _parsed(where: str, kept: tuple[str, ...]) -> "Condition":
     from attestrum_engine.filters.parsing import parse_filter
 
     try:
-        return parse_filter(where, sealing_columns(kept).types)
+        return parse_filter(where, sealing_columns(kept).types, may_read_lists=False)
     except UsageError as error:  # An earlier release may have taken it.
         if _reads_content(where, kept):
             raise UsageError(
@@ -79,7 +79,9 @@ def _reads_content(where: str, kept: tuple[str, ...]) -> bool:
 
     columns = Columns([*columns_of([]).values(), *OF_EDITS, *sealing_columns(kept).values()])
     with suppress(UsageError):
-        return bool(columns.of_content(parse_filter(where, columns.types).columns))
+        return bool(
+            columns.of_content(parse_filter(where, columns.types, may_read_lists=False).columns)
+        )
     return False
 
 

@@ -17,8 +17,8 @@ from attestrum_engine.base.names import LOOKUP_CSV, LOOKUP_JSON
 from attestrum_engine.base.text import FORMULA_START, counted
 from attestrum_engine.claims.lookup.answers import NEAR_COPY, VERDICTS, Lookup, look_up
 from attestrum_engine.content.settings import ContentSettings
-from attestrum_engine.lists.entries import classified
-from attestrum_engine.lists.reading import ROWS_AT_ONCE, Entries
+from attestrum_engine.lists.entries import Entries, classified
+from attestrum_engine.lists.reading import ROWS_AT_ONCE
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.reports import lookup
 from attestrum_engine.reports.encoding import json_bytes
@@ -87,11 +87,10 @@ def _stated_rows(csv: File) -> pl.DataFrame | None:
 
 
 def _entries(stated: pl.DataFrame) -> Entries:
-    parts = (
-        classified(some["query"], some["file_id"].replace("", None))
-        for some in stated.iter_slices(ROWS_AT_ONCE)
-    )
-    return Entries(pl.concat(parts, rechunk=True))
+    entries = Entries()
+    for some in stated.iter_slices(ROWS_AT_ONCE):
+        entries.add(classified(some["query"], some["file_id"].replace("", None)))
+    return entries
 
 
 def _judged(written: Written, csv: File, stated: pl.DataFrame, result: Lookup) -> list[Remade]:

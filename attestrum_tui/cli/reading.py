@@ -134,6 +134,7 @@ def list_rows(
       attestrum list v1 --where "language = 'de' AND license_spdx IS NULL"
       attestrum list v1 v2 --change removed --out removed.csv
       attestrum list v1 --where "copies > 1" --columns source_url,copies,opt_out
+      attestrum list v1 --where "in_list('urls.csv') AND included"
       attestrum list v1 --sample 200 --seed spring --columns source_url,mark,note
     """
     if out is not None:
@@ -159,6 +160,8 @@ def list_rows(
     else:
         warn(f"attestrum list: wrote {counted(rows, 'row')} to {out}")
     echo_coverage("list", table.content)
+    for note in scope.where.notes:
+        warn(f"attestrum list: {note}")
     for line in marks.warnings(review or base.REVIEW_FILE):
         warn(f"attestrum list: {line}")
     if not marks.has_header and declared.need_marks(scope.where.columns):

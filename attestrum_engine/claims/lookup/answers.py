@@ -1,29 +1,28 @@
 """A look-up, and its answer for each entry."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from attestrum_engine.base.credentials import SUSPECT, without_credentials
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.base.text import counted, visible
+from attestrum_engine.base.threads import mapped
 from attestrum_engine.claims.lookup.elsewhere import Compared, find_near_copies, find_same_bytes
 from attestrum_engine.claims.lookup.sightings import Sightings, Standing, Version, sight
 from attestrum_engine.content.settings import ContentSettings
-from attestrum_engine.lists.entries import DOMAIN, FILE, URL
+from attestrum_engine.lists.entries import DOMAIN, FILE, URL, Entries
 from attestrum_engine.lists.matching import Targets
-from attestrum_engine.lists.reading import Entries
 from attestrum_engine.lists.url_keys import each
 from attestrum_engine.manifest import ids
 from attestrum_engine.manifest.arrays import release_unused_memory
-from attestrum_engine.manifest.ids import Indices
 from attestrum_engine.manifest.reader import Manifest
-
-STEP = 1 << 15
 
 VERDICTS = ("included", "elsewhere", "excluded", "removed", "absent", "unreadable")
 _VERDICT_OF = {
@@ -42,7 +41,7 @@ class Lookup:
     versions: Sequence[Version]
     compared: Compared
     entries: Entries
-    _targets: Indices
+    _targets: NDArray[np.int32]
     _seen: Sightings
     files: Sequence[Path] = ()
     """Those that were written."""
@@ -53,10 +52,10 @@ class Lookup:
     @cached_property
     def verdicts(self) -> dict[str, int]:
         """How many entries have each."""
-        frame = self.entries.rows.select(
-            "is_doubtful", standing=self._seen.standings[self._targets]
-        )
-        counts = dict(frame.select(_verdict()).to_series().value_counts().iter_rows())
+        counts = Counter[str]()
+        for part, targets in self._parts():
+            verdicts = part.with_columns(standing=self._seen.standings[targets]).select(_verdict())
+            counts.update(dict(verdicts.to_series().value_counts().iter_rows()))
         return {verdict: counts.get(verdict, 0) for verdict in VERDICTS}
 
     @property
@@ -66,33 +65,43 @@ class Lookup:
 
     def frames(self) -> Iterator[pl.DataFrame]:
         """The `answers`, some at a time."""
-        seen, urls = self._seen, self._seen.example_urls
+        return mapped(partial(self._answers, self._seen.example_urls), self._parts())
+
+    def _parts(self) -> Iterator[tuple[pl.DataFrame, NDArray[np.int32]]]:
+        done = 0
+        for part in self.entries.parts():
+            yield part, self._targets[done : done + len(part)]
+            done += len(part)
+
+    def _answers(
+        self, urls: pl.Series, part: tuple[pl.DataFrame, NDArray[np.int32]]
+    ) -> pl.DataFrame:
+        (entries, targets), seen = part, self._seen
         labels = pl.Series([*(version.label for version in self.versions), None])
-        is_unreadable = pl.col("verdict") == "unreadable"
-        for start in range(0, len(self._targets), STEP):
-            targets = self._targets[start : start + STEP]
-            examples = urls.gather(seen.example_places[targets])
-            frame = self.entries.rows.slice(start, STEP).with_columns(
-                standing=seen.standings[targets],
-                is_unchecked=self.compared.is_unchecked[targets],
-                rows=seen.rows[targets],
-                first_seen=labels.gather(seen.first_seen[targets]),
-                last_seen=labels.gather(seen.last_seen[targets]),
-                document_id=pl.Series(ids.to_arrow(seen.example_ids[targets])).bin.encode("hex"),
-                source_url=each(examples, examples.str.contains(SUSPECT), without_credentials),
-            )
-            yield frame.with_columns(verdict=_verdict()).select(
-                "query",
-                "verdict",
-                "rows",
-                "first_seen",
-                "last_seen",
-                pl.when(~is_unreadable).then(pl.col("kind").cast(pl.String)),
-                pl.when(pl.col("standing") != Standing.ABSENT).then("document_id"),
-                "source_url",
-                note=self._note(),
-                file_id=pl.when(pl.col("kind") == FILE).then("key"),
-            )
+        examples = urls.gather(seen.example_places[targets])
+        frame = entries.with_columns(
+            standing=seen.standings[targets],
+            is_unchecked=self.compared.is_unchecked[targets],
+            rows=seen.rows[targets],
+            first_seen=labels.gather(seen.first_seen[targets]),
+            last_seen=labels.gather(seen.last_seen[targets]),
+            document_id=pl.Series(ids.to_arrow(seen.example_ids.take(targets, 0))).bin.encode(
+                "hex"
+            ),
+            source_url=each(examples, examples.str.contains(SUSPECT), without_credentials),
+        )
+        return frame.with_columns(verdict=_verdict()).select(
+            "query",
+            "verdict",
+            "rows",
+            "first_seen",
+            "last_seen",
+            pl.when(pl.col("verdict") != "unreadable").then(pl.col("kind").cast(pl.String)),
+            pl.when(pl.col("standing") != Standing.ABSENT).then("document_id"),
+            "source_url",
+            note=self._note(),
+            file_id=pl.when(pl.col("kind") == FILE).then("key"),
+        )
 
     def _note(self) -> pl.Expr:
         """What a verdict rests on, or does not cover. A line may be quoted without the others."""
@@ -171,11 +180,11 @@ def look_up(
     progress: Progress,
 ) -> Lookup:
     """With nothing from the index."""
-    targets = Targets(entries.rows)
+    targets = Targets(entries)
     seen, versions = sight(targets, manifests, labels, progress)
     of_entries = targets.of_entries
     del targets
     find_same_bytes(seen, manifests[-1], progress)
     release_unused_memory()
     compared = find_near_copies(seen, manifests, settings, progress)
-    return Lookup(versions, compared, entries, of_entries.astype(np.int64), seen)
+    return Lookup(versions, compared, entries, of_entries, seen)

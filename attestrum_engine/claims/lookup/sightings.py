@@ -1,6 +1,6 @@
 """One pass over each version: its root, and the rows that match each target."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from enum import IntEnum
 from typing import NamedTuple
@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.base.spool import Spool
-from attestrum_engine.base.threads import ahead
+from attestrum_engine.base.threads import mapped
 from attestrum_engine.content.documents import readings_of
 from attestrum_engine.lists.matching import Matches, Targets
 from attestrum_engine.manifest.arrays import true_rows
@@ -20,6 +20,8 @@ from attestrum_engine.manifest.merkle.tree import MerkleTree
 from attestrum_engine.manifest.reader import Manifest
 
 BATCH_ROWS = 1 << 16
+
+_KINDS = ["modality", "mime_type"]
 
 MATCH = np.dtype([("id", "S32"), ("size", "u8"), ("target", "i4"), ("reading", "u1")])
 """A document that matched a target."""
@@ -90,7 +92,7 @@ def sight(
     for number, manifest in reversed(list(enumerate(manifests))):
         tree, done, without_url = MerkleTree(manifest.rows), 0, 0
         seen.untrained.append(Spool(MATCH, 1 << 20))
-        with closing(ahead(_matched(targets, manifest), 1)) as batches:
+        with closing(_matched(targets, manifest)) as batches:
             for batch, matches in batches:
                 tree.add(from_arrow(batch["document_id"]))
                 _note(seen, batch, matches, number, is_newest=not versions)
@@ -101,15 +103,18 @@ def sight(
     return seen, versions[::-1]
 
 
-def _matched(targets: Targets, manifest: Manifest) -> Iterator[tuple[pa.RecordBatch, Matches]]:
-    columns = [*targets.columns, "included", "size_bytes", "modality", "mime_type"]
+def _matched(
+    targets: Targets, manifest: Manifest
+) -> Generator[tuple[pa.RecordBatch, Matches], None, None]:
+    def match(batch: pa.RecordBatch) -> tuple[pa.RecordBatch, Matches]:
+        rows = batch.select(targets.columns)
+        rows.validate(full=True)  # polars takes texts for valid UTF-8.
+        return batch, targets.matches(pl.DataFrame(rows))
+
+    columns = [*targets.columns, "included", "size_bytes", *_KINDS]
     batches = manifest.batches(columns, dictionaries=["mime_type"], batch_rows=BATCH_ROWS)
-    with closing(ahead(batches, 1)) as stream, manifest.decoding():
-        for batch, _ in stream:
-            batch["source_url"].validate(full=True)  # polars takes it for valid UTF-8.
-            if "registered_domain" in targets.columns:
-                batch["registered_domain"].validate(full=True)
-            yield batch, targets.matches(pl.DataFrame(batch.select(targets.columns)))
+    with closing(batches), manifest.decoding():
+        yield from mapped(match, (batch for batch, _ in batches))
 
 
 def _note(
@@ -129,5 +134,8 @@ def _note(
         records = np.empty(len(rows), MATCH)
         records["id"] = from_arrow(batch["document_id"])[rows].view("S32")[:, 0]
         records["size"] = batch["size_bytes"].to_numpy()[rows]
-        records["target"], records["reading"] = targets, readings_of(batch)[rows]
+        records["target"], records["reading"] = (
+            targets,
+            readings_of(batch.select(_KINDS).take(rows)),
+        )
         seen.untrained[-1].append(records)
