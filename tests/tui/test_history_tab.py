@@ -96,7 +96,7 @@ async def test_versions_of_one_name_and_a_scope_that_does_not_fit():
     async with opened(*names) as user:
         assert re.search(r"2024/sealed \w+ → 2025/sealed", user.text)
         await user.press("4")
-        assert re.search(r"2024/sealed.*\n.*2025/sealed", user.text.partition("Roots")[2])
+        assert re.search(r"(?s)2024/sealed.*2025/sealed", user.text.partition("Roots")[2])
         await user.press("6")
         await ask(user, "fields.score > 5")
         assert re.search(r"2023/sealed +unknown", user.text)

@@ -89,7 +89,7 @@ async def test_which_opted_out_documents_are_included_anyway(picture):
         assert all(row["document_id"].hex()[:8] in user.text for row in rows)
     engine.seal(corpora.put("a.txt", "a"), "plain")
     async with opened("plain", size=(200, 60)) as user:
-        assert re.search("not recorded: .*Opt-out", user.text) and "no opt-out" not in user.text
+        assert re.search("not recorded: [^·]*Opt-out", user.text) and "no opt-out" not in user.text
 
 
 async def test_what_is_duplicated_most_and_where_from(picture):
