@@ -9,7 +9,7 @@ demo: $(VENV)/has-app
 	$(BIN)/attestrum demo
 
 test: $(VENV)/has-dev
-	$(BIN)/pytest --numprocesses auto -ra
+	$(BIN)/pytest --numprocesses auto --dist worksteal -ra
 
 lint: $(VENV)/has-dev
 	$(BIN)/ruff check .

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from contextlib import chdir
@@ -6,6 +7,7 @@ from typing import NamedTuple
 
 import pytest
 
+from attestrum_engine.base.threads import usable_cores
 from attestrum_tui import cli
 from attestrum_tui.demo import demo_launch, seal_demo
 from attestrum_tui.launch import Launch
@@ -15,6 +17,16 @@ from tests.support.planted import seal_planted
 pytest_plugins = ["tests.support.servers"]
 # Each test has its own cache folder, but compiling again for each would take minutes.
 os.environ.setdefault("NUMBA_CACHE_DIR", str(PROJECT / ".pytest_cache"))
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Tests of the app and of servers spend much of their time waiting."""
+    return min(usable_cores() + 2, 12)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or each full collection would walk all that the libraries loaded.
 
 
 @pytest.hookimpl(wrapper=True)

@@ -4,6 +4,9 @@ import re
 import time
 from contextlib import asynccontextmanager
 
+from textual import events
+from textual.keys import _character_to_key
+
 from attestrum_tui.app import AttestrumApp
 from attestrum_tui.launch import Launch
 from attestrum_tui.screens.explorer import Explorer
@@ -43,7 +46,10 @@ class Driver:
             await self.settle()
 
     async def type(self, text):
-        await self.pilot.press(*text)
+        # The pilot rests after each key, so it presses only the last.
+        for character in text[:-1]:
+            self.app.post_message(events.Key(_character_to_key(character), character))
+        await self.pilot.press(*text[-1:])
         await self.press("enter")
 
     async def find(self, text):
