@@ -3,7 +3,6 @@
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +11,7 @@ from attestrum_engine.base.errors import UsageError, writing
 from attestrum_engine.base.files import PathLike
 from attestrum_engine.base.leftovers import clear_leftovers
 from attestrum_engine.base.messages import Option
+from attestrum_engine.base.names import REVIEW_FILE
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.base.text import byte_size, counted, visible
 from attestrum_engine.content.coverage import Coverage
@@ -22,7 +22,7 @@ from attestrum_engine.manifest.ids import Ids, Mask
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.query.audit import Audit
-from attestrum_engine.query.marks import read_marks
+from attestrum_engine.query.marks import NO_MARKS, read_marks
 from attestrum_engine.query.scope import asked_scope
 from attestrum_engine.query.selection import Selection
 from attestrum_engine.store.erasing import Erased
@@ -32,9 +32,10 @@ from attestrum_engine.store.tables import ID, release, rows_in
 
 NAMED = 3
 OUT_OF_REACH = (
-    "the corpus's own files; other stores; backups, snapshots and the disk's free space; "
-    "exported rows, reports and notes; labels and kept fields; other documents with the same "
-    "words; other users' indexes; what a running app or command has already read"
+    "the corpus's own files, other stores, backups and the disk's free space",
+    "exported rows, reports, notes, labels and kept fields",
+    "other documents with the same words",
+    "other users' indexes, and what a running app or command has read",
 )
 
 
@@ -72,7 +73,9 @@ class PurgeResult:
             if paths:
                 more = f" and {len(paths) - NAMED:,} more" if len(paths) > NAMED else ""
                 yield "left", f"{', '.join(map(str, paths[:NAMED]))}{more}: {meaning}"
-        yield "beyond", OUT_OF_REACH
+        yield "note", "a purge can't reach:"
+        for place in OUT_OF_REACH:
+            yield "", f"- {place}"
 
 
 @dataclass(frozen=True)
@@ -173,15 +176,17 @@ def purge(
     if where is not None and not where.strip():
         raise UsageError(Option("where"), " is empty. To purge every document, write TRUE.")
     opened = open_manifest(manifest, progress)
-    scope = asked_scope(columns_of([opened], with_marks=True), where, None, old=False, new=False)
+    columns = columns_of([opened], with_marks=True)
+    scope = asked_scope(columns, where, None, old=False, new=False)
     stores = every_store_for(opened.path, store)
     if not stores:
         raise UsageError(f"{opened.location}: there is nothing to purge from. ", NO_STORE)
     settings = ContentSettings(store, against)
-    audit = Audit(
-        opened, progress=progress, marks=cache(lambda: read_marks(review)), settings=settings
-    )
-    audit.require_roots()
+    marks = NO_MARKS
+    if review is not None or columns.need_marks(scope.where.columns):
+        # Without its file, every document would pass for one that has no mark.
+        marks = read_marks(review or REVIEW_FILE)
+    audit = Audit(opened, progress=progress, marks=lambda: marks, settings=settings).require_roots()
     documents = DocumentList.of(opened, progress)
     if where is None:
         chosen, partly_matched = ~documents.is_included, 0

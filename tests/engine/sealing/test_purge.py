@@ -92,6 +92,7 @@ def test_it_asks_first(sealed, attestrum, monkeypatch, answer, code):
         ([], 0, "no document to erase"),
         (["--where", " "], 2, "--where is empty"),
         (["--where", "nonsense = 1"], 2, "nonsense"),
+        (["--where", "mark IS NULL"], 2, "attestrum-review.jsonl: no such file"),
         (["--where", GONE, "--where", "TRUE"], 2, "once"),
         (["--where", GONE, "--store", "v1"], 2, "is not a content store"),
     ],
@@ -100,6 +101,12 @@ def test_a_slip_changes_nothing(sealed, attestrum, arguments, code, words):
     before = tree(".")
     run = attestrum("purge", "v1", "--yes", *arguments, code=code)
     assert words in run.out + run.err and tree(".") == before
+
+
+def test_what_a_review_marks_can_be_purged(sealed, attestrum):
+    engine.Review("marks.jsonl").mark(id_of(BAD[0]), "problem")
+    attestrum("purge", "v1", "--where", "mark = 'problem'", "--review", "marks.jsonl", "--yes")
+    assert not holders(BAD[:1]) and list(map(shown, BAD[1:])) == BAD[1:]
 
 
 def test_no_store_in_reach_is_passed_over(sealed, attestrum):
