@@ -52,5 +52,9 @@ $(VENV)/has-%: pyproject.toml constraints.txt | $(VENV)/pyvenv.cfg
 	npm install --silent --no-package-lock --prefix .tools/npm @sigstore/mock@0.12.1
 	@# Kept apart, since pyarrow imports pandas wherever it finds it, which slows every command.
 	$(BIN)/python -m pip install --quiet --upgrade --no-deps --target .tools/python \
-		datasets==5.2.0 dill==0.4.1 multiprocess==0.70.19 pandas==3.1.2 xxhash==4.1.0
+		datasets==5.2.0 dill==0.4.1 multiprocess==0.70.19 pandas==3.1.2 xxhash==4.1.0 \
+		mlcroissant==1.1.1 absl-py==2.5.1 decorator==5.3.2 etils==1.15.0 jsonpath-rw==1.4.0 \
+		ply==3.11 rdflib==7.6.0 \
+		cyclonedx-python-lib==11.14.0 defusedxml==0.7.1 lark==1.3.1 packageurl-python==0.17.6 \
+		py-serializable==2.2.0 rfc3987-syntax==1.1.0
 	touch $@

@@ -48,6 +48,19 @@ def test_proofs_keep_their_digests(demo, attestrum, snapshot):
     snapshot("proof_digests.txt", digests_of("out"))
 
 
+def test_publications_keep_their_digests(attestrum, snapshot):
+    shutil.copytree(PROJECT / "tests/stored/recipe-2", Path.cwd(), dirs_exist_ok=True)
+    corpora.pinned_corpus("mixed")
+    attestrum("seal", "mixed", "--out", "sealed")
+    for arguments in (
+        "sealed --out out/unsigned --source-date-epoch 1700000000",
+        "v2 --out out/signed --key release.pub",
+        "v2 --out out/fields --key release.pub --with-fields",
+    ):
+        attestrum("publish", "--name", "my-org/corpus", *arguments.split())
+    snapshot("publication_digests.txt", digests_of("out"))
+
+
 CONTENT_COMMANDS = [
     "scan old new --out out/scan --against probes.jsonl",
     "scan old --out out/scan-one --workers 1",

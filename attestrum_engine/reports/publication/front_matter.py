@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
-from attestrum_engine.base.names import PUBLICATION_VERSION
+from attestrum_engine.base.names import PUBLICATION_VERSION, PUBLISHED_MANIFEST
 from attestrum_engine.labels.languages import exact_tag
 from attestrum_engine.labels.licenses import spdx_expression
 from attestrum_engine.reports.publication.facts import Publication
@@ -42,6 +42,8 @@ def front_matter(publication: Publication) -> str:
         "language_bcp47": [tag for tag in tags if "-" in tag],
         "size_categories": [size_category(publication.composition.rows)],
         "tags": ["attestrum", "provenance", "croissant"],
+        # Or the Hub's viewer and `datasets` take the JSON files for the data, and fail.
+        "configs": [{"config_name": "manifest", "data_files": PUBLISHED_MANIFEST}],
     }
     # JSON is YAML, and its quotes keep Norwegian, `no`, from being read as false.
     lines = [f"{key}: {json.dumps(value)}" for key, value in values.items() if value]
