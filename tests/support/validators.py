@@ -38,7 +38,7 @@ def main(loaded, *others):
         mlcroissant.Dataset(f"{loaded}/croissant.json").records("manifest")
     )
     results[loaded]["rows_in_datasets"] = len(datasets.load_dataset(loaded)["train"])
-    print(json.dumps(results, default=bytes.hex))
+    json.dump(results, sys.stdout, default=bytes.hex)
 
 
 if __name__ == "__main__":

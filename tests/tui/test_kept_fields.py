@@ -38,3 +38,11 @@ async def test_from_the_lens_to_the_document():
         assert user.text.count('["x","y"]') == 4
         await user.press("enter")
         assert re.search(r"fields.at +202\d-01-02 03:00:00 UTC", user.text)
+
+
+async def test_a_published_folder_opens_under_its_name_and_without_the_withheld_fields():
+    engine.publish("v1", "my-org/corpus", "hub")
+    async with opened("hub", size=(140, 40)) as user:
+        assert "hub" in user.text.splitlines()[0] and "6 documents" in user.text
+        await user.press("2", "enter")
+        assert "document_id" in user.text and "fields." not in user.text
