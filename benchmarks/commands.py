@@ -21,6 +21,8 @@ def reading() -> None:
     report("`compose`", compose, duckdb, ratio=1.25, megabytes=500)
     proofs = timed(attestrum(f"prove {old} {' '.join(_some_ids(old))} --out work"))
     report("`prove`, 1,000 ids", proofs, ("`compose`", compose), ratio=1.5, megabytes=500)
+    answers = timed(attestrum(f"lookup {_long_list(new)} {old}"))
+    report("`lookup`, 1M URLs", answers, ("`compose`", compose), ratio=4, megabytes=500)
     report("`inspect`", timed(attestrum(f"inspect {old}")), duckdb)
     duckdb = "DuckDB, no roots", timed(script("baselines.py", f"diff {old} {new}"))
     report("`diff`", timed(attestrum(f"diff {old} {new}")), duckdb, ratio=1 / 4, megabytes=500)
@@ -54,6 +56,17 @@ def reading() -> None:
     parts = inputs.shape("parts-14", old)
     duckdb = "DuckDB", timed(script("baselines.py", f"merge {parts} merged.parquet"))
     report("`merge`, 14 shards", _merge(parts), duckdb, ratio=1 / 1.5, megabytes=1000)
+
+
+def _long_list(manifest: str) -> Path:
+    """Half of its URLs are the manifest's."""
+    path = Path("urls.txt")
+    if not path.exists():
+        command = f"list {manifest} --sample 500000 --seed list --columns source_url"
+        rows = subprocess.check_output(attestrum(command), text=True).splitlines()
+        urls = (json.loads(row)["source_url"] or "https://a.example/none" for row in rows)
+        path.write_text("".join(f"{url}\n{url}-other\n" for url in urls))
+    return path
 
 
 def _some_ids(manifest: str) -> list[str]:

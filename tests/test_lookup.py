@@ -11,9 +11,9 @@ import pytest
 from blake3 import blake3
 
 import attestrum_engine as engine
-from attestrum_tui import cli
 from tests.support import manifests, naive
-from tests.support.corpora import json_lines, put
+from tests.support.corpora import put
+from tests.support.takedown import VERDICTS, look_up_a_takedown, text
 
 HOSTS = ["a.example", "blog.a.example", "nota.example", "b.example", "xn--bcher-kva.example"]
 PATHS = ["/p", "/P", "/p/q", "/p?x=1", "/p?x=2", "/é,1"]
@@ -119,45 +119,11 @@ def test_answers_are_those_of_a_naive_twin(seed, monkeypatch):
     ]
 
 
-def text(name, words=200):
-    return " ".join(f"{name}{number}" for number in range(words))
-
-
-VERDICTS = {
-    "https://press.example/kept": "included",
-    "https://press.example/mirrored": "elsewhere",
-    "https://press.example/edited": "elsewhere",
-    "https://press.example/quoted": "removed",
-    "https://press.example/withdrawn": "excluded",
-    "https://press.example/never": "absent",
-    "-edited.txt": "elsewhere",
-    '=HYPERLINK("x") now': "unreadable",
-}
-
-
 @pytest.fixture(scope="module")
 def sealed_takedown(tmp_path_factory):
     folder = tmp_path_factory.mktemp("takedown")
-    names = ["kept", "mirrored", "edited", "quoted", "withdrawn"]
-    old = [{"url": f"https://press.example/{name}", "text": text(name)} for name in names]
-    new = [
-        old[0],
-        old[4],
-        {"url": "https://mirror.example/1", "text": text("mirrored")},
-        {"url": "https://mirror.example/2", "text": text("edited") + " Shared by a reader."},
-        {"url": "https://mirror.example/3", "text": text("quoted", 140) + " " + text("own", 60)},
-        {"text": "It has no URL."},
-    ]
-    for name, records in {"old": old, "new": new}.items():
-        put(folder / f"{name}.jsonl", json_lines(records))
-    rule = "[[exclude]]\nwhere = \"source_url LIKE '%withdrawn'\"\nreason = 'takedown'\n"
-    put(folder / "corpus.toml", f"[[source]]\npath = 'new.jsonl'\n{rule}".encode())
     with chdir(folder):
-        assert not cli.run(["seal", "old.jsonl", "--out", "v1"])
-        assert not cli.run(["seal", "corpus.toml", "--out", "v2"])
-        put("-edited.txt", text("edited").encode())
-        put("list.txt", "\n".join(VERDICTS).encode())
-        engine.lookup("list.txt", "v1", "v2", out="out")
+        look_up_a_takedown()
     return folder
 
 
@@ -188,14 +154,12 @@ def test_without_a_store_it_says_that_near_copies_were_not_checked(takedown, att
     assert "not checked for 3 of 3 excluded or removed documents: 3 in no store" in run.err
 
 
-def test_the_files_have_the_same_bytes_anywhere(takedown, snapshot):
+def test_the_csv_is_safe_in_a_spreadsheet(takedown):
     with open("out/lookup.csv", newline="") as file:
         rows = list(csv.DictReader(file))
     assert [row["verdict"] for row in rows] == list(VERDICTS.values())
     assert [row["query"] for row in rows[-2:]] == [f"'{query}" for query in list(VERDICTS)[-2:]]
     assert rows[-2]["file_id"] == blake3(text("edited").encode()).hexdigest()
-    for name in "lookup.csv", "lookup.json":
-        snapshot(f"lookup/{name}", Path("out", name).read_bytes())
 
 
 def test_an_output_never_replaces_the_list_or_a_strangers_file(takedown, attestrum):

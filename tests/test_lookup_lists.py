@@ -58,6 +58,7 @@ SAVED = {
     "cr": PLAIN.replace("\n", "\r"),
     "blank lines": "\n \n" + PLAIN.replace("\n", "\n\n\t\n"),
     "no last line end": PLAIN.strip(),
+    "fenced": f"```\n{PLAIN}```\n",
     "header": "URL\n" + PLAIN,
     "title and header": "Acme Press, in the matter of 12 works\nAs of 01/02/2026\n\nURL/Link\n"
     + PLAIN,

@@ -10,6 +10,7 @@ from blake3 import blake3
 
 from tests.support import PROJECT, corpora, tree
 from tests.support.planted import seal_planted
+from tests.support.takedown import look_up_a_takedown
 
 
 def digests_of(folder):
@@ -113,3 +114,9 @@ def test_stored_kept_fields_and_recorded_signals_still_read(attestrum):
         (2, None, None, True),
         (3, "C", 2026, None),
     ]
+
+
+def test_a_lookup_of_content_has_the_same_bytes(snapshot):
+    look_up_a_takedown()
+    for name in "lookup.csv", "lookup.json":
+        snapshot(f"lookup/{name}", Path("out", name).read_bytes())

@@ -36,6 +36,7 @@ def unwrapped(values: pl.Series) -> pl.Series:
     """Without the spaces, quotes, angle brackets or bullet round them."""
     values = values.str.strip_chars(_AROUND)
     if values.str.contains(r"^(?:['‘`(\[•*-]|\d+[.)]\s)").any():
+        values = values.str.replace(r"^```\w*$", "")
         values = values.str.replace(r"^(?:[•*-]|\d+[.)])\s+(\S*[./]\S*)$", "$1")
         values = values.str.replace(r"^(?:['‘`](.*)['’`]|[(\[](\S*[./]\S*)[)\]])$", "$1$2")
         values = values.str.strip_chars(_AROUND)

@@ -4,20 +4,23 @@ The list and its files are not at hand, so the entries and each file's id are ta
 the store differs, all that does not rest on near copies is still checked.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from csv import Error as CsvError
+from csv import field_size_limit, reader
 from itertools import islice
 
 import polars as pl
 from blake3 import blake3
 
 from attestrum_engine.base import limits
-from attestrum_engine.base.errors import UsageError
+from attestrum_engine.base.errors import UsageError, reading
 from attestrum_engine.base.messages import Message
 from attestrum_engine.base.names import LOOKUP_CSV, LOOKUP_JSON
 from attestrum_engine.base.text import FORMULA_START, counted
-from attestrum_engine.claims.lookup.answers import NEAR_COPY, VERDICTS, Lookup, look_up
+from attestrum_engine.claims.lookup.answers import COLUMNS, NEAR_COPY, VERDICTS, Lookup, look_up
 from attestrum_engine.content.settings import ContentSettings
-from attestrum_engine.lists.entries import Entries, classified
+from attestrum_engine.lists.entries import FILE, Entries, classified
 from attestrum_engine.lists.reading import ROWS_AT_ONCE
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.reports import lookup
@@ -30,8 +33,8 @@ from attestrum_engine.verifying.content_reports import (
     reason_to_differ,
 )
 from attestrum_engine.verifying.evidence import Case, best_of
-from attestrum_engine.verifying.file import File
-from attestrum_engine.verifying.remaking import Remade, compared
+from attestrum_engine.verifying.file import File, Report
+from attestrum_engine.verifying.remaking import Remade, compared, found_same
 
 _MOST_CHOICES = 20
 _WHATEVER_IS_STORED = ("version", "versions", "entries")
@@ -48,7 +51,7 @@ def checked(written: Written, csv: File, case: Case) -> list[Remade]:
         return written.failed(f"{LOOKUP_JSON} is not in its format")
     if not is_named:
         return written.failed(f"{LOOKUP_CSV} does not have the digest that {LOOKUP_JSON} gives it")
-    if (stated := _stated_rows(csv)) is None:
+    if (entries := _stated_entries(csv)) is None:
         return written.failed(f"{LOOKUP_CSV} is not in its format")
     if len(case.manifests) < len(roots):
         raise UsageError(
@@ -58,9 +61,9 @@ def checked(written: Written, csv: File, case: Case) -> list[Remade]:
     choices = list(islice(_choices(roots, case.manifests, case), _MOST_CHOICES))
     if not choices:
         return written.failed("the manifests do not have the roots that it names, oldest first")
-    entries, settings = _entries(stated), ContentSettings(case.expected.store)
+    settings = ContentSettings(case.expected.store)
     results = (look_up(entries, some, labels, settings, case.progress) for some in choices)
-    return best_of(_judged(written, csv, stated, result) for result in results)
+    return best_of(_judged(written, csv, result) for result in results)
 
 
 def _choices(roots: Sequence[str], files: Sequence[File], case: Case) -> Iterator[list[Manifest]]:
@@ -74,45 +77,57 @@ def _choices(roots: Sequence[str], files: Sequence[File], case: Case) -> Iterato
                 yield [file.manifest(), *later]
 
 
-def _stated_rows(csv: File) -> pl.DataFrame | None:
+def _stated_rows(csv: File) -> Iterator[list[str]]:
+    """The header first."""
+    field_size_limit(limits.RECORD_BYTES)
+    with reading(csv.location), csv.path.open(encoding="utf-8", newline="") as file:
+        yield from reader(file, strict=True)
+
+
+def _stated_entries(csv: File) -> Entries | None:
+    """None unless it is in our format."""
+    entries, rows = Entries(), _stated_rows(csv)
     try:
-        rows = pl.read_csv(csv.data, infer_schema=False).fill_null("")
-        queries = rows["query"]
-        is_sound = rows["file_id"].str.contains("^(?:[0-9a-f]{64})?$").all()
-    except pl.exceptions.PolarsError:
+        if tuple(next(rows, ())) != COLUMNS:
+            return None
+        while some := list(islice(rows, ROWS_AT_ONCE)):
+            ids = pl.Series([row[-1] or None for row in some], dtype=pl.String)
+            is_sound = {*map(len, some)} == {len(COLUMNS)} and ids.str.contains(
+                "^[0-9a-f]{64}$"
+            ).all()
+            if not is_sound or len(entries) + len(some) > limits.LIST_ENTRIES:
+                return None
+            queries = pl.Series([row[0] for row in some])
+            plain = queries.str.strip_prefix("'")
+            entries.add(classified(plain.zip_with(plain.str.contains(FORMULA_START), queries), ids))
+    except (CsvError, UnicodeError, IndexError):
         return None
-    plain = queries.str.strip_prefix("'")
-    rows = rows.with_columns(plain.zip_with(plain.str.contains(FORMULA_START), queries))
-    return rows if is_sound and 0 < len(rows) <= limits.LIST_ENTRIES else None
+    return entries or None
 
 
-def _entries(stated: pl.DataFrame) -> Entries:
-    entries = Entries()
-    for some in stated.iter_slices(ROWS_AT_ONCE):
-        entries.add(classified(some["query"], some["file_id"].replace("", None)))
-    return entries
-
-
-def _judged(written: Written, csv: File, stated: pl.DataFrame, result: Lookup) -> list[Remade]:
+def _judged(written: Written, csv: File, result: Lookup) -> list[Remade]:
     digest = blake3()
     for piece in lookup.csv_pieces(result.frames()):
         digest.update(piece)
     ours = lookup.report(result, digest.hexdigest())
     if reason := _reason_to_differ(written.stated, ours):
-        if fault := _fault_in_any_store(written.stated, stated, result):
+        if fault := _fault_in_any_store(written.stated, csv, result):
             return written.failed(fault)
         known = {key: ours[key] for key in _WHATEVER_IS_STORED}
         obstacle = Obstacle(Message("all holds but what rests on near copies, since ", reason))
         return written.left_open(obstacle, known, lambda *_: None)
     borrowed = {"entries": csv, "versions' names": written.source}
-    if (stated["file_id"] != "").any():
+    if any((part["kind"] == FILE).any() for part in result.entries.parts()):
         borrowed["files' ids"] = csv
-    is_same = ours["csv_blake3"] == csv.digests["blake3"]
-    made = {
-        LOOKUP_JSON: json_bytes(ours),
-        LOOKUP_CSV: csv.data if is_same else b"".join(lookup.csv_pieces(result.frames())),
-    }
-    return [compared(report, made[report.kind], borrowed) for report in written.reports]
+
+    def remade(report: Report) -> Remade:
+        if report.kind == LOOKUP_JSON:
+            return compared(report, json_bytes(ours), borrowed)
+        if ours["csv_blake3"] == report.file.digests["blake3"]:  # So neither is held in memory.
+            return found_same(report, borrowed)
+        return compared(report, b"".join(lookup.csv_pieces(result.frames())), borrowed)
+
+    return list(map(remade, written.reports))
 
 
 def _reason_to_differ(stated: Json, ours: Json) -> str | None:
@@ -126,31 +141,21 @@ def _reason_to_differ(stated: Json, ours: Json) -> str | None:
     return reason_to_differ(*({key: one.get(key) for key in keys} for one in (theirs, own)))
 
 
-def _fault_in_any_store(report: Json, stated: pl.DataFrame, result: Lookup) -> str | None:
-    counts = dict.fromkeys(VERDICTS, 0) | dict(
-        stated.get_column("verdict", default=pl.Series([""])).value_counts().iter_rows()
-    )
-    if report.get("verdicts") != counts:
-        return f"its counts are not those of {LOOKUP_CSV}"
-    done = 0
+def _fault_in_any_store(report: Json, csv: File, result: Lookup) -> str | None:
+    stated, counts = islice(_stated_rows(csv), 1, None), Counter[str]()
     for frame in result.frames():
-        ours = _as_stated(frame)
-        theirs = stated.slice(done, len(frame))
-        if theirs.columns != ours.columns:
-            return f"{LOOKUP_CSV} is not in its format"
-        is_wrong = (
-            (_settled(theirs) != _settled(ours)).select(pl.any_horizontal(pl.all())).to_series()
+        ours = frame.select(
+            pl.all().cast(pl.String).fill_null("").str.replace(FORMULA_START, "'$0")
         )
-        if is_wrong.any():
-            row = is_wrong.arg_max() or 0
-            return f"entry {done + row + 1:,} has another answer: {ours['verdict'][row]}, with {ours['rows'][row]} rows"
-        done += len(frame)
+        theirs = pl.DataFrame(list(islice(stated, len(ours))), ours.schema, orient="row")
+        differences = _settled(theirs) != _settled(ours)
+        for row in differences.select(pl.any_horizontal(pl.all())).to_series().arg_true():
+            answer = f"{frame['verdict'][row]}, with {counted(frame['rows'][row], 'row')}"
+            return f"entry {counts.total() + row + 1:,} has another answer: {answer}"
+        counts.update(theirs["verdict"].to_list())
+    if report.get("verdicts") != {verdict: counts[verdict] for verdict in VERDICTS}:
+        return f"its counts are not those of {LOOKUP_CSV}"
     return None
-
-
-def _as_stated(frame: pl.DataFrame) -> pl.DataFrame:
-    cells = pl.exclude("query").cast(pl.String).fill_null("")
-    return frame.with_columns(cells.str.replace(FORMULA_START, "'$0"))
 
 
 def _settled(rows: pl.DataFrame) -> pl.DataFrame:

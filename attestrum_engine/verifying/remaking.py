@@ -41,16 +41,19 @@ def compared(report: Report, expected: bytes | None, borrowed: Mapping[str, File
             report, "it spells out long labels that this release abridges. Export again."
         )
     fault = "these manifests give no such file"
+    return _judged(report, fault if expected is None else difference(report, expected), borrowed)
+
+
+def found_same(report: Report, borrowed: Mapping[str, File]) -> Remade:
+    """For a file that has the digest of what was made again."""
+    return _judged(report, None, borrowed)
+
+
+def _judged(report: Report, fault: str | None, borrowed: Mapping[str, File]) -> Remade:
     detail = "the manifests give these very bytes"
     if borrowed:
         detail += f", taking the {' and '.join(borrowed)} as stated"
-    check = Check.of(
-        report.file.location,
-        "report",
-        fault if expected is None else difference(report, expected),
-        detail,
-    )
-    return Remade(report.file, check, borrowed)
+    return Remade(report.file, Check.of(report.file.location, "report", fault, detail), borrowed)
 
 
 def companion(report: Report, kind: str, reports: Sequence[Report]) -> File:

@@ -25,7 +25,7 @@ from attestrum_tui.widgets.panel import Narrow
 from attestrum_tui.wording import worded
 
 HINT = (
-    "Words or a pasted paragraph, part of a URL, an id, or a file's path\n"
+    "Words or a pasted paragraph, part of a URL, an id, or a file's or list's path\n"
     "url:PART only in URLs · re:PATTERN for a regex · SQL, as in language = 'de'"
 )
 LINE_END = "↵"

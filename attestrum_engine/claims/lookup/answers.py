@@ -24,6 +24,18 @@ from attestrum_engine.manifest import ids
 from attestrum_engine.manifest.arrays import release_unused_memory
 from attestrum_engine.manifest.reader import Manifest
 
+COLUMNS = (
+    "query",
+    "verdict",
+    "rows",
+    "first_seen",
+    "last_seen",
+    "kind",
+    "document_id",
+    "source_url",
+    "note",
+    "file_id",
+)
 VERDICTS = ("included", "elsewhere", "excluded", "removed", "absent", "unreadable")
 _VERDICT_OF = {
     Standing.ABSENT: "absent",
@@ -90,18 +102,13 @@ class Lookup:
             ),
             source_url=each(examples, examples.str.contains(SUSPECT), without_credentials),
         )
-        return frame.with_columns(verdict=_verdict()).select(
-            "query",
-            "verdict",
-            "rows",
-            "first_seen",
-            "last_seen",
+        frame = frame.with_columns(verdict=_verdict()).with_columns(
             pl.when(pl.col("verdict") != "unreadable").then(pl.col("kind").cast(pl.String)),
             pl.when(pl.col("standing") != Standing.ABSENT).then("document_id"),
-            "source_url",
             note=self._note(),
             file_id=pl.when(pl.col("kind") == FILE).then("key"),
         )
+        return frame.select(COLUMNS)
 
     def _note(self) -> pl.Expr:
         """What a verdict rests on, or does not cover. A line may be quoted without the others."""

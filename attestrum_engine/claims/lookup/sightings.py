@@ -121,14 +121,20 @@ def _note(
     seen: Sightings, batch: pa.RecordBatch, matches: Matches, version: int, *, is_newest: bool
 ) -> None:
     rows, targets, _ = matches
-    seen.first_seen[targets] = version
-    seen.last_seen[targets] = np.maximum(seen.last_seen[targets], version)
     if is_newest:
         np.add.at(seen.rows, targets, 1)
+    is_open = seen.standings.take(targets) < Standing.INCLUDED
+    sighted = (
+        targets[is_open] if is_newest else targets
+    )  # The others were, when they were included.
+    seen.first_seen[sighted] = version
+    seen.last_seen[sighted] = np.maximum(seen.last_seen[sighted], version)
+    rows, targets = rows[is_open], targets[is_open]
+    if is_newest:
         is_included = true_rows(batch["included"])[rows]
         seen.raise_to(Standing.INCLUDED, targets[is_included], batch, rows[is_included])
-    is_open = seen.standings[targets] < Standing.INCLUDED
-    rows, targets = rows[is_open], targets[is_open]
+        is_open = seen.standings[targets] < Standing.INCLUDED
+        rows, targets = rows[is_open], targets[is_open]
     if len(rows):
         seen.raise_to(Standing.EXCLUDED if is_newest else Standing.REMOVED, targets, batch, rows)
         records = np.empty(len(rows), MATCH)
