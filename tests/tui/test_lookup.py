@@ -239,3 +239,13 @@ def test_tampering_fails_whatever_is_stored(takedown, attestrum, forgery, has_st
 def test_a_hidden_near_copy_fails(takedown, attestrum):
     forge('edited","elsewhere"', 'edited","removed"')
     assert "failed" in outcomes(attestrum, "out", "v1", "v2", code=6)
+
+
+def test_a_purged_document_is_said_to_be_unchecked(takedown, attestrum):
+    attestrum("purge", "v1", "--where", "source_url LIKE '%edited'", "--yes")
+    run = attestrum("lookup", "list.txt", "v1", "v2")
+    answer = json.loads(run.out.splitlines()[2])
+    assert answer["verdict"] == "removed"
+    assert "near copies were not checked" in answer["note"]
+    assert "1 purged" in run.err
+    assert outcomes(attestrum, "out", "v1", "v2") == {"not run"}
