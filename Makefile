@@ -19,6 +19,10 @@ lint: $(VENV)/has-dev
 
 # The programs that some tests compare us with. Without them, those tests skip.
 tools: .tools/installed
+	@if command -v chromium > /dev/null; then :; \
+	elif [ "$$(id -u)" = 0 ] && command -v apt-get > /dev/null; then \
+		apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes chromium; \
+	else echo "The browser tests will skip until chromium is on PATH: sudo apt-get install chromium"; fi
 
 snapshots: $(VENV)/has-dev
 	ATTESTRUM_UPDATE_SNAPSHOTS=1 $(BIN)/pytest --numprocesses auto tests/tui tests/test_same_bytes.py

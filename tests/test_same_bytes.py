@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 from blake3 import blake3
 
+import attestrum_engine as engine
 from tests.support import PROJECT, corpora, tree
-from tests.support.planted import seal_planted
+from tests.support.planted import seal_planted, versions
 from tests.support.takedown import look_up_a_takedown
 
 
@@ -76,6 +77,16 @@ def test_reports_about_content_keep_their_digests(attestrum, snapshot):
     for command in CONTENT_COMMANDS:
         attestrum(*command.split(), code=9 if "--policy" in command else 0)
     snapshot("content_digests.txt", digests_of("out"))
+
+
+def test_a_dossier_of_content_keeps_its_digest(attestrum, snapshot):
+    seal_planted()
+    review = engine.Review("review.jsonl")
+    for record in versions()[1][:24]:
+        review.mark(blake3(record["text"].encode()).hexdigest(), "problem", record["url"])
+    brought = "--against", "probes.jsonl", "--policy", "content.toml", "--review", review.path
+    attestrum("dossier", "old", "new", "--out", "out", *brought, code=9)
+    snapshot("dossier_digests.txt", digests_of("out"))
 
 
 @pytest.mark.parametrize(

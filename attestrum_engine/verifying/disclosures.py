@@ -1,9 +1,11 @@
 """A disclosure is checked by filling its form in again, with the answers that it says are declared."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
+from hashlib import sha256
 from typing import Any
 
 from jinja2 import TemplateError
@@ -28,6 +30,10 @@ from attestrum_engine.verifying.remaking import (
 )
 
 OPT_OUTS_QUESTION = "Documents with an opt-out"
+
+_STYLE = re.compile(rb"<style>\n[^<]*</style>")
+_EARLIER_STYLES = ("151dcf1e246a4c086aec8a61603728dc9a5d1f5c885f2369f586e792aacf1755",)
+"""The SHA-256 of release 0.1.0's."""
 
 
 def check_disclosures(
@@ -54,10 +60,11 @@ def check_disclosures(
             fault = str(error).removesuffix(" No form was written.")
             yield Remade(report.file, Check(report.file.location, "report", "failed", fault))
             continue
-        expected = files[report.kind]
+        expected = _styled_as(report, files[report.kind])
         if (
             expected != report.file.data
-            and _with_stated_opt_outs(form, files, fields).get(report.kind) == report.file.data
+            and _styled_as(report, _with_stated_opt_outs(form, files, fields).get(report.kind, b""))
+            == report.file.data
             and opt_outs_may_differ(manifest.manifest(), progress)
         ):
             reason = "release 0.1.0 read some of this manifest's opt-outs otherwise. Disclose again"
@@ -70,6 +77,14 @@ def check_disclosures(
         yield compared(
             report, expected, {"declared answers": source} if rests_on_declarations else {}
         )
+
+
+def _styled_as(report: Report, expected: bytes) -> bytes:
+    """With the report's own stylesheet, if an earlier release wrote that. Any other could hide text."""
+    found = _STYLE.search(report.file.data) if report.kind.endswith(".html") else None
+    if found and sha256(found[0]).hexdigest() in _EARLIER_STYLES:
+        return _STYLE.sub(lambda _: found[0], expected, count=1)
+    return expected
 
 
 def _with_stated_opt_outs(

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
+from jinja2 import TemplateError
 
 from attestrum_engine.attention.topics import LEAK
 from attestrum_engine.base.errors import SchemaError
@@ -70,8 +71,6 @@ def check_dossiers(reports: Sequence[Report], case: Case) -> Iterator[Remade]:
 
 
 def _layout_fault(report: Report, stated: Dossier) -> str | None:
-    from jinja2 import TemplateError
-
     try:
         return difference(report, page_of(stated))
     except (*MALFORMED, TemplateError):

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from threading import Event
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, StrictUndefined
 
 from attestrum_engine.base.errors import UsageError, nearest
 from attestrum_engine.base.files import PathLike, write_files
@@ -31,6 +31,7 @@ from attestrum_engine.reports.disclosure.facts import Facts
 from attestrum_engine.reports.disclosure.form import Answer, Form
 from attestrum_engine.reports.disclosure.names import TITLES, VERSION
 from attestrum_engine.reports.encoding import json_bytes
+from attestrum_engine.reports.pages import loader_for
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,7 @@ def _render(name: str, **values: object) -> bytes:
     is_markdown = name.endswith(".md.j2")
     escape = markdown if is_markdown else visible
     environment = Environment(
-        loader=PackageLoader(__package__),
+        loader=loader_for(__package__),
         autoescape=name.endswith(".html.j2"),
         finalize=lambda value: f"{value:,}" if type(value) is int else escape(str(value)),
         undefined=StrictUndefined,

@@ -1,7 +1,5 @@
 """The commands that give a dossier's figures again. They name files by placeholders, never by paths."""
 
-from collections.abc import Sequence
-
 from attestrum_engine.filters.terms import needs_probes
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.scope import Scope
@@ -19,15 +17,11 @@ def probe_names(files: int) -> list[str]:
     return ["TESTS"] if files == 1 else [f"TESTS{number}" for number in range(1, files + 1)]
 
 
-def against_options(names: Sequence[str]) -> list[str]:
-    return [word for name in names for word in ("--against", name)]
-
-
 def listing(audit: Audit, scope: Scope, *, review: bool = False) -> str | None:
     """None if it names what must be masked. A mask in it could also undo the shell's quoting."""
     words = manifest_names(len(audit.manifests))
     if any(map(needs_probes, audit.columns.of_content(scope.reads))):
-        words += against_options(probe_names(_probe_files(audit)))
+        words += [word for name in probe_names(_probe_files(audit)) for word in ("--against", name)]
     line = scope.command(words, review="REVIEW" if review else None)
     return line if line.isprintable() and masked_words(line, LONGEST) == line else None
 

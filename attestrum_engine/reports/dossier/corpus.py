@@ -1,5 +1,6 @@
 """What the manifests alone say: the versions, what they are made of, and what changed."""
 
+import re
 from collections.abc import Iterator
 from typing import cast
 
@@ -17,7 +18,15 @@ from attestrum_engine.query.counting import Question, weigh
 from attestrum_engine.query.scope import Scope
 from attestrum_engine.reports.dossier import commands
 from attestrum_engine.reports.dossier.masking import masked_label
-from attestrum_engine.reports.dossier.values import Bar, Changes, Chart, Count, Relabel, Version
+from attestrum_engine.reports.dossier.values import (
+    NOT_RECORDED,
+    Bar,
+    Changes,
+    Chart,
+    Count,
+    Relabel,
+    Version,
+)
 
 MOST_BARS, MOST_CHANGED_DOMAINS, MOST_RELABELS = 8, 5, 8
 DOMAIN = "registered_domain"
@@ -105,6 +114,7 @@ def _bars(new: Breakdown, old: Breakdown | None, most: int) -> list[Bar]:
     earlier = old or new
     labelled = [one for one in movements(earlier, new, "documents") if one.key is not None]
     first = labelled if len(labelled) == most + 1 else labelled[:most]
+    first.sort(key=lambda one: -one.new.part)
     if new.lens.buckets.order != "weight":
         first.sort(key=lambda one: cast(int, one.key))
     rest, rest_before = (one.total.minus(one.unspecified).documents for one in (new, earlier))
@@ -113,7 +123,7 @@ def _bars(new: Breakdown, old: Breakdown | None, most: int) -> list[Bar]:
     counts = [
         *((_label(new.lens, one.label), one.new.part, one.old.part, False) for one in first),
         ("all others", rest, rest_before, True),
-        ("not recorded", new.unspecified.documents, earlier.unspecified.documents, True),
+        (NOT_RECORDED, new.unspecified.documents, earlier.unspecified.documents, True),
     ]
     return [
         Bar(label, count, before if old else None, is_remainder)
@@ -123,4 +133,14 @@ def _bars(new: Breakdown, old: Breakdown | None, most: int) -> list[Bar]:
 
 
 def _label(lens: Lens, label: str) -> str:
+    if lens.name == "language" and (name := _language_name(label)):
+        return f"{name} ({label})"
     return masked_label(lens.name, label) or "(empty)"
+
+
+def _language_name(tag: str) -> str | None:
+    if not re.fullmatch("[a-z]{2,3}(-[A-Za-z]{2,4}){0,2}", tag):
+        return None
+    from langcodes import Language, tag_is_valid  # Slow to load, and many corpora name none.
+
+    return Language.get(tag).language_name("en") if tag_is_valid(tag) else None

@@ -14,7 +14,12 @@ from attestrum_engine.query.findings.result import Edits, Findings
 from attestrum_engine.query.scope import Scope, Step
 from attestrum_engine.reports.dossier import commands
 from attestrum_engine.reports.dossier.corpus import TRAINED_ON
-from attestrum_engine.reports.dossier.masking import LABEL_CHARACTERS, masked_runs, masked_words
+from attestrum_engine.reports.dossier.masking import (
+    LABEL_CHARACTERS,
+    masked_label,
+    masked_runs,
+    masked_words,
+)
 from attestrum_engine.reports.dossier.values import Count, Found, Matter, Rate, TestFile, Texts
 
 _TOLD_BY_THE_PAGE = ("no_store", "no_probes", "waiting", "unread", "one_version")
@@ -31,10 +36,11 @@ def read_texts(audit: Audit, also: Collection[str], progress: Progress) -> None:
 
 def matters(audit: Audit, attention: Attention) -> Iterator[Matter]:
     for item in attention.items:
+        origin = item.origin
         yield Matter(
             item.kind,
             masked_words(item.sentence, 2 * LABEL_CHARACTERS),
-            masked_words(item.place, LABEL_CHARACTERS),
+            origin and (masked_label(origin.column, origin.label), origin.documents),
             item.figure,
             item.before,
             item.documents,

@@ -4,9 +4,10 @@ So a verifier who can't compute every figure can still tell that the page says w
 """
 
 import re
+from functools import cache
 
 import msgspec
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, StrictUndefined, Template
 from markupsafe import Markup
 
 from attestrum_engine.base.text import byte_size, counted
@@ -20,6 +21,21 @@ _VALUES = re.compile(rb"\n<data hidden value='([^']*)'></data>")
 
 
 def page_of(values: Dossier) -> bytes:
+    probes = wording.probe_files(values)
+    page = _template().render(
+        dossier=values,
+        values=msgspec.to_builtins(values),
+        now=values.versions[-1],
+        old=values.versions[0] if len(values.versions) > 1 else None,
+        reading=wording.reading(values),
+        probes=dict(zip(commands.probe_names(len(probes)), probes, strict=True)),
+        manifests=" ".join(commands.manifest_names(len(values.versions))),
+    )
+    return page.encode()
+
+
+@cache
+def _template() -> Template:
     environment = Environment(
         loader=loader_for(__package__),
         autoescape=True,
@@ -28,14 +44,7 @@ def page_of(values: Dossier) -> bytes:
         line_statement_prefix="%",
         keep_trailing_newline=True,
     )
-    probes = wording.probe_files(values)
     environment.globals |= {
-        "dossier": values,
-        "now": values.versions[-1],
-        "old": values.versions[0] if len(values.versions) > 1 else None,
-        "reading": wording.reading(values),
-        "probes": dict(zip(commands.probe_names(len(probes)), probes, strict=True)),
-        "manifests": " ".join(commands.manifest_names(len(values.versions))),
         "wording": wording,
         "quoting": quoting,
         "reviewing": review,
@@ -44,8 +53,7 @@ def page_of(values: Dossier) -> bytes:
         "counting": commands.COUNT_DOCUMENTS,
         "json_text": lambda value: json_bytes(value).decode().strip(),
     }
-    page = environment.get_template("dossier.html.j2").render(values=msgspec.to_builtins(values))
-    return page.encode()
+    return environment.get_template("dossier.html.j2")
 
 
 def stated_in(page: bytes) -> Dossier | None:

@@ -33,10 +33,8 @@ def quotation(audit: Audit, table: Table, row: int, progress: Progress) -> Quota
         edit = pair and _edit(stores, pair, progress)
     except AttestrumError:
         return Quotation(is_lacking=True)
-    # Masks may be longer than their values, and `most` has bounded the text already.
-    excerpt = _bounded(shown.pieces(), len(shown.text))
-    if not shown.is_last and excerpt[-1:] != [GAP]:
-        excerpt.append(GAP)
+    # A text that was cut is cut once more, so that it ends with a whole word.
+    excerpt = _bounded(shown.pieces(), len(shown.text) - (not shown.is_last))
     return Quotation(excerpt, excerpt[-1:] != [GAP], edit)
 
 
@@ -46,20 +44,23 @@ def _edit(stores: Sequence[Store], pair: Counterparts, progress: Progress) -> Ed
         return None
     found = difference(old, new, progress)
     differing = [hunk for hunk in found.hunks if hunk.differs]
-    changes = [Change(_side(hunk.old), _side(hunk.new)) for hunk in differing[:MOST_CHANGES]]
+    most = 1 if pair.edit == "formatting" else MOST_CHANGES
+    changes = [Change(_side(one.old, one.new), _side(one.new, one.old)) for one in differing[:most]]
     return Edit(str(pair.edit), changes, len(differing) - len(changes), found.is_cut)
 
 
-def _side(marked: Marked) -> Passage:
+def _side(marked: Marked, other: Marked) -> Passage:
     """The words that differ, with a few on either side."""
     pieces: Passage = []
+    if len(marked) == 1 and other and not marked[0][1]:  # It is cut where the other side differs.
+        marked = [("", True), *marked] if other[0][1] else [*marked, ("", True)]
     for number, (text, differs) in enumerate(marked):
         if differs:
             pieces.append((text, "differs"))
         elif len(text) <= 2 * CONTEXT_CHARACTERS:
             pieces.append((text, ""))
         else:
-            if number > 0 or len(marked) == 1:
+            if number > 0:
                 pieces.append((_head(text, CONTEXT_CHARACTERS), ""))
             pieces.append(GAP)
             if number < len(marked) - 1:

@@ -8,6 +8,9 @@ Json = dict[str, Any]
 Passage = list[tuple[str, str]]
 """Pieces of a text, each with what sets it apart: a `ShownText`'s mark, "differs" or "gap"."""
 
+NOT_RECORDED = "not recorded"
+"""The label of the bar for the rows that have none."""
+
 
 class Value(Struct, frozen=True, forbid_unknown_fields=True):
     """A `before` is the old version's figure. A `command` is None if it would show a masked value."""
@@ -68,7 +71,8 @@ class Matter(Value, frozen=True):
 
     kind: str
     sentence: str
-    place: str
+    origin: tuple[str, int] | None
+    """The domain or dataset that has the most of its documents, and how many."""
     figure: int
     before: int | None
     documents: int

@@ -4,20 +4,20 @@ from typing import NamedTuple
 
 from attestrum_engine.base.text import counted
 from attestrum_engine.content.coverage import Unread
-from attestrum_engine.reports.dossier.values import Bar, Chart, Count, Dossier, Json
+from attestrum_engine.reports.dossier.values import NOT_RECORDED, Bar, Chart, Count, Dossier, Json
 
 MEANINGS = {
     "lost_opt_out": "The earlier version recorded a refusal of training for the same content.",
     "opted_out": "The source refused training, and the content was not excluded.",
-    "also_excluded": "One copy was set aside, but the very same content is included elsewhere.",
-    "near_excluded": "Content that was set aside is included in nearly the same words.",
+    "also_excluded": "One copy was set aside, but the very same content is still there.",
+    "near_excluded": "What was set aside is still there in nearly the same words.",
     "more_permissive": "The content is unchanged, but its licence label now allows more.",
-    "wrong_license": "The text itself states other terms than its label does.",
-    "leaked": "A model that is trained on a test's items may score higher than it deserves.",
+    "wrong_license": "The text itself states other terms.",
+    "leaked": "A model that has seen a test may score too well on it.",
     "secrets": "A model may repeat them. Whether they still work was not tested.",
     "personal_data": "E-mail or IP addresses, or phone, card or bank account numbers.",
-    "large_clusters": "Text that is repeated often is more likely to be memorised.",
-    "wrong_language": "The text is in another language than its label says.",
+    "large_clusters": "Repeated text is more often memorised.",
+    "wrong_language": "The text is in another language.",
     "lost_opt_out_excluded": "It is not trained on, but the record of the refusal is gone.",
 }
 
@@ -32,7 +32,7 @@ CHARTS = {
     "copies": "Exact copies",
 }
 CHART_NOTES = {
-    "opt_out": "An opt-out is a source's signal that it refuses training. "
+    "opt_out": "An opt-out is a source’s signal that it refuses training. "
     "Where nothing was recorded, consent is unknown.",
     "copies": "By how many times the manifest lists the very same content.",
 }
@@ -90,10 +90,6 @@ METHODS = {
         "Two texts are near copies if at least 80% of their five-word sequences are shared. Likely "
         "pairs are found by sampling, which can miss a few, and each is then checked exactly.",
     ),
-    "near excluded": (
-        "Near copies of excluded text",
-        "The same test, between the texts that are trained on and those that are excluded.",
-    ),
     "language": (
         "Language",
         "A statistical model reads passages from all over each text. Short texts, and those that "
@@ -109,6 +105,10 @@ METHODS = {
         "An item is found if one document repeats at least half of its words, in sequences of 13 "
         "words or as a whole short field. A paraphrase or a translation is not found.",
     ),
+    "near excluded": (
+        "Near copies of excluded text",
+        "The test for near copies, between the texts that are trained on and the excluded ones.",
+    ),
     "edits": (
         "Edits",
         "A removed document is paired with an added one that has the same address or identifier, "
@@ -119,7 +119,7 @@ SEARCH = ("Text search", "A rule or a sample looks for these words or this patte
 
 _REASONS = {
     "no_text": "with no text, such as pictures",
-    "not_stored": "of which no copy was at hand",
+    "not_stored": "with no copy at hand",
     "damaged": "whose stored copy is damaged",
     "too_long": "too long to analyse",
 }
@@ -157,14 +157,30 @@ def reasons(coverage: Json, *, excluded_too: bool = True) -> str:
     )
 
 
-def methods(values: Dossier) -> list[tuple[Json, list[Json]]]:
-    """Each method, with its runs."""
-    grouped: list[tuple[Json, list[Json]]] = []
-    for run in values.analyses:
-        if all(method != run["method"] for method, _ in grouped):
-            own = [one for one in values.analyses if one["method"] == run["method"]]
-            grouped.append((run["method"], own))
-    return grouped
+def methods(values: Dossier) -> list[tuple[Json, str]]:
+    """Each method, with what it read."""
+    runs, distinct = sorted(values.analyses, key=lambda run: run["corpus"]), list[Json]()
+    for run in runs:
+        if run["method"] not in distinct:
+            distinct.append(run["method"])
+    places = {name: place for place, name in enumerate(METHODS)}
+    distinct.sort(key=lambda method: places.get(method["name"], len(places)))
+    return [
+        (method, " ".join(_read(run, values) for run in runs if run["method"] == method))
+        for method in distinct
+    ]
+
+
+def _read(run: Json, values: Dossier) -> str:
+    coverage = run["coverage"]
+    noun, when = "document", ""
+    if run["method"]["name"] == "edits":
+        noun = ("removed document", "added document")[run["corpus"]]
+    elif len(values.versions) > 1:
+        when = (" of the earlier version", " of the current version")[run["corpus"]]
+    unread = f" (not read: {reasons(coverage)})" if coverage["unread"] else ""
+    whole = counted(coverage["documents"], noun)
+    return f"It read {coverage['read']['documents']:,} of {whole}{when}{unread}."
 
 
 def probe_files(values: Dossier) -> list[Json]:
@@ -183,6 +199,12 @@ def movement(figure: int, before: int) -> str:
     return f"{'Up' if figure > before else 'Down'} from {f'{before:,}' if before else 'none'}."
 
 
+def part_from(some: int, documents: int) -> str:
+    if some == documents:
+        return "It is from" if documents == 1 else "All are from"
+    return f"{some:,} of the {documents:,} documents {'is' if some == 1 else 'are'} from"
+
+
 def share(part: int, whole: int) -> str:
     """A few are never rounded to none, nor most to all."""
     tenths = (2000 * part + whole) // (2 * whole)
@@ -193,15 +215,6 @@ def share(part: int, whole: int) -> str:
     return f"{tenths // 10}.{tenths % 10}%"
 
 
-def subject(run: Json, versions: int) -> str:
-    """What a run's coverage is a part of."""
-    documents = run["coverage"]["documents"]
-    if run["method"]["name"] == "edits":
-        return counted(documents, ("removed document", "added document")[run["corpus"]])
-    when = (" earlier", " now")[run["corpus"]] if versions > 1 else ""
-    return counted(documents, "document") + when
-
-
 def drawn(charts: list[Chart]) -> list[Chart]:
     """Those in which some row has a label."""
     return [chart for chart in charts if not all(bar.is_remainder for bar in chart.bars)]
@@ -210,6 +223,29 @@ def drawn(charts: list[Chart]) -> list[Chart]:
 def undrawn(charts: list[Chart]) -> list[str]:
     columns = {chart.column for chart in drawn(charts)}
     return [title.lower() for column, title in CHARTS.items() if column not in columns]
+
+
+def unknowns(values: Dossier) -> list[str]:
+    """For the first page, where a short list of findings must not pass for a clean corpus."""
+    rows, sentences, never = values.versions[-1].included_rows, list[str](), list[str]()
+    bars = {chart.column: chart.bars for chart in values.charts}
+    for column, noun in ("license_spdx", "licence"), ("opt_out", "opt-out signals"):
+        own = bars.get(column, [Bar(NOT_RECORDED, rows, is_remainder=True)])
+        lacking = sum(bar.count for bar in own if bar.is_remainder and bar.label == NOT_RECORDED)
+        if lacking and lacking == rows:
+            never.append("a licence" if column == "license_spdx" else noun)
+        elif lacking:
+            verb = "records" if lacking == 1 else "record"
+            sentences.append(
+                f"{counted(lacking, 'row')} ({share(lacking, rows)}) {verb} no {noun}."
+            )
+    if never:
+        sentences.insert(0, f"No row records {' or '.join(never)}.")
+    if not probe_files(values):
+        sentences.append("No test items were looked for.")
+    if len(values.versions) == 1:
+        sentences.append("No earlier version was compared.")
+    return sentences
 
 
 def as_bars(counts: list[Count]) -> list[Bar]:
