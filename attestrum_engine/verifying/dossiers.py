@@ -181,10 +181,9 @@ def _may_compare_reviews(settled: Sequence[str], at_hand: _AtHand) -> bool:
     return "texts" in settled and not at_hand.lacks_probes
 
 
-def _unquoted(review: Json) -> list[bool]:
-    return [
-        bool(one["quotation"] and one["quotation"]["is_lacking"]) for one in review["documents"]
-    ]
+def _unquoted(review: Json) -> dict[str, str]:
+    quotations = {one["document_id"]: one["quotation"] for one in review["documents"]}
+    return {key: one["lacking"] for key, one in quotations.items() if one and one["lacking"]}
 
 
 def _drop_overlap(values: Json) -> None:

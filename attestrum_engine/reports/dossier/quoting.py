@@ -14,7 +14,7 @@ from attestrum_engine.query.selection import Selection
 from attestrum_engine.query.table import Table
 from attestrum_engine.reports.dossier.masking import lines_spelt_out
 from attestrum_engine.reports.dossier.values import Change, Edit, Passage, Quotation
-from attestrum_engine.store.reading import Store
+from attestrum_engine.store.reading import Purged, Store
 
 EXCERPT_CHARACTERS, MOST_LINES = 400, 10
 MOST_CHANGES, CONTEXT_CHARACTERS = 3, 60
@@ -31,11 +31,13 @@ def quotation(audit: Audit, table: Table, row: int, progress: Progress) -> Quota
         if shown.shape == "bytes":
             return Quotation()
         edit = pair and _edit(stores, pair, progress)
+    except Purged:
+        return Quotation(lacking="purged")
     except AttestrumError:
-        return Quotation(is_lacking=True)
+        return Quotation(lacking="missing")
     # A text that was cut is cut once more, so that it ends with a whole word.
     excerpt = _bounded(shown.pieces(), len(shown.text) - (not shown.is_last))
-    return Quotation(excerpt, excerpt[-1:] != [GAP], edit)
+    return Quotation(excerpt, edit)
 
 
 def _edit(stores: Sequence[Store], pair: Counterparts, progress: Progress) -> Edit | None:

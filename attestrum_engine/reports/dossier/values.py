@@ -1,6 +1,6 @@
 """All that a dossier says. Its page follows from these values alone, and carries them as JSON."""
 
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -142,10 +142,9 @@ class Edit(Value, frozen=True):
 class Quotation(Value, frozen=True):
     excerpt: Passage | None = None
     """None for a document that is not text."""
-    is_whole: bool = False
     edit: Edit | None = None
-    is_lacking: bool = False
-    """Whether no store had a sound copy of it, or of its counterpart."""
+    lacking: Literal["purged", "missing"] | None = None
+    """Why no store had a sound copy of it, or of its counterpart."""
 
 
 class Marked(Value, frozen=True):

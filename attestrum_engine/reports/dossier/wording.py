@@ -121,6 +121,7 @@ _REASONS = {
     "no_text": "with no text, such as pictures",
     "not_stored": "with no copy at hand",
     "damaged": "whose stored copy is damaged",
+    "purged": "erased from the store",
     "too_long": "too long to analyse",
 }
 

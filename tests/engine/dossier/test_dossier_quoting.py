@@ -102,6 +102,16 @@ def test_without_a_store_it_has_the_rest_and_says_so(attestrum, reviewed):
     assert "these very bytes. As it says, it read no text" in verdict
 
 
+def test_a_purge_is_neither_tampering_nor_damage(attestrum, reviewed):
+    attestrum("dossier", "new", *reviewed)
+    attestrum("purge", "new", "--where", f"document_id = '{id_of(LONG)}'", "--yes")
+    verdict = attestrum("verify", "out", "new", *reviewed[2:]).out
+    assert "INCOMPLETE" in verdict and "(1 purged)" in verdict
+    attestrum("dossier", "new", *reviewed)
+    assert "It is not quoted, as it was purged" in words(body_of(PAGE))
+    assert "was not read: 1 erased from the store" in words(body_of(PAGE))
+
+
 @pytest.mark.parametrize("rows", [0, 3])
 def test_documents_that_no_store_holds_are_not_called_clean(attestrum, reviewed, rows):
     manifests.write("bare.parquet", manifests.in_order(map(manifests.row, range(rows))))
