@@ -69,6 +69,10 @@ def _scans(times: int) -> None:
     version = inputs.real(times)[1]
     scan = timed(attestrum(f"scan {version} --against {GSM8K} --out work"))
     report(f"`scan` of {times * 195:,} MB", scan, megabytes=1000)
+    both = Timing(scan.seconds + timed(attestrum(f"{version} --export work")).seconds)
+    dossier = timed(attestrum(f"dossier {version} --against {GSM8K} --out work"))
+    baseline = "`scan` and `--export`", both
+    report(f"`dossier` of {times * 195:,} MB", dossier, baseline, ratio=1, megabytes=1000)
     search = timed(attestrum(f"search {version} '{PHRASES[0]}'"))
     report(f"`search` of {times * 195:,} MB", search, megabytes=1000)
 
