@@ -1,6 +1,5 @@
 """dossier: from manifests, and a policy, probes and a review if there are any, to dossier.html."""
 
-import os
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
@@ -9,22 +8,15 @@ from typing import NamedTuple
 
 from attestrum_engine.attention.listing import Lister
 from attestrum_engine.attention.stages import has_store
-from attestrum_engine.base.errors import UsageError
-from attestrum_engine.base.file_kinds import Kind
-from attestrum_engine.base.files import PathLike, require_replaceable, write_files
+from attestrum_engine.base.files import PathLike
 from attestrum_engine.base.index import Index
 from attestrum_engine.base.names import DOSSIER_FILE, DOSSIER_VERSION
 from attestrum_engine.base.progress import Progress, unwatched
-from attestrum_engine.base.remote.urls import require_local, require_path
 from attestrum_engine.base.text import counted, visible
-from attestrum_engine.base.workspace import resumable
-from attestrum_engine.content.overlap.files import probe_files
 from attestrum_engine.content.settings import ContentSettings
-from attestrum_engine.content.workers import content_settings
 from attestrum_engine.filters.columns import columns_of
 from attestrum_engine.gating.evaluate import Gate, gate_of
 from attestrum_engine.gating.policy import Rule, read_policy
-from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.marks import NO_MARKS, Marks, existing_review
@@ -35,6 +27,7 @@ from attestrum_engine.reports.dossier.page import page_of
 from attestrum_engine.reports.dossier.review import review as review_of
 from attestrum_engine.reports.dossier.values import Dossier
 from attestrum_engine.reports.encoding import unicode_only
+from attestrum_engine.reports.resuming import LongReport
 
 
 @dataclass(frozen=True)
@@ -120,41 +113,25 @@ def dossier(
 
     A broken policy is no exception: see the result's `gate`. Only a `review` that is named is read.
     """
-    if isinstance(manifests, str) or not isinstance(manifests, Sequence):
-        manifests = [manifests]
-    if len(manifests) not in (1, 2):
-        raise UsageError("Give one manifest, or two with the old one first.")
-    if isinstance(against, str | os.PathLike):
-        against = [against]
-    require_path(out)
-    brought = [*against, *(one for one in (policy, review) if one is not None)]
-    if offline:
-        require_local([*manifests, *brought])
-
-    # A slip in any input shows before the long pass.
-    probe_files(against)
-    opened, folder = [open_manifest(one, progress) for one in manifests], Path(out)
+    brought = [one for one in (policy, review) if one is not None]
+    report = LongReport(
+        manifests,
+        out,
+        [DOSSIER_FILE],
+        against=against,
+        also_reads=brought,
+        offline=offline,
+        progress=progress,
+    )
     brief = Brief(
         unicode_only(label, "label") if label else None,
-        () if policy is None else read_policy(policy, columns_of(opened)),
+        () if policy is None else read_policy(policy, columns_of(report.manifests)),
         None if review is None else existing_review(review).marks,
     )
-    ContentSettings(store, against).require_for({n for one in brief.rules for n in one.columns})
-    inputs = [*(file for one in opened for file in one.files), *map(Path, brought)]
-    require_replaceable(folder / DOSSIER_FILE, inputs, [Kind.REPORT])
-
-    with resumable(folder, "dossier") as work:
-        with content_settings(
-            opened,
-            store=store,
-            against=against,
-            workers=workers,
-            executor=executor,
-            scheduler=scheduler,
-            offline=offline,
-            shared=[work],
-        ) as settings:
-            values, gate = compute(opened, brief, settings, Index.of_one_run(work), progress)
-        files = write_files(folder, {DOSSIER_FILE: page_of(values)}, inputs)
+    of_rules = {name for one in brief.rules for name in one.columns}
+    ContentSettings(store, report.against).require_for(of_rules)
+    with report.working("dossier", store, workers, executor, scheduler) as (settings, index):
+        values, gate = compute(report.manifests, brief, settings, index, progress)
+        files = report.write({DOSSIER_FILE: page_of(values)})
     warnings = brief.marks.warnings(review) if brief.marks and review else []
     return Written(values, gate, files, warnings)
