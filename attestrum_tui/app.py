@@ -13,6 +13,7 @@ from textual.theme import Theme
 
 from attestrum_engine.base import AttestrumError
 from attestrum_tui import jobs
+from attestrum_tui.key_order import AppWithOrderedKeys
 from attestrum_tui.launch import Launch
 from attestrum_tui.screens.explorer import Explorer
 from attestrum_tui.screens.failure import Failure
@@ -31,7 +32,7 @@ LIGHT = Theme(
 )  # fmt: skip
 
 
-class AttestrumApp(jobs.AppWithJobs):
+class AttestrumApp(AppWithOrderedKeys, jobs.AppWithJobs):
     TITLE = "attestrum"
     CSS_PATH = "app.tcss"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (130, "-wide")]  # noqa: RUF012

@@ -27,6 +27,7 @@ class Driver:
             )
             is_busy = (
                 self.app.jobs
+                or self.app.is_handling_keys
                 or is_loading
                 or any(bar.display for bar in self.app.screen.query("#progress"))
             )
