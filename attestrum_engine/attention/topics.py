@@ -116,11 +116,20 @@ LOST_BUT_EXCLUDED = Topic(
     counted="excluded",
 )
 LEAK = "leaked"
+PARTLY_LEAKED = _topic(  # A question without its answer is often less than half of an item.
+    "partly_leaked",
+    "holds part of a test item",
+    "overlap > 0 AND overlap < 0.5",
+    "holds part of a test item, but less than half",
+    "hold part of a test item, but less than half",
+)
 
 
 def ranked(files: Sequence[str]) -> list[Topic]:
     """Refusals first, then rights, test items, what people's documents hold, and quality."""
     leaks = [Topic(LEAK, f"holds an item of {file}", has_probe(file)) for file in files]
+    if files:
+        leaks.append(PARTLY_LEAKED)
     refusals = [LOST_OPT_OUT, OPTED_OUT, ALSO_EXCLUDED, NEAR_EXCLUDED]
     rest = [SECRETS, PERSONAL, CLUSTERED, WRONG_LANGUAGE, LOST_BUT_EXCLUDED]
     return [*refusals, MORE_PERMISSIVE, WRONG_LICENSE, *leaks, *rest]

@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 from jinja2 import TemplateError
 
-from attestrum_engine.attention.topics import LEAK
+from attestrum_engine.attention.topics import LEAK, PARTLY_LEAKED
 from attestrum_engine.base.errors import SchemaError
 from attestrum_engine.base.files import PathLike
 from attestrum_engine.base.index import Index
@@ -188,7 +188,8 @@ def _unquoted(review: Json) -> dict[str, str]:
 
 def _drop_overlap(values: Json) -> None:
     """Leave what a dossier with no probes would have."""
-    values["attention"] = [one for one in values["attention"] if one["kind"] != LEAK]
+    leaks = LEAK, PARTLY_LEAKED.kind
+    values["attention"] = [one for one in values["attention"] if one["kind"] not in leaks]
     if texts := values["texts"]:
         kinds = {kind.name for kind in OF_OVERLAP}
         texts["analyses"] = [run for run in texts["analyses"] if run["method"]["name"] != "overlap"]

@@ -14,6 +14,7 @@ MEANINGS = {
     "more_permissive": "The content is unchanged, but its licence label now allows more.",
     "wrong_license": "The text itself states other terms.",
     "leaked": "A model that has seen a test may score too well on it.",
+    "partly_leaked": "It may be a question without its answer.",
     "secrets": "A model may repeat them. Whether they still work was not tested.",
     "personal_data": "E-mail or IP addresses, or phone, card or bank account numbers.",
     "large_clusters": "Repeated text is more often memorised.",

@@ -27,6 +27,7 @@ PLANTED = {
     "more_permissive": ({"atlas": 24}, None),
     "wrong_license": ({"essays": 5, "code": 4}, 2),
     "leaked": ({"homework": 14, "quizbank": 6}, 5),
+    "partly_leaked": ({"homework": 3}, 0),
     "secrets": ({"code": 3}, 1),
     "personal_data": ({"parish": 7}, 2),
     "large_clusters": ({"handbook": 110, "stories": 41}, 162),
@@ -58,6 +59,16 @@ def test_the_demo_has_what_was_planted_in_it(of_story):
         assert item.origin == ("registered_domain", f"{name}.example", most)
     assert found.items[6].sentence == f"20 of 60 items of {PROBES} are in the corpus"
     assert found.unchecked[0].sentence.endswith("went unread: 2 with no text")
+
+
+def test_a_question_without_its_answer_is_not_passed_over():
+    random = Random(0)
+    question, answer = prose(random, 20), prose(random, 40)
+    write_lines("test.jsonl", [{"question": question, "answer": answer}])
+    audit = engine.audit(seal_records("v1", [question, prose(random, 30)]), against=["test.jsonl"])
+    (item,) = engine.needs_attention(audit).items
+    assert item.sentence == "1 document holds part of a test item, but less than half"
+    assert _ids(audit, item.scope) == [id_of(question)]
 
 
 def test_the_figures_are_those_of_a_scan(of_story):
