@@ -7,7 +7,6 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.screen import Screen
-from textual.widgets import Static
 
 from attestrum_engine import query
 from attestrum_engine.base import COMPARED_BYTES, AttestrumError, Progress, byte_size, counted
@@ -22,6 +21,7 @@ from attestrum_tui.widgets.key_bar import KeyBar
 from attestrum_tui.widgets.notice import Notice
 from attestrum_tui.widgets.text_reader import masks_words
 from attestrum_tui.widgets.text_view import TextView
+from attestrum_tui.widgets.url_lines import UrlLines
 from attestrum_tui.wording import worded
 
 
@@ -84,7 +84,7 @@ class CompareScreen(Screen[int]):
         self.difference: query.Difference | None = None
         self.choices, self.folds = Choices(), True
         self._pages: tuple[query.Pages, query.Pages] | None = None
-        self.heading, self.sides, self.notice = Heading(session), Static(id="sides"), Notice()
+        self.heading, self.sides, self.notice = Heading(session), UrlLines(id="sides"), Notice()
         self.text = TextView("comparison", CHANGE_START)
 
     def compose(self) -> ComposeResult:
@@ -143,7 +143,7 @@ class CompareScreen(Screen[int]):
         if pair and before and (pair.old, pair.new) == (before.old, before.new):
             return
         self._pages, self.choices = None, self.choices._replace(unmasked=False)
-        self.sides.update(_sides(pair) if pair else "")
+        self.sides.show(*(_sides(pair) if pair else ()))
         if pair:
             self._compare(pair)
         elif has_none:
@@ -218,16 +218,18 @@ class CompareScreen(Screen[int]):
         self.dismiss(self.position)
 
 
-def _sides(pair: "query.Counterparts") -> Content:
-    return Content("\n").join(
-        safe(f"{name} ", style)
-        + safe(f"{side.id[:8]} {byte_size(side.size):>8}  ", "$foreground 65%")
-        + safe(side.url or "")
+def _sides(pair: "query.Counterparts") -> list[tuple[Content, str]]:
+    return [
+        (
+            safe(f"{name} ", style)
+            + safe(f"{side.id[:8]} {byte_size(side.size):>8}  ", "$foreground 65%"),
+            side.url or "",
+        )
         for name, style, side in (
             ("− old", "$text-error", pair.old),
             ("+ new", "$text-success", pair.new),
         )
-    )
+    ]
 
 
 def _verdict(difference: "query.Difference", choices: Choices) -> Content:

@@ -31,6 +31,7 @@ from attestrum_tui.widgets.mark_bar import ask_for_mark
 from attestrum_tui.widgets.notice import Notice
 from attestrum_tui.widgets.review_line import ReviewLine, mark_words
 from attestrum_tui.widgets.text_reader import TextReader
+from attestrum_tui.widgets.url_lines import UrlLines
 from attestrum_tui.wording import worded
 
 LOOK_AGAIN_SECONDS = 0.5
@@ -80,7 +81,7 @@ class DocumentScreen(Screen[int | Scope]):
         self.set_reactive(DocumentScreen.position, position)
         self.heading, self.notice = Heading(session()), Notice()
         self.url, self.labels, self.facts = (
-            Static(id="url"),
+            UrlLines(id="url"),
             Static(id="labels"),
             Static(id="facts"),
         )
@@ -152,10 +153,11 @@ class DocumentScreen(Screen[int | Scope]):
             heading += safe(f" · {copies:,} copies")
         self.heading.title.update(heading, layout=False)
         if document is None:
-            for line in self.url, self.labels, self.facts:
+            self.url.show()
+            for line in self.labels, self.facts:
                 line.update("", layout=False)
             return
-        self.url.update(safe(document.fields["source_url"] or document.id), layout=False)
+        self.url.show((safe(""), document.fields["source_url"] or document.id))
         self.labels.update(labels_line(document))
         session, size = self.session(), document.fields["size_bytes"]
 

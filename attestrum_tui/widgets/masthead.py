@@ -111,19 +111,19 @@ class Masthead(Vertical):
         """Where room is short, the tabs close up, and then what is counted is said in fewer words."""
         rows = scope.counted
         wordings = [
-            [COUNTED[rows], f"by {weight}"],
-            [f"{rows} rows", f"by {weight}"],
-            [rows, weight] if weight == "bytes" else [f"{rows} rows"],
+            ([COUNTED[rows], f"by {weight}"], " · "),
+            ([f"{rows} rows", f"by {weight}"], " · "),
+            ([rows, weight] if weight == "bytes" else [f"{rows} rows"], " "),
         ]
-        for words, gap in product(wordings, (" ", "")):
+        for (words, between), gap in product(wordings, (" ", "")):
             tabs = _tabs(names, self.place.tab, gap)
-            if tabs.cell_length + len(" · ".join(words)) + 1 < self._width + len(gap):
+            if tabs.cell_length + len(between.join(words)) + 1 < self._width:
                 break
         self.parts["tabs"].styles.width = tabs.cell_length
         self.parts["tabs"].update(tabs, layout=False)
         actions = zip(words, ("count", "measure"), strict=False)
         links = (link(safe(text, "$text-accent"), action) for text, action in actions)
-        self.parts["counting"].update(safe(" · ", "$text-muted").join(links), layout=False)
+        self.parts["counting"].update(safe(between, "$text-muted").join(links), layout=False)
 
     def _show_crumbs(self) -> None:
         """The last steps matter most, so the first are cut short, and then left out."""
