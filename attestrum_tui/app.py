@@ -1,5 +1,6 @@
 """The app: its themes, its palette, and which screen comes when."""
 
+import gc
 import tempfile
 from collections.abc import Iterable
 from functools import partial
@@ -51,6 +52,7 @@ class AttestrumApp(AppWithOrderedKeys, jobs.AppWithJobs):
         self.launch, self._versions = launch, Versions()
         self.failure: AttestrumError | None = None
         """What the command exits with, if the user quits while it is on screen."""
+        self._has_frozen = False
         self.animation_level = "none"
         self.register_theme(DARK)
         self.register_theme(LIGHT)
@@ -73,6 +75,17 @@ class AttestrumApp(AppWithOrderedKeys, jobs.AppWithJobs):
     def on_explorer_failed(self, message: Explorer.Failed) -> None:
         self.failure = message.error
         self._replace_screens(Failure(message.error))
+
+    def on_explorer_loaded(self) -> None:
+        """A full collection would hold up a key, mostly to look at the libraries' own objects."""
+        if self._has_frozen:  # What the last explorer held must not stay for good.
+            gc.unfreeze()
+            gc.collect()
+        gc.freeze()
+        self._has_frozen = True
+
+    def on_unmount(self) -> None:
+        gc.unfreeze()
 
     def on_opened(self, message: Opened) -> None:
         if isinstance(self.screen, Explorer):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar, Protocol, cast
 
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Container
 from textual.message import Message
 from textual.reactive import var
@@ -18,6 +18,7 @@ from attestrum_engine.base import AttestrumError, Progress
 from attestrum_engine.query import Audit, Counted, Measure, Scope
 from attestrum_tui import jobs
 from attestrum_tui.panes.documents import DocumentsPane
+from attestrum_tui.screens.explorer_keys import KEYS
 from attestrum_tui.screens.export import ExportDialog
 from attestrum_tui.session import Session
 from attestrum_tui.versions import Returned, Versions, Visit
@@ -50,37 +51,10 @@ class Pane(Protocol):
 
 class Explorer(Screen[None]):
     AUTO_FOCUS = ""
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("1", "tab('overview')", "Overview", show=False, id="tab.overview"),
-        Binding("2", "tab('documents')", "Documents", show=False, id="tab.documents"),
-        Binding("3", "tab('changes')", "Changes", show=False, id="tab.changes"),
-        Binding("4", "tab('checks')", "Checks", show=False, id="tab.checks"),
-        Binding("5", "tab('findings')", "Findings", show=False, id="tab.findings"),
-        Binding("6", "tab('history')", "History", show=False, id="tab.history"),
-        Binding("escape", "back", "Back", id="back"),
-        # With priority, the box is open before the keys that follow are given to anything.
-        Binding(
-            "slash",
-            "search",
-            "Find",
-            tooltip="Find text, a URL, an id or a file, or filter with SQL",
-            priority=True,
-            id="find",
-        ),
-        Binding("r", "sample", "Sample", tooltip="Draw a random sample of the scope", id="sample"),
-        Binding("b", "measure", "Bytes", tooltip="Weigh by bytes or by documents", id="measure"),
-        Binding(
-            "x", "count", "Excluded", tooltip="Count included, all or excluded rows", id="count"
-        ),
-        Binding("v", "version", "Version", tooltip="Look at the other version", id="version"),
-        Binding(
-            "e",
-            "export",
-            "Export",
-            tooltip="Export the reports, these rows or a disclosure",
-            id="export",
-        ),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = KEYS
+
+    class Loaded(Message):
+        """The count has ended, and every tab is there."""
 
     class Failed(Message):
         def __init__(self, error: AttestrumError) -> None:
@@ -198,6 +172,7 @@ class Explorer(Screen[None]):
         self.counted.set_result(self.session.audit)
         self._count_scope()
         self._show_pane()
+        self.post_message(self.Loaded())
 
     def on_checks_ended(self, message: "Checks.Ended") -> None:
         self.session = self.session.with_verdict(message.kind, message.verdict)

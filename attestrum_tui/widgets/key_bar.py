@@ -12,6 +12,8 @@ IF_ROOM = ("measure", "sample", "panel.zoom", "count", "version")
 
 
 class KeyBar(Static):
+    _shown: tuple[list[Binding], int] | None = None
+
     def on_mount(self) -> None:
         self.auto_links = False
         self.screen.bindings_updated_signal.subscribe(self, lambda _: self._show())
@@ -25,8 +27,11 @@ class KeyBar(Static):
         for _, binding, is_enabled, _ in self.screen.active_bindings.values():
             if binding.show and is_enabled:
                 by_action.setdefault(binding.action, binding)
-        labels = {str(binding.id): self._label(binding) for binding in by_action.values()}
-        width = self.app.size.width - 2
+        bindings, width = list(by_action.values()), self.app.size.width - 2
+        if (bindings, width) == self._shown:  # Each move of the focus asks several times.
+            return
+        self._shown = bindings, width
+        labels = {str(binding.id): self._label(binding) for binding in bindings}
 
         def lines_without(names: set[str]) -> list[Content]:
             return packed((one for name, one in labels.items() if name not in names), "  ", width)

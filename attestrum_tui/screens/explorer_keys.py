@@ -1,0 +1,33 @@
+"""The keys that work on every tab of the main screen."""
+
+from textual.binding import Binding, BindingType
+
+KEYS: list[BindingType] = [
+    Binding("1", "tab('overview')", "Overview", show=False, id="tab.overview"),
+    Binding("2", "tab('documents')", "Documents", show=False, id="tab.documents"),
+    Binding("3", "tab('changes')", "Changes", show=False, id="tab.changes"),
+    Binding("4", "tab('checks')", "Checks", show=False, id="tab.checks"),
+    Binding("5", "tab('findings')", "Findings", show=False, id="tab.findings"),
+    Binding("6", "tab('history')", "History", show=False, id="tab.history"),
+    Binding("escape", "back", "Back", id="back"),
+    # With priority, the box is open before the keys that follow are given to anything.
+    Binding(
+        "slash",
+        "search",
+        "Find",
+        tooltip="Find text, a URL, an id or a file, or filter with SQL",
+        priority=True,
+        id="find",
+    ),
+    Binding("r", "sample", "Sample", tooltip="Draw a random sample of the scope", id="sample"),
+    Binding("b", "measure", "Bytes", tooltip="Weigh by bytes or by documents", id="measure"),
+    Binding("x", "count", "Excluded", tooltip="Count included, all or excluded rows", id="count"),
+    Binding("v", "version", "Version", tooltip="Look at the other version", id="version"),
+    Binding(
+        "e",
+        "export",
+        "Export",
+        tooltip="Export the reports, these rows or a disclosure",
+        id="export",
+    ),
+]
