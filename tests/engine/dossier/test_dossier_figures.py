@@ -86,7 +86,7 @@ def test_each_count_is_what_its_command_prints(page, attestrum):
         figure = int(what.find("b").text.replace(",", ""))
         assert int(piped(attestrum(*arguments).out, pipe)) == figure, arguments
 
-    stated = [int(what.find("b").text) for what, _, _ in counts[:11]]
+    stated = [int(what.find("b").text) for what, _, _ in counts[:12]]
     assert stated == [int(words(one).split()[0]) for one in by_id(page, "attention").iter("li")]
 
 
