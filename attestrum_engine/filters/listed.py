@@ -54,7 +54,10 @@ class Listed:
         return Condition(
             f"in_list({quoted(path)}, '{self.digest}')",
             rows.map_batches(self._holds, pl.Boolean, is_elementwise=True),
-            notes=tuple(f"{path}: {note}" for note in [self.summary, *self.entries.remarks]),
+            notes=tuple(
+                f"{path}: {note}"
+                for note in [self.summary, *self.entries.remarks, *self.entries.notes]
+            ),
         )
 
     @cached_property

@@ -14,6 +14,7 @@ import polars as pl
 
 from attestrum_engine.base.index import frame_bytes, frame_from
 from attestrum_engine.base.spool import Spool
+from attestrum_engine.base.text import counted
 from attestrum_engine.labels.urls import registered_domain
 from attestrum_engine.lists import url_keys
 from attestrum_engine.lists.url_keys import HOST_NAME, SCHEME
@@ -28,8 +29,12 @@ _DIGEST = r"(?i)^(?:(?:blake3|sha-?256)[:=] ?|0x)?([0-9a-f]{64})(?:$| [ *]\S)"
 """Also a line that sha256sum or b3sum wrote."""
 _NUMBERED = r"^[^/?#]*\.\d+\.?(?:[:/?#]|$)"
 """Such as 12.50 or v1.2. Of hosts, only an IP address ends so."""
-_NOT_ONE_URL = r'[\s"<>|…\ufffd]|[,;]$|\.\.\.$|/\*$|[,;](?i:https?://|www\.)'
-"""Such as a URL with a remark behind it, two URLs, or one that was cut short or garbled."""
+_NOT_ONE_URL = (
+    r'[\s"<>|…\ufffd]|[,;]$|\.\.\.$|/\*$|[,;](?i:https?://|www\.)'
+    r"|[^/]/[^/]*[.:!]$|^[^(]*\)$|^[^\[]*\]$|/\.\.?/"
+)
+"""Such as a URL with a remark or a sentence's punctuation behind it, two URLs, or one that was cut
+short or garbled."""
 
 
 def unwrapped(values: pl.Series) -> pl.Series:
@@ -50,11 +55,23 @@ class Entries:
         self._spool, self._bounds, self._count = Spool(np.uint8, 1 << 20), [0], 0
         self.remarks: list[str] = []
         """What was not taken as an entry."""
+        self.domains_left_out = 0
+        """Those that stand beside a row's URL, id or file."""
         self.files: list[Path] = []
         """The list, and the files that it names."""
 
     def __len__(self) -> int:
         return self._count
+
+    @property
+    def notes(self) -> list[str]:
+        """What could have been an entry, and has no answer."""
+        if not self.domains_left_out:
+            return []
+        return [
+            f"not looked up: {counted(self.domains_left_out, 'domain')} beside a URL, an id or a "
+            "file. For a whole site, give its domain a row of its own"
+        ]
 
     def add(self, part: pl.DataFrame) -> None:
         """A file's key is its id by now."""

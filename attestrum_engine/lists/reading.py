@@ -1,6 +1,7 @@
 """A list's entries, from a text file or a spreadsheet's CSV, as people save them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -13,21 +14,29 @@ from attestrum_engine.base.progress import Progress, Status, unwatched
 from attestrum_engine.base.text import counted
 from attestrum_engine.base.threads import mapped
 from attestrum_engine.lists import layout
-from attestrum_engine.lists.entries import FILE, Entries, Folders, classified, path_of, unwrapped
+from attestrum_engine.lists.entries import (
+    DOMAIN,
+    FILE,
+    Entries,
+    Folders,
+    classified,
+    path_of,
+    unwrapped,
+)
 from attestrum_engine.lists.layout import Classify, Row, Table
 from attestrum_engine.lists.text import Text
 from attestrum_engine.lists.url_keys import each
 
 ROWS_AT_ONCE = 1 << 14
 
+_MAY_BE_ENTRY = r"[./\\][^\W\d]|://|(?:\d+\.){3}\d|[0-9a-fA-F]{64}"
 _LIST_ENDINGS = ("", ".csv", ".list", ".lst", ".md", ".text", ".tsv", ".txt", ".urls")
 
 
 def read_list(path: PathLike, progress: Progress = unwatched) -> Entries:
     text, entries = Text(path), Entries()
-    entries.remarks, parts = _parts(path, text)
     ids: dict[Path, str] = {}
-    for part in parts:
+    for part in _parts(path, text, entries):
         if len(entries) + len(part) > limits.LIST_ENTRIES:
             raise InputError(
                 f"{path}: is longer than the limit of {limits.LIST_ENTRIES:,} entries. Split it."
@@ -44,12 +53,12 @@ def looks_like_a_list(path: PathLike) -> bool:
     """Whether most of its first entries are surely queries."""
     if Path(path).suffix.lower() not in _LIST_ENDINGS:
         return False
-    part = next(_parts(path, Text(path))[1], None)
+    part = next(_parts(path, Text(path), Entries()), None)
     return part is not None and part["is_doubtful"].sum() * 2 < len(part)
 
 
-def _parts(path: PathLike, text: Text) -> tuple[list[str], Iterator[pl.DataFrame]]:
-    """With the remarks on what is left out."""
+def _parts(path: PathLike, text: Text, entries: Entries) -> Iterator[pl.DataFrame]:
+    """What is left out is noted in `entries`."""
     folders = Folders([Path(path).absolute().parent, Path.cwd()])
 
     def classify(values: pl.Series) -> pl.DataFrame:
@@ -58,11 +67,12 @@ def _parts(path: PathLike, text: Text) -> tuple[list[str], Iterator[pl.DataFrame
     is_csv = Path(path).suffix.lower() in (".csv", ".tsv")
     separators = text.separator or layout.SEPARATORS
     if table := layout.table_in(text.top, classify, is_csv=is_csv, separators=separators):
-        return _remarks_on(table, text), _of_table(text, table, classify)
+        entries.remarks = _remarks_on(table, text)
+        return _of_table(text, table, classify, entries)
     top = text.top.split("\n", layout.TOP_ROWS)[: layout.TOP_ROWS]
     left_out = layout.headings(top, classify, is_csv=is_csv)
-    remarks = _remarks_on_headings([top[number] for number in left_out])
-    return remarks, mapped(lambda lines: classify(_filled(lines)), _lines(text, left_out))
+    entries.remarks = _remarks_on_headings([top[number] for number in left_out])
+    return mapped(lambda lines: classify(_filled(lines)), _lines(text, left_out))
 
 
 def _lines(text: Text, left_out: Sequence[int]) -> Iterator[pl.Series]:
@@ -76,24 +86,64 @@ def _filled(values: pl.Series) -> pl.Series:
     return values.filter(values.str.contains("[^,;\t ]"))
 
 
-def _of_table(text: Text, table: Table, classify: Classify) -> Iterator[pl.DataFrame]:
+def _of_table(
+    text: Text, table: Table, classify: Classify, entries: Entries
+) -> Iterator[pl.DataFrame]:
     numbered = enumerate(layout.rows_of(text.pieces(), table.separator))
     rows = (row for number, row in numbered if number not in table.left_out and any(row))
     batches = iter(lambda: list(islice(rows, ROWS_AT_ONCE)), [])
-    return mapped(lambda some: _of_rows(some, table, classify), batches)
+    for part, domains in mapped(lambda some: _of_rows(some, table, classify), batches):
+        entries.domains_left_out += domains
+        yield part
 
 
-def _of_rows(rows: Sequence[Row], table: Table, classify: Classify) -> pl.DataFrame:
+def _of_cells(numbers: Iterable[int], values: Iterable[str], classify: Classify) -> pl.DataFrame:
+    """With the number of each one's `row`."""
+    cells = pl.DataFrame(
+        [list(numbers), list(values)], {"row": pl.Int64, "value": pl.String}, orient="col"
+    )
+    if cells["value"].str.contains("\n", literal=True).any():
+        cells = cells.with_columns(pl.col("value").str.split("\n")).explode("value")
+    found = classify(unwrapped(cells["value"])).with_columns(cells["row"])
+    return found.filter(pl.col("query") != "")
+
+
+def _of_rows(rows: Sequence[Row], table: Table, classify: Classify) -> tuple[pl.DataFrame, int]:
+    """Every cell that is surely an entry, and how many domains were left out.
+
+    A domain beside a page tends to be its site or its owner. As an entry it would widen a filter,
+    and so a purge, to the whole site.
+    """
+    found = _first_entries(rows, table, classify)
+    numbers, cells = _beside(rows, table)
+    if not cells:
+        return found.drop("row"), 0
+    more = _of_cells(numbers, cells, classify)
+    more = more.filter(~pl.col("is_doubtful") | pl.col("query").str.contains("://", literal=True))
+    more = more.join(found, ["row", "query"], "anti", maintain_order="left")
+    is_domain = pl.col("kind").eq_missing(DOMAIN)
+    kept = more.filter(~is_domain | pl.col("row").is_in(found.filter(is_domain)["row"].implode()))
+    entries = pl.concat([found, kept]).sort("row", maintain_order=True).drop("row")
+    return entries, len(more) - len(kept)
+
+
+def _beside(rows: Sequence[Row], table: Table) -> tuple[list[int], list[str]]:
+    """The cells of the other columns that could be entries, and the numbers of their rows."""
+    numbers, cells = list[int](), list[str]()
+    for column in sorted(set(range(max(map(len, rows)))) - {table.column}):
+        values = [row[column] if column < len(row) else "" for row in rows]
+        for number in pl.Series(values).str.contains(_MAY_BE_ENTRY).arg_true():
+            row = rows[number]
+            is_behind = table.column < column <= table.column + len(row) - table.width
+            if not is_behind or _cell(row, table) == row[table.column]:  # Or it is that URL's end.
+                numbers.append(number)
+                cells.append(values[number])
+    return numbers, cells
+
+
+def _first_entries(rows: Sequence[Row], table: Table, classify: Classify) -> pl.DataFrame:
     """A row's entry is in the table's column, or else in another. Failing that, it is the row."""
-
-    def entries(numbers: Iterable[int], values: Iterable[str]) -> pl.DataFrame:
-        cells = pl.DataFrame(
-            [list(numbers), list(values)], {"row": pl.Int64, "value": pl.String}, orient="col"
-        )
-        if cells["value"].str.contains("\n", literal=True).any():
-            cells = cells.with_columns(pl.col("value").str.split("\n")).explode("value")
-        found = classify(unwrapped(cells["value"])).with_columns(cells["row"])
-        return found.filter(pl.col("query") != "")
+    entries = partial(_of_cells, classify=classify)
 
     def lacking(found: pl.DataFrame) -> list[int]:
         numbers = pl.int_range(len(rows), eager=True)
@@ -105,7 +155,7 @@ def _of_rows(rows: Sequence[Row], table: Table, classify: Classify) -> pl.DataFr
     # With no header, a row of several queries and nothing else is a list in itself.
     is_open = range(len(rows)) if table.other_columns and not table.header else lacking(found)
     if not is_open:
-        return found.drop("row")
+        return found
     cells = [(number, cell) for number in is_open for cell in rows[number]]
     others = entries((number for number, _ in cells), (cell for _, cell in cells))
     lists = others.filter((is_sure.all() & (pl.col("kind").n_unique() == 1)).over("row"))
@@ -115,7 +165,7 @@ def _of_rows(rows: Sequence[Row], table: Table, classify: Classify) -> pl.DataFr
         found = pl.concat([found, more.join(found, "row", "anti", maintain_order="left")])
     rest = lacking(found)
     wholes = entries(rest, (" ".join(" ".join(rows[number]).split()) for number in rest))
-    return pl.concat([found, wholes]).sort("row", maintain_order=True).drop("row")
+    return pl.concat([found, wholes]).sort("row", maintain_order=True)
 
 
 def _cell(row: Row, table: Table) -> str:
@@ -135,9 +185,7 @@ def _remarks_on(table: Table, text: Text) -> list[str]:
     remarks = _remarks_on_headings([", ".join(filter(None, top[row])) for row in table.left_out])
     remark = f"the entries are in column {table.name_of(table.column)}"
     if others := [table.name_of(column) for column in table.other_columns]:
-        if table.header is None:
-            return [*remarks, f"{remark}, unless a row holds only entries of one kind"]
-        remark += f". Column {', '.join(others)} was looked up only in rows that have none there"
+        remark += f", and also in {', '.join(others)}"
     return [*remarks, remark]
 
 

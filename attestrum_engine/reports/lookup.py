@@ -41,8 +41,9 @@ def csv_pieces(frames: Iterable[pl.DataFrame]) -> Iterator[bytes]:
 
 
 def report(result: Lookup, csv_blake3: str) -> dict[str, Any]:
-    compared = result.compared
+    compared, left_out = result.compared, result.entries.domains_left_out
     return {
+        **({"domains_left_out": left_out} if left_out else {}),
         "version": LOOKUP_VERSION,
         "versions": [
             {

@@ -46,6 +46,7 @@ def checked(written: Written, csv: File, case: Case) -> list[Remade]:
         labels = [one["label"].encode().decode() for one in versions]
         roots = [str(one["merkle_root"]) for one in versions]
         is_named = written.stated["csv_blake3"] == csv.digests["blake3"]
+        left_out = max(0, int(written.stated.get("domains_left_out", 0)))
         _ = labels[0]
     except MALFORMED:
         return written.failed(f"{LOOKUP_JSON} is not in its format")
@@ -53,6 +54,7 @@ def checked(written: Written, csv: File, case: Case) -> list[Remade]:
         return written.failed(f"{LOOKUP_CSV} does not have the digest that {LOOKUP_JSON} gives it")
     if (entries := _stated_entries(csv)) is None:
         return written.failed(f"{LOOKUP_CSV} is not in its format")
+    entries.domains_left_out = left_out
     if len(case.manifests) < len(roots):
         raise UsageError(
             f"{written.source.location}: is about {counted(len(roots), 'version')}. "

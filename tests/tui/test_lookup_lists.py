@@ -187,7 +187,7 @@ def test_a_row_falls_back_on_its_other_cells(attestrum):
         "Three",
         "n/a",
     ]
-    assert "Column Domain was looked up only in rows that have none there" in run.err
+    assert "not looked up: 1 domain beside a URL" in run.err
     assert "took 1 line for a title or header" in run.err
 
 

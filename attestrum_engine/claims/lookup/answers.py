@@ -151,7 +151,7 @@ class Lookup:
     @property
     def notes(self) -> list[str]:
         """What the verdicts do not cover."""
-        notes, listed = [], self.compared.listed
+        notes, listed = [*self.entries.notes], self.compared.listed
         if without := self._without_url():
             notes.append(without)
         if unread := listed.total.documents - listed.read.documents:
