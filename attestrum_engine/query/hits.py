@@ -101,6 +101,8 @@ class Hits:
     """Of the documents that the filter left."""
     _columns: Sequence[str]
     _snippets: "SpooledTexts"
+    filter_notes: Sequence[str] = ()
+    """What could not be read, or was left out, of the lists that the filter names."""
 
     def __len__(self) -> int:
         return len(self.selection)
@@ -192,7 +194,8 @@ def find_hits(
     kept = Spool(np.int64)
     for rows, numbers in _with_documents(candidates, documents):
         kept.append(rows[found.has_hit[numbers]])
-    return Hits(Selection(table, kept), int(found.has_hit.sum()), coverage, names, found.texts)
+    with_hit = int(found.has_hit.sum())
+    return Hits(Selection(table, kept), with_hit, coverage, names, found.texts, where.notes)
 
 
 def _with_documents(

@@ -53,6 +53,11 @@ class PurgeResult:
     in_use: Sequence[Path]
     """The work folders of running seals and scans, or of other users."""
 
+    @property
+    def is_complete(self) -> bool:
+        """Whether every pack that could hold a copy was searched to its end."""
+        return not self.unsearched
+
     def summary(self) -> str:
         return _laid_out(f"purged {counted(self.documents, 'document')}", self._lines())
 
@@ -97,6 +102,8 @@ class PurgePlan:
     """What was read for the filter's content columns."""
     purged_before: Sequence[Path]
     """The stores in which an earlier purge may have been stopped."""
+    filter_notes: Sequence[str]
+    """What could not be read, or was left out, of the lists that the filter names."""
     _ids: Ids = field(repr=False, compare=False)
 
     @property
@@ -136,6 +143,8 @@ class PurgePlan:
             yield "which", f"those whose rows in {self.location} are all excluded"
         else:
             yield "which", f"those with any row in {self.location} where {self.where}"
+        for note in self.filter_notes:
+            yield "list", note
         for summary in dict.fromkeys(one.summary for one in self.coverages):
             yield "filter", summary
         if not self.documents:
@@ -209,6 +218,7 @@ def purge(
         {one.folder.absolute(): int(np.count_nonzero(one.lists(chosen_ids))) for one in stores},
         list(audit.content.coverages().values()),
         [one.folder.absolute() for one, listed in zip(stores, lists, strict=True) if len(listed)],
+        scope.where.notes,
         chosen_ids,
     )
 

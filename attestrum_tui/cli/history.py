@@ -38,6 +38,8 @@ def history(
         )
     for version in versions:
         click.echo(json.dumps(version.as_json(), separators=(",", ":")))
+    for note in versions[0].filter_notes:
+        warn(f"attestrum history: {note}")
     for version in versions:
         if said := version.note or (version.coverage and version.coverage.summary):
             warn(f"attestrum history: {version.label}: {said}")

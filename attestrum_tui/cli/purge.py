@@ -53,3 +53,8 @@ def purge(
     with progress_bar() as progress:
         result = plan.carry_out(progress)
     click.echo(result.summary())
+    if not result.is_complete:
+        raise AttestrumError(
+            "The purge is not complete: a damaged pack could still hold a copy. Delete each such "
+            "pack, seal the corpus again to store its other documents, and purge again."
+        )

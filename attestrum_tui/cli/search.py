@@ -70,5 +70,6 @@ def search(
         query.write_json_lines(frames, sys.stdout.buffer)
     else:
         warn(f"attestrum search: wrote {counted(len(hits), 'row')} to {out}")
-    warn(f"attestrum search: {hits.summary}")
+    for note in [hits.summary, *hits.filter_notes]:
+        warn(f"attestrum search: {note}")
     echo_coverage("search", content, named=True)

@@ -35,6 +35,8 @@ class Version:
     included_rows: int | None = None
     splits: Mapping[str, Split] = field(default_factory=dict)
     """Those that can be told, of the lenses that were asked for."""
+    filter_notes: tuple[str, ...] = ()
+    """What could not be read, or was left out, of the lists that the filter names."""
 
     @property
     def unread(self) -> int:

@@ -101,4 +101,5 @@ def history(
     settings = ContentSettings(store, against, executor, workers)
     walk = History(*manifests, progress=progress, index=index, settings=settings)
     scope = asked_scope(walk.columns, where, None, old=False, new=False)
-    return [version for _, version in walk.versions(scope, progress)][::-1]
+    versions = [version for _, version in walk.versions(scope, progress)]
+    return [replace(one, filter_notes=scope.where.notes) for one in reversed(versions)]
