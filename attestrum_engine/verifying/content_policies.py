@@ -7,13 +7,20 @@ from dataclasses import replace
 from attestrum_engine.base.files import PathLike
 from attestrum_engine.content.settings import ContentSettings
 from attestrum_engine.filters.columns import columns_of
+from attestrum_engine.filters.content_columns import OF_EDITS
 from attestrum_engine.filters.terms import needs_probes
 from attestrum_engine.gating.gate import held_to
 from attestrum_engine.gating.policy import read_policy
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.reports import policy as policy_report
 from attestrum_engine.reports.masking import masked_gate
-from attestrum_engine.verifying.content_reports import Json, Obstacle, Written, with_probes
+from attestrum_engine.verifying.content_reports import (
+    Json,
+    Obstacle,
+    Written,
+    with_probes,
+    withheld_ids,
+)
 from attestrum_engine.verifying.evidence import Case
 from attestrum_engine.verifying.file import Report
 from attestrum_engine.verifying.policies import result_of, result_stated_in
@@ -33,6 +40,8 @@ def check_content_policy(
 ) -> Iterator[Remade]:
     of_rules = content_columns(policy, manifests)
     names_probes = any(needs_probes(name) for columns in of_rules for name in columns)
+    names_edits = any(one.name in columns for columns in of_rules for one in OF_EDITS)
+    without_ids = withheld_ids(manifests) if names_edits else None
     known: Json = {
         "version": policy_report.VERSION,
         "merkle_roots": list(map(case.root_of, manifests)),
@@ -55,7 +64,13 @@ def check_content_policy(
                 json.loads(made["policy.json"])["rules"], of_rules, strict=True
             )
         ]
-        for one in with_probes(written.checked(made, known | {"rules": rules}, _agrees), probes):
+        settled = known | {"rules": rules}
+        if without_ids and written.stated != json.loads(made["policy.json"]):
+            yield from with_probes(
+                written.left_open(Obstacle(without_ids), settled, _agrees), probes
+            )
+            continue
+        for one in with_probes(written.checked(made, settled, _agrees), probes):
             yield one if one.is_open else replace(one, policy=result_of(gate))
 
 

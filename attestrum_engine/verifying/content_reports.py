@@ -14,6 +14,7 @@ from attestrum_engine.base.files import PathLike
 from attestrum_engine.base.messages import Message, Option
 from attestrum_engine.base.text import counted
 from attestrum_engine.content.coverage import FOR_WANT_OF_A_COPY, Unread
+from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.reports.encoding import json_bytes
 from attestrum_engine.verifying.checks import Check, first_difference
 from attestrum_engine.verifying.file import File, Report
@@ -178,6 +179,20 @@ def reason_to_differ(stated: Json, ours: Json) -> str | None:
             _is_possible(*two) for two in coverages
         ):
             return _other_unread(coverages)
+    return None
+
+
+def withheld_ids(manifests: Sequence[Manifest]) -> str | None:
+    """Why edits can't be paired as they were before these versions were published, if so."""
+    from attestrum_engine.content.edits.names import ID_FIELD
+
+    records = [one.fields_record for one in manifests]
+    is_kept = len(records) > 1 and all(one and ID_FIELD in dict(one.fields) for one in records)
+    if is_kept and any(one.withheld_fields for one in manifests):
+        return (
+            f"its edits are paired by the kept field {ID_FIELD}, which was withheld when the "
+            "manifest was published"
+        )
     return None
 
 

@@ -17,6 +17,7 @@ from attestrum_engine.base.files import PathLike
 from attestrum_engine.base.index import Index
 from attestrum_engine.base.messages import Message, Option
 from attestrum_engine.base.names import DOSSIER_VERSION
+from attestrum_engine.base.workspace import workspace
 from attestrum_engine.content.settings import ContentSettings
 from attestrum_engine.filters.columns import columns_of
 from attestrum_engine.filters.terms import needs_probes
@@ -37,6 +38,7 @@ from attestrum_engine.verifying.content_reports import (
     probes_named,
     reason_to_differ,
     with_detail,
+    withheld_ids,
 )
 from attestrum_engine.verifying.evidence import Case, best_of
 from attestrum_engine.verifying.file import Report
@@ -124,12 +126,12 @@ def _remade(report: Report, stated: Dossier, manifests: Sequence[Manifest], case
     at_hand, file = _AtHand.of(stated, manifests, case), report.file
     brief = Brief(stated.label, at_hand.rules, at_hand.marks, stated.texts is not None)
     settings = ContentSettings(case.expected.store, at_hand.probes)
-    with tempfile.TemporaryDirectory(prefix="attestrum-") as work:
-        index = Index.of_one_run(Path(work))
+    with workspace(Path(tempfile.gettempdir())) as work:  # If it is killed, a purge clears this.
+        index = Index.of_one_run(work)
         made, gate = compute(manifests, brief, settings, index, case.progress)
 
     theirs, ours = _as_json(stated), _as_json(made)
-    settled, obstacles = _settled(theirs, ours, at_hand)
+    settled, obstacles = _settled(theirs, ours, at_hand, withheld_ids(manifests))
     fault = first_difference(_parts(theirs, settled), _parts(ours, settled))
     if fault:
         remade = _failed(report, fault)
@@ -150,7 +152,9 @@ def _remade(report: Report, stated: Dossier, manifests: Sequence[Manifest], case
     return replace(remade, brought=brought, of_inputs=of_inputs, policy=policy)
 
 
-def _settled(theirs: Json, ours: Json, at_hand: _AtHand) -> tuple[list[str], list[str]]:
+def _settled(
+    theirs: Json, ours: Json, at_hand: _AtHand, without_ids: str | None
+) -> tuple[list[str], list[str]]:
     """The parts in which an honest dossier must agree with ours, and why not in the others."""
     settled, obstacles = [*_OF_MANIFESTS, "label_attention"], list[str]()
     if at_hand.lacks_probes:
@@ -168,6 +172,8 @@ def _settled(theirs: Json, ours: Json, at_hand: _AtHand) -> tuple[list[str], lis
             reason = reason_to_differ(theirs[part], ours[part])
             if part == "review" and _unquoted(theirs[part]) != _unquoted(ours[part]):
                 reason = reason or "a sound copy was lacking for other marked documents than here"
+            if part != "review" and theirs[part] != ours[part]:
+                reason = reason or without_ids
         if reason is None:
             settled += [part, "attention"] if part == "texts" else [part]
         else:

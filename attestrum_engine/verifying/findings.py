@@ -22,6 +22,7 @@ from attestrum_engine.verifying.content_reports import (
     Written,
     reason_to_differ,
     with_probes,
+    withheld_ids,
 )
 from attestrum_engine.verifying.evidence import Case, Evidence, best_of, by_marks
 from attestrum_engine.verifying.file import Report
@@ -40,9 +41,12 @@ def _remade(written: Written, manifests: Sequence[Manifest], case: Case) -> list
     known = {"version": VERSION, "merkle_roots": list(map(case.root_of, manifests))}
     probes = written.probes(case.expected.against)
     if not isinstance(probes, Obstacle):
-        return with_probes(
-            written.checked(_scanned(manifests, probes, case), known, _agrees), probes
-        )
+        made = _scanned(manifests, probes, case)
+        ours = json.loads(made[JSON])
+        differs = ours != written.stated and not reason_to_differ(written.stated, ours)
+        if differs and (reason := withheld_ids(manifests)):
+            return with_probes(_less_edits(written, written.stated, ours, reason), probes)
+        return with_probes(written.checked(made, known, _agrees), probes)
     if probes.fault:
         return written.left_open(probes, known, _agrees)
     # Probes are often private, and all but the overlap can be checked without them.
@@ -51,11 +55,22 @@ def _remade(written: Written, manifests: Sequence[Manifest], case: Case) -> list
         return written.left_open(
             Obstacle(Message(probes.reason, ". Also, ", reason)), known, _agrees
         )
+    if stated != ours and (reason := withheld_ids(manifests)):
+        return _less_edits(written, stated, ours, Message(probes.reason, ". Also, ", reason))
     if fault := first_difference(stated, ours):
         return written.failed(f"with its overlap left out, {fault}")
     return written.left_open(
         Obstacle(Message(probes.reason, ". Its other figures hold")), known, _agrees
     )
+
+
+def _less_edits(written: Written, stated: Json, ours: Json, reason: str) -> list[Remade]:
+    """All but the edits must still hold."""
+    with suppress(*MALFORMED):  # The comparison says where.
+        stated = stated | {"changes": stated["changes"] | {"edits": ours["changes"]["edits"]}}
+    if fault := first_difference(stated, ours):
+        return written.failed(f"with its edits left out, {fault}")
+    return written.left_open(Obstacle(Message(reason, ". Its other figures hold")), {}, _agrees)
 
 
 def _scanned(

@@ -200,9 +200,14 @@ class Verification:
                 f"{first.location}: is checked against the manifest that it names. Give that too."
             )
         if not inputs.manifests and not inputs.proofs:
-            inputs.attachments[
-                0
-            ].manifest()  # It was meant as one, and the reader says why it is not.
+            first = inputs.attachments[0]
+            may_be_proof = self.expected.roots or first.path.suffix.lower() == ".json"
+            if may_be_proof and first.path.is_file() and not first.start.startswith("PAR1"):
+                raise InputError(
+                    f"{first.location}: is not a proof, a report, a bundle or a manifest. "
+                    "If it was one, it is empty, cut off or damaged: get it again."
+                )
+            first.manifest()  # It was meant as one, and the reader says why it is not.
         if inputs.attachments and not (self.expected.signer or self.for_signing):
             raise InputError(
                 f"{inputs.attachments[0].location}: is not a manifest, report, disclosure or bundle. "
