@@ -114,6 +114,21 @@ def test_what_a_release_stored_still_opens_whole(attestrum, release):
     )
 
 
+def test_stored_evidence_is_still_computed_again(attestrum):
+    shutil.copytree(PROJECT / "tests/stored/evidence", Path.cwd(), dirs_exist_ok=True)
+    inputs = "--store store --against probes.jsonl --policy policy.toml --review review.jsonl"
+    for arguments, state in {
+        f"evidence v1 v2 --key release.pub {inputs}": "signed",
+        "published --key release.pub": "signed",
+        f"proofs --root {Path('v2/merkle.root').read_text()}": "pinned",
+        "form v2": "consistent",
+    }.items():
+        verdict = json.loads(attestrum("verify", *arguments.split(), "--json").out)
+        assert (verdict["verdict"], verdict["not_recomputed"]) == (state, []), arguments
+    taken_back = blake3(b"A page that its author took back.").hexdigest()
+    assert "purged" in attestrum("show", "v1", taken_back, "--store", "store", code=1).err
+
+
 def test_stored_kept_fields_and_recorded_signals_still_read(attestrum):
     shutil.copytree(PROJECT / "tests/stored/recipe-2", Path.cwd(), dirs_exist_ok=True)
     rows = attestrum(
