@@ -121,7 +121,7 @@ def test_stored_evidence_is_still_computed_again(attestrum):
         f"evidence v1 v2 --key release.pub {inputs}": "signed",
         "published --key release.pub": "signed",
         f"proofs --root {Path('v2/merkle.root').read_text()}": "pinned",
-        "form v2": "consistent",
+        "form v2/manifest.parquet --key release.pub": "signed",
     }.items():
         verdict = json.loads(attestrum("verify", *arguments.split(), "--json").out)
         assert (verdict["verdict"], verdict["not_recomputed"]) == (state, []), arguments
