@@ -4,6 +4,7 @@ from string import ascii_uppercase, digits
 
 from attestrum_engine.content.personal.context import (
     DASHES,
+    ESCAPE,
     SPACES,
     Hint,
     Spans,
@@ -16,7 +17,12 @@ from attestrum_engine.content.personal.context import (
 )
 
 CARD_HINT = Hint(digits, 13, between=SPACES + DASHES)
-IBAN_HINT = Hint(digits, 8, between=f"{SPACES}{ascii_uppercase}-")
+IBAN_HINT = Hint(
+    digits,
+    8,
+    between=f"{SPACES}{ascii_uppercase}-",
+    shape=rf"(?:^|[^A-Za-z0-9]|{ESCAPE})[A-Za-z]{{2}}\d\d",
+)
 
 _CARD = pattern(
     rf"[2-6](?<!\d\d)\d{{3}}(?:\d{{9,15}}+"

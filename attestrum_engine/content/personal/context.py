@@ -26,6 +26,8 @@ class Hint(NamedTuple):
     counted: str
     least: int
     between: str = ""
+    shape: str = ""
+    """A pattern that the value's line matches too. It is for RE2, which cannot look around."""
 
 
 def pattern(source: str) -> re.Pattern[str]:

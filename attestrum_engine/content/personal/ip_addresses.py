@@ -13,7 +13,7 @@ from attestrum_engine.content.personal.context import (
     pattern,
 )
 
-V4_HINT = Hint(".", 3, between=digits)
+V4_HINT = Hint(".", 3, between=digits, shape=r"\d\.\d+\.\d+\.\d")
 V6_HINT = Hint(":", 2, between=hexdigits)
 
 # From IANA's registries of special addresses. Python's own list changes between its releases.

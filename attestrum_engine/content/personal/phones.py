@@ -17,11 +17,26 @@ from attestrum_engine.content.personal.context import (
     starts_alone,
 )
 
+_LATIN_LABELS = (
+    "t[eé]l|(?:tele|télé|cell)?phone|tel[eé]fono?|telefone|telefoon|(?:tele)?fax"
+    "|mobile?|whatsapp|hotline|call(?: me| us)?(?: at| on)"
+)
+_OTHER_SCRIPTS_LABELS = "[Тт]ел(?:ефон[уа]?)?|[Фф]акс|电话|電話|手机|手機|传真|전화|هاتف"
+_GAP = rf"[{SPACES}{DASHES}./]"
+# Each national form has one of these. The forms themselves take RE2 too long to compile.
+_TELLING_GROUPS = (
+    rf"\d{{3}}{_GAP}\d{{4}}|0[1-9](?:{_GAP}\d\d){{4}}|\D\d{{3}}(?:[{DASHES}]\d\d){{2}}"
+)
+
 _SIGNS = f"{SPACES}{DASHES}./()"
 INTERNATIONAL_HINT = Hint(digits, 8, between=_SIGNS)
-NATIONAL_HINT = Hint(digits, 9, between=_SIGNS)
+NATIONAL_HINT = Hint(
+    digits,
+    9,
+    between=_SIGNS,
+    shape=f"{_TELLING_GROUPS}|(?i:{_LATIN_LABELS})|{_OTHER_SCRIPTS_LABELS}",
+)
 
-_GAP = rf"[{SPACES}{DASHES}./]"
 _GROUPS = rf"\d{{1,15}}+(?:(?:{_GAP}?\(\d{{1,5}}\){_GAP}?|\)?{_GAP}|\)| - )\d{{1,12}}+){{0,7}}"
 _INTERNATIONAL = pattern(
     rf"\+ ?(?=[1-9](?:[{_SIGNS}]{{0,4}}+\d){{{INTERNATIONAL_HINT.least - 1}}}){_GROUPS}"
@@ -55,10 +70,8 @@ _NUMBER = pattern(
 )
 _LABELLED = pattern(rf"\(?{_GROUPS}")
 _LABEL = pattern(
-    r"(?i)(?:(?<![a-z])(?:t[eé]l|(?:tele|télé|cell)?phone|tel[eé]fono?|telefone|telefoon|(?:tele)?fax"
-    r"|mobile?|whatsapp|hotline|call(?: me| us)?(?: at| on))(?:[ _]?(?:number|no|nr|nummer))?(?: is)?"
-    r"|[Тт]ел(?:ефон[уа]?)?|[Фф]акс|电话|電話|手机|手機|传真|전화|هاتف)(?:号码|號碼|番号|号|번호)?"
-    r"\Z"
+    rf"(?i)(?:(?<![a-z])(?:{_LATIN_LABELS})(?:[ _]?(?:number|no|nr|nummer))?(?: is)?"
+    rf"|{_OTHER_SCRIPTS_LABELS})(?:号码|號碼|番号|号|번호)?\Z"
 )
 _AFTER_LABEL = f"{SPACES}\t.:：=#\"'是为は"
 _OTHER_LABEL = pattern(r"(?i)\b(?:isbn|issn|doi|serial|part|order|invoice|sku)\b[^,;]{0,9}\Z")

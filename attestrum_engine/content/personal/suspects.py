@@ -2,13 +2,16 @@
 
 A hint is a count of some bytes in a row. All the counts share one 64-bit number, with 8 bits each,
 so a byte costs one mask and one addition. Counting starts at a digit or an `@`, and the text
-between those is skipped 8 bytes at a time.
+between those is skipped 8 bytes at a time. Where a count picks too many lines, the hint's shape
+sifts them.
 """
 
 from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy import uint64
 from numpy.typing import NDArray
 
@@ -29,11 +32,26 @@ _COUNTING = uint64(1 << 56)
 def suspect_lines(texts: Texts, hints: Sequence[Hint]) -> list[Places]:
     """For each hint, a row for each line that has it: where that starts and ends in `texts.data`."""
     data = texts.data[: texts.offsets[-1]]
-    starts = np.zeros(len(data) // 8 + 1, uint64)
+    starts = np.empty(len(data) // 8 + 1, uint64)
+    starts[-1] = 0  # The text ends before this does.
     most = _mark_starts(data, starts.view(np.uint8)) + len(texts)
     lines, counts = np.empty((len(hints), most, 2), np.int32), np.zeros(len(hints), np.int64)
     _pick_lines(data, texts.offsets, starts, *_tables(tuple(hints)), lines, counts)
-    return [own[:count].astype(np.int64) for own, count in zip(lines, counts, strict=True)]
+    return [
+        _with_shape(data, own[:count].astype(np.int64), hint.shape)
+        for hint, own, count in zip(hints, lines, counts, strict=True)
+    ]
+
+
+def _with_shape(data: Bytes, lines: Places, shape: str) -> Places:
+    """RE2 is far quicker than Python's patterns, and lets other threads run."""
+    if not shape or not len(lines):
+        return lines
+    text, starts = joined(data, lines)
+    offsets = np.append(starts, len(text))
+    array = pa.LargeStringArray.from_buffers(len(lines), pa.py_buffer(offsets), pa.py_buffer(text))
+    rows: Places = pc.indices_nonzero(pc.match_substring_regex(array, shape)).to_numpy()
+    return lines[rows]
 
 
 def joined(data: Bytes, lines: Places) -> tuple[Bytes, Places]:
