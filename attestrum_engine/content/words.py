@@ -68,14 +68,17 @@ def _most_words(offsets: Offsets) -> int:
 
 def _split(data: Bytes, offsets: Offsets, spans: Offsets | None) -> HashLists:
     hashes, starts = np.empty(_most_words(offsets), uint64), np.zeros(len(offsets), np.int64)
-    _hash_words(data, offsets, _ascii_values(), characters(), hashes, starts, spans)
+    _hash_words(data, offsets, _ascii_steps(), characters(), hashes, starts, spans)
     return HashLists(hashes[: starts[-1]], starts)
 
 
 @cache
-def _ascii_values() -> Hashes:
-    table = characters()
-    return np.where(table.kinds[:128] == LETTER, table.values[:128], uint64(0))
+def _ascii_steps() -> tuple[Hashes, Hashes, Hashes]:
+    """By byte: what the open word is multiplied by, what is added to it, and 1 if it ends here."""
+    table, zero = characters(), uint64(0)
+    is_letter = table.kinds[:128] == LETTER
+    values = np.where(is_letter, table.values[:128], zero)
+    return np.where(is_letter, BASE, zero), values, (~is_letter).astype(uint64)
 
 
 @kernel
@@ -105,7 +108,7 @@ def code_point(data: Bytes, at: uint64) -> tuple[uint64, uint64]:
 def _hash_words(
     data: Bytes,
     offsets: Offsets,
-    ascii_values: Hashes,
+    ascii_steps: tuple[Hashes, Hashes, Hashes],
     table: Characters,
     hashes: Hashes,
     starts: Offsets,
@@ -113,6 +116,7 @@ def _hash_words(
 ) -> None:
     # Positions are unsigned, which spares a test for negative ones at each use.
     kinds, letters, values, powers = table
+    ascii_powers, ascii_values, ascii_ends = ascii_steps
     zero, one, count = uint64(0), uint64(1), uint64(0)
     for text in range(len(offsets) - 1):
         at, end = uint64(offsets[text]), uint64(offsets[text + 1])
@@ -122,12 +126,11 @@ def _hash_words(
                 spans[count, 1] = at
                 if word == zero:
                     spans[count, 0] = at
-            if data[at] < 128:  # With no branch, since the ends of words can't be predicted.
-                value = ascii_values[data[at]]
-                within = zero - uint64(value != zero)
+            byte = data[at]
+            if byte < 128:  # With no branch, since the ends of words can't be predicted.
                 hashes[count] = word
-                count += uint64(word != zero) & ~within
-                word = word * (BASE & within) + value
+                count += uint64(word != zero) & ascii_ends[byte]
+                word = word * ascii_powers[byte] + ascii_values[byte]
                 at += one
                 continue
             point, after = code_point(data, at)
