@@ -124,11 +124,13 @@ def _take_least(runs: Hashes, offsets: Offsets, values: Hashes, sums: Hashes) ->
         total = squares = uint64(0)
         for at in range(len(own)):
             run = own[at] = mixed(own[at])
-            place = (run >> uint64(32)) * uint64(VALUES) >> uint64(32)
-            bins[place] = min(bins[place], run & ~_BORROWED)
             total += run
             squares += run * run
         sums[text, 0], sums[text, 1] = total, squares
+        for at in range(len(own)):  # Apart, so that the loop above takes several runs at a time.
+            run = own[at]
+            place = (run >> uint64(32)) * uint64(VALUES) >> uint64(32)
+            bins[place] = min(bins[place], run & ~_BORROWED)
         for empty in range(VALUES):
             if bins[empty] == _NONE:
                 order, least = mixed(uint64(empty + 1)) | uint64(1), _NONE
