@@ -1,5 +1,6 @@
 """An array that moves to a temporary file as it grows, so that memory stays flat."""
 
+import os
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator
@@ -20,7 +21,7 @@ class Spool:
         self._file = tempfile.SpooledTemporaryFile(in_memory_bytes)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
         self._lock = Lock()
-        self._length = 0
+        self._length, self._in_memory_bytes = 0, in_memory_bytes
 
     def __len__(self) -> int:
         return self._length
@@ -51,10 +52,19 @@ class Spool:
         """Many spans, one after another."""
         values, size = np.empty(int((stops - starts).sum()), self._dtype), self._dtype.itemsize
         room, done = values.view(np.uint8).data, 0
+        spans = zip((starts * size).tolist(), (stops * size).tolist(), strict=True)
         with self._lock:
-            for start, stop in zip((starts * size).tolist(), (stops * size).tolist(), strict=True):
-                self._file.seek(start)
-                done += self._file.readinto(room[done : done + stop - start])
+            if self._length * size > self._in_memory_bytes and hasattr(os, "preadv"):
+                # Past the file's buffer, which would be filled anew for each short span.
+                with writing(tempfile.gettempdir()):
+                    self._file.flush()
+                    descriptor = self._file.fileno()
+                for start, stop in spans:
+                    done += os.preadv(descriptor, [room[done : done + stop - start]], start)
+            else:
+                for start, stop in spans:
+                    self._file.seek(start)
+                    done += self._file.readinto(room[done : done + stop - start])
         return values
 
     def read(self, start: int, stop: int) -> NDArray[Any]:
