@@ -177,7 +177,16 @@ def _count_shared(
             uint64(right_offsets[right[pair]]),
             uint64(right_offsets[right[pair] + 1]),
         )
-        count = 0
+        count, one = 0, uint64(1)
+        # From both ends at once, since each step has to wait for the one before it on its side.
+        while at + one < end and other + one < other_end:
+            ours, theirs = left_runs[at], right_runs[other]
+            our_last, their_last = left_runs[end - one], right_runs[other_end - one]
+            count += (ours == theirs) + (our_last == their_last)
+            at += uint64(ours <= theirs)
+            other += uint64(theirs <= ours)
+            end -= uint64(our_last >= their_last)
+            other_end -= uint64(their_last >= our_last)
         while at < end and other < other_end:
             ours, theirs = left_runs[at], right_runs[other]
             count += ours == theirs
