@@ -14,6 +14,7 @@ from textual.theme import Theme
 
 from attestrum_engine.base import AttestrumError
 from attestrum_tui import jobs
+from attestrum_tui.display import WIDTH_CLASSES
 from attestrum_tui.key_order import AppWithOrderedKeys
 from attestrum_tui.launch import Launch
 from attestrum_tui.screens.explorer import Explorer
@@ -36,7 +37,7 @@ LIGHT = Theme(
 class AttestrumApp(AppWithOrderedKeys, jobs.AppWithJobs):
     TITLE = "attestrum"
     CSS_PATH = "app.tcss"
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (130, "-wide")]  # noqa: RUF012
+    HORIZONTAL_BREAKPOINTS = WIDTH_CLASSES
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("t", "toggle_theme", "Light or dark", show=False, id="app.theme"),
         Binding(

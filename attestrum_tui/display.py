@@ -100,3 +100,11 @@ def packed(parts: Iterable[Content], between: str, width: int) -> list[Content]:
         joined = lines[-1] + between + part if lines[-1] else part
         lines[-1:] = [joined] if joined.cell_length <= width or not lines[-1] else [lines[-1], part]
     return lines
+
+
+WIDTH_CLASSES = [(0, "-narrow"), (130, "-wide")]
+"""A screen's CSS class, from each width on."""
+
+
+def width_class(width: int) -> str:
+    return next(name for least, name in reversed(WIDTH_CLASSES) if width >= least)

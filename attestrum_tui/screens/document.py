@@ -17,7 +17,7 @@ from attestrum_engine.base import AttestrumError, Progress, VerificationError
 from attestrum_engine.query import Document, Scope, Selection, document_at
 from attestrum_engine.store import NotStored, Purged
 from attestrum_tui import jobs
-from attestrum_tui.display import safe
+from attestrum_tui.display import safe, width_class
 from attestrum_tui.screens.compare import CompareScreen
 from attestrum_tui.screens.dead_ends import dead_end
 from attestrum_tui.screens.probe import ProbeScreen
@@ -77,6 +77,8 @@ class DocumentScreen(Screen[int | Scope]):
         self, session: Callable[[], Session], selection: Selection, position: int, scope: Scope
     ) -> None:
         super().__init__()
+        # Textual would add it after the first layout, then style and lay out everything again.
+        self.add_class(width_class(self.app.size.width), update=False)
         self.session, self.selection, self.scope = session, selection, scope
         self.set_reactive(DocumentScreen.position, position)
         self.heading, self.notice = Heading(session()), Notice()
@@ -103,6 +105,9 @@ class DocumentScreen(Screen[int | Scope]):
         self.watch_position(self.position)
         jobs.start(self, "sought", lambda _: query.sought_in(self.scope), self._mark)
         self.set_interval(LOOK_AGAIN_SECONDS, self._look_again)
+
+    def on_screen_resume(self, event: events.ScreenResume) -> None:
+        event.refresh_styles = False  # Each widget was styled as it was mounted.
 
     def _dead_end(self, action: str) -> str | None:
         return dead_end(action, self.document, self.known, self.session().launch)

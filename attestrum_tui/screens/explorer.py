@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING, ClassVar, Protocol, cast
 
 from textual import events
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from attestrum_tui.panes.checks import Checks
 
 FIRST_LOOK_SECONDS = 0.25
+IDLE_SECONDS = 0.3
 _NEXT_COUNTED: dict[Counted, Counted] = {
     "included": "all",
     "all": "excluded",
@@ -173,6 +175,8 @@ class Explorer(Screen[None]):
         self._count_scope()
         self._show_pane()
         self.post_message(self.Loaded())
+        # So that the first Enter on a document does not wait for it.
+        self.set_timer(IDLE_SECONDS, partial(import_module, "attestrum_tui.screens.document"))
 
     def on_checks_ended(self, message: "Checks.Ended") -> None:
         self.session = self.session.with_verdict(message.kind, message.verdict)

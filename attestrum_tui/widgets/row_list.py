@@ -9,39 +9,21 @@ from rich.segment import Segment
 from rich.style import Style
 from textual import events
 from textual.binding import Binding, BindingType
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from attestrum_tui import jobs
 from attestrum_tui.display import fitted
+from attestrum_tui.widgets.tones import tone_style
 
 Piece = tuple[str, str]
 """Harmless text, and the name of its tone or nothing."""
-
-TONES = (
-    "cursor",
-    "muted",
-    "strong",
-    "bar",
-    "old",
-    "good",
-    "bad",
-    "note",
-    "cell",
-    "cut",
-    "put",
-    "heading",
-    "mask",
-    "hit",
-    "current",
-)
 
 
 class RowList(ScrollView, can_focus=True):
     """Subclasses give `row`, and `choose` and `value` if Enter and y mean something."""
 
-    COMPONENT_CLASSES: ClassVar[set[str]] = {f"tone-{tone}" for tone in TONES}
     ALLOW_SELECT = False
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up,k", "move(-1)", "Up", show=False, id="move.up"),
@@ -59,6 +41,7 @@ class RowList(ScrollView, can_focus=True):
     cursor = 0
     notice = ""
     """Shown in place of rows when there are none."""
+    _base, _width = Style(), 0
 
     def row(self, index: int, width: int) -> Sequence[Piece]:
         raise NotImplementedError
@@ -121,11 +104,16 @@ class RowList(ScrollView, can_focus=True):
                 self.choose(index)
 
     def tone(self, name: str) -> Style:
-        return self.get_component_rich_style(f"tone-{name}", partial=True) if name else Style()
+        return tone_style(name, self.app.theme_variables) if name else Style()
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # Each of these walks up to the screen, which is too slow to do for every line.
+        self._base, self._width = self.rich_style, self.scrollable_content_region.width
+        return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
-        index, width = self.scroll_offset.y + y, self.scrollable_content_region.width
-        base, pieces = self.rich_style, list[Piece]()
+        index, width = self.scroll_offset.y + y, self._width
+        base, pieces = self._base, list[Piece]()
         if index < self.count:
             is_current = index == self.cursor and self.has_focus
             base += self.tone("cursor" if is_current else "")
