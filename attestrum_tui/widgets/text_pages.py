@@ -92,6 +92,7 @@ class PagedText(TextRows):
     def on_resize(self) -> None:
         if self.look and self.look.width != self.text_width:
             self.show(self.look)
+        self.post_message(self.Moved())  # With another height, the text may no longer fit.
 
     @property
     def place(self) -> Place:
