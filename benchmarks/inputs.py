@@ -63,7 +63,9 @@ def one_long_text() -> str:
     """All of the real corpus as one document."""
     if not Path("long.txt").exists():
         os.link("real.jsonl", "long.txt")
-    return _made("long", attestrum("seal long.txt --out long --whole-files --force"))
+    # A store in the working folder would be in reach of every other input.
+    command = "seal long.txt --out long/v1 --store long/.attestrum --whole-files --force"
+    return f"{_made('long', attestrum(command))}/v1"
 
 
 def tiny() -> tuple[str, str]:
