@@ -12,7 +12,8 @@ from queue import SimpleQueue
 from typing import Any
 
 from attestrum_engine.base.errors import AttestrumError, InputError, cause
-from attestrum_engine.base.index import DRAFT_TAG, discard_drafts
+from attestrum_engine.base.index import discard_drafts
+from attestrum_engine.base.index_entry import DRAFT_TAG
 from attestrum_engine.base.progress import Status
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.query.content_columns import ContentColumns, SideColumn

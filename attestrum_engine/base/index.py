@@ -1,16 +1,12 @@
 """The index: answers that were worked out before, in the user's own cache folder.
 
-An entry is a file of pieces, each with a checksum that also covers the entry's key and all pieces
-before it. The key holds the question, the identity of each file that it is about, and the version
-of the code. So whatever happens to the folder, an entry is right or it is missed, and no failure to
-read or write one is ever an error.
+An entry has checksums, and a key that holds the question, the identity of each file that it is
+about, and the version of the code. So whatever happens to the folder, an entry is right or it is
+missed, and no failure to read or write one is ever an error.
 """
 
 import os
 import re
-import shutil
-import stat
-import struct
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -19,35 +15,25 @@ from dataclasses import dataclass, replace
 from functools import cache
 from io import BytesIO
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, Protocol, Self, TypeVar
+from typing import NamedTuple, Protocol, Self, TypeVar
 
 import msgspec
 import platformdirs
 import polars as pl
 import pyarrow as pa
 from blake3 import blake3
-from isal.isal_zlib import crc32
 
 from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.files import Identity, sync
+from attestrum_engine.base.index_entry import DRAFT_TAG, Draft, Missed, read_entry
 from attestrum_engine.base.version import VERSION
 
 T = TypeVar("T")
 
 USUAL_MEGABYTES = 10_000
 COMPILED_BYTES = 10**8
-SPARE_BYTES = 1 << 30  # Of the disk, left for others.
 ABANDONED_SECONDS = 3600
-DRAFT_TAG = os.urandom(4).hex()
-"""In the name of each entry that this process is writing."""
-
-_HEAD = struct.Struct("<qI")
-"""A piece's length, or -1 after the last, and the checksum so far."""
 _OUR_NAMES = re.compile(r"[0-9a-f]{64}(\.[0-9a-f]{8}\.tmp)?")
-
-
-class Missed(Exception):
-    pass
 
 
 class Subject(Protocol):
@@ -141,16 +127,7 @@ class Index:
         """The entry's pieces. This may raise `Missed` at any of them, and after the last."""
         if self.folder is None:
             raise Missed
-        key = self._key(question)
-        try:
-            if not _is_private(self.folder):
-                raise Missed
-            with _opened(self.folder / key) as file:
-                with suppress(OSError):
-                    os.utime(self.folder / key)
-                yield from _pieces(file, key)
-        except (OSError, struct.error):
-            raise Missed from None
+        yield from read_entry(self.folder, self._key(question))
 
     def write(self, question: object, pieces: Iterable[bytes]) -> None:
         with self.writing(question) as draft:
@@ -158,7 +135,7 @@ class Index:
                 draft.add(piece)
 
     @contextmanager
-    def writing(self, question: object) -> Iterator["Draft"]:
+    def writing(self, question: object) -> Iterator[Draft]:
         """The entry appears if the block ends without an error, and if there is room."""
         draft = Draft(self._key(question))
         try:
@@ -215,61 +192,6 @@ def cache_folder() -> Path:
     return Path(os.path.expanduser(home)).absolute()
 
 
-class Draft:
-    """An entry that is being written. It gives up quietly."""
-
-    def __init__(self, key: str) -> None:
-        self._key, self._checksum = key, crc32(key.encode())
-        self._file: BinaryIO | None = None
-        self._path, self._room, self.size = Path(), 0, 4096
-
-    @property
-    def is_open(self) -> bool:
-        return self._file is not None
-
-    def open(self, folder: Path, most_bytes: int) -> None:
-        with suppress(OSError):
-            folder.parent.mkdir(0o700, parents=True, exist_ok=True)
-            folder.mkdir(0o700, exist_ok=True)
-            if _is_private(folder):
-                free = shutil.disk_usage(folder).free
-                self._room = min(most_bytes, max(free - SPARE_BYTES, free // 16))
-                self._path = folder / f"{self._key}.{DRAFT_TAG}.tmp"
-                self._file = open(self._path, "xb", opener=_private_file)  # noqa: SIM115
-                self._file.write(self._key.encode())
-
-    def add(self, piece: bytes) -> None:
-        self._room -= len(piece) + _HEAD.size
-        self.size += len(piece) + _HEAD.size
-        if self._file is None or self._room < 0:
-            self.discard()
-            return
-        self._checksum = crc32(piece, self._checksum)
-        try:
-            self._file.writelines([_HEAD.pack(len(piece), self._checksum), piece])
-        except OSError:
-            self.discard()
-
-    def finish(self) -> bool:
-        if self._file is None:
-            return False
-        try:
-            self._file.write(_HEAD.pack(-1, self._checksum))
-            self._file.close()
-            self._path.replace(self._path.with_name(self._key))
-        except OSError:
-            return False
-        return True
-
-    def discard(self) -> None:
-        if self._file is not None:
-            with suppress(OSError):
-                self._file.close()
-            with suppress(OSError):
-                self._path.unlink()
-            self._file = None
-
-
 def frame_bytes(frame: pl.DataFrame) -> bytes:
     table, sink = frame.to_arrow(compat_level=pl.CompatLevel.newest()), BytesIO()
     with pa.ipc.new_stream(sink, table.schema) as writer:
@@ -279,43 +201,6 @@ def frame_bytes(frame: pl.DataFrame) -> bytes:
 
 def frame_from(piece: bytes) -> pl.DataFrame:
     return pl.DataFrame(pa.ipc.open_stream(piece).read_all())
-
-
-def _pieces(file: BinaryIO, key: str) -> Iterator[bytes]:
-    size, checksum = os.fstat(file.fileno()).st_size, crc32(key.encode())
-    if file.read(len(key)) != key.encode():
-        raise Missed
-    while True:
-        length, expected = _HEAD.unpack(file.read(_HEAD.size))
-        if length == -1 and expected == checksum:
-            return
-        if not 0 <= length <= size:
-            raise Missed
-        piece = file.read(length)
-        checksum = crc32(piece, checksum)
-        if checksum != expected or len(piece) != length:
-            raise Missed
-        yield piece
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[BinaryIO]:
-    if not stat.S_ISREG(path.lstat().st_mode):  # Opening a pipe would wait for ever.
-        raise Missed
-    with path.open("rb") as file:
-        yield file
-
-
-def _private_file(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)
-
-
-def _is_private(folder: Path) -> bool:
-    """Whoever else can write there could put answers into our mouth."""
-    if sys.platform == "win32":
-        return True
-    status = folder.stat()
-    return status.st_uid == os.geteuid() and not status.st_mode & 0o022
 
 
 def _has_settled(identity: Identity) -> bool:

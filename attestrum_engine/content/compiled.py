@@ -17,7 +17,8 @@ import numpy as np
 from numba.core import caching, compiler, runtime, serialize
 from numba.core.dispatcher import Dispatcher
 
-from attestrum_engine.base.index import Index, Missed
+from attestrum_engine.base.index import Index
+from attestrum_engine.base.index_entry import Missed
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from attestrum_engine.base.index import NO_INDEX, Index, Missed
+from attestrum_engine.base.index import NO_INDEX, Index
+from attestrum_engine.base.index_entry import Missed
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.content.analysis import Analysis, Found, Reduce
 from attestrum_engine.content.coverage import READ, Unread

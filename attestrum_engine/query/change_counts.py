@@ -16,7 +16,6 @@ from attestrum_engine.query.first_copies import FirstCopies
 from attestrum_engine.query.grouping import summed, weighed
 from attestrum_engine.query.moves import CHUNK_ROWS
 from attestrum_engine.query.scope import Scope, Step
-from attestrum_engine.store.reading import stores_for
 
 OF_WORDS = ("shortened", "extended", "revised", "replaced")
 """The kinds of edit that change a text's words."""
@@ -67,7 +66,7 @@ def edits_in(audit: Audit, scope: Scope, progress: Progress = unwatched) -> Edit
     """
     change = "added" if "added" in scope.where.columns and not scope.old else "removed"
     total = audit.changes(scope, progress, kinds=[change])[change]
-    has_store = any(stores_for(one.manifest.path, audit.settings.store) for one in audit.tables)
+    has_store = bool(audit.stores())
     if not (total.documents and has_store and audit.content.is_prepared(0, "edit")):
         return Edits(change, total, has_store)
 

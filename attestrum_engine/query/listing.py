@@ -6,7 +6,8 @@ from contextlib import suppress
 import polars as pl
 
 from attestrum_engine.base.errors import UsageError
-from attestrum_engine.base.index import Missed, frame_bytes, frame_from
+from attestrum_engine.base.index import frame_bytes, frame_from
+from attestrum_engine.base.index_entry import Missed
 from attestrum_engine.base.names import CHANGES
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.filters.column import Columns, Source

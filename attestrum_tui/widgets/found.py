@@ -85,7 +85,7 @@ class DetailPanel(Waiting[Details]):
     def __init__(self, scan: Scan, title: str, column: str) -> None:
         super().__init__(scan.audit, title, f"found-{column}")
         self.scan, self.column = scan, column
-        self.found, self._is_unread = Details((), 0), False
+        self.found = Details((), 0)
 
     def details(self, scope: Scope, progress: Progress) -> Details:
         raise NotImplementedError

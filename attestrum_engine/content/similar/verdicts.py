@@ -13,7 +13,7 @@ import msgspec
 import numpy as np
 from numpy import uint64
 
-from attestrum_engine.base.index import Missed
+from attestrum_engine.base.index_entry import Missed
 from attestrum_engine.base.sorting import sorted_distinct
 from attestrum_engine.base.spool import Spool
 from attestrum_engine.content.reader import Reader

@@ -12,7 +12,7 @@ from random import Random
 import pytest
 
 import attestrum_engine as engine
-from attestrum_engine.base import index
+from attestrum_engine.base import index, index_entry
 from attestrum_engine.query.comparison import Comparison
 from attestrum_engine.query.selection import Order
 from attestrum_engine.query.snapshot import Snapshot
@@ -220,10 +220,10 @@ def test_a_folder_that_cannot_be_written_changes_no_answer(fault, versions, fold
     if fault == "a file":
         folder.write_text("in the way")
     elif fault == "full":
-        monkeypatch.setattr(index, "_private_file", full)
+        monkeypatch.setattr(index_entry, "_private_file", full)
     else:
         engine.audit(*BOTH)
-        monkeypatch.setattr(index, "_private_file", refuse)
+        monkeypatch.setattr(index_entry, "_private_file", refuse)
         monkeypatch.setattr(os, "utime", refuse)
     assert answers() == expected == answers()
     assert not list(folder.parent.rglob("*.tmp"))
