@@ -1,3 +1,3 @@
 """The release, in a module of its own so that `--version` loads nothing else."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
