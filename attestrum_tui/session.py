@@ -12,7 +12,6 @@ import attestrum_engine as engine
 from attestrum_engine import claims, gating, query
 from attestrum_engine.base import (
     BUNDLE_FILE,
-    NO_INDEX,
     REVIEW_FILE,
     AttestrumError,
     Index,
@@ -24,7 +23,7 @@ from attestrum_engine.base import (
 from attestrum_engine.filters import columns_of
 from attestrum_engine.manifest import Manifest, open_manifest
 from attestrum_engine.query import Audit
-from attestrum_engine.store import Store, own_store, stores_for
+from attestrum_engine.store import Store, own_store, stores_of_versions
 from attestrum_engine.verifying import Check, Verdict
 from attestrum_tui.display import short_name
 from attestrum_tui.launch import Launch
@@ -94,7 +93,7 @@ class Session:
 
     @property
     def _index(self) -> Index:
-        return Index.of_user() if self.launch.cache else NO_INDEX
+        return Index.of_user(self.launch.cache)
 
     def with_verdict(self, kind: str, verdict: Verdict | None) -> Self:
         """None is a run that gave no verdict. An earlier run must not stand for that one either."""
@@ -131,11 +130,7 @@ class Session:
             return True
 
     def stores(self) -> list[Store]:
-        return [
-            store
-            for one in self.manifests[::-1]
-            for store in stores_for(one.path, self.launch.store)
-        ]
+        return stores_of_versions(self.manifests, self.launch.store)
 
     def evaluate_policy(self, progress: Progress) -> "gating.Gate | None":
         if self.rules and self.gate is None:

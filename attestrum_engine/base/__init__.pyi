@@ -10,7 +10,6 @@ from .errors import nearest as nearest
 from .files import path_for_logs as path_for_logs
 from .files import replacing as replacing
 from .files import write_files as write_files
-from .index import NO_INDEX as NO_INDEX
 from .index import Index as Index
 from .index import discard_drafts as discard_drafts
 from .index import keeping_nothing as keeping_nothing

@@ -18,6 +18,7 @@ from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.base.workspace import workspace
 
 PathLike = str | os.PathLike[str]
+Paths = PathLike | Iterable[PathLike]
 
 ORDINARY = (Kind.REPORT, Kind.OTHER)
 """What an output may replace when the user has named it."""
@@ -38,6 +39,11 @@ _SYSTEM_ERRORS = (
     errno.ENOSPC,
     errno.ETIMEDOUT,
 )
+
+
+def each_path(paths: Paths) -> list[PathLike]:
+    """One path stands for a list of it, and not for its letters."""
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
 
 def path_for_logs(path: Path) -> str:

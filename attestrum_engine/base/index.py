@@ -58,7 +58,9 @@ class Index:
     """Whether its questions name all the code that an answer depends on."""
 
     @classmethod
-    def of_user(cls) -> Self:
+    def of_user(cls, cache: bool = True) -> "Index":
+        if not cache:
+            return NO_INDEX
         megabytes = os.environ.get("ATTESTRUM_CACHE_MB", "").strip() or str(USUAL_MEGABYTES)
         if not re.fullmatch("[0-9]{1,12}", megabytes):
             raise UsageError(f"ATTESTRUM_CACHE_MB is {megabytes}, which is no number of megabytes.")

@@ -10,7 +10,7 @@ from typing import Self
 import polars as pl
 
 from attestrum_engine.base.errors import UsageError, nearest
-from attestrum_engine.base.files import PathLike
+from attestrum_engine.base.files import PathLike, Paths, each_path
 from attestrum_engine.base.index import NO_INDEX, Index
 from attestrum_engine.base.names import CHANGES, DIFF_LENSES
 from attestrum_engine.base.progress import Progress, unwatched
@@ -42,7 +42,7 @@ from attestrum_engine.query.scope import Scope, asked_sample, asked_scope
 from attestrum_engine.query.selection import Order, Selection, select
 from attestrum_engine.query.snapshot import Snapshot
 from attestrum_engine.query.table import Table
-from attestrum_engine.store.reading import Store, stores_for
+from attestrum_engine.store.reading import Store, stores_of_versions
 
 COMPLETED_LABELS = 5000
 
@@ -206,10 +206,7 @@ class Audit:
 
     def stores(self) -> list[Store]:
         """Those in reach of the last two versions, the newer one's first."""
-        newest_first = self.manifests[:-3:-1]
-        return [
-            store for one in newest_first for store in stores_for(one.path, self.settings.store)
-        ]
+        return stores_of_versions(self.manifests[-2:], self.settings.store)
 
     def table(self, scope: Scope) -> Table:
         return self.tables[0 if scope.old else -1]
@@ -329,7 +326,7 @@ def audit(
     progress: Progress = unwatched,
     cache: bool = True,
     store: PathLike | None = None,
-    against: Sequence[PathLike] = (),
+    against: Paths = (),
     executor: Executor | None = None,
     workers: int | None = None,
     review: ReviewFile | PathLike | None = None,
@@ -340,8 +337,8 @@ def audit(
     """
     file = review if review is None or isinstance(review, ReviewFile) else existing_review(review)
     marks = None if file is None else lambda: file.marks
-    index = Index.of_user() if cache else NO_INDEX
-    settings = ContentSettings(store, against, executor, workers)
+    index = Index.of_user(cache)
+    settings = ContentSettings(store, each_path(against), executor, workers)
     return Audit(
         *manifests, progress=progress, marks=marks, index=index, settings=settings
     ).require_roots()

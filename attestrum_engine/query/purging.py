@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from attestrum_engine.base.errors import UsageError, writing
-from attestrum_engine.base.files import PathLike
+from attestrum_engine.base.files import PathLike, Paths, each_path
 from attestrum_engine.base.leftovers import clear_leftovers
 from attestrum_engine.base.messages import Option
 from attestrum_engine.base.names import REVIEW_FILE
@@ -174,7 +174,7 @@ def purge(
     where: str | None = None,
     *,
     store: PathLike | None = None,
-    against: Sequence[PathLike] = (),
+    against: Paths = (),
     review: PathLike | None = None,
     progress: Progress = unwatched,
 ) -> PurgePlan:
@@ -190,7 +190,7 @@ def purge(
     stores = every_store_for(opened.path, store)
     if not stores:
         raise UsageError(f"{opened.location}: there is nothing to purge from. ", NO_STORE)
-    settings = ContentSettings(store, against)
+    settings = ContentSettings(store, each_path(against))
     marks = NO_MARKS
     if review is not None or columns.need_marks(scope.where.columns):
         # Without its file, every document would pass for one that has no mark.

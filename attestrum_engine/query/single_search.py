@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from concurrent.futures import Executor
 
-from attestrum_engine.base.files import PathLike
-from attestrum_engine.base.index import NO_INDEX, Index
+from attestrum_engine.base.files import PathLike, Paths, each_path
+from attestrum_engine.base.index import Index
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.content.settings import ContentSettings
 from attestrum_engine.filters.columns import columns_of
@@ -28,7 +28,7 @@ def search(
     progress: Progress = unwatched,
     cache: bool = True,
     store: PathLike | None = None,
-    against: Sequence[PathLike] = (),
+    against: Paths = (),
     executor: Executor | None = None,
     workers: int | None = None,
 ) -> Hits:
@@ -38,9 +38,11 @@ def search(
     condition = asked_scope(declared, where, None, old=False, new=False).where
     names = hit_columns(declared, columns, condition)
     sought = Sought(phrase, regex=regex)
-    index = Index.of_user() if cache else NO_INDEX
+    index = Index.of_user(cache)
     kept = index.about(opened)
     (copies,) = IdPass.kept([opened], kept, progress).copies
-    content = ContentColumns([opened], ContentSettings(store, against, executor, workers), index)
+    content = ContentColumns(
+        [opened], ContentSettings(store, each_path(against), executor, workers), index
+    )
     table = Table(opened, declared, copies, index=kept.within("side 0"), content=content)
     return find_hits(table, condition, sought, progress, columns=names, unmasked=unmasked)

@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.file_kinds import Kind
-from attestrum_engine.base.files import PathLike, claimed, require_replaceable, write_files
+from attestrum_engine.base.files import (
+    PathLike,
+    Paths,
+    claimed,
+    each_path,
+    require_replaceable,
+    write_files,
+)
 from attestrum_engine.base.names import REPORT_FILES
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.composing.composition import Composition, compose
@@ -104,7 +111,7 @@ def export(
     label: str | None = None,
     timestamp: str | None = None,
     store: PathLike | None = None,
-    against: Sequence[PathLike] = (),
+    against: Paths = (),
     progress: Progress = unwatched,
 ) -> Exported:
     """Write compose's reports for one manifest, or diff's for two, and a policy's if one is given.
@@ -113,5 +120,5 @@ def export(
     """
     opened = [open_manifest(manifest, progress) for manifest in manifests]
     with exporting(folder):
-        result, gate = compute(opened, policy, progress, ContentSettings(store, against))
+        result, gate = compute(opened, policy, progress, ContentSettings(store, each_path(against)))
         return Exported(result, gate, write_export(folder, result, opened, gate, label, timestamp))

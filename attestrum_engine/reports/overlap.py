@@ -1,7 +1,6 @@
 """overlap.csv and overlap.json: which probes a version holds."""
 
 import io
-import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
@@ -15,7 +14,14 @@ from blake3 import blake3
 
 from attestrum_engine.base.errors import InputError
 from attestrum_engine.base.file_kinds import Kind
-from attestrum_engine.base.files import PathLike, claimed, require_replaceable, write_files
+from attestrum_engine.base.files import (
+    PathLike,
+    Paths,
+    claimed,
+    each_path,
+    require_replaceable,
+    write_files,
+)
 from attestrum_engine.base.messages import Option
 from attestrum_engine.base.names import OVERLAP_CSV, OVERLAP_JSON, OVERLAP_VERSION
 from attestrum_engine.base.progress import Progress, unwatched
@@ -169,7 +175,7 @@ def _in_cell(text: str) -> str:
 
 def overlap(
     manifest: Manifest | PathLike,
-    against: Sequence[PathLike] | PathLike,
+    against: Paths,
     out: PathLike | None = None,
     *,
     store: PathLike | None = None,
@@ -180,8 +186,7 @@ def overlap(
     progress: Progress = unwatched,
 ) -> Overlap:
     """Look for the probes of some files in a version. `out` gets overlap.json and overlap.csv."""
-    if isinstance(against, str | os.PathLike):
-        against = [against]
+    against = each_path(against)
     if offline:
         require_local([manifest])
     opened = open_manifest(manifest, progress)

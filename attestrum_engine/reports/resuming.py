@@ -1,6 +1,5 @@
 """What a scan and a dossier share: inputs that are checked first, and work that outlives a kill."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
@@ -8,7 +7,7 @@ from pathlib import Path
 
 from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.file_kinds import Kind
-from attestrum_engine.base.files import PathLike, require_replaceable, write_files
+from attestrum_engine.base.files import PathLike, Paths, each_path, require_replaceable, write_files
 from attestrum_engine.base.index import Index
 from attestrum_engine.base.leftovers import noted
 from attestrum_engine.base.progress import Progress
@@ -30,7 +29,7 @@ class LongReport:
         out: PathLike,
         names: Sequence[str],
         *,
-        against: Sequence[PathLike] | PathLike,
+        against: Paths,
         also_reads: Sequence[PathLike] = (),
         offline: bool,
         progress: Progress,
@@ -39,7 +38,7 @@ class LongReport:
             manifests = [manifests]
         if len(manifests) not in (1, 2):
             raise UsageError("Give one manifest, or two with the old one first.")
-        self.against = [against] if isinstance(against, str | os.PathLike) else against
+        self.against = each_path(against)
         require_path(out)
         if offline:
             require_local([*manifests, *self.against, *also_reads])

@@ -12,7 +12,7 @@ from attestrum_engine.base.cluster import cluster_pool, require_online
 from attestrum_engine.base.errors import OutputError, UsageError, writing
 from attestrum_engine.base.executors import Pool, pool_for
 from attestrum_engine.base.file_kinds import Kind
-from attestrum_engine.base.files import PathLike, require_replaceable
+from attestrum_engine.base.files import PathLike, Paths, each_path, require_replaceable
 from attestrum_engine.base.messages import Option
 from attestrum_engine.base.names import FIELDS_FILE, MANIFEST_FILE, ROOT_FILE, STORE_FOLDER
 from attestrum_engine.base.progress import Progress, unwatched
@@ -29,7 +29,7 @@ from attestrum_engine.store.writing import NewSegment, new_segment
 
 
 def seal(
-    sources: PathLike | Sequence[PathLike],
+    sources: Paths,
     out: PathLike,
     options: Options | None = None,
     *,
@@ -151,10 +151,8 @@ class _Sealer:
                 yield threads
 
 
-def locations(sources: PathLike | Sequence[PathLike]) -> list[str]:
-    return [
-        os.fspath(one) for one in ([sources] if isinstance(sources, str | os.PathLike) else sources)
-    ]
+def locations(sources: Paths) -> list[str]:
+    return [os.fspath(one) for one in each_path(sources)]
 
 
 def _refuse_own_input(out: Path, corpus: Corpus) -> None:

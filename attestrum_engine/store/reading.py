@@ -23,6 +23,7 @@ from attestrum_engine.base.messages import Message, Option
 from attestrum_engine.base.names import CATALOG, SEGMENTS, STORE_FOLDER, STORE_MARKER
 from attestrum_engine.base.progress import Progress, Status, unwatched
 from attestrum_engine.manifest import ids
+from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.store import purged
 from attestrum_engine.store.catalog import Catalog
 from attestrum_engine.store.damage import Damaged, decoding
@@ -179,6 +180,16 @@ def stores_for(manifest: Path, named: PathLike | None = None) -> list[Store]:
     return stores
 
 
+def stores_of_versions(manifests: Sequence[Manifest], named: PathLike | None = None) -> list[Store]:
+    """Those of each version, each once, and the newest version's first."""
+    stores = (store for one in reversed(manifests) for store in stores_for(one.path, named))
+    return _distinct(stores)
+
+
+def _distinct(stores: Iterable[Store]) -> list[Store]:
+    return list({store.folder.resolve(): store for store in stores}.values())
+
+
 def every_store_for(manifest: Path, named: PathLike | None = None) -> list[Store]:
     """As `stores_for`, but each only once, and none may be passed over."""
     if named is not None:
@@ -186,7 +197,7 @@ def every_store_for(manifest: Path, named: PathLike | None = None) -> list[Store
     stores, faults = _stores_in_reach(manifest)
     if faults:
         raise InputError(faults[0].message, " Or name one store with ", Option("store", ...), ".")
-    return list({store.folder.resolve(): store for store in stores}.values())
+    return _distinct(stores)
 
 
 def _stores_in_reach(manifest: Path) -> tuple[list[Store], list[InputError]]:

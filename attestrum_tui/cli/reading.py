@@ -148,7 +148,7 @@ def list_rows(
         scope = query.asked_sample(
             declared, scope, sample, seed, by, then, is_version_chosen=old or new
         )
-        index = base.Index.of_user() if cache else base.NO_INDEX
+        index = base.Index.of_user(cache)
         settings = content.ContentSettings(store, against)
         frames, table = query.listed_rows(
             manifests, scope, columns, index, progress, settings, marks

@@ -25,7 +25,7 @@ from attestrum_engine.manifest import ids
 from attestrum_engine.manifest.arrays import true_rows
 from attestrum_engine.manifest.ids import Indices, Mask
 from attestrum_engine.manifest.reader import Manifest
-from attestrum_engine.store.reading import stores_for
+from attestrum_engine.store.reading import stores_of_versions
 from attestrum_engine.store.tables import ID, release, rows_in
 
 STEP = 1 << 16
@@ -68,8 +68,7 @@ def find_near_copies(
     newest = manifests[-1]
     documents, holders = _documents(_open_matches(seen))
     listed = Reader(newest, progress, settings, documents=documents)
-    stores = (store for one in manifests[::-1] for store in stores_for(one.path, settings.store))
-    listed.stores = list({store.folder.resolve(): store for store in stores}.values())
+    listed.stores = stores_of_versions(manifests, settings.store)
     states, trained_on = documents.states(excluded_too=True), None
     if (states == READ).any():
         for _ in listed.map(_read_through, states, progress):

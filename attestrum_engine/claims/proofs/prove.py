@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from attestrum_engine.base import limits
 from attestrum_engine.base.errors import UsageError, reading
 from attestrum_engine.base.file_kinds import is_file
-from attestrum_engine.base.files import PathLike, checksum, write_many
+from attestrum_engine.base.files import PathLike, Paths, checksum, each_path, write_many
 from attestrum_engine.base.progress import Progress, Status, unwatched
 from attestrum_engine.base.remote.urls import is_url, require_path, shown
 from attestrum_engine.base.text import counted
@@ -61,13 +61,13 @@ class _Target(NamedTuple):
 
 def prove(
     manifest: Manifest | PathLike,
-    documents: Iterable[PathLike] | PathLike,
+    documents: Paths,
     out: PathLike,
     progress: Progress = unwatched,
 ) -> Proofs:
     """Write `out`/ID.json for each of `documents`: a whole id, or a file, which is hashed whole."""
     require_path(out)
-    given = [documents] if isinstance(documents, str | os.PathLike) else list(documents)
+    given = each_path(documents)
     if not given:
         raise UsageError("Name at least one id or file to prove.")
     if len(given) > limits.PROOFS:

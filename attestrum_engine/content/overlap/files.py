@@ -27,8 +27,6 @@ class ProbeFile(NamedTuple):
 
 def probe_files(locations: Sequence[PathLike]) -> list[ProbeFile]:
     """In order of name, so that the order of the arguments changes no report."""
-    if isinstance(locations, str | os.PathLike):
-        locations = [locations]
     files = [_digested(_source(os.fspath(location))) for location in locations]
     distinct = {(file.name, file.blake3): file for file in files}
     namesakes = Counter(name for name, _ in distinct)

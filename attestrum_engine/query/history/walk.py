@@ -5,7 +5,7 @@ from concurrent.futures import Executor
 from dataclasses import replace
 
 from attestrum_engine.base.errors import UsageError
-from attestrum_engine.base.files import PathLike
+from attestrum_engine.base.files import PathLike, Paths, each_path
 from attestrum_engine.base.index import NO_INDEX, Index
 from attestrum_engine.base.names import FIELD_PREFIX
 from attestrum_engine.base.progress import Progress, unwatched
@@ -92,13 +92,13 @@ def history(
     progress: Progress = unwatched,
     cache: bool = True,
     store: PathLike | None = None,
-    against: Sequence[PathLike] = (),
+    against: Paths = (),
     executor: Executor | None = None,
     workers: int | None = None,
 ) -> list[Version]:
     """The matching rows of each version, oldest first, and its changes from the one before."""
-    index = Index.of_user() if cache else NO_INDEX
-    settings = ContentSettings(store, against, executor, workers)
+    index = Index.of_user(cache)
+    settings = ContentSettings(store, each_path(against), executor, workers)
     walk = History(*manifests, progress=progress, index=index, settings=settings)
     scope = asked_scope(walk.columns, where, None, old=False, new=False)
     versions = [version for _, version in walk.versions(scope, progress)]

@@ -128,3 +128,13 @@ def test_large_texts_in_a_list_and_none_in_the_index(attestrum, monkeypatch):
 
     shutil.rmtree(".attestrum")
     assert listed(attestrum, "v1", "--columns", "content") == [{"content": None}] * 3
+
+
+def test_one_file_of_probes_needs_no_list_around_it():
+    seal_records("v1", [{"text": "the mill is grinding again today"}, {"text": "nothing of it"}])
+    Path("book.txt").write_text("The mill is grinding again today")
+    where = "overlap >= 0.5"
+    (version,) = engine.history("v1", where=where, against="book.txt")
+    assert version.rows == 1
+    assert engine.purge("v1", where, against=Path("book.txt")).documents == 1
+    assert len(engine.search("v1", "mill", where=where, against="book.txt").rows()) == 1
