@@ -1,13 +1,13 @@
-"""Whose signature a verifier will accept, and opening a bundle's envelope only for that one."""
+"""Whose signature a verifier will accept."""
 
 import re
 from base64 import b64decode
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from attestrum_engine.base.errors import UsageError, VerificationError
 from attestrum_engine.base.files import PathLike
-from attestrum_engine.base.messages import Message, Option
+from attestrum_engine.base.messages import Option
 
 BUNDLE_TYPE = "application/vnd.dev.sigstore.bundle.v0.3+json"
 
@@ -68,34 +68,3 @@ class Envelope(NamedTuple):
 def from_base64(text: str) -> bytes:
     """DSSE allows the standard alphabet and the URL-safe one, and protobuf's JSON no padding."""
     return b64decode(text + "=" * (-len(text) % 4), altchars="-_", validate=True)
-
-
-def open_envelope(bundle: dict[str, Any], signer: Signer, *, offline: bool) -> Envelope:
-    if signer.key is not None:
-        from attestrum_engine.signing.keyed import verify_with_key
-
-        return verify_with_key(bundle, signer.key)
-    from attestrum_engine.signing.keyless import verify_keyless
-
-    return verify_keyless(bundle, signer, offline=offline)
-
-
-def no_signer_given(location: str, bundle: dict[str, Any]) -> UsageError:
-    from attestrum_engine.signing.certificates import claimed_signer
-
-    if claimed := claimed_signer(bundle):
-        advice = Message(
-            f"It claims, unverified, to be from {claimed.identity}. If that is who you expect, pass ",
-            Option("identity", claimed.identity),
-            " ",
-            Option("issuer", claimed.issuer),
-        )
-    else:
-        advice = Message(
-            "It holds no certificate, so get the signer's public key and pass ",
-            Option("key", ...),
-            ".",
-        )
-    return UsageError(
-        f"{location}: a bundle proves nothing until you say who should have signed it. ", advice
-    )

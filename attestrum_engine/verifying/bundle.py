@@ -15,7 +15,8 @@ from attestrum_engine.base.names import (
     PUBLISHED_FILES,
     PUBLISHED_FOLDER,
 )
-from attestrum_engine.signing.signer import Signer, open_envelope
+from attestrum_engine.signing.opening import open_envelope
+from attestrum_engine.signing.signer import Signer
 from attestrum_engine.verifying import statements
 from attestrum_engine.verifying.checks import LISTED, Check, first_difference
 from attestrum_engine.verifying.file import File

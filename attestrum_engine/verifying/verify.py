@@ -12,7 +12,7 @@ from attestrum_engine.base.names import BUNDLE_FILE, DOSSIER_FILE, FIELDS_FILE
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.base.remote.urls import require_local
 from attestrum_engine.manifest.reader import Manifest
-from attestrum_engine.signing.signer import no_signer_given
+from attestrum_engine.signing.opening import no_signer_given
 from attestrum_engine.verifying.bundle import Bundle
 from attestrum_engine.verifying.checks import Anchor, Check, Verdict
 from attestrum_engine.verifying.coverage import authenticated, coverage_checks, signed_places
