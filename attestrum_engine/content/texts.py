@@ -34,6 +34,9 @@ class Texts:
 
     def __init__(self, array: pa.StringArray) -> None:
         self.array = array
+        # Before Python 3.12, a `cached_property` lets only one thread at a time work one out.
+        self._words: HashLists | None = None
+        self._series: pl.Series | None = None
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> Self:
@@ -57,17 +60,21 @@ class Texts:
     def bytes_of(self, row: int) -> memoryview:
         return self.data.data[self.offsets[row] : self.offsets[row + 1]]
 
-    @cached_property
+    @property
     def words(self) -> "HashLists":
         from attestrum_engine.content.words import words_of  # Numba is slow to load.
 
-        return words_of(self.data, self.offsets)
+        if self._words is None:
+            self._words = words_of(self.data, self.offsets)
+        return self._words
 
-    @cached_property
+    @property
     def series(self) -> "pl.Series":
         import polars as pl
 
-        return pl.Series("content", self.array)
+        if self._series is None:
+            self._series = pl.Series("content", self.array)
+        return self._series
 
 
 def text_of(content: bytes, reading: int) -> str | None:
