@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from attestrum_engine.base.errors import InputError
 from attestrum_engine.base.files import Identity, identity_of
 from attestrum_engine.manifest import ids
+from attestrum_engine.manifest.hashing.digests import digests_of, offsets_of
 from attestrum_engine.manifest.schema import DIGEST
 from attestrum_engine.store.damage import Damaged
 from attestrum_engine.store.packs import BATCH_SHIFT, PIECE_BYTES, Pack, pack_path, split
@@ -198,16 +199,9 @@ Hashes = tuple[bytes, bytes, NDArray[np.uint64]]
 
 
 def hash_small(content: pa.Array, with_sha256: bool) -> Hashes:
-    documents: list[bytes] = content.to_numpy(zero_copy_only=False).tolist()
-    hasher, digests = blake3(), []  # Resetting one is quicker than making one for each document.
-    reset, update, digest = hasher.reset, hasher.update, hasher.digest
-    for document in documents:
-        reset()
-        update(document)
-        digests.append(digest())
-    sha256s = [sha256(document).digest() for document in documents] if with_sha256 else []
-    offsets = np.frombuffer(content.buffers()[1], np.int32, len(content) + 1, content.offset * 4)
-    return b"".join(digests), b"".join(sha256s), np.diff(offsets).astype(np.uint64)
+    documents: list[bytes] = content.to_numpy(zero_copy_only=False).tolist() if with_sha256 else []
+    sha256s = b"".join(sha256(document).digest() for document in documents)
+    return digests_of(content).tobytes(), sha256s, np.diff(offsets_of(content)).astype(np.uint64)
 
 
 def _hash_large(pieces: Pieces, with_sha256: bool) -> Hashes:
