@@ -59,8 +59,7 @@ class NodeKernel:
         addresses = buffer.ctypes.data, nodes.ctypes.data
         for start, stop in pairwise(levels):
             self._hash_nodes(*addresses, start, stop)
-        values: NDArray[np.uint8] = buffer[len(data) :].reshape(-1, DIGEST)
-        return values.take(2 * firsts + 1, axis=0)
+        return np.asarray(buffer[len(data) :].reshape(-1, DIGEST).take(2 * firsts + 1, axis=0))
 
 
 def _nodes(offsets: Numbers, chunks: Numbers, firsts: Numbers) -> tuple[Numbers, list[int]]:
