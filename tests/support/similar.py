@@ -40,6 +40,7 @@ def shrink(monkeypatch, random):
         "clusters.STEP": (7, 1000),
         "crowds.STEP": (7, 1000),
         "linking.PAIRS_AT_ONCE": (5, 1000),
+        "linking.ORDERED_AT_ONCE": (7, 1000),
         "verdicts.STEP": (5, 1000),
         "pairs.PAIRS_AT_ONCE": (5, 1000),
         "run_sets.RUNS_AT_ONCE": (100, 3000),

@@ -9,13 +9,17 @@ A pair that is in one group already is not checked. That saves work and can't ch
 """
 
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from fractions import Fraction
+from functools import partial
 from itertools import chain
 
+import numpy as np
 from numpy import uint64
 
 from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.base.spool import Spool
+from attestrum_engine.base.threads import mapped
 from attestrum_engine.content.coverage import READ
 from attestrum_engine.content.similar.buckets import (
     CROWD,
@@ -38,7 +42,8 @@ from attestrum_engine.manifest.ids import Mask
 from attestrum_engine.store.tables import release
 
 LEAST_SIMILARITY = Fraction(4, 5)
-PAIRS_AT_ONCE = 1 << 13
+PAIRS_AT_ONCE = 1 << 12
+ORDERED_AT_ONCE = 1 << 19
 
 
 class Linking:
@@ -102,11 +107,23 @@ class Linking:
         for left, right in self._still_apart(unchecked, "Sorting pairs"):
             wanted[left] = wanted[right] = True
         self._sets.read(wanted, self._progress)
-        for pairs in self._still_apart(unchecked, "Comparing texts"):
-            overlaps = Overlaps.of(self._sets, self._sets, pairs)
-            are_linked = overlaps.reaches(LEAST_SIMILARITY)
-            self._verdicts.add((overlaps.left, overlaps.right), are_linked)
-            self._groups.join((overlaps.left[are_linked], overlaps.right[are_linked]))
+        compare = partial(Overlaps.of, self._sets, self._sets)
+        pairs = self._still_apart(self._by_family(unchecked), "Comparing texts")
+        with closing(mapped(compare, pairs)) as compared:
+            for overlaps in compared:
+                are_linked = overlaps.reaches(LEAST_SIMILARITY)
+                self._verdicts.add((overlaps.left, overlaps.right), are_linked)
+                self._groups.join((overlaps.left[are_linked], overlaps.right[are_linked]))
+
+    def _by_family(self, pairs: Spool) -> Spool:
+        """Pairs that are connected come together, so that a batch takes few documents' runs."""
+        families, ordered = Groups(self._documents), Spool(uint64)
+        for some in pairs.batches(ORDERED_AT_ONCE):
+            left, right = unpacked(some)
+            families.join((left, right))
+            ordered.append(some[np.argsort(families.roots(left), kind="stable")])
+            self._progress(Status("Sorting pairs", len(ordered), len(pairs)))
+        return ordered
 
     def _still_apart(self, pairs: Spool, doing: str) -> Iterator[Pairs]:
         for number, some in enumerate(pairs.batches(PAIRS_AT_ONCE)):

@@ -129,9 +129,13 @@ def sets_of(texts: Texts) -> HashLists:
 
 def shared_runs(left_sets: RunSets, left: Indices, right_sets: RunSets, right: Indices) -> Offsets:
     """For each pair of documents that have been read. It is quickest if neighbours share documents."""
-    lefts, rights = distinct(left.copy()), distinct(right.copy())
+    if left_sets is right_sets:
+        lefts = rights = distinct(np.concatenate([left, right]))
+    else:
+        lefts, rights = distinct(left.copy()), distinct(right.copy())
     if left_sets.sizes(lefts).sum() + right_sets.sizes(rights).sum() <= RUNS_AT_ONCE:
-        ours, theirs = left_sets.take(lefts), right_sets.take(rights)
+        ours = left_sets.take(lefts)
+        theirs = ours if left_sets is right_sets else right_sets.take(rights)
         shared = np.empty(len(left), np.int64)
         _count_shared(*ours, lefts.searchsorted(left), *theirs, rights.searchsorted(right), shared)
         return shared
