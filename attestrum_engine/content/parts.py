@@ -14,7 +14,7 @@ from attestrum_engine.content.texts import Reading, Texts, is_utf8, text_pieces,
 from attestrum_engine.manifest.ids import Indices, Mask
 from attestrum_engine.store.bulk import CheckedDocuments, Part
 
-BATCH_BYTES = 1 << 20
+BATCH_BYTES = 1 << 21
 
 Pieces = Callable[[], Iterator[Texts]]
 """Reads one long text from its start. Each piece has one row, and ends with a line where it can."""
@@ -35,21 +35,14 @@ class TextPart:
         self, wanted: Mask | None = None
     ) -> Generator[tuple[Indices, Texts | Pieces], None, None]:
         """Rows and their texts. A text past `WHOLE_TEXT_BYTES` comes alone, and in pieces."""
-        held: list[tuple[Indices, pa.Array]] = []
-        for rows, sound in self.part.sound_rows(wanted):
-            if not isinstance(sound.content, pa.Array):
+        for rows, sound in self.part.sound_rows(wanted, joined_bytes=BATCH_BYTES):
+            if isinstance(sound.content, pa.Array):
+                yield from self._decoded(rows, sound.content)
+            else:
                 yield from self._large(rows, sound)
-                continue
-            held.append((rows, sound.content))
-            if sum(content.nbytes for _, content in held) >= BATCH_BYTES:
-                yield from self._decoded(held)
-                held = []
-        if held:
-            yield from self._decoded(held)
 
-    def _decoded(self, held: list[tuple[Indices, pa.Array]]) -> Iterator[tuple[Indices, Texts]]:
-        rows = np.concatenate([rows for rows, _ in held])
-        texts = texts_of(pa.concat_arrays([content for _, content in held]), self.readings[rows])
+    def _decoded(self, rows: Indices, contents: pa.Array) -> Iterator[tuple[Indices, Texts]]:
+        texts = texts_of(contents, self.readings[rows])
         if texts.null_count:
             has_text = texts.is_valid().to_numpy(zero_copy_only=False)
             self.states[rows[~has_text]] = Unread.NO_TEXT
@@ -63,9 +56,7 @@ class TextPart:
         reading = self.readings[rows[0]]
         if sound.sizes[0] <= limits.WHOLE_TEXT_BYTES:
             with _ONE_LARGE_TEXT:
-                yield from self._decoded(
-                    [(rows, pa.array([b"".join(_pieces(sound))], pa.binary()))]
-                )
+                yield from self._decoded(rows, pa.array([b"".join(_pieces(sound))], pa.binary()))
         elif reading & Reading.JSON:  # Whether it parses can't be known piece by piece.
             self.states[rows] = Unread.TOO_LONG
         elif reading & Reading.TEXT or is_utf8(_pieces(sound)):

@@ -26,6 +26,9 @@ COPY = np.dtype([("place", "<u8"), ("size", "<u8"), ("position", "<i8"), ("id", 
 """A stored copy of a document. `position` is where its id stands among the wanted ones."""
 Copies = NDArray[np.void]
 
+Stored = Iterator[tuple[ids.Indices, "pa.Array | Pieces"]]
+"""Some rows of a part's copies, and their unchecked content."""
+
 SPAN_SHIFT = BATCH_SHIFT + 5
 """A part lies within one span of 32 batches, so it stays the same as other documents come and go."""
 
@@ -101,11 +104,14 @@ class Part:
         return (sound for _, sound in self.sound_rows(with_sha256=with_sha256))
 
     def sound_rows(
-        self, wanted: ids.Mask | None = None, *, with_sha256: bool = False
+        self, wanted: ids.Mask | None = None, *, with_sha256: bool = False, joined_bytes: int = 0
     ) -> Iterator[tuple[ids.Indices, CheckedDocuments]]:
-        """With their rows of `copies`. A batch with no `wanted` copy is not decoded."""
+        """With their rows of `copies`. A batch with no `wanted` copy is not decoded.
+
+        Batches are joined until they have `joined_bytes`, since each costs some time under the GIL.
+        """
         chosen = np.arange(len(self.copies)) if wanted is None else np.flatnonzero(wanted)
-        for rows, content in self._stored(chosen) if len(chosen) else ():
+        for rows, content in _joined(self._stored(chosen), joined_bytes) if len(chosen) else ():
             copies = self.copies.take(rows)
             hashed = hash_small if isinstance(content, pa.Array) else _hash_large
             digests, sha256s, sizes = hashed(content, with_sha256)
@@ -127,8 +133,8 @@ class Part:
         """The one file that holds it, as that now is, and which span of the file this is."""
         return None
 
-    def _stored(self, chosen: ids.Indices) -> Iterator[tuple[ids.Indices, "pa.Array | Pieces"]]:
-        """The `chosen` rows of `copies` and their unchecked content. It marks others as damaged."""
+    def _stored(self, chosen: ids.Indices) -> Stored:
+        """Of the `chosen` rows. It marks those that it can't give as damaged."""
         raise NotImplementedError
 
 
@@ -143,7 +149,7 @@ class PackPart(Part):
             return identity_of(self.path), int(self.copies["place"][0]) >> SPAN_SHIFT
         return None
 
-    def _stored(self, chosen: ids.Indices) -> Iterator[tuple[ids.Indices, "pa.Array | Pieces"]]:
+    def _stored(self, chosen: ids.Indices) -> Stored:
         try:
             pack = Pack(self.path)
         except Damaged:
@@ -179,7 +185,7 @@ class PackPart(Part):
 class LoosePart(Part):
     """Files in the Rust tool's layout, one for each document. `path` is the store."""
 
-    def _stored(self, chosen: ids.Indices) -> Iterator[tuple[ids.Indices, "pa.Array | Pieces"]]:
+    def _stored(self, chosen: ids.Indices) -> Stored:
         small: dict[int, bytes] = {}
         for row, copy in zip(chosen.tolist(), self.copies[chosen], strict=True):
             pieces = partial(loose_pieces, loose_path(self.path, copy["id"].tobytes().hex()))
@@ -192,6 +198,25 @@ class LoosePart(Part):
                 self.damaged[row] = True
         if small:
             yield np.array(list(small)), pa.array(list(small.values()), pa.binary())
+
+
+def _joined(stored: Stored, least_bytes: int) -> Stored:
+    held: list[tuple[ids.Indices, pa.Array]] = []
+
+    def together() -> tuple[ids.Indices, pa.Array]:
+        rows, contents = zip(*held, strict=True)
+        held.clear()
+        return np.concatenate(rows), pa.concat_arrays(contents) if contents[1:] else contents[0]
+
+    for rows, content in stored:
+        if not isinstance(content, pa.Array):
+            yield rows, content
+            continue
+        held.append((rows, content))
+        if sum(one.total_values_length + 4 * len(one) for _, one in held) >= least_bytes:
+            yield together()
+    if held:
+        yield together()
 
 
 Hashes = tuple[bytes, bytes, NDArray[np.uint64]]
