@@ -19,7 +19,7 @@ PERMUTATION = (2, 6, 3, 10, 7, 0, 4, 13, 1, 11, 12, 5, 9, 14, 15, 8)
 COLUMNS = ((0, 4, 8, 12), (1, 5, 9, 13), (2, 6, 10, 14), (3, 7, 11, 15))
 DIAGONALS = ((0, 5, 10, 15), (1, 6, 11, 12), (2, 7, 8, 13), (3, 4, 9, 14))
 ROUNDS = 7
-_ROTATE = f"llvm.fshr.v{LANES}i32"
+_ROTATE, _COMPRESS = f"llvm.fshr.v{LANES}i32", "compress"
 CHUNK_START, CHUNK_END, PARENT, ROOT = 1, 2, 4, 8
 
 
@@ -36,8 +36,22 @@ def compress(
     size: ir.Value,
     flags: ir.Value,
 ) -> list[ir.Value]:
+    """The next chaining value. A short block is padded with zeros."""
+    padding = [constant(0)] * (16 - len(block))
+    arguments = [*chain, *block, *padding, counter, size, flags]
+    result = code.call(code.module.get_global(_COMPRESS), arguments)
+    return [code.extract_value(result, index) for index in range(8)]
+
+
+def _define_compress(module: ir.Module) -> None:
+    """Once for all that call it, since it is most of what there is to compile."""
+    chain_type = ir.ArrayType(VECTOR, 8)
+    function = ir.Function(module, ir.FunctionType(chain_type, [VECTOR] * 27), _COMPRESS)
+    function.linkage, function.calling_convention = "internal", "fastcc"
+    code = ir.IRBuilder(function.append_basic_block())
+    chain, message = function.args[:8], list(function.args[8:24])
+    counter, size, flags = function.args[24:]
     v = [*chain, *map(constant, IV[:4]), counter, constant(0), size, flags]
-    message = [*block, *[constant(0)] * (16 - len(block))]
 
     def rotate(word: ir.Value, bits: int) -> ir.Value:
         return code.call(code.module.get_global(_ROTATE), [word, word, constant(bits)])
@@ -62,7 +76,10 @@ def compress(
         phi.add_incoming(later, loop)
     code.cbranch(code.icmp_unsigned("<", following[0], WORD(ROUNDS)), loop, after)
     code.position_at_end(after)
-    return [code.xor(v[index], v[index + 8]) for index in range(8)]
+    result = ir.Constant(chain_type, ir.Undefined)
+    for index in range(8):
+        result = code.insert_value(result, code.xor(v[index], v[index + 8]), index)
+    code.ret(result)
 
 
 def transpose(code: ir.IRBuilder, vectors: Sequence[ir.Value], turns: int) -> list[ir.Value]:
@@ -81,6 +98,7 @@ def new_module() -> ir.Module:
     llvm.check_jit_execution()  # Raises OSError where running the code would crash.
     module = ir.Module()
     ir.Function(module, ir.FunctionType(VECTOR, [VECTOR] * 3), _ROTATE)
+    _define_compress(module)
     return module
 
 
