@@ -104,6 +104,15 @@ def _fallbacks(words: list[int]) -> Offsets:
 
 
 @kernel
+def _has_ends(words: Hashes, phrase: Hashes) -> bool:
+    """Whether the phrase's first and last word lie as far apart as in it. The loop is vectorised."""
+    first, last, later, count = phrase[0], phrase[-1], words[len(phrase) - 1 :], 0
+    for at in range(len(later)):
+        count += (words[at] == first) & (later[at] == last)
+    return count > 0
+
+
+@kernel
 def _find(
     words: Hashes,
     offsets: Offsets,
@@ -116,7 +125,9 @@ def _find(
     matched, first = carried, phrase[0]
     for text in range(len(offsets) - 1):
         own, matched = words[offsets[text] : offsets[text + 1]], carried
-        for at in range(len(own)):
+        # Where a phrase's first word is common, looking at each word in turn is slow.
+        start = 0 if carried or _has_ends(own, phrase) else max(0, len(own) - len(phrase))
+        for at in range(start, len(own)):
             if matched == 0 and own[at] != first:
                 continue
             while matched and own[at] != phrase[matched]:
