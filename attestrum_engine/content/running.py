@@ -17,6 +17,7 @@ from attestrum_engine.content.documents import States
 from attestrum_engine.content.parts import TextPart
 from attestrum_engine.content.reader import Reader
 from attestrum_engine.content.texts import Texts
+from attestrum_engine.manifest.arrays import release_unused_memory
 from attestrum_engine.manifest.ids import Indices, Mask
 
 if TYPE_CHECKING:
@@ -94,6 +95,8 @@ def feed(
             if on_rows:
                 for analysis, mapped in zip(analyses, part, strict=True):
                     on_rows(analysis, mapped.numbers, mapped.rows)
+            del part, mapped  # The last rows may be large, and the reduces need the room.
+    release_unused_memory()
     for left_out in too_long:
         own_states = states.copy()
         for numbers in left_out:
@@ -140,14 +143,17 @@ class _Kept:
 
     def result(self) -> _Mapped:
         """The entry keeps the rows of other versions' documents too."""
-        rows, has_new = pa.concat_batches(self._batches), len(self._batches) > 1
-        self._batches.clear()  # A row may be large.
+        # A row may be large, so it is copied only where it has to be.
+        has_new, filled = len(self._batches) > 1, list(filter(len, self._batches))
+        rows = filled[0] if len(filled) == 1 else pa.concat_batches(self._batches)
+        self._batches.clear()
+        filled.clear()
         if has_new and self._index is not NO_INDEX:
-            self._index.write(
-                self.analysis.key, [self._held_keys.tobytes(), rows.serialize().to_pybytes()]
-            )
+            self._index.write(self.analysis.key, [self._held_keys.tobytes(), rows.serialize()])
         numbers, is_known = self._part.numbers, self._places >= 0
-        return _Mapped(numbers[is_known], rows.take(self._places[is_known]), numbers[self.too_long])
+        if not np.array_equal(self._places[is_known], np.arange(len(rows))):
+            rows = rows.take(self._places[is_known])
+        return _Mapped(numbers[is_known], rows, numbers[self.too_long])
 
 
 def _no_rows(schema: pa.Schema) -> pa.RecordBatch:
