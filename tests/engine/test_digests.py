@@ -60,3 +60,12 @@ print(digests_in_lanes(pa.array([b"a"] * 20)).tobytes().hex())
 def test_digests_need_no_executable_memory():
     found = subprocess.check_output([sys.executable, "-c", WITHOUT_EXECUTABLE_MEMORY], text=True)
     assert found.strip() == blake3(b"a").hexdigest() * 20
+
+
+def test_the_digests_stay_the_same_when_the_lanes_take_over(monkeypatch):
+    documents = [Random(size).randbytes(size) for size in range(0, 3000, 100)]
+    monkeypatch.setattr(digests, "_hashed_bytes", 0)
+    monkeypatch.setattr(digests, "KERNEL_FROM_BYTES", 2 * sum(map(len, documents)))
+    for _ in range(3):
+        found = digests.digests_of(pa.array(documents))
+        assert found.tobytes() == b"".join(blake3(one).digest() for one in documents)

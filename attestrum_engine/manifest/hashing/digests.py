@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 KERNEL_FROM_BYTES = 1 << 25
 """A process that has hashed this much is likely to hash enough more to pay for compiling."""
 FEWEST_FOR_LANES = 16
-"""Of documents. The `blake3` package fills the lanes with the chunks of a large one."""
+LARGEST_FOR_LANES = 1 << 14
+"""In bytes, on average. The `blake3` package fills the lanes with the chunks of a larger document."""
 
 _compiling = Lock()
 _hashed_bytes = 0
@@ -26,8 +27,11 @@ _hashed_bytes = 0
 def digests_of(documents: pa.BinaryArray) -> Ids:
     """The array must be valid, and have no nulls."""
     global _hashed_bytes
-    _hashed_bytes += documents.total_values_length
-    if len(documents) < FEWEST_FOR_LANES or _hashed_bytes < KERNEL_FROM_BYTES:
+    count, size = len(documents), documents.total_values_length
+    if count < FEWEST_FOR_LANES or size > count * LARGEST_FOR_LANES:
+        return digests_one_by_one(documents)
+    _hashed_bytes += size
+    if _hashed_bytes < KERNEL_FROM_BYTES or _compiling.locked():  # Rather than wait for it.
         return digests_one_by_one(documents)
     return digests_in_lanes(documents)
 
