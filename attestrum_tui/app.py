@@ -1,6 +1,5 @@
 """The app: its themes, its palette, and which screen comes when."""
 
-import gc
 import tempfile
 from collections.abc import Iterable
 from functools import partial
@@ -14,9 +13,10 @@ from textual.theme import Theme
 
 from attestrum_engine.base import AttestrumError
 from attestrum_tui import jobs
+from attestrum_tui.collecting import AppWithIdleCollection
 from attestrum_tui.display import WIDTH_CLASSES
-from attestrum_tui.key_order import AppWithOrderedKeys
 from attestrum_tui.launch import Launch
+from attestrum_tui.painting import AppWithHeldPaint
 from attestrum_tui.screens.explorer import Explorer
 from attestrum_tui.screens.failure import Failure
 from attestrum_tui.screens.picker import Picked, Picker
@@ -34,7 +34,7 @@ LIGHT = Theme(
 )  # fmt: skip
 
 
-class AttestrumApp(AppWithOrderedKeys, jobs.AppWithJobs):
+class AttestrumApp(AppWithHeldPaint, AppWithIdleCollection):
     TITLE = "attestrum"
     CSS_PATH = "app.tcss"
     HORIZONTAL_BREAKPOINTS = WIDTH_CLASSES
@@ -53,7 +53,6 @@ class AttestrumApp(AppWithOrderedKeys, jobs.AppWithJobs):
         self.launch, self._versions = launch, Versions()
         self.failure: AttestrumError | None = None
         """What the command exits with, if the user quits while it is on screen."""
-        self._has_frozen = False
         self.animation_level = "none"
         self.register_theme(DARK)
         self.register_theme(LIGHT)
@@ -78,15 +77,7 @@ class AttestrumApp(AppWithOrderedKeys, jobs.AppWithJobs):
         self._replace_screens(Failure(message.error))
 
     def on_explorer_loaded(self) -> None:
-        """A full collection would hold up a key, mostly to look at the libraries' own objects."""
-        if self._has_frozen:  # What the last explorer held must not stay for good.
-            gc.unfreeze()
-            gc.collect()
-        gc.freeze()
-        self._has_frozen = True
-
-    def on_unmount(self) -> None:
-        gc.unfreeze()
+        self.freeze_live_objects()
 
     def on_opened(self, message: Opened) -> None:
         if isinstance(self.screen, Explorer):

@@ -69,6 +69,8 @@ class Terminal:
 
     def cpu_seconds(self) -> float:
         """Of the program itself, without its children."""
+        if sys.platform == "linux":  # What clock_getcpuclockid gives. psutil counts in 10 ms.
+            return time.clock_gettime(~self._process.pid << 3 | 2)
         return sum(psutil.Process(self._process.pid).cpu_times()[:2])
 
     def rest(self, seconds: float = 0.5) -> None:
@@ -80,6 +82,15 @@ class Terminal:
         self._since = time.perf_counter()
         os.write(self._near, keys.encode())
         return self.wait_for(pattern)
+
+    def answer(self, key: str, quiet: float = 0.2) -> tuple[float, float]:
+        """The seconds, and those of CPU time, until the last of all that a key draws."""
+        self.rest(0)
+        start = end = time.perf_counter(), self.cpu_seconds()
+        os.write(self._near, key.encode())
+        while self._read(quiet):
+            end = time.perf_counter(), self.cpu_seconds()
+        return end[0] - start[0], end[1] - start[1]
 
     def quit(self) -> Timing:
         self.press("q", rested=False)

@@ -9,6 +9,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container, Vertical
 from textual.content import Content
+from textual.geometry import Size
 from textual.message import Message
 from textual.reactive import var
 from textual.widgets import Static
@@ -75,6 +76,7 @@ class DocumentsPane(Vertical):
         self._preview: Preview | None = None
         """Only where there is a store."""
         self._wants_preview = True
+        self._arranged_at: Size | None = None
 
     def compose(self) -> ComposeResult:
         yield from (self._status, self._both)
@@ -133,7 +135,7 @@ class DocumentsPane(Vertical):
         self._add_preview(scope)
         self.table.set_selection(None, "Sorting…" if self.order else "Finding the rows…")
         self._say(self._count_of(0, " so far") + " · searching…" if self._find else "")
-        self.on_resize()
+        self._arrange()
         self.refresh_bindings()
 
         def select(progress: Progress) -> "query.ScopeRows":
@@ -162,7 +164,7 @@ class DocumentsPane(Vertical):
         self._asked = scope_columns(self.session.audit.columns, scope)
         self.table.replace_selection(rows.selection, self._nothing_in(scope))
         self._say(f"{self._count_of(count)} · {rows.read}" if find else rows.read)
-        self.on_resize()
+        self._arrange()
 
     def _failed(self, error: AttestrumError) -> None:
         self._unfinished = None
@@ -222,7 +224,12 @@ class DocumentsPane(Vertical):
         return columns_for(audit.columns, width, without, order and order.column, asked)
 
     def on_resize(self) -> None:
-        width = self.size.width or self.app.size.width
+        if self.outer_size != self._arranged_at:  # It is also told when it is shown again.
+            self._arrange()
+
+    def _arrange(self) -> None:
+        self._arranged_at = self.outer_size
+        width = self.outer_size.width or self.app.size.width
         if self._preview:
             width -= self._place_preview(self._preview, width)
         self.table.set_columns(self._columns(width - 3), width - 3)
@@ -230,7 +237,10 @@ class DocumentsPane(Vertical):
 
     def _place_preview(self, preview: "Preview", width: int) -> int:
         """Below a short list, it takes the lines that are left. Returns the width that it takes."""
-        height, is_beside = self.size.height or self.app.size.height - 5, width >= SIDE_BY_SIDE
+        height, is_beside = (
+            self.outer_size.height or self.app.size.height - 5,
+            width >= SIDE_BY_SIDE,
+        )
         is_empty = not (self.table.count or self._unfinished)
         preview.display = self._wants_preview and height >= FEWEST_LINES and not is_empty
         self._both.set_class(is_beside, "-beside")
@@ -287,7 +297,7 @@ class DocumentsPane(Vertical):
 
     def action_preview(self) -> None:
         self._wants_preview = not self._wants_preview
-        self.on_resize()
+        self._arrange()
 
     def watch_order(self) -> None:
         if self._scope is None:

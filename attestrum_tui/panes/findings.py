@@ -42,5 +42,4 @@ class Findings(PanelGrid):
             if isinstance(panel, Renewed):
                 panel.renew()
         if self.display:
-            self.hide()  # What is being asked is out of date too.
-            self.show(self.panels[0].view)
+            self.ask_again(*self.panels)  # What is being asked is out of date too.

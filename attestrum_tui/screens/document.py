@@ -73,14 +73,16 @@ class DocumentScreen(Screen[int | Scope]):
     document: var[Document | None] = var(None, init=False, always_update=True, bindings=True)
     known: "var[query.Known | None]" = var(None, init=False, bindings=True)
 
-    def __init__(
-        self, session: Callable[[], Session], selection: Selection, position: int, scope: Scope
-    ) -> None:
+    selection: Selection
+    scope: Scope
+
+    def __init__(self, session: Callable[[], Session]) -> None:
+        """Mounting it takes as long as a key may, so it is kept, and used again through `read`."""
         super().__init__()
+        self._made_for = session(), self.app.size, self.app.theme
         # Textual would add it after the first layout, then style and lay out everything again.
         self.add_class(width_class(self.app.size.width), update=False)
-        self.session, self.selection, self.scope = session, selection, scope
-        self.set_reactive(DocumentScreen.position, position)
+        self.session = session
         self.heading, self.notice = Heading(session()), Notice()
         self.url, self.labels, self.facts = (
             UrlLines(id="url"),
@@ -101,10 +103,34 @@ class DocumentScreen(Screen[int | Scope]):
 
     def on_mount(self) -> None:
         self.fields.border_title = "Labels"
+        self._begin()
+        self.set_interval(LOOK_AGAIN_SECONDS, self._look_again)
+
+    @property
+    def is_outdated(self) -> bool:
+        """Textual neither restyles nor resizes a screen that is put away."""
+        return self._made_for != (self.session(), self.app.size, self.app.theme)
+
+    def read(self, selection: Selection, position: int, scope: Scope) -> None:
+        self.selection, self.scope = selection, scope
+        self.set_reactive(DocumentScreen.position, position)
+        if self.is_mounted:
+            self._begin()
+
+    def _begin(self) -> None:
         self.review_line.show(self.scope)
         self.watch_position(self.position)
         jobs.start(self, "sought", lambda _: query.sought_in(self.scope), self._mark)
-        self.set_interval(LOOK_AGAIN_SECONDS, self._look_again)
+
+    def _leave(self, outcome: int | Scope) -> None:
+        """Nothing of this visit is left for the next."""
+        self.dismiss(outcome)
+        for job in "row", "sought":
+            jobs.stop(self, job)
+        self._clear()
+        self.text.find(None)
+        self.text.is_raw, self.find_box.value = False, ""
+        self._close_find()
 
     def on_screen_resume(self, event: events.ScreenResume) -> None:
         event.refresh_styles = False  # Each widget was styled as it was mounted.
@@ -143,12 +169,15 @@ class DocumentScreen(Screen[int | Scope]):
         def found(document: Document) -> None:
             self.document = document
 
+        self._clear()
+        jobs.start(self, "row", lambda _: document_at(self.selection, position), found)
+
+    def _clear(self) -> None:
         for job in "content", "known", "lead":
             jobs.stop(self, job)
         self.document, self.known = None, None
         self.notice.say("")
         self.text.close()
-        jobs.start(self, "row", lambda _: document_at(self.selection, position), found)
 
     def watch_document(self, document: Document | None) -> None:
         self.fields.show(document)
@@ -270,7 +299,7 @@ class DocumentScreen(Screen[int | Scope]):
 
     def action_copies(self) -> None:
         if self.document:
-            self.dismiss(self.scope.copies_of(self.document.id))
+            self._leave(self.scope.copies_of(self.document.id))
 
     def action_near_copies(self) -> None:
         selection, position, document = self.selection, self.position, self.document
@@ -284,7 +313,7 @@ class DocumentScreen(Screen[int | Scope]):
             if reason := self._dead_end("near_copies"):
                 self.notice.say(reason)
             elif document and self.is_active:
-                self.dismiss(self.scope.cluster_of(document.id, known.values["cluster"]))
+                self._leave(self.scope.cluster_of(document.id, known.values["cluster"]))
 
         self.notice.start("lead", "Near copies are not known yet", look, go)
 
@@ -298,4 +327,4 @@ class DocumentScreen(Screen[int | Scope]):
         if self.find_box.display:
             self._close_find()
         else:
-            self.dismiss(self.position)
+            self._leave(self.position)

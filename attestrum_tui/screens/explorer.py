@@ -21,6 +21,7 @@ from attestrum_tui import jobs
 from attestrum_tui.panes.documents import DocumentsPane
 from attestrum_tui.screens.explorer_keys import KEYS
 from attestrum_tui.screens.export import ExportDialog
+from attestrum_tui.screens.kept_reader import KeptReader
 from attestrum_tui.session import Session
 from attestrum_tui.versions import Returned, Versions, Visit
 from attestrum_tui.widgets.document_table import DocumentTable
@@ -79,6 +80,7 @@ class Explorer(Screen[None]):
         self.review_line = ReviewLine(self._latest_session, warns=True)
         self.counted: asyncio.Future[Audit] = asyncio.get_running_loop().create_future()
         self.panes: dict[str, Pane] = {}
+        self._reader = KeptReader(self.app, self._latest_session)
         self._history = list(visit.earlier)
         self._has_begun_loading = False
 
@@ -310,10 +312,10 @@ class Explorer(Screen[None]):
     def action_export(self) -> None:
         self.app.push_screen(ExportDialog(self._latest_session, self.view.scope, self.counted))
 
-    def on_document_table_opened(self, message: DocumentTable.Opened) -> None:
-        # Its tables of characters would hold up the first rows.
-        from attestrum_tui.screens.document import DocumentScreen
+    def on_unmount(self) -> None:
+        self._reader.discard()
 
+    def on_document_table_opened(self, message: DocumentTable.Opened) -> None:
         table = self.query_one(DocumentTable)
 
         def closed(outcome: int | Scope | None) -> None:
@@ -323,5 +325,4 @@ class Explorer(Screen[None]):
             elif isinstance(outcome, int) and table.selection is message.selection:
                 table.move_to(outcome)
 
-        opened = message.selection, message.position, self.view.scope
-        self.app.push_screen(DocumentScreen(self._latest_session, *opened), closed)
+        self._reader.open(message.selection, message.position, self.view.scope, closed)

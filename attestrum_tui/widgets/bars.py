@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from attestrum_engine.base import MAIN_LABELS, AttestrumError, NotRecordedError, Progress, counted
 from attestrum_engine.composing import Weight
-from attestrum_engine.query import Audit, Bucket
+from attestrum_engine.query import Audit, Bucket, Scope
 from attestrum_tui.display import amount, bar, cells, fitted, percent
 from attestrum_tui.widgets.folded import NONE, NOT_RECORDED, Fold, only_value
 from attestrum_tui.widgets.panel import Narrow, Panel, View
@@ -26,6 +26,9 @@ class BarPanel(Panel[Split]):
         name = lens if lens.isidentifier() else f"lens-{list(audit.columns).index(lens)}"
         super().__init__(audit, self.lens.title, name)
         self.split = Split((), 0, Weight(), Weight())
+
+    def reads(self, scope: Scope) -> set[str]:
+        return super().reads(scope) | {self.lens.name}
 
     def ask(self, view: View, progress: Progress) -> Split:
         found = self.audit.breakdown(self.lens.name, view.scope, progress)

@@ -90,6 +90,7 @@ class DocumentTable(RowList):
         self.columns = laid_out(columns, self._needed, width)
         if not is_enough:
             self._forget()
+            self.call_later(self._fetch)
         self.refresh()
 
     def _forget(self) -> None:
@@ -104,9 +105,9 @@ class DocumentTable(RowList):
     def _fetch(self) -> None:
         """One page at a time, so that holding a key down never piles up requests."""
         top, selection = self.scroll_offset.y, self.selection
-        in_sight = range(top, min(self.count, top + self.size.height))
+        in_sight = range(top, min(self.count, top + max(1, self.size.height)))
         page = next((index // PAGE_ROWS for index in in_sight if not self.record(index)), None)
-        if self._is_fetching or selection is None or page is None:
+        if self._is_fetching or selection is None or page is None or not self._chosen:
             return
         self._is_fetching = True
         columns = self._chosen
@@ -166,6 +167,7 @@ class DocumentTable(RowList):
         self.move_to(self.cursor)  # A line above may have grown.
 
     def cursor_moved(self) -> None:
+        self.call_later(self._fetch)  # Once its columns are chosen, and ahead of the paint.
         self.post_message(self.Moved())
 
     def choose(self, index: int) -> None:

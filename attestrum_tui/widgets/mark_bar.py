@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, ClassVar, TypeVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
@@ -116,6 +117,9 @@ class MarkBar(ModalScreen[None]):
             )
             yield from (self.state, self.note)
         yield KeyBar()
+
+    def on_screen_resume(self, event: events.ScreenResume) -> None:
+        event.refresh_styles = False  # Each widget was styled as it was mounted.
 
     def _say(self, words: Content | None) -> None:
         self.state.display = words is not None

@@ -1,6 +1,6 @@
 """A titled list that answers one question about a scope."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from textwrap import wrap
 from typing import ClassVar, Generic, TypeVar
 
@@ -98,6 +98,16 @@ class Panel(RowList, Generic[T]):
         """A note on the row under the cursor."""
         return ""
 
+    def reads(self, scope: Scope) -> set[str]:
+        """The columns that it asks about, of which only a review's matter."""
+        return set(scope.where.columns)
+
+    def part_of(self, view: View) -> View:
+        """A mark outdates only the answers that depend on marks."""
+        if self.audit.columns.need_marks(self.reads(view.scope)):
+            return view
+        return replace(view, marks=NO_MARKS)
+
     def reset(self, view: View) -> None:
         if self.count:
             self._cursors[self.view.scope] = self.cursor
@@ -159,7 +169,7 @@ class Panel(RowList, Generic[T]):
         notes = [hidden] if hidden else []
         gloss = self.gloss(self.cursor) if self.count and self.has_focus else ""
         for note in gloss, *self._below.split(" · "):
-            if note and cells(" · ".join([*notes, note])) <= self.size.width - 4:
+            if note and cells(" · ".join([*notes, note])) <= self.container_size.width - 4:
                 notes.insert(len(notes) - bool(hidden), note)
         subtitle = safe(" · ".join(notes))
         if subtitle.markup != (self.border_subtitle or ""):

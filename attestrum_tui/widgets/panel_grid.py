@@ -6,12 +6,15 @@ from typing import Any, ClassVar
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.content import Content
+from textual.geometry import Size
 from textual.layout import Layout
 from textual.reactive import var
+from textual.widget import Widget
 from textual.widgets import Static
 
 from attestrum_engine.base import AttestrumError, Progress
 from attestrum_tui import jobs
+from attestrum_tui.painting import after_layout
 from attestrum_tui.widgets.folded import Fold, folded_lines
 from attestrum_tui.widgets.panel import BORDERS, Panel, View
 from attestrum_tui.widgets.panel_layout import PanelLayout
@@ -57,13 +60,20 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
     def layout(self) -> Layout:
         return self._placed
 
+    @property
+    def _room(self) -> Size:
+        """Until it is laid out, the size that it last had or its parent's, so that work can start."""
+        assert isinstance(self.parent, Widget)
+        return self.outer_size or self.parent.outer_size
+
     def show(self, view: View) -> None:
-        if view != self._view:
+        outdated = [one for one in self.panels if not self._view or one.part_of(view) != one.view]
+        if outdated:
             self._is_chosen |= self._view is not None and not self._is_away
             self._view = view
             self._stop()
-            for panel in self.panels:
-                panel.reset(view)
+            for panel in outdated:
+                panel.reset(panel.part_of(view))
             self._needs_fresh_places = self._is_away
         self._is_away = False
         self._arrange()
@@ -76,8 +86,8 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
         jobs.stop(self, "fill")
         self._asked = []
 
-    def ask_again(self, panel: Panel[Any]) -> None:
-        if panel in self._asked:
+    def ask_again(self, *panels: Panel[Any]) -> None:
+        if any(panel in self._asked for panel in panels):
             self._stop()
         self._fill()
 
@@ -93,7 +103,7 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
         quick = [panel for panel in waiting if not panel.is_slow]
         self._asked = quick or in_sight[:1]
         if self._asked:
-            jobs.start(self, "fill", _asking(self._asked, self._view), self._filled)
+            jobs.start(self, "fill", _asking(self._asked), self._filled)
 
     def _filled(self, answers: list[object]) -> None:
         for panel, answer in zip(self._asked, answers, strict=True):
@@ -106,15 +116,16 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
         if not region:
             return False
         lines = BORDERS if panel.display else 1
-        return region.intersection(self.window_region).height >= lines
+        window = self._room.region.translate(self.scroll_offset)
+        return region.intersection(window).height >= lines
 
     def _arrange(self) -> None:
-        if self.display and self.size.area:
+        if self.display and self._room.area:
             before, had_focus = self._placed.regions, self.screen.focused is self.current
             if not self._is_chosen:
                 self.current = next((one for one in self.panels if not one.fold), self.panels[0])
             if self.is_zoomed:
-                self._placed.regions = {self.current: self.size.region}
+                self._placed.regions = {self.current: self._room.region}
                 self.scroll_to(y=0, animate=False, immediate=True)
             else:
                 self._place()
@@ -127,7 +138,7 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
         self._fill()
 
     def _place(self) -> None:
-        size = self.size.with_width(self.size.width - 1)  # The scrollbar's column is kept free.
+        size = self._room.with_width(self._room.width - 1)  # The scrollbar's column is kept free.
         fitting = [count for count in self.COLUMN_COUNTS if count * NARROWEST <= size.width]
         columns = max(fitting, default=self.COLUMN_COUNTS[0])
         needs, folds = {}, []
@@ -150,7 +161,7 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
             self._needs_fresh_places = not all(
                 one.is_answered or one.is_slow for one in self.panels
             )
-            self.call_after_refresh(self._show_current)
+            after_layout(self, self._show_current)
 
     def _show_current(self) -> None:
         if region := self._placed.regions.get(self.current):
@@ -161,7 +172,7 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
 
     def on_resize(self) -> None:
         self._arrange()
-        self.call_after_refresh(self._show_current)
+        after_layout(self, self._show_current)
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
@@ -190,11 +201,13 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
         self.on_resize()
 
 
-def _asking(panels: list[Panel[Any]], view: View) -> Callable[[Progress], list[object]]:
-    def answer(panel: Panel[Any], progress: Progress) -> object:
+def _asking(panels: list[Panel[Any]]) -> Callable[[Progress], list[object]]:
+    views = [(panel, panel.view) for panel in panels]
+
+    def answer(panel: Panel[Any], view: View, progress: Progress) -> object:
         try:
             return panel.ask(view, progress)
         except AttestrumError as error:
             return error
 
-    return lambda progress: [answer(panel, progress) for panel in panels]
+    return lambda progress: [answer(panel, view, progress) for panel, view in views]

@@ -4,6 +4,7 @@ import asyncio
 from functools import partial
 
 from textual.content import Content
+from textual.geometry import Size
 from textual.reactive import var
 from textual.widgets import Static
 
@@ -31,6 +32,7 @@ class Pointer(Static):
         self._scope: Scope | None = None
         """That of the answer, or of the one on its way."""
         self._answer: Attention | str = "Counting…"
+        self._shown_at = Size()
 
     def on_mount(self) -> None:
         self.auto_links = False
@@ -72,10 +74,12 @@ class Pointer(Static):
         self._show("Can't tell what needs attention")
 
     def on_resize(self) -> None:
-        self._show(self._answer)
+        if self.app.size != self._shown_at:
+            self._show(self._answer)
 
     def _show(self, answer: Attention | str) -> None:
         self._answer, width = answer, self.app.size.width - 2
+        self._shown_at = self.app.size
         heading = _HEADING if width >= 100 or isinstance(answer, str) else "! "
         room = width - cells(heading)
         if isinstance(answer, str):

@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import NamedTuple
 
+from textual.geometry import Size
+
 from attestrum_engine import query
 from attestrum_engine.base import AttestrumError, Progress, byte_size
 from attestrum_engine.query import Audit, Finder, Scope, Selection, ShownText
@@ -59,7 +61,7 @@ class Preview(RowList, can_focus=False):
         self._subject: Subject | None = None
         self._glimpse: Glimpse | None = None
         self._rows: list[list[Piece]] = []
-        self._moved_at = 0.0
+        self._moved_at, self._drawn_at = 0.0, Size()
 
     def set_scope(self, audit: Audit, scope: Scope) -> None:
         self._audit, self._sought = audit, cache(partial(query.finder_for, scope))
@@ -87,7 +89,8 @@ class Preview(RowList, can_focus=False):
             self._read()
 
     def on_resize(self) -> None:
-        self._draw()
+        if self.container_size != self._drawn_at:
+            self._draw()
 
     def _ask(self) -> None:
         jobs.stop(self, "text")
@@ -114,7 +117,8 @@ class Preview(RowList, can_focus=False):
         self._draw()
 
     def _draw(self) -> None:
-        width, height = self.size.width - 2, self.size.height
+        self._drawn_at = self.container_size
+        width, height = self._drawn_at.width - 2, self._drawn_at.height
         title, below, self._rows = "", "", []
         if self._subject and width > 0:
             labels, glimpse = self._subject.labels, self._glimpse

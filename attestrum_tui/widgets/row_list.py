@@ -15,6 +15,7 @@ from textual.strip import Strip
 
 from attestrum_tui import jobs
 from attestrum_tui.display import fitted
+from attestrum_tui.painting import after_layout
 from attestrum_tui.widgets.tones import tone_style
 
 Piece = tuple[str, str]
@@ -61,12 +62,13 @@ class RowList(ScrollView, can_focus=True):
         self.move_to(cursor)
         self.refresh()
         if cursor >= self.size.height:  # The room to scroll in is known only after the layout.
-            self.call_after_refresh(lambda: self.move_to(self.cursor))
+            after_layout(self, lambda: self.move_to(self.cursor))
 
     def move_to(self, index: int) -> None:
-        self.refresh_line(self.cursor)
-        self.cursor = max(0, min(index, self.count - 1))
-        self.refresh_line(self.cursor)
+        before, self.cursor = self.cursor, max(0, min(index, self.count - 1))
+        if self.cursor != before:
+            self.refresh_line(before)
+            self.refresh_line(self.cursor)
         top = min(max(self.scroll_offset.y, self.cursor - self.size.height + 1), self.cursor)
         if top != self.scroll_offset.y and self.size.height:
             self.scroll_to(y=top, animate=False, immediate=True, force=True)
@@ -74,8 +76,9 @@ class RowList(ScrollView, can_focus=True):
 
     def out_of_sight(self) -> str:
         """Such as "↑ 2 ↓ 9 more", or nothing if all rows show."""
-        above = self.scroll_offset.y if self.count > self.size.height else 0
-        below = self.count - above - self.size.height
+        height = self.container_size.height  # Unlike `size`, it is kept while the list is hidden.
+        above = self.scroll_offset.y if self.count > height else 0
+        below = self.count - above - height
         hidden = [f"{arrow} {rows:,}" for arrow, rows in (("↑", above), ("↓", below)) if rows > 0]
         return f"{' '.join(hidden)} more" if hidden else ""
 

@@ -28,6 +28,7 @@ class Driver:
             is_busy = (
                 self.app.jobs
                 or self.app.is_handling_keys
+                or self.app.is_holding_paint
                 or is_loading
                 or any(bar.display for bar in self.app.screen.query("#progress"))
             )

@@ -1,0 +1,45 @@
+"""A full garbage collection takes as long as a key may, so it waits until the keys rest."""
+
+import gc
+
+from textual import events
+from textual.app import App
+from textual.timer import Timer
+
+REST_SECONDS = 3
+POSTPONED = 50
+"""If the keys never rest, full collections still come, this many times less often."""
+
+
+class AppWithIdleCollection(App[None]):
+    def __init__(self) -> None:
+        super().__init__()
+        self._usual_thresholds = gc.get_threshold()
+        self._rest: Timer | None = None
+        self._has_frozen = False
+
+    def on_mount(self) -> None:
+        young, middle, old = self._usual_thresholds
+        gc.set_threshold(young, middle, old * POSTPONED)
+        self._rest = self.set_interval(REST_SECONDS, self._collect_if_due)
+
+    def on_unmount(self) -> None:
+        gc.set_threshold(*self._usual_thresholds)
+        gc.unfreeze()
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.InputEvent) and self._rest:
+            self._rest.reset()
+        await super().on_event(event)
+
+    def _collect_if_due(self) -> None:
+        if gc.get_count()[2] > self._usual_thresholds[2]:
+            gc.collect()
+
+    def freeze_live_objects(self) -> None:
+        """They are mostly the libraries' own, which no collection need look at."""
+        if self._has_frozen:  # What was frozen before must not stay for good.
+            gc.unfreeze()
+            gc.collect()
+        gc.freeze()
+        self._has_frozen = True
