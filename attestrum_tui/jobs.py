@@ -8,10 +8,12 @@ import threading
 import time
 from collections.abc import Callable
 from typing import TypeVar
+from weakref import WeakSet
 
 from textual.app import App
 from textual.dom import DOMNode
 from textual.reactive import var
+from textual.worker import Worker
 
 from attestrum_engine.base import AttestrumError, Cancelled, Progress, Status, visible
 from attestrum_tui.display import shortened
@@ -59,6 +61,8 @@ class AppWithJobs(App[None]):
         """Those that are running, oldest first."""
         self.at_work: dict[Job, bool] = {}
         """Those whose threads have not returned, though they may be stopped, and whether each writes."""
+        self.awaited: WeakSet[Worker[None]] = WeakSet()
+        """The workers of the jobs since the last key, but for those that go on in the background."""
 
     def has_stuck_threads(self) -> bool:
         """After the app has ended. A compile, or a step on a huge text, does not hear the order to stop."""
@@ -124,7 +128,9 @@ def start(
         finally:
             app.end_job(job)
 
-    owner.run_worker(run, name, group=name, exclusive=True)  # type: ignore[arg-type]
+    worker: Worker[None] = owner.run_worker(run, name, group=name, exclusive=True)  # type: ignore[arg-type]
+    if watch is None:
+        app.awaited.add(worker)
 
 
 def after(

@@ -12,7 +12,7 @@ from functools import partial
 from textual import events
 from textual.widget import Widget
 
-from attestrum_tui.jobs import AppWithJobs, Job
+from attestrum_tui.jobs import AppWithJobs
 from attestrum_tui.key_order import AppWithOrderedKeys
 
 FIRST_HOLD_SECONDS = 0.035
@@ -20,8 +20,8 @@ FIRST_HOLD_SECONDS = 0.035
 SECOND_HOLD_SECONDS = 0.1
 """What comes in during this is painted together. Later results are painted as they come."""
 POLL_SECONDS = 0.001
-QUIET_POLLS = 2
-"""A job's result may start another job."""
+QUIET_POLLS = 3
+"""A job's result may post a message that starts another job."""
 
 
 class AppWithHeldPaint(AppWithOrderedKeys, AppWithJobs):
@@ -30,22 +30,21 @@ class AppWithHeldPaint(AppWithOrderedKeys, AppWithJobs):
         self.is_holding_paint = False
         self.after_hold: list[Callable[[], object]] = []
         self._holding: asyncio.Task[None] | None = None
-        self._earlier_jobs: set[Job] = set()
         self._deadline = 0.0
         self._has_dropped_paint = False
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key) and not event.is_forwarded:
-            self._earlier_jobs = set(self.jobs)
+            self.awaited.clear()
             self._hold(FIRST_HOLD_SECONDS, then=self._hold_again)
         await super().on_event(event)
 
     @property
     def _is_answering(self) -> bool:
-        return self.is_handling_keys or bool(self.jobs.keys() - self._earlier_jobs)
+        return self.is_handling_keys or not all(one.is_finished for one in self.awaited)
 
     def _hold_again(self) -> None:
-        if self._is_answering and not (self.is_holding_paint or self.is_handling_keys):
+        if self._is_answering and not self.is_holding_paint:
             self._hold(SECOND_HOLD_SECONDS)
 
     def _hold(self, seconds: float, then: Callable[[], object] | None = None) -> None:

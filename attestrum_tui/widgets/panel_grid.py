@@ -6,10 +6,8 @@ from typing import Any, ClassVar
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.content import Content
-from textual.geometry import Size
 from textual.layout import Layout
 from textual.reactive import var
-from textual.widget import Widget
 from textual.widgets import Static
 
 from attestrum_engine.base import AttestrumError, Progress
@@ -59,12 +57,6 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
     @property
     def layout(self) -> Layout:
         return self._placed
-
-    @property
-    def _room(self) -> Size:
-        """Until it is laid out, the size that it last had or its parent's, so that work can start."""
-        assert isinstance(self.parent, Widget)
-        return self.outer_size or self.parent.outer_size
 
     def show(self, view: View) -> None:
         outdated = [one for one in self.panels if not self._view or one.part_of(view) != one.view]
@@ -116,16 +108,17 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
         if not region:
             return False
         lines = BORDERS if panel.display else 1
-        window = self._room.region.translate(self.scroll_offset)
+        window = self.outer_size.region.translate(self.scroll_offset)
         return region.intersection(window).height >= lines
 
     def _arrange(self) -> None:
-        if self.display and self._room.area:
+        """Unlike `size`, `outer_size` is kept while it is hidden, so this need not wait for a layout."""
+        if self.display and self.outer_size.area:
             before, had_focus = self._placed.regions, self.screen.focused is self.current
             if not self._is_chosen:
                 self.current = next((one for one in self.panels if not one.fold), self.panels[0])
             if self.is_zoomed:
-                self._placed.regions = {self.current: self._room.region}
+                self._placed.regions = {self.current: self.outer_size.region}
                 self.scroll_to(y=0, animate=False, immediate=True)
             else:
                 self._place()
@@ -138,7 +131,9 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
         self._fill()
 
     def _place(self) -> None:
-        size = self._room.with_width(self._room.width - 1)  # The scrollbar's column is kept free.
+        size = self.outer_size.with_width(
+            self.outer_size.width - 1
+        )  # The scrollbar's column is kept free.
         fitting = [count for count in self.COLUMN_COUNTS if count * NARROWEST <= size.width]
         columns = max(fitting, default=self.COLUMN_COUNTS[0])
         needs, folds = {}, []

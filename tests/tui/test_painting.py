@@ -1,0 +1,64 @@
+"""What makes keys quick must leave nothing stale on screen."""
+
+import gc
+import json
+
+from attestrum_tui import painting
+from attestrum_tui.widgets.bars import BarPanel
+from tests.support.driving import opened
+from tests.support.texts import seal_records
+
+
+def seal_chats():
+    chats = [{"messages": [{"role": "user", "content": f"mill {n}"}]} for n in range(3)]
+    seal_records("v1", [{"text": json.dumps(chat)} for chat in chats])
+
+
+async def test_the_kept_reader_opens_as_a_new_one_would():
+    seal_chats()
+    async with opened("v1") as user:
+        await user.press("2", "enter")
+        reader, first = user.app.screen, user.picture()
+        await user.press("R", "n")
+        await user.find("mill")
+        await user.press("tab", "escape", "g", "enter")
+        assert user.app.screen is reader and user.picture() == first
+
+        await user.press("t", "t", "escape", "t", "enter")
+        assert user.app.screen is not reader and not reader.is_attached
+        await user.press("t")
+        assert user.picture() == first
+
+
+async def test_a_mark_has_only_the_panel_of_marks_counted_again(monkeypatch):
+    seal_chats()
+    asked, usual = [], BarPanel.ask
+
+    def ask(panel, view, progress):
+        asked.append(panel.lens.name)
+        return usual(panel, view, progress)
+
+    async with opened("v1", size=(140, 40)) as user:
+        await user.press("2", "m", "f")
+        monkeypatch.setattr(BarPanel, "ask", ask)
+        await user.press("1")
+        assert asked == ["mark"]
+        assert ["fine", "33.3%", "1"] in user.panel("mark")
+
+
+async def test_a_quick_answer_is_painted_without_the_steps_before_it(monkeypatch):
+    monkeypatch.setattr(painting, "FIRST_HOLD_SECONDS", 60)
+    seal_chats()
+    thresholds, painted = gc.get_threshold(), []
+    async with opened("v1") as user:
+        usual = user.app.post_display_hook
+
+        def hook():
+            usual()
+            painted.append(user.text)
+
+        monkeypatch.setattr(user.app, "post_display_hook", hook)
+        await user.press("x")
+        assert "excluded rows counted" in painted[0]
+        assert "3 documents" in painted[0]
+    assert gc.get_threshold() == thresholds
