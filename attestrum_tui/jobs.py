@@ -128,7 +128,7 @@ def start(
         finally:
             app.end_job(job)
 
-    worker: Worker[None] = owner.run_worker(run, name, group=name, exclusive=True)  # type: ignore[arg-type]
+    worker: Worker[None] = owner.run_worker(run, name, group=name, exclusive=True)
     if watch is None:
         app.awaited.add(worker)
 

@@ -57,11 +57,13 @@ class AppWithHeldPaint(AppWithOrderedKeys, AppWithJobs):
             self._holding = asyncio.create_task(self._wait_for_answer(then))
 
     async def _wait_for_answer(self, then: Callable[[], object] | None) -> None:
-        quiet = 0
+        quiet, screens = 0, self.screen_stack
         with self.batch_update():
             while quiet < QUIET_POLLS and time.monotonic() < self._deadline:
                 await asyncio.sleep(POLL_SECONDS)
                 quiet = 0 if self._is_answering else quiet + 1
+                if any(one.is_modal and one not in screens for one in self.screen_stack):
+                    quiet = QUIET_POLLS  # A dialog's first paint is whole.
         self.is_holding_paint = False
         if self.screen_stack:
             self._release()

@@ -1,4 +1,4 @@
-"""Every key of the key bars, in a real terminal, until the last of all that it draws."""
+"""The keys of the key bars, in a real terminal, until the last of all that each draws."""
 
 from collections import defaultdict
 from pathlib import Path
