@@ -53,5 +53,6 @@ class AppWithOrderedKeys(App[None]):
 async def _caught_up(node: MessagePump) -> None:
     """Until it has handled every message that it has now."""
     done = asyncio.get_running_loop().create_future()
-    if node.call_later(done.set_result, None):
+    # Textual reads each callback's signature, which is slow for a built-in method.
+    if node.call_later(lambda: done.set_result(None)):
         await asyncio.wait([done], timeout=PATIENCE_SECONDS)
