@@ -9,7 +9,7 @@ from attestrum_engine.attention.process import ScanProcess
 from attestrum_engine.attention.stages import Stage, has_store, stages_of
 from attestrum_engine.base.errors import Cancelled
 from attestrum_engine.base.progress import Progress
-from attestrum_engine.filters.content_columns import OF_EDITS
+from attestrum_engine.filters.columns.content import OF_EDITS
 from attestrum_engine.query.audit import Audit
 
 ROW_BYTES = 1000

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from attestrum_engine.filters.content_columns import OF_EDITS, PERSONAL_DATA
+from attestrum_engine.filters.columns.content import OF_EDITS, PERSONAL_DATA
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.scope import Scope
 from attestrum_engine.query.table import Table

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from attestrum_engine.filters.columns.content import PERSONAL_DATA
 from attestrum_engine.filters.condition import Condition
-from attestrum_engine.filters.content_columns import PERSONAL_DATA
 from attestrum_engine.filters.terms import has_probe
 from attestrum_engine.query.findings.kinds import USUAL
 from attestrum_engine.query.scope import Counted, Scope, Step

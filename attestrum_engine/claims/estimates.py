@@ -14,7 +14,7 @@ from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.names import MARKS
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.base.text import counted
-from attestrum_engine.filters.column import Lens
+from attestrum_engine.filters.columns.column import Lens
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.drawing import HASH, hashed
 from attestrum_engine.query.scope import Scope

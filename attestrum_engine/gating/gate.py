@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from attestrum_engine.base.files import PathLike
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.content.settings import USUAL_SETTINGS, ContentSettings
-from attestrum_engine.filters.columns import columns_of
+from attestrum_engine.filters.columns.declared import columns_of
 from attestrum_engine.gating.evaluate import Gate, evaluate
 from attestrum_engine.gating.policy import read_policy
 from attestrum_engine.manifest.reader import Manifest

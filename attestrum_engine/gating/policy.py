@@ -8,9 +8,9 @@ from attestrum_engine.base.errors import UsageError, nearest
 from attestrum_engine.base.files import PathLike
 from attestrum_engine.base.names import CHANGES
 from attestrum_engine.base.settings import Settings, convert, read_toml
-from attestrum_engine.filters.column import Columns
+from attestrum_engine.filters.columns.column import Columns
 from attestrum_engine.filters.condition import Condition
-from attestrum_engine.filters.parsing import parse_filter
+from attestrum_engine.filters.sql.parsing import parse_filter
 from attestrum_engine.gating.reach import asks_about_excluded_rows, require_within_reach
 from attestrum_engine.query.scope import Scope
 

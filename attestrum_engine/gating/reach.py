@@ -6,9 +6,9 @@ from sqlglot import exp
 
 from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.names import CHANGES, COMPARED_LABELS
-from attestrum_engine.filters.columns import EXCLUSION_COLUMNS, RELABEL_COLUMNS
+from attestrum_engine.filters.columns.content import OF_EDITS
+from attestrum_engine.filters.columns.declared import EXCLUSION_COLUMNS, RELABEL_COLUMNS
 from attestrum_engine.filters.condition import Condition, column_sql
-from attestrum_engine.filters.content_columns import OF_EDITS
 from attestrum_engine.filters.terms import is_term
 
 _ONLY_INCLUDED = frozenset({"included", "included = TRUE", "included IS TRUE"})

@@ -20,8 +20,8 @@ from attestrum_engine.composing.vocabulary import has_too_many_long_labels
 from attestrum_engine.content.coverage import Coverage
 from attestrum_engine.content.settings import USUAL_SETTINGS, ContentSettings
 from attestrum_engine.diffing.delta import Diff
-from attestrum_engine.filters.column import Columns
-from attestrum_engine.filters.columns import columns_of
+from attestrum_engine.filters.columns.column import Columns
+from attestrum_engine.filters.columns.declared import columns_of
 from attestrum_engine.filters.condition import EVERYTHING, Condition
 from attestrum_engine.filters.terms import CONTENT, term_name
 from attestrum_engine.manifest.opening import open_manifest

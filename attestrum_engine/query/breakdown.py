@@ -8,7 +8,7 @@ import polars as pl
 
 from attestrum_engine.composing.tally import Weight
 from attestrum_engine.diffing.movement import Movement, Share
-from attestrum_engine.filters.column import Lens
+from attestrum_engine.filters.columns.column import Lens
 
 Measure = Literal["documents", "bytes"]
 MOST_BUCKETS = 2000

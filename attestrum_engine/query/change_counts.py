@@ -8,7 +8,7 @@ import polars as pl
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.composing.tally import Weight
 from attestrum_engine.content.coverage import Coverage
-from attestrum_engine.filters.columns import MOVE_COLUMNS
+from attestrum_engine.filters.columns.declared import MOVE_COLUMNS
 from attestrum_engine.filters.condition import Condition, has_value, quoted
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.breakdown import MOST_BUCKETS

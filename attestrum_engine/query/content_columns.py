@@ -13,7 +13,7 @@ from attestrum_engine.base.index import NO_INDEX, Index
 from attestrum_engine.base.progress import Progress, Status, unwatched
 from attestrum_engine.content.coverage import Coverage
 from attestrum_engine.content.settings import USUAL_SETTINGS, ContentSettings
-from attestrum_engine.filters.content_columns import OF_EDITS
+from attestrum_engine.filters.columns.content import OF_EDITS
 from attestrum_engine.filters.terms import CONTENT, is_term, probe_of
 from attestrum_engine.manifest.ids import Indices
 from attestrum_engine.manifest.reader import Manifest

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from attestrum_engine.base.names import CHANGES
-from attestrum_engine.filters.column import Source
-from attestrum_engine.filters.columns import RELABEL_COLUMNS
+from attestrum_engine.filters.columns.column import Source
+from attestrum_engine.filters.columns.declared import RELABEL_COLUMNS
 from attestrum_engine.manifest.schema import SCHEMA
 from attestrum_engine.query.selection import Selection
 

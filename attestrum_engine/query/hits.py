@@ -14,7 +14,7 @@ from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.base.spool import Spool
 from attestrum_engine.base.text import counted
 from attestrum_engine.content.coverage import Coverage, Unread
-from attestrum_engine.filters.column import Columns
+from attestrum_engine.filters.columns.column import Columns
 from attestrum_engine.filters.condition import EVERYTHING, Condition
 from attestrum_engine.filters.terms import (
     SHARED_WORDS,

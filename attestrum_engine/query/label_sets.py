@@ -16,7 +16,7 @@ from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.names import BOOLEAN_LABELS
 from attestrum_engine.composing.vocabulary import Codes, Vocabulary
 from attestrum_engine.diffing.join import Side
-from attestrum_engine.filters.columns import RELABEL_COLUMNS
+from attestrum_engine.filters.columns.declared import RELABEL_COLUMNS
 from attestrum_engine.filters.condition import Condition
 from attestrum_engine.manifest.ids import Indices
 

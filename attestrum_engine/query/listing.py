@@ -10,8 +10,8 @@ from attestrum_engine.base.index import frame_bytes, frame_from
 from attestrum_engine.base.index_entry import Missed
 from attestrum_engine.base.names import CHANGES
 from attestrum_engine.base.progress import Progress
-from attestrum_engine.filters.column import Columns, Source
-from attestrum_engine.filters.columns import RELABEL_COLUMNS, column_advice
+from attestrum_engine.filters.columns.column import Columns, Source
+from attestrum_engine.filters.columns.declared import RELABEL_COLUMNS, column_advice
 from attestrum_engine.filters.condition import EVERYTHING, Condition
 from attestrum_engine.filters.terms import CONTENT
 from attestrum_engine.manifest.schema import SCHEMA

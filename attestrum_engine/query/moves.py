@@ -11,7 +11,7 @@ from attestrum_engine.base.index import frame_bytes, frame_from
 from attestrum_engine.base.names import POSITION
 from attestrum_engine.base.progress import Progress, Status, unwatched
 from attestrum_engine.base.spool import Spool
-from attestrum_engine.filters.columns import MOVE_COLUMNS
+from attestrum_engine.filters.columns.declared import MOVE_COLUMNS
 from attestrum_engine.filters.condition import Condition
 
 _READ = ("document", "source_url", "registered_domain")

@@ -17,7 +17,7 @@ from attestrum_engine.base.text import byte_size, counted, visible
 from attestrum_engine.content.coverage import Coverage
 from attestrum_engine.content.documents import STEP, DocumentList
 from attestrum_engine.content.settings import ContentSettings
-from attestrum_engine.filters.columns import columns_of
+from attestrum_engine.filters.columns.declared import columns_of
 from attestrum_engine.manifest.ids import Ids, Mask
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest

@@ -14,7 +14,7 @@ from attestrum_engine.base.names import FIELD_PREFIX
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.base.text import FORMULA_START
 from attestrum_engine.base.threads import ahead
-from attestrum_engine.filters.json_text import as_json, json_lines
+from attestrum_engine.filters.columns.json_text import as_json, json_lines
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.scope import Scope

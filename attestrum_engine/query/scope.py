@@ -9,8 +9,8 @@ from attestrum_engine.base.errors import UsageError, nearest
 from attestrum_engine.base.messages import Option
 from attestrum_engine.base.names import CHANGES
 from attestrum_engine.composing.vocabulary import Label
-from attestrum_engine.filters.column import Columns, Lens, with_what_samples_read
-from attestrum_engine.filters.columns import EXCLUSION_COLUMNS, label_text
+from attestrum_engine.filters.columns.column import Columns, Lens, with_what_samples_read
+from attestrum_engine.filters.columns.declared import EXCLUSION_COLUMNS, label_text
 from attestrum_engine.filters.condition import Condition, has_value, quoted
 from attestrum_engine.filters.samples import Sample, is_sample
 
@@ -249,7 +249,7 @@ def asked_scope(
         scope = scope.of_version(old=old)
     if where is None:
         return scope
-    from attestrum_engine.filters.parsing import parse_filter
+    from attestrum_engine.filters.sql.parsing import parse_filter
 
     condition = parse_filter(where, columns.types)
     return scope.narrowed(Step(where, condition)) if is_chosen else scope.filtered(where, condition)
@@ -278,7 +278,7 @@ def asked_sample(
     sampled = scope.sampled(size, seed, by)
     if then is None:
         return sampled
-    from attestrum_engine.filters.parsing import parse_filter
+    from attestrum_engine.filters.sql.parsing import parse_filter
 
     condition = parse_filter(then, columns.types)
     if is_version_chosen or scope.where.columns & {"added", "removed"}:

@@ -11,10 +11,10 @@ from attestrum_engine.base.errors import AttestrumError, InputError, UsageError
 from attestrum_engine.base.files import file_id
 from attestrum_engine.base.names import CHOICES
 from attestrum_engine.base.progress import Progress
+from attestrum_engine.filters.columns.stored import SIGNAL_TYPES
 from attestrum_engine.filters.condition import Condition, column_sql, quoted
-from attestrum_engine.filters.listed import Listed
-from attestrum_engine.filters.parsing import parse_filter
-from attestrum_engine.filters.stored import SIGNAL_TYPES
+from attestrum_engine.filters.sql.listed import Listed
+from attestrum_engine.filters.sql.parsing import parse_filter
 from attestrum_engine.filters.terms import SHARED_RUN, matches_regex
 from attestrum_engine.lists.reading import looks_like_a_list
 from attestrum_engine.query.audit import Audit

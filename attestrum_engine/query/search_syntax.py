@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 import polars as pl
 
-from attestrum_engine.filters.stored import SIGNAL_TYPES
+from attestrum_engine.filters.columns.stored import SIGNAL_TYPES
 
 _TEXT = re.compile(r"(?<!\w)'[^']*'?")  # Not the apostrophe of “don't”.
 _WORD = re.compile(r"[a-z_]\w*")

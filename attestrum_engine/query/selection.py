@@ -12,7 +12,7 @@ from attestrum_engine.base.index import NO_INDEX
 from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.base.sorting import Records, sorted_records
 from attestrum_engine.base.spool import Spool
-from attestrum_engine.filters.columns import columns_of
+from attestrum_engine.filters.columns.declared import columns_of
 from attestrum_engine.filters.condition import EVERYTHING, Condition
 from attestrum_engine.manifest.ids import Indices
 from attestrum_engine.manifest.reader import Manifest

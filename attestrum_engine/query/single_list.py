@@ -8,7 +8,7 @@ import polars as pl
 from attestrum_engine.base.index import Index
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.content.settings import USUAL_SETTINGS, ContentSettings
-from attestrum_engine.filters.columns import MOVE_COLUMNS, RELABEL_COLUMNS, columns_of
+from attestrum_engine.filters.columns.declared import MOVE_COLUMNS, RELABEL_COLUMNS, columns_of
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.query import listing
 from attestrum_engine.query.audit import Audit

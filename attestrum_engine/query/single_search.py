@@ -7,7 +7,7 @@ from attestrum_engine.base.files import PathLike, Paths, each_path
 from attestrum_engine.base.index import Index
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.content.settings import ContentSettings
-from attestrum_engine.filters.columns import columns_of
+from attestrum_engine.filters.columns.declared import columns_of
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.query.content_columns import ContentColumns

@@ -14,12 +14,12 @@ from attestrum_engine.base.index import NO_INDEX, Index
 from attestrum_engine.base.names import FIELD_PREFIX
 from attestrum_engine.base.progress import Progress, Status, unwatched
 from attestrum_engine.base.recent import with_newest
-from attestrum_engine.filters.column import Columns, Source
-from attestrum_engine.filters.columns import MOVE_COLUMNS, RELABEL_COLUMNS, kept_field
+from attestrum_engine.filters.columns.column import Columns, Source
+from attestrum_engine.filters.columns.declared import MOVE_COLUMNS, RELABEL_COLUMNS, kept_field
+from attestrum_engine.filters.columns.json_text import with_hex_inside
+from attestrum_engine.filters.columns.stored import exact_floats, signals
 from attestrum_engine.filters.condition import EVERYTHING, Condition
-from attestrum_engine.filters.json_text import with_hex_inside
 from attestrum_engine.filters.samples import Sample, is_sample, required_sample
-from attestrum_engine.filters.stored import exact_floats, signals
 from attestrum_engine.manifest.ids import Indices
 from attestrum_engine.manifest.reader import BATCH_ROWS, Manifest
 from attestrum_engine.manifest.schema import in_our_types
@@ -101,7 +101,7 @@ class Table:
     def _draw(self, sample: Sample, progress: Progress) -> Drawn:
         where = EVERYTHING
         if sample.where:
-            from attestrum_engine.filters.parsing import parse_filter
+            from attestrum_engine.filters.sql.parsing import parse_filter
 
             where = parse_filter(sample.where, self.columns.types)
         by = [sample.by] if sample.by else []

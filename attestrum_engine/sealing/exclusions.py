@@ -6,9 +6,9 @@ import polars as pl
 import pyarrow as pa
 
 from attestrum_engine.base.errors import UsageError, cause
-from attestrum_engine.filters.columns import as_filters_see, sealing_columns
-from attestrum_engine.filters.earlier import meant_the_same
-from attestrum_engine.filters.stored import signal
+from attestrum_engine.filters.columns.declared import as_filters_see, sealing_columns
+from attestrum_engine.filters.columns.stored import signal
+from attestrum_engine.filters.sql.earlier import meant_the_same
 from attestrum_engine.manifest.recipe_rules import EXACT_FILTERS, refusal
 from attestrum_engine.manifest.recorded import with_stand_ins
 from attestrum_engine.manifest.schema import SIGNALS

@@ -52,8 +52,8 @@ class Exclusion(NamedTuple):
 
 @cache
 def _parsed(where: str, kept: tuple[str, ...]) -> "Condition":
-    from attestrum_engine.filters.columns import sealing_columns
-    from attestrum_engine.filters.parsing import parse_filter
+    from attestrum_engine.filters.columns.declared import sealing_columns
+    from attestrum_engine.filters.sql.parsing import parse_filter
 
     try:
         return parse_filter(where, sealing_columns(kept).types, may_read_lists=False)
@@ -72,10 +72,10 @@ def _parsed(where: str, kept: tuple[str, ...]) -> "Condition":
 
 
 def _reads_content(where: str, kept: tuple[str, ...]) -> bool:
-    from attestrum_engine.filters.column import Columns
-    from attestrum_engine.filters.columns import columns_of, sealing_columns
-    from attestrum_engine.filters.content_columns import OF_EDITS
-    from attestrum_engine.filters.parsing import parse_filter
+    from attestrum_engine.filters.columns.column import Columns
+    from attestrum_engine.filters.columns.content import OF_EDITS
+    from attestrum_engine.filters.columns.declared import columns_of, sealing_columns
+    from attestrum_engine.filters.sql.parsing import parse_filter
 
     columns = Columns([*columns_of([]).values(), *OF_EDITS, *sealing_columns(kept).values()])
     with suppress(UsageError):

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from attestrum_engine.base.files import PathLike
 from attestrum_engine.content.settings import ContentSettings
-from attestrum_engine.filters.columns import columns_of
-from attestrum_engine.filters.content_columns import OF_EDITS
+from attestrum_engine.filters.columns.content import OF_EDITS
+from attestrum_engine.filters.columns.declared import columns_of
 from attestrum_engine.filters.terms import needs_probes
 from attestrum_engine.gating.gate import held_to
 from attestrum_engine.gating.policy import read_policy

@@ -19,7 +19,7 @@ from attestrum_engine.base.messages import Message, Option
 from attestrum_engine.base.names import DOSSIER_VERSION
 from attestrum_engine.base.workspace import workspace
 from attestrum_engine.content.settings import ContentSettings
-from attestrum_engine.filters.columns import columns_of
+from attestrum_engine.filters.columns.declared import columns_of
 from attestrum_engine.filters.terms import needs_probes
 from attestrum_engine.gating.policy import Rule, read_policy
 from attestrum_engine.manifest.reader import Manifest

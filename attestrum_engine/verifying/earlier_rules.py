@@ -15,8 +15,8 @@ from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.files import PathLike
 from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.diffing.delta import Diff
-from attestrum_engine.filters.columns import EXCLUSION_COLUMNS, RELABEL_COLUMNS, columns_of
-from attestrum_engine.filters.earlier import meant_the_same
+from attestrum_engine.filters.columns.declared import EXCLUSION_COLUMNS, RELABEL_COLUMNS, columns_of
+from attestrum_engine.filters.sql.earlier import meant_the_same
 from attestrum_engine.gating.evaluate import Finding, Gate, Measured, evaluate
 from attestrum_engine.gating.policy import Rule, rule_from, written_rules
 from attestrum_engine.gating.reach import asks_about_excluded_rows

@@ -160,7 +160,7 @@ class _Copies:
 def _signal_rows(batch: pa.RecordBatch) -> dict[str, int]:
     import polars as pl
 
-    from attestrum_engine.filters.stored import SIGNALS_SET, signal
+    from attestrum_engine.filters.columns.stored import SIGNALS_SET, signal
 
     counts = {name: is_set.sum() for name, is_set in SIGNALS_SET.items()}
     counts[RUST_TDMREP] = (SIGNALS_SET["tdmRep"] | (signal("tdmrep_reservation") != 0)).sum()

@@ -11,7 +11,7 @@ import pytest
 
 import attestrum_engine as engine
 from attestrum_engine.base import limits
-from attestrum_engine.filters.parsing import parse_filter
+from attestrum_engine.filters.sql.parsing import parse_filter
 from tests.support import manifests, naive
 from tests.support.manifests import row
 

@@ -9,7 +9,7 @@ import pytest
 import attestrum_engine as engine
 from attestrum_engine import query
 from attestrum_engine.base.progress import unwatched
-from attestrum_engine.filters import listed
+from attestrum_engine.filters.sql import listed
 from tests.support import manifests
 from tests.support.corpora import put
 

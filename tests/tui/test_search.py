@@ -10,7 +10,7 @@ import attestrum_engine as engine
 from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.progress import unwatched
 from attestrum_engine.base.text import visible
-from attestrum_engine.filters.columns import DECLARED
+from attestrum_engine.filters.columns.declared import DECLARED
 from attestrum_engine.query.search import searched
 from attestrum_engine.query.search_syntax import is_sql
 from tests.support import corpora

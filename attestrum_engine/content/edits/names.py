@@ -16,7 +16,7 @@ from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.base.sorting import Records, sorted_records
 from attestrum_engine.content.edits.changed import ChangedReader
 from attestrum_engine.content.reader import Reader
-from attestrum_engine.filters.columns import kept_field
+from attestrum_engine.filters.columns.declared import kept_field
 from attestrum_engine.manifest.ids import Indices, Mask
 from attestrum_engine.manifest.reader import Manifest
 

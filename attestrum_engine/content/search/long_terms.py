@@ -9,9 +9,9 @@ from sqlglot import exp
 from attestrum_engine.content.parts import Pieces
 from attestrum_engine.content.search.answers import Undecided
 from attestrum_engine.content.search.patterns import Regex, before_match
-from attestrum_engine.filters.patterns import with_backslashes
-from attestrum_engine.filters.regexes import escaped
-from attestrum_engine.filters.term_finding import is_content
+from attestrum_engine.filters.sql.patterns import with_backslashes
+from attestrum_engine.filters.sql.regexes import escaped
+from attestrum_engine.filters.sql.term_finding import is_content
 
 _BY_THE_START = (
     *(exp.EQ, exp.NEQ, exp.NullSafeEQ, exp.NullSafeNEQ, exp.LT, exp.LTE, exp.GT, exp.GTE),

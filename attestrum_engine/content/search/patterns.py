@@ -11,8 +11,8 @@ from attestrum_engine.base.errors import UsageError
 from attestrum_engine.content.parts import Pieces
 from attestrum_engine.content.search.answers import Hit, Undecided
 from attestrum_engine.content.texts import Texts
-from attestrum_engine.filters.regexes import translated_parts
-from attestrum_engine.filters.values import Refused
+from attestrum_engine.filters.sql.regexes import translated_parts
+from attestrum_engine.filters.sql.values import Refused
 
 OVERLAP = 1 << 16
 """Each piece of a long text is searched together with this many characters of what came before."""

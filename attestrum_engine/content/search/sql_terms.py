@@ -14,10 +14,10 @@ from attestrum_engine.content.reader import Reader
 from attestrum_engine.content.search.answers import ANSWER, Answers, Undecided
 from attestrum_engine.content.search.long_terms import long_answer
 from attestrum_engine.content.texts import Texts
-from attestrum_engine.filters.compiling import compiled_term
-from attestrum_engine.filters.parsing import term_tree
+from attestrum_engine.filters.sql.compiling import compiled_term
+from attestrum_engine.filters.sql.parsing import term_tree
+from attestrum_engine.filters.sql.values import Kind, Value
 from attestrum_engine.filters.terms import CONTENT, shown
-from attestrum_engine.filters.values import Kind, Value
 
 _CAUSE_CHARACTERS = 200
 

@@ -9,7 +9,7 @@ from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.composing.vocabulary import abridged
 from attestrum_engine.content.personal.masking import masked_url
 from attestrum_engine.filters.condition import Condition
-from attestrum_engine.filters.parsing import parse_filter
+from attestrum_engine.filters.sql.parsing import parse_filter
 from attestrum_engine.labels.secrets import publishable
 from attestrum_engine.manifest.arrays import release_unused_memory
 from attestrum_engine.query.analysis_runs import runs_behind

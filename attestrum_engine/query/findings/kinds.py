@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from attestrum_engine.filters.content_columns import PERSONAL_DATA
+from attestrum_engine.filters.columns.content import PERSONAL_DATA
 
 
 class Kind(NamedTuple):

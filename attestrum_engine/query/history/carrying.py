@@ -7,8 +7,8 @@ from dataclasses import replace
 from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.names import FIELD_PREFIX
 from attestrum_engine.base.progress import Progress
-from attestrum_engine.filters.column import Columns
-from attestrum_engine.filters.columns import columns_of
+from attestrum_engine.filters.columns.column import Columns
+from attestrum_engine.filters.columns.declared import columns_of
 from attestrum_engine.filters.terms import is_term
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.query.history.measuring import is_about_changes
@@ -19,7 +19,7 @@ def retyped(step: Step, columns: Columns) -> Step:
     """A kept field may have another type in other versions, so its filter is read again."""
     if not any(name.startswith(FIELD_PREFIX) for name in step.condition.columns):
         return step
-    from attestrum_engine.filters.parsing import parse_filter
+    from attestrum_engine.filters.sql.parsing import parse_filter
 
     return replace(step, condition=parse_filter(step.condition.sql, columns.types))
 

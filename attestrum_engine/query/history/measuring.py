@@ -10,8 +10,8 @@ from attestrum_engine.base.names import CHANGES, FIELD_PREFIX
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.composing.tally import Weight
 from attestrum_engine.content.coverage import Coverage
-from attestrum_engine.filters.column import Columns, Source
-from attestrum_engine.filters.content_columns import OF_EDITS
+from attestrum_engine.filters.columns.column import Columns, Source
+from attestrum_engine.filters.columns.content import OF_EDITS
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.breakdown import Measure
 from attestrum_engine.query.history.version import Split, Version

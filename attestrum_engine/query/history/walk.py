@@ -10,7 +10,7 @@ from attestrum_engine.base.index import NO_INDEX, Index
 from attestrum_engine.base.names import FIELD_PREFIX
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.content.settings import USUAL_SETTINGS, ContentSettings
-from attestrum_engine.filters.columns import columns_of
+from attestrum_engine.filters.columns.declared import columns_of
 from attestrum_engine.manifest.naming import version_labels
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest

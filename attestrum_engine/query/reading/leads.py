@@ -10,8 +10,8 @@ import polars as pl
 from attestrum_engine.base.names import POSITION
 from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.content.coverage import READ, Unread
+from attestrum_engine.filters.columns.content import CONTRADICTIONS, OF_CONTENT, OF_EDITS
 from attestrum_engine.filters.condition import Condition, exactly
-from attestrum_engine.filters.content_columns import CONTRADICTIONS, OF_CONTENT, OF_EDITS
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.selection import Selection
 from attestrum_engine.query.table import Table

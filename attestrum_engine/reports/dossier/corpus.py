@@ -8,8 +8,8 @@ from attestrum_engine.base.names import CHANGES
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.composing.vocabulary import Label, has_too_many_long_labels
 from attestrum_engine.diffing.delta import Diff
-from attestrum_engine.filters.column import Lens
-from attestrum_engine.filters.columns import label_text
+from attestrum_engine.filters.columns.column import Lens
+from attestrum_engine.filters.columns.declared import label_text
 from attestrum_engine.filters.condition import Condition
 from attestrum_engine.manifest.digest import sha256_of
 from attestrum_engine.query.audit import Audit

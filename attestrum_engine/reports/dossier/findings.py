@@ -6,7 +6,7 @@ from attestrum_engine.attention.result import Attention
 from attestrum_engine.attention.stages import stages_of
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.filters.condition import has_value
-from attestrum_engine.filters.parsing import parse_filter
+from attestrum_engine.filters.sql.parsing import parse_filter
 from attestrum_engine.query.analysis_runs import AnalysisRun, runs_behind
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.findings.counting import findings_of

@@ -14,7 +14,7 @@ from attestrum_engine.base.names import DOSSIER_FILE, DOSSIER_VERSION
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.base.text import counted, visible
 from attestrum_engine.content.settings import ContentSettings
-from attestrum_engine.filters.columns import columns_of
+from attestrum_engine.filters.columns.declared import columns_of
 from attestrum_engine.gating.evaluate import Gate, gate_of
 from attestrum_engine.gating.policy import Rule, read_policy
 from attestrum_engine.manifest.reader import Manifest

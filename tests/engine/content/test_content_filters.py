@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import attestrum_engine as engine
-from attestrum_engine.filters.parsing import parse_filter
+from attestrum_engine.filters.sql.parsing import parse_filter
 from tests.support.texts import id_of, prose, seal_files, seal_records
 
 TEXTS = ["The Mill\nturns", "the mill", "", "12", "7", "a_b 100%", "it's ΣΑΣ", "東京都", "a\\b"]

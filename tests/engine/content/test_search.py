@@ -18,7 +18,7 @@ from attestrum_engine.content.search.patterns import Regex
 from attestrum_engine.content.search.phrases import Phrase
 from attestrum_engine.content.search.sql_terms import SqlTerm
 from attestrum_engine.content.texts import Texts
-from attestrum_engine.filters.parsing import parse_filter
+from attestrum_engine.filters.sql.parsing import parse_filter
 from attestrum_engine.query import Sought
 from attestrum_engine.store.packs import Pack
 from tests.support.texts import id_of, prose, seal_files, seal_records, words

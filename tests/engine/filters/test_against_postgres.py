@@ -11,9 +11,9 @@ from hypothesis import HealthCheck, given, note, reject, seed, settings
 from hypothesis import strategies as st
 
 from attestrum_engine.base.errors import UsageError
-from attestrum_engine.filters.columns import columns_of
+from attestrum_engine.filters.columns.declared import columns_of
 from attestrum_engine.filters.condition import quoted
-from attestrum_engine.filters.parsing import parse_filter
+from attestrum_engine.filters.sql.parsing import parse_filter
 from tests.support import postgres, sql
 
 EXAMPLES = int(os.environ.get("ATTESTRUM_FILTER_EXAMPLES", 400))

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from attestrum_engine.base.errors import UsageError
-from attestrum_engine.filters.parsing import parse_filter
+from attestrum_engine.filters.sql.parsing import parse_filter
 from tests.support import manifests, postgres
 
 COLUMNS = {"a": pl.Boolean(), "b": pl.Boolean(), "t": pl.String(), "n": pl.Int64()}

@@ -12,10 +12,10 @@ import polars as pl
 import pytest
 
 from attestrum_engine.base.errors import UsageError
-from attestrum_engine.filters.columns import columns_of
+from attestrum_engine.filters.columns.declared import columns_of
 from attestrum_engine.filters.condition import Condition, exactly
-from attestrum_engine.filters.parsing import parse_filter
 from attestrum_engine.filters.spellings import spellings
+from attestrum_engine.filters.sql.parsing import parse_filter
 from attestrum_engine.labels.fields import LABELS
 from attestrum_engine.labels.languages import exact_tags_of
 from tests.support import corpora, manifests, sql

@@ -8,7 +8,7 @@ from hypothesis import given, reject
 from attestrum_engine.base.errors import UsageError
 from attestrum_engine.content.search.sql_terms import SqlTerm
 from attestrum_engine.content.texts import Texts
-from attestrum_engine.filters.parsing import parse_filter
+from attestrum_engine.filters.sql.parsing import parse_filter
 from attestrum_engine.filters.terms import is_term
 from tests.engine.filters.test_against_postgres import ROWS, searching
 from tests.support import sql

@@ -9,9 +9,9 @@ import polars as pl
 import pytest
 
 import attestrum_engine as engine
-from attestrum_engine.filters import columns
-from attestrum_engine.filters.column import Cell, Column, Source
-from attestrum_engine.filters.lenses import BY_VALUE
+from attestrum_engine.filters.columns import declared
+from attestrum_engine.filters.columns.column import Cell, Column, Source
+from attestrum_engine.filters.columns.lenses import BY_VALUE
 from tests.support import manifests
 from tests.support.driving import opened
 
@@ -28,7 +28,7 @@ def depths(demo, monkeypatch):
         buckets=BY_VALUE,
         cell=Cell(10, rank=5),
     )
-    monkeypatch.setattr(columns, "DECLARED", [*columns.DECLARED, declaration])
+    monkeypatch.setattr(declared, "DECLARED", [*declared.DECLARED, declaration])
     return [len(row["source_url"]) for row in manifests.read("v2")]
 
 

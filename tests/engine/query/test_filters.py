@@ -2,7 +2,7 @@ import pytest
 
 import attestrum_engine as engine
 from attestrum_engine.base.errors import UsageError
-from attestrum_engine.filters.columns import columns_of
+from attestrum_engine.filters.columns.declared import columns_of
 from attestrum_engine.query.search import completions
 from attestrum_engine.query.search_syntax import is_sql
 from tests.support import manifests

@@ -24,7 +24,7 @@ GOOD = [text(number) for number in range(12)]
 # For each step that changes a folder or makes a file durable, a process dies there in its own copy.
 DIE_AT_EACH_STEP = """
 import itertools, os, shutil, sys
-import attestrum_engine.query.purging, attestrum_engine.filters.parsing
+import attestrum_engine.query.purging, attestrum_engine.filters.sql.parsing
 from attestrum_tui import cli
 def dying(function):
     return lambda *a, **k: function(*a, **k) if next(steps) else os._exit(77)

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import polars as pl
 
-from attestrum_engine.filters import regexes, texts
-from attestrum_engine.filters.casts import expect
-from attestrum_engine.filters.comparing import as_digest, impossible
-from attestrum_engine.filters.values import Kind, Refused, Value, derived, per_batch, per_row
+from attestrum_engine.filters.sql import regexes, texts
+from attestrum_engine.filters.sql.casts import expect
+from attestrum_engine.filters.sql.comparing import as_digest, impossible
+from attestrum_engine.filters.sql.values import Kind, Refused, Value, derived, per_batch, per_row
 
 Matcher = Callable[[Value, Value], Value]
 

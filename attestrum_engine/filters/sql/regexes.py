@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from attestrum_engine.filters.values import Refused
+from attestrum_engine.filters.sql.values import Refused
 
 _WORD = r"\p{Alphabetic}0-9_"
 _CLASSES = {

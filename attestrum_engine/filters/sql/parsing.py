@@ -16,12 +16,12 @@ from sqlglot.tokenizer_core import Token
 
 from attestrum_engine.base import limits
 from attestrum_engine.base.errors import UsageError, cause
-from attestrum_engine.filters.columns import columns_of
-from attestrum_engine.filters.compiling import KNOWN, compiled
+from attestrum_engine.filters.columns.declared import columns_of
 from attestrum_engine.filters.condition import Condition
-from attestrum_engine.filters.grammar import require_sql
-from attestrum_engine.filters.term_finding import OWN_FUNCTIONS
-from attestrum_engine.filters.values import Kind, Refused, Value
+from attestrum_engine.filters.sql.compiling import KNOWN, compiled
+from attestrum_engine.filters.sql.grammar import require_sql
+from attestrum_engine.filters.sql.term_finding import OWN_FUNCTIONS
+from attestrum_engine.filters.sql.values import Kind, Refused, Value
 
 _DIALECT = "postgres"
 _IN_LIST = "in_list"
@@ -99,7 +99,7 @@ def _lists_in(tree: exp.Expr, *, may_read: bool) -> dict[tuple[str, ...], Condit
             one.is_string for one in call.expressions
         ):
             raise Refused(f"{_IN_LIST} takes a path in quotes, as in {_IN_LIST}('urls.csv').")
-        from attestrum_engine.filters.listed import in_list  # Few filters need it.
+        from attestrum_engine.filters.sql.listed import in_list  # Few filters need it.
 
         arguments = tuple(str(one.name) for one in call.expressions)
         lists[arguments] = condition = in_list(*arguments)

@@ -9,10 +9,10 @@ from typing import Any
 import polars as pl
 
 from attestrum_engine.base.errors import UsageError, nearest
+from attestrum_engine.filters.columns.lenses import Buckets
+from attestrum_engine.filters.columns.stored import SIGNAL_TYPES
 from attestrum_engine.filters.condition import Condition, has_value
-from attestrum_engine.filters.lenses import Buckets
 from attestrum_engine.filters.samples import Sample, is_sample
-from attestrum_engine.filters.stored import SIGNAL_TYPES
 from attestrum_engine.filters.terms import is_term
 
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from sqlglot import TokenType
 from sqlglot.tokenizer_core import Token
 
-from attestrum_engine.filters.values import Refused
+from attestrum_engine.filters.sql.values import Refused
 
 # In lower case, so that no word of a filter can be taken for one.
 _STRING, _NUMBER, _QUOTED_NAME, _END = "string", "number", "quoted name", "end"

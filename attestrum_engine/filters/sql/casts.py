@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import polars as pl
 
-from attestrum_engine.filters import numbers, times
-from attestrum_engine.filters.values import (
+from attestrum_engine.filters.sql import numbers, times
+from attestrum_engine.filters.sql.values import (
     FLOATS,
     MOMENTS,
     NUMBERS,

@@ -8,10 +8,10 @@ import polars as pl
 from sqlglot import exp
 
 from attestrum_engine.base.names import CHOICES
-from attestrum_engine.filters import casts, numbers, texts
-from attestrum_engine.filters.columns import column_advice
+from attestrum_engine.filters.columns.declared import column_advice
 from attestrum_engine.filters.spellings import label_of
-from attestrum_engine.filters.values import Kind, Refused, Value, constant
+from attestrum_engine.filters.sql import casts, numbers, texts
+from attestrum_engine.filters.sql.values import Kind, Refused, Value, constant
 
 _TYPES = {
     **dict.fromkeys(("SMALLINT", "INT", "BIGINT"), Kind.WHOLE),

@@ -2,9 +2,9 @@
 
 import operator
 
-from attestrum_engine.filters import numbers, times
-from attestrum_engine.filters.casts import all_as, cast, common_kind, operator_kind
-from attestrum_engine.filters.values import (
+from attestrum_engine.filters.sql import numbers, times
+from attestrum_engine.filters.sql.casts import all_as, cast, common_kind, operator_kind
+from attestrum_engine.filters.sql.values import (
     MOMENTS,
     NUMBERS,
     Bindings,

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import polars as pl
 
-from attestrum_engine.filters.casts import cast, expect
-from attestrum_engine.filters.values import Bindings, Kind, Refused, Value, derived, per_row
+from attestrum_engine.filters.sql.casts import cast, expect
+from attestrum_engine.filters.sql.values import Bindings, Kind, Refused, Value, derived, per_row
 
 _FAR = 1 << 40  # Past the end of any text, and safe to add up.
 

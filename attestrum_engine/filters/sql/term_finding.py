@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from attestrum_engine.filters.condition import Condition
+from attestrum_engine.filters.sql.values import Refused
 from attestrum_engine.filters.terms import (
     CONTENT,
     HAS_PHRASE,
@@ -14,7 +15,6 @@ from attestrum_engine.filters.terms import (
     has_probe,
     shared_words,
 )
-from attestrum_engine.filters.values import Refused
 
 _ENDS_A_TERM = (
     *(exp.Predicate, exp.RegexpLike, exp.RegexpILike, exp.StartsWith, exp.EndsWith),

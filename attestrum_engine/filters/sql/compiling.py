@@ -12,11 +12,10 @@ from functools import partial
 import polars as pl
 from sqlglot import exp
 
-from attestrum_engine.filters import arithmetic, casts, comparing, names, patterns, texts, times
-from attestrum_engine.filters.comparing import negated
-from attestrum_engine.filters.term_finding import guarded_sql, own_call, sql_of, terms_in
-from attestrum_engine.filters.terms import CONTENT, SHARED_WORDS, term_name
-from attestrum_engine.filters.values import (
+from attestrum_engine.filters.sql import arithmetic, casts, comparing, names, patterns, texts, times
+from attestrum_engine.filters.sql.comparing import negated
+from attestrum_engine.filters.sql.term_finding import guarded_sql, own_call, sql_of, terms_in
+from attestrum_engine.filters.sql.values import (
     STORED,
     Bindings,
     Kind,
@@ -25,6 +24,7 @@ from attestrum_engine.filters.values import (
     constant,
     derived,
 )
+from attestrum_engine.filters.terms import CONTENT, SHARED_WORDS, term_name
 
 _FUNCTIONS: dict[type[exp.Expr], Callable[..., Value]] = {
     exp.Paren: lambda value: value,

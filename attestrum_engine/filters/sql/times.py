@@ -11,8 +11,8 @@ from fractions import Fraction
 import polars as pl
 
 from attestrum_engine.base.errors import nearest
-from attestrum_engine.filters import numbers
-from attestrum_engine.filters.values import (
+from attestrum_engine.filters.sql import numbers
+from attestrum_engine.filters.sql.values import (
     MOMENTS,
     Kind,
     Refused,

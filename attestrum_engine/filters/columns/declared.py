@@ -1,5 +1,5 @@
 """Every column, declared once. To add one, add a line to `DECLARED`.
-Those that are found in the documents' texts are in `content_columns.py`.
+Those that are found in the documents' texts are in `content.py`.
 
 The reports' lists of labels, in `base/names.py`, are frozen, and stay apart from these.
 """
@@ -12,11 +12,17 @@ import polars as pl
 from attestrum_engine.base.errors import nearest
 from attestrum_engine.base.names import CHANGES, CODE_NAMES, COMPARED_LABELS, FIELD_PREFIX
 from attestrum_engine.base.text import byte_size
-from attestrum_engine.filters import stored
-from attestrum_engine.filters.column import Cell, Column, Columns, Lens, Source
-from attestrum_engine.filters.content_columns import OF_CONTENT, OF_EDITS, TEXT_ITSELF
-from attestrum_engine.filters.json_text import as_json
-from attestrum_engine.filters.lenses import BY_BEGINNING, BY_DATE, BY_SIZE, BY_VALUE, Buckets
+from attestrum_engine.filters.columns import stored
+from attestrum_engine.filters.columns.column import Cell, Column, Columns, Lens, Source
+from attestrum_engine.filters.columns.content import OF_CONTENT, OF_EDITS, TEXT_ITSELF
+from attestrum_engine.filters.columns.json_text import as_json
+from attestrum_engine.filters.columns.lenses import (
+    BY_BEGINNING,
+    BY_DATE,
+    BY_SIZE,
+    BY_VALUE,
+    Buckets,
+)
 from attestrum_engine.manifest.fields import FieldKind
 from attestrum_engine.manifest.reader import Manifest
 

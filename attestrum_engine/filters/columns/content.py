@@ -6,9 +6,9 @@ from typing import Any
 import polars as pl
 
 from attestrum_engine.base.text import counted
-from attestrum_engine.filters.column import Cell, Column, Source
-from attestrum_engine.filters.contradictions import contradiction
-from attestrum_engine.filters.lenses import BY_TENTHS, BY_VALUE, Buckets
+from attestrum_engine.filters.columns.column import Cell, Column, Source
+from attestrum_engine.filters.columns.contradictions import contradiction
+from attestrum_engine.filters.columns.lenses import BY_TENTHS, BY_VALUE, Buckets
 from attestrum_engine.filters.terms import CONTENT
 from attestrum_engine.labels.language_kinship import contradicts_language
 from attestrum_engine.labels.license_terms import contradicts_license

@@ -6,10 +6,10 @@ import polars as pl
 
 from attestrum_engine.base.errors import nearest
 from attestrum_engine.base.names import CHOICES
-from attestrum_engine.filters import times
-from attestrum_engine.filters.casts import all_as, common_kind, operator_kind
 from attestrum_engine.filters.spellings import DIGESTS, label_of, spellings
-from attestrum_engine.filters.values import (
+from attestrum_engine.filters.sql import times
+from attestrum_engine.filters.sql.casts import all_as, common_kind, operator_kind
+from attestrum_engine.filters.sql.values import (
     STORED,
     Bindings,
     Kind,

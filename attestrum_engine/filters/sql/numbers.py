@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from attestrum_engine.filters.values import (
+from attestrum_engine.filters.sql.values import (
     FLOATS,
     Bindings,
     Kind,

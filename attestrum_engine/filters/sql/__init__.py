@@ -1,0 +1,1 @@
+"""The SQL compiler. `parsing.py` checks a filter, and `compiling.py` turns it into polars."""
