@@ -17,7 +17,7 @@ from .query.audit import Audit as Audit
 from .query.audit import audit as audit
 from .query.history.version import Version as Version
 from .query.history.walk import history as history
-from .query.hits import Hits as Hits
+from .query.listing.hits import Hits as Hits
 from .query.purging import PurgePlan as PurgePlan
 from .query.purging import PurgeResult as PurgeResult
 from .query.purging import purge as purge

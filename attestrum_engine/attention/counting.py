@@ -11,11 +11,11 @@ from attestrum_engine.attention.topics import Topic
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.filters.condition import Condition
 from attestrum_engine.manifest.ids import Mask
+from attestrum_engine.query.counts.first_copies import FirstCopies
 from attestrum_engine.query.findings.label_counts import LabelCounts, shown_label
-from attestrum_engine.query.first_copies import FirstCopies
-from attestrum_engine.query.masking import masked
+from attestrum_engine.query.listing.masking import masked
+from attestrum_engine.query.rows.table import Table
 from attestrum_engine.query.scope import Scope
-from attestrum_engine.query.table import Table
 
 CHUNK_ROWS = 1 << 19
 ORIGINS = ("registered_domain", "source_dataset_id")

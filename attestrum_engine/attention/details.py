@@ -16,10 +16,10 @@ from attestrum_engine.filters.terms import has_probe
 from attestrum_engine.manifest.ids import Indices
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.findings.label_counts import LabelCounts, shown_label
-from attestrum_engine.query.masking import masked
+from attestrum_engine.query.listing.masking import masked
 from attestrum_engine.query.reading.excerpt import shown_text
+from attestrum_engine.query.rows.table import Table
 from attestrum_engine.query.scope import Scope, Step
-from attestrum_engine.query.table import Table
 from attestrum_engine.store.tables import ID, find
 
 MOST_CLUSTERS, MOST_PROBES = 20, 2000

@@ -19,8 +19,8 @@ from attestrum_engine.diffing.delta import Diff
 from attestrum_engine.filters.terms import probe_of
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.history.measuring import is_about_changes
+from attestrum_engine.query.rows.table import Table
 from attestrum_engine.query.scope import Scope
-from attestrum_engine.query.table import Table
 
 REMEMBERED_SCOPES = 32
 

@@ -17,7 +17,7 @@ from typing import IO, TYPE_CHECKING, Any
 from attestrum_engine.base.errors import AttestrumError, Cancelled, cause
 from attestrum_engine.base.index import discard_drafts
 from attestrum_engine.base.progress import Progress, Status
-from attestrum_engine.query.content_columns import ContentColumns, SideColumn
+from attestrum_engine.query.rows.content_columns import ContentColumns, SideColumn
 
 if TYPE_CHECKING:
     from attestrum_engine.content.analysis import Found

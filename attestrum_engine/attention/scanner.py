@@ -16,7 +16,7 @@ from attestrum_engine.base.index import discard_drafts
 from attestrum_engine.base.index_entry import DRAFT_TAG
 from attestrum_engine.base.progress import Status
 from attestrum_engine.manifest.reader import Manifest
-from attestrum_engine.query.content_columns import ContentColumns, SideColumn
+from attestrum_engine.query.rows.content_columns import ContentColumns, SideColumn
 
 NICENESS = 5
 STATUS_SECONDS = 0.1

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from attestrum_engine.filters.columns.content import OF_EDITS, PERSONAL_DATA
 from attestrum_engine.query.audit import Audit
+from attestrum_engine.query.rows.table import Table
 from attestrum_engine.query.scope import Scope
-from attestrum_engine.query.table import Table
 from attestrum_engine.store.reading import stores_for
 
 

@@ -10,8 +10,8 @@ from attestrum_engine.base.progress import Progress
 from attestrum_engine.base.text import counted
 from attestrum_engine.content.coverage import Coverage, Unread
 from attestrum_engine.query.audit import Audit
+from attestrum_engine.query.rows.table import Table
 from attestrum_engine.query.scope import Scope
-from attestrum_engine.query.table import Table
 
 _SUBJECTS = {
     "overlap": "test items",

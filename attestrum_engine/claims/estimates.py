@@ -16,9 +16,9 @@ from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.base.text import counted
 from attestrum_engine.filters.columns.column import Lens
 from attestrum_engine.query.audit import Audit
-from attestrum_engine.query.drawing import HASH, hashed
+from attestrum_engine.query.rows.drawing import HASH, hashed
+from attestrum_engine.query.rows.table import Table
 from attestrum_engine.query.scope import Scope
-from attestrum_engine.query.table import Table
 
 Z = NormalDist().inv_cdf(0.975)
 BUCKETS_TOLD = 20

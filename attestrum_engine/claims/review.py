@@ -11,8 +11,8 @@ from attestrum_engine.base.files import PathLike, sync
 from attestrum_engine.base.names import REVIEW_FILE
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.marks import HEADER, Mark, RecordedSample, ReviewFile, checked
+from attestrum_engine.query.rows.selection import Selection
 from attestrum_engine.query.scope import Scope
-from attestrum_engine.query.selection import Selection
 
 
 class Review(ReviewFile):

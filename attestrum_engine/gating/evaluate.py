@@ -12,13 +12,13 @@ from attestrum_engine.diffing.delta import Diff
 from attestrum_engine.filters.condition import EVERYTHING, Condition
 from attestrum_engine.gating.policy import Rule
 from attestrum_engine.gating.reach import may_hold
-from attestrum_engine.query.analysis_runs import AnalysisRun, runs_behind
 from attestrum_engine.query.audit import Audit
-from attestrum_engine.query.counting import Question, weigh
-from attestrum_engine.query.first_copies import FirstCopies
-from attestrum_engine.query.ranges import NEAR_ROWS
+from attestrum_engine.query.counts.counting import Question, weigh
+from attestrum_engine.query.counts.first_copies import FirstCopies
+from attestrum_engine.query.rows.analysis_runs import AnalysisRun, runs_behind
+from attestrum_engine.query.rows.ranges import NEAR_ROWS
+from attestrum_engine.query.rows.table import Table
 from attestrum_engine.query.scope import Scope, Step
-from attestrum_engine.query.table import Table
 
 EXAMPLES = 5
 

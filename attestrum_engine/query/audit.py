@@ -27,21 +27,24 @@ from attestrum_engine.filters.terms import CONTENT, term_name
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.manifest.schema import TEXT_COLUMNS
-from attestrum_engine.query import listing
-from attestrum_engine.query.breakdown import Breakdown, weight_of
-from attestrum_engine.query.comparison import Comparison
-from attestrum_engine.query.content_columns import ContentColumns
-from attestrum_engine.query.counting import Question, weigh
-from attestrum_engine.query.grouping import Grouper
-from attestrum_engine.query.hits import Hits, OnHits, Sought, find_hits
+from attestrum_engine.query.counts.breakdown import Breakdown, weight_of
+from attestrum_engine.query.counts.counting import Question, weigh
+from attestrum_engine.query.counts.grouping import Grouper
+from attestrum_engine.query.counts.relabels import Relabel, commonest_relabels
+from attestrum_engine.query.first_pass.comparison import Comparison
+from attestrum_engine.query.first_pass.snapshot import Snapshot
+from attestrum_engine.query.listing.frames import (
+    listed_columns,
+    listed_frames,
+)
+from attestrum_engine.query.listing.hits import Hits, OnHits, Sought, find_hits
+from attestrum_engine.query.listing.masking import masked_as_needed
 from attestrum_engine.query.marks import NO_MARKS, Marks, ReviewFile, existing_review
-from attestrum_engine.query.masking import masked_as_needed
-from attestrum_engine.query.moves import CHUNK_ROWS, MoveColumns
-from attestrum_engine.query.relabels import Relabel, commonest_relabels
+from attestrum_engine.query.rows.content_columns import ContentColumns
+from attestrum_engine.query.rows.moves import CHUNK_ROWS, MoveColumns
+from attestrum_engine.query.rows.selection import Order, Selection, select
+from attestrum_engine.query.rows.table import Table
 from attestrum_engine.query.scope import Scope, asked_sample, asked_scope
-from attestrum_engine.query.selection import Order, Selection, select
-from attestrum_engine.query.snapshot import Snapshot
-from attestrum_engine.query.table import Table
 from attestrum_engine.store.reading import Store, stores_of_versions
 
 COMPLETED_LABELS = 5000
@@ -311,8 +314,8 @@ class Audit:
     ) -> Iterator[pl.DataFrame]:
         """The scope's rows in the manifest's order, a piece at a time."""
         has_marks = bool(self.table(scope).marks().by_id)
-        names = listing.listed_columns(self.columns, columns, scope.where, has_marks=has_marks)
-        frames = listing.frames(self.table(scope), scope.where, names, progress)
+        names = listed_columns(self.columns, columns, scope.where, has_marks=has_marks)
+        frames = listed_frames(self.table(scope), scope.where, names, progress)
         return masked_as_needed(frames, self.manifests[-2:])
 
     def rows(

@@ -11,10 +11,10 @@ from attestrum_engine.content.coverage import Coverage
 from attestrum_engine.filters.columns.declared import MOVE_COLUMNS
 from attestrum_engine.filters.condition import Condition, has_value, quoted
 from attestrum_engine.query.audit import Audit
-from attestrum_engine.query.breakdown import MOST_BUCKETS
-from attestrum_engine.query.first_copies import FirstCopies
-from attestrum_engine.query.grouping import summed, weighed
-from attestrum_engine.query.moves import CHUNK_ROWS
+from attestrum_engine.query.counts.breakdown import MOST_BUCKETS
+from attestrum_engine.query.counts.first_copies import FirstCopies
+from attestrum_engine.query.counts.grouping import summed, weighed
+from attestrum_engine.query.rows.moves import CHUNK_ROWS
 from attestrum_engine.query.scope import Scope, Step
 
 OF_WORDS = ("shortened", "extended", "revised", "replaced")

@@ -23,8 +23,8 @@ from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.marks import NO_MARKS, read_marks
+from attestrum_engine.query.rows.selection import Selection
 from attestrum_engine.query.scope import asked_scope
-from attestrum_engine.query.selection import Selection
 from attestrum_engine.store.erasing import Erased
 from attestrum_engine.store.purging import erase_listed, list_as_purged
 from attestrum_engine.store.reading import NO_STORE, Store, every_store_for

@@ -10,14 +10,17 @@ from attestrum_engine.base.progress import Progress
 from attestrum_engine.content.settings import USUAL_SETTINGS, ContentSettings
 from attestrum_engine.filters.columns.declared import MOVE_COLUMNS, RELABEL_COLUMNS, columns_of
 from attestrum_engine.manifest.reader import Manifest
-from attestrum_engine.query import listing
 from attestrum_engine.query.audit import Audit
-from attestrum_engine.query.content_columns import ContentColumns
-from attestrum_engine.query.id_pass import IdPass
+from attestrum_engine.query.first_pass.id_pass import IdPass
+from attestrum_engine.query.listing.frames import (
+    listed_columns,
+    listed_frames,
+)
+from attestrum_engine.query.listing.masking import masked_as_needed
 from attestrum_engine.query.marks import NO_MARKS, Marks
-from attestrum_engine.query.masking import masked_as_needed
+from attestrum_engine.query.rows.content_columns import ContentColumns
+from attestrum_engine.query.rows.table import Table
 from attestrum_engine.query.scope import Scope
-from attestrum_engine.query.table import Table
 
 
 class Listed(NamedTuple):
@@ -37,7 +40,7 @@ def listed_rows(
 ) -> Listed:
     """What `Audit.frames` gives. Any slip is reported before the long pass."""
     columns = columns_of(manifests, with_marks=True)
-    names = listing.listed_columns(columns, asked, scope.where, has_marks=bool(marks.by_id))
+    names = listed_columns(columns, asked, scope.where, has_marks=bool(marks.by_id))
     settings.require_for(columns.of_content({*names, *scope.where.columns}))
     kept, side = index.about(*manifests), 0 if scope.old else len(manifests) - 1
     is_one_sided = any(step.change in ("added", "removed") for step in scope.steps)
@@ -68,5 +71,5 @@ def listed_rows(
         side=side,
         marks=lambda: marks,
     )
-    frames = listing.frames(table, scope.where, names, progress)
+    frames = listed_frames(table, scope.where, names, progress)
     return Listed(masked_as_needed(frames, manifests), table)

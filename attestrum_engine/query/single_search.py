@@ -10,11 +10,11 @@ from attestrum_engine.content.settings import ContentSettings
 from attestrum_engine.filters.columns.declared import columns_of
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
-from attestrum_engine.query.content_columns import ContentColumns
-from attestrum_engine.query.hits import Hits, Sought, find_hits, hit_columns
-from attestrum_engine.query.id_pass import IdPass
+from attestrum_engine.query.first_pass.id_pass import IdPass
+from attestrum_engine.query.listing.hits import Hits, Sought, find_hits, hit_columns
+from attestrum_engine.query.rows.content_columns import ContentColumns
+from attestrum_engine.query.rows.table import Table
 from attestrum_engine.query.scope import asked_scope
-from attestrum_engine.query.table import Table
 
 
 def search(

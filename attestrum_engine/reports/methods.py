@@ -12,7 +12,7 @@ from attestrum_engine.reports.encoding import json_bytes, table
 
 if TYPE_CHECKING:
     from attestrum_engine.content.method import Method
-    from attestrum_engine.query.analysis_runs import AnalysisRun
+    from attestrum_engine.query.rows.analysis_runs import AnalysisRun
 
 
 def method_json(method: Method) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import shutil
 from dataclasses import replace
 
-from attestrum_engine.query.snapshot import Snapshot
+from attestrum_engine.query.first_pass.snapshot import Snapshot
 from tests.support.driving import opened
 
 

@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 import attestrum_engine as engine
-from attestrum_engine.query.table import Table
+from attestrum_engine.query.rows.table import Table
 from attestrum_tui.screens.explorer import Explorer
 from attestrum_tui.session import Session
 from attestrum_tui.widgets.bars import BarPanel

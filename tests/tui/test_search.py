@@ -11,8 +11,8 @@ from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.progress import unwatched
 from attestrum_engine.base.text import visible
 from attestrum_engine.filters.columns.declared import DECLARED
-from attestrum_engine.query.search import searched
-from attestrum_engine.query.search_syntax import is_sql
+from attestrum_engine.query.search.syntax import is_sql
+from attestrum_engine.query.search.typed import searched
 from tests.support import corpora
 from tests.support.driving import opened
 

@@ -12,7 +12,6 @@ from attestrum_engine.filters.condition import Condition
 from attestrum_engine.filters.sql.parsing import parse_filter
 from attestrum_engine.labels.secrets import publishable
 from attestrum_engine.manifest.arrays import release_unused_memory
-from attestrum_engine.query.analysis_runs import runs_behind
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.findings.kinds import NEAR_COPIES, OF_OVERLAP, REDUNDANT, USUAL, Kind
 from attestrum_engine.query.findings.label_counts import LabelCounts, Ranked, shown_label
@@ -25,8 +24,9 @@ from attestrum_engine.query.findings.result import (
     Split,
     VersionFindings,
 )
-from attestrum_engine.query.masking import masked
-from attestrum_engine.query.table import Table
+from attestrum_engine.query.listing.masking import masked
+from attestrum_engine.query.rows.analysis_runs import runs_behind
+from attestrum_engine.query.rows.table import Table
 
 MOST_LABELS, MOST_CLUSTERS, EXAMPLES = 20, 10, 5
 CHUNK_ROWS = 1 << 16

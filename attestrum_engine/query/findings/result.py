@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from attestrum_engine.query.analysis_runs import AnalysisRun
 from attestrum_engine.query.findings.kinds import Kind
+from attestrum_engine.query.rows.analysis_runs import AnalysisRun
 
 
 class Rate(NamedTuple):

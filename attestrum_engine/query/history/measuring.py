@@ -13,7 +13,7 @@ from attestrum_engine.content.coverage import Coverage
 from attestrum_engine.filters.columns.column import Columns, Source
 from attestrum_engine.filters.columns.content import OF_EDITS
 from attestrum_engine.query.audit import Audit
-from attestrum_engine.query.breakdown import Measure
+from attestrum_engine.query.counts.breakdown import Measure
 from attestrum_engine.query.history.version import Split, Version
 from attestrum_engine.query.scope import Scope
 

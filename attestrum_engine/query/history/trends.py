@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self, get_args
 
 from attestrum_engine.diffing.movement import Movement, Share
-from attestrum_engine.query.breakdown import Measure
+from attestrum_engine.query.counts.breakdown import Measure
 from attestrum_engine.query.history.version import Split, Version
 
 MOST_TRENDS = 100

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from attestrum_engine.composing.tally import Weight
 from attestrum_engine.content.coverage import Coverage
-from attestrum_engine.query.breakdown import Bucket
+from attestrum_engine.query.counts.breakdown import Bucket
 
 
 class Split(NamedTuple):

@@ -15,11 +15,11 @@ from attestrum_engine.manifest.naming import version_labels
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.query.audit import Audit
-from attestrum_engine.query.content_columns import ContentColumns
 from attestrum_engine.query.history.carrying import retyped
 from attestrum_engine.query.history.measuring import first_version, next_version
 from attestrum_engine.query.history.version import Version
 from attestrum_engine.query.marks import Marks
+from attestrum_engine.query.rows.content_columns import ContentColumns
 from attestrum_engine.query.scope import Scope, asked_scope
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from attestrum_engine.content.personal.finding import found_values
 from attestrum_engine.content.personal.kinds import ValueKind
-from attestrum_engine.query.hits import sought_in
+from attestrum_engine.query.listing.hits import sought_in
 from attestrum_engine.query.reading.passage import Finder
 from attestrum_engine.query.reading.shaping import Span
 from attestrum_engine.query.scope import Scope

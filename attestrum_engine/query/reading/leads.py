@@ -13,8 +13,8 @@ from attestrum_engine.content.coverage import READ, Unread
 from attestrum_engine.filters.columns.content import CONTRADICTIONS, OF_CONTENT, OF_EDITS
 from attestrum_engine.filters.condition import Condition, exactly
 from attestrum_engine.query.audit import Audit
-from attestrum_engine.query.selection import Selection
-from attestrum_engine.query.table import Table
+from attestrum_engine.query.rows.selection import Selection
+from attestrum_engine.query.rows.table import Table
 from attestrum_engine.store.tables import ID, find
 
 STEP = 1 << 14

@@ -15,9 +15,9 @@ from attestrum_engine.composing.vocabulary import abridged, has_too_many_long_la
 from attestrum_engine.filters.condition import Condition
 from attestrum_engine.manifest.schema import TEXT_COLUMNS
 from attestrum_engine.query.audit import Audit
-from attestrum_engine.query.breakdown import weight_of
-from attestrum_engine.query.counting import Question, weigh
-from attestrum_engine.query.grouping import WEIGHTS
+from attestrum_engine.query.counts.breakdown import weight_of
+from attestrum_engine.query.counts.counting import Question, weigh
+from attestrum_engine.query.counts.grouping import WEIGHTS
 from attestrum_engine.query.scope import Scope
 
 TABLE_ROWS = 30

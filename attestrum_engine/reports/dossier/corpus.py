@@ -13,8 +13,8 @@ from attestrum_engine.filters.columns.declared import label_text
 from attestrum_engine.filters.condition import Condition
 from attestrum_engine.manifest.digest import sha256_of
 from attestrum_engine.query.audit import Audit
-from attestrum_engine.query.breakdown import Breakdown, movements
-from attestrum_engine.query.counting import Question, weigh
+from attestrum_engine.query.counts.breakdown import Breakdown, movements
+from attestrum_engine.query.counts.counting import Question, weigh
 from attestrum_engine.query.scope import Scope
 from attestrum_engine.reports.dossier import commands
 from attestrum_engine.reports.dossier.masking import masked_label

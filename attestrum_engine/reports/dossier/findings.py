@@ -7,10 +7,10 @@ from attestrum_engine.attention.stages import stages_of
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.filters.condition import has_value
 from attestrum_engine.filters.sql.parsing import parse_filter
-from attestrum_engine.query.analysis_runs import AnalysisRun, runs_behind
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.findings.counting import findings_of
 from attestrum_engine.query.findings.result import Edits, Findings
+from attestrum_engine.query.rows.analysis_runs import AnalysisRun, runs_behind
 from attestrum_engine.query.scope import Scope, Step
 from attestrum_engine.reports.dossier import commands
 from attestrum_engine.reports.dossier.corpus import TRAINED_ON

@@ -6,7 +6,7 @@ from attestrum_engine.base.credentials import without_credentials
 from attestrum_engine.base.text import spelt_out
 from attestrum_engine.content.personal.masking import masked_url
 from attestrum_engine.labels.secrets import LOCAL_PATH, publishable
-from attestrum_engine.query.analysis_runs import AnalysisRun
+from attestrum_engine.query.rows.analysis_runs import AnalysisRun
 from attestrum_engine.reports.dossier.values import Json
 from attestrum_engine.reports.methods import runs_json
 

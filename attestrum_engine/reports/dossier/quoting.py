@@ -10,8 +10,8 @@ from attestrum_engine.query.reading.excerpt import shown_text
 from attestrum_engine.query.reading.leads import Counterparts, counterparts_at
 from attestrum_engine.query.reading.pages import opened
 from attestrum_engine.query.reading.text_diff import Marked
-from attestrum_engine.query.selection import Selection
-from attestrum_engine.query.table import Table
+from attestrum_engine.query.rows.selection import Selection
+from attestrum_engine.query.rows.table import Table
 from attestrum_engine.reports.dossier.masking import lines_spelt_out
 from attestrum_engine.reports.dossier.values import Change, Edit, Passage, Quotation
 from attestrum_engine.store.reading import Purged, Store

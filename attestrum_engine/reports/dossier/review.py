@@ -13,13 +13,13 @@ from attestrum_engine.base.names import MARKS
 from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.claims.estimates import estimate
 from attestrum_engine.filters.condition import Condition, has_value
-from attestrum_engine.query.analysis_runs import AnalysisRun, runs_behind
 from attestrum_engine.query.audit import Audit
-from attestrum_engine.query.first_copies import FirstCopies
+from attestrum_engine.query.counts.first_copies import FirstCopies
 from attestrum_engine.query.history.measuring import is_about_changes
 from attestrum_engine.query.marks import Mark, Marks, RecordedSample
+from attestrum_engine.query.rows.analysis_runs import AnalysisRun, runs_behind
+from attestrum_engine.query.rows.table import Table
 from attestrum_engine.query.scope import Scope, Step
-from attestrum_engine.query.table import Table
 from attestrum_engine.reports.dossier import commands
 from attestrum_engine.reports.dossier.masking import (
     LABEL_CHARACTERS,

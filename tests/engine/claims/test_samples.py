@@ -10,7 +10,7 @@ from blake3 import blake3
 
 import attestrum_engine as engine
 from attestrum_engine.base import limits
-from attestrum_engine.query import drawing
+from attestrum_engine.query.rows import drawing
 from tests.support import manifests
 
 
@@ -39,8 +39,12 @@ def listed(run, column="input_ordinal"):
 def test_a_sample_equals_its_twin(attestrum, small_pieces, monkeypatch, number):
     random = Random(number)
     small_pieces(random)
-    monkeypatch.setattr("attestrum_engine.query.drawing.CHUNK_ROWS", random.choice([5, 17, 1000]))
-    monkeypatch.setattr("attestrum_engine.query.drawing.WAITING_ROWS", random.choice([1, 1000]))
+    monkeypatch.setattr(
+        "attestrum_engine.query.rows.drawing.CHUNK_ROWS", random.choice([5, 17, 1000])
+    )
+    monkeypatch.setattr(
+        "attestrum_engine.query.rows.drawing.WAITING_ROWS", random.choice([1, 1000])
+    )
     old, new = manifests.write_versions(random)
     size, seed = random.choice([1, 2, 5, 10**30]), random.choice(["a", " Größe 7", "0"])
     by = [None, "language", "registered_domain", "modality"][number % 4]

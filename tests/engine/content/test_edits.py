@@ -16,7 +16,7 @@ import attestrum_engine as engine
 from attestrum_engine.base.index import NO_INDEX, Index
 from attestrum_engine.content.settings import ContentSettings
 from attestrum_engine.manifest.reader import Manifest
-from attestrum_engine.query.content_columns import ContentColumns
+from attestrum_engine.query.rows.content_columns import ContentColumns
 from tests.support.texts import id_of, prose, runs, seal_files, seal_records, similarity, words
 
 UNKNOWN, GONE = (None, None, None), ("none", None, None)

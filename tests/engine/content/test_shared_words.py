@@ -7,7 +7,7 @@ import pytest
 
 from attestrum_engine.content.search.phrase_parts import PhraseParts
 from attestrum_engine.content.texts import Texts
-from attestrum_engine.query.search_text import in_part
+from attestrum_engine.query.search.text import in_part
 from tests.support.texts import prose, runs, seal_files, words
 
 

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import attestrum_engine as engine
-from attestrum_engine.query.selection import Order
+from attestrum_engine.query.rows.selection import Order
 from tests.support import manifests, naive
 
 

@@ -9,7 +9,8 @@ from collections import Counter, defaultdict
 import pytest
 
 import attestrum_engine as engine
-from attestrum_engine.query import change_counts, edits_in, moves, moves_in
+from attestrum_engine.query import change_counts, edits_in, moves_in
+from attestrum_engine.query.rows import moves
 from tests.support import corpora, manifests
 
 

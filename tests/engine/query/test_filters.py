@@ -3,8 +3,8 @@ import pytest
 import attestrum_engine as engine
 from attestrum_engine.base.errors import UsageError
 from attestrum_engine.filters.columns.declared import columns_of
-from attestrum_engine.query.search import completions
-from attestrum_engine.query.search_syntax import is_sql
+from attestrum_engine.query.search.syntax import is_sql
+from attestrum_engine.query.search.typed import completions
 from tests.support import manifests
 from tests.support.manifests import row
 

@@ -13,10 +13,10 @@ import pytest
 
 import attestrum_engine as engine
 from attestrum_engine.base import index, index_entry
-from attestrum_engine.query.comparison import Comparison
-from attestrum_engine.query.selection import Order
-from attestrum_engine.query.snapshot import Snapshot
-from attestrum_engine.query.table import Table
+from attestrum_engine.query.first_pass.comparison import Comparison
+from attestrum_engine.query.first_pass.snapshot import Snapshot
+from attestrum_engine.query.rows.selection import Order
+from attestrum_engine.query.rows.table import Table
 from tests.support import COMMAND, manifests, naive
 from tests.support.driving import opened
 
@@ -110,8 +110,8 @@ def test_no_cache_keeps_nothing(demo, attestrum, folder):
 
 @pytest.mark.parametrize("seed", range(10))
 def test_damage_changes_no_answer(seed, versions, folder, monkeypatch):
-    monkeypatch.setattr("attestrum_engine.query.picking.READ_ROWS", 9)
-    monkeypatch.setattr("attestrum_engine.query.picking.PIECE_ROWS", 1)
+    monkeypatch.setattr("attestrum_engine.query.listing.picking.READ_ROWS", 9)
+    monkeypatch.setattr("attestrum_engine.query.listing.picking.PIECE_ROWS", 1)
     random, expected = Random(seed), answers(cache=False)
     answers()
     entries = sorted(folder.iterdir())
@@ -138,8 +138,8 @@ def test_damage_changes_no_answer(seed, versions, folder, monkeypatch):
 
 
 def test_it_can_be_deleted_at_any_moment(versions, folder, monkeypatch):
-    monkeypatch.setattr("attestrum_engine.query.picking.READ_ROWS", 9)
-    monkeypatch.setattr("attestrum_engine.query.picking.PIECE_ROWS", 1)
+    monkeypatch.setattr("attestrum_engine.query.listing.picking.READ_ROWS", 9)
+    monkeypatch.setattr("attestrum_engine.query.listing.picking.PIECE_ROWS", 1)
     expected = answers(cache=False)
     assert answers(progress=lambda _: shutil.rmtree(folder, ignore_errors=True)) == expected
     for _ in "written", "read":

@@ -6,7 +6,7 @@ import pytest
 
 import attestrum_engine as engine
 from attestrum_engine.base.progress import unwatched
-from attestrum_engine.query.search import searched
+from attestrum_engine.query.search.typed import searched
 from tests.support import manifests
 
 PIECES = [
@@ -32,7 +32,9 @@ PIECES = [
 @pytest.mark.parametrize("seed", range(12))
 def test_a_search_equals_its_sql(seed, small_pieces, monkeypatch):
     small_pieces(random := Random(seed))
-    monkeypatch.setattr("attestrum_engine.query.url_search.ROWS_AT_ONCE", random.choice([1, 3, 16]))
+    monkeypatch.setattr(
+        "attestrum_engine.query.rows.url_search.ROWS_AT_ONCE", random.choice([1, 3, 16])
+    )
 
     def text(most):
         start = random.choice(["", "", "https://a.example/", "HTTP://www.A.example/"])

@@ -11,11 +11,11 @@ from attestrum_engine.base.progress import Progress
 from attestrum_engine.composing.tally import Weight
 from attestrum_engine.composing.vocabulary import Label
 from attestrum_engine.filters.condition import Condition
-from attestrum_engine.query.breakdown import MOST_BUCKETS
-from attestrum_engine.query.first_copies import FirstCopies
-from attestrum_engine.query.grouping import summed, weighed
-from attestrum_engine.query.label_sets import changed_labels, sets_of
-from attestrum_engine.query.table import Table
+from attestrum_engine.query.counts.breakdown import MOST_BUCKETS
+from attestrum_engine.query.counts.first_copies import FirstCopies
+from attestrum_engine.query.counts.grouping import summed, weighed
+from attestrum_engine.query.first_pass.label_sets import changed_labels, sets_of
+from attestrum_engine.query.rows.table import Table
 
 
 class Relabel(NamedTuple):

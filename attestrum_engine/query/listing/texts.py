@@ -7,7 +7,7 @@ import polars as pl
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.filters.terms import CONTENT
 from attestrum_engine.manifest.ids import Indices
-from attestrum_engine.query.selection import Selection
+from attestrum_engine.query.rows.selection import Selection
 
 
 def with_texts(

@@ -17,9 +17,9 @@ from attestrum_engine.filters.condition import Condition
 from attestrum_engine.filters.terms import CONTENT
 from attestrum_engine.manifest.ids import Indices, Mask, ranges
 from attestrum_engine.query.audit import Audit
+from attestrum_engine.query.rows.selection import Order, Selection
+from attestrum_engine.query.rows.table import Table
 from attestrum_engine.query.scope import Find, Scope, last_find
-from attestrum_engine.query.selection import Order, Selection
-from attestrum_engine.query.table import Table
 
 STEP = 1 << 18
 

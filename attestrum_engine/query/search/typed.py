@@ -18,11 +18,11 @@ from attestrum_engine.filters.sql.parsing import parse_filter
 from attestrum_engine.filters.terms import SHARED_RUN, matches_regex
 from attestrum_engine.lists.reading import looks_like_a_list
 from attestrum_engine.query.audit import Audit
-from attestrum_engine.query.hits import Sought
+from attestrum_engine.query.listing.hits import Sought
 from attestrum_engine.query.scope import Find, Scope, Step
-from attestrum_engine.query.search_patterns import containing, placed_in, required_parts, tails
-from attestrum_engine.query.search_syntax import is_prose, is_sql
-from attestrum_engine.query.search_text import LONG_PHRASE, in_part, whole
+from attestrum_engine.query.search.syntax import is_prose, is_sql
+from attestrum_engine.query.search.text import LONG_PHRASE, in_part, whole
+from attestrum_engine.query.search.url_patterns import containing, placed_in, required_parts, tails
 
 _KEYWORDS = (
     "AND",

@@ -9,9 +9,9 @@ from attestrum_engine.base.names import MAIN_LABELS
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.composing.tally import Weight
 from attestrum_engine.filters.condition import EVERYTHING, Condition
-from attestrum_engine.query import table as tables
-from attestrum_engine.query.first_copies import FirstCopies
-from attestrum_engine.query.table import Table
+from attestrum_engine.query.counts.first_copies import FirstCopies
+from attestrum_engine.query.rows import table as tables
+from attestrum_engine.query.rows.table import Table
 
 
 class Question(NamedTuple):

@@ -7,7 +7,7 @@ import polars as pl
 
 from attestrum_engine.diffing.documents import DistinctDocuments
 from attestrum_engine.manifest.ids import Indices
-from attestrum_engine.query.sparse import SparseColumns
+from attestrum_engine.query.first_pass.sparse import SparseColumns
 
 
 class Copies:

@@ -7,7 +7,7 @@ from typing import Any
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.content.coverage import Coverage
 from attestrum_engine.filters.columns.content import OF_EDITS
-from attestrum_engine.query.table import Table
+from attestrum_engine.query.rows.table import Table
 
 
 @dataclass(frozen=True)

@@ -15,10 +15,10 @@ from attestrum_engine.filters.columns.declared import RELABEL_COLUMNS, column_ad
 from attestrum_engine.filters.condition import EVERYTHING, Condition
 from attestrum_engine.filters.terms import CONTENT
 from attestrum_engine.manifest.schema import SCHEMA
-from attestrum_engine.query.listed_texts import with_texts
-from attestrum_engine.query.picking import PIECE_ROWS, picked_rows
-from attestrum_engine.query.selection import Selection, select
-from attestrum_engine.query.table import Table
+from attestrum_engine.query.listing.picking import PIECE_ROWS, picked_rows
+from attestrum_engine.query.listing.texts import with_texts
+from attestrum_engine.query.rows.selection import Selection, select
+from attestrum_engine.query.rows.table import Table
 
 
 def listed_columns(
@@ -54,7 +54,7 @@ def listed_columns(
     return list(dict.fromkeys([*names, *also]))
 
 
-def frames(
+def listed_frames(
     table: Table, where: Condition, names: Sequence[str], progress: Progress
 ) -> Iterator[pl.DataFrame]:
     """There is at least one. If the index fails half way, the files give the rest."""

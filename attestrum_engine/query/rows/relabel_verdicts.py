@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from attestrum_engine.labels.license_terms import family, is_more_permissive
-from attestrum_engine.query.label_sets import LabelSets, changed_labels, sets_of
+from attestrum_engine.query.first_pass.label_sets import LabelSets, changed_labels, sets_of
 
 Judge = Callable[[list[Any], list[Any]], bool | None]
 

@@ -8,7 +8,7 @@ import numpy as np
 from attestrum_engine.content.characters import ALONE, CODE_POINTS, LETTER, MARK, characters
 from attestrum_engine.filters.condition import Condition, literal_pattern
 from attestrum_engine.filters.terms import has_phrase, matches_regex, shared_words
-from attestrum_engine.query.search_patterns import unescaped
+from attestrum_engine.query.search.url_patterns import unescaped
 
 LONG_PHRASE = 8
 """In words. A part of a shorter one would be found by chance."""

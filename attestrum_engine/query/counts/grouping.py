@@ -10,8 +10,8 @@ from attestrum_engine.base.names import MAIN_LABELS
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.base.recent import with_newest
 from attestrum_engine.filters.condition import EVERYTHING, Condition
-from attestrum_engine.query import table as tables
-from attestrum_engine.query.table import Table
+from attestrum_engine.query.rows import table as tables
+from attestrum_engine.query.rows.table import Table
 
 KEPT_CUBES = 8
 WEIGHTS = ("documents", "bytes")

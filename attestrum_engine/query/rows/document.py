@@ -11,7 +11,7 @@ from attestrum_engine.base.names import CHANGES
 from attestrum_engine.filters.columns.column import Source
 from attestrum_engine.filters.columns.declared import RELABEL_COLUMNS
 from attestrum_engine.manifest.schema import SCHEMA
-from attestrum_engine.query.selection import Selection
+from attestrum_engine.query.rows.selection import Selection
 
 COPIES_SHOWN = 100
 COPY_COLUMNS = ("source_url", "source_dataset_id", "license_spdx", "included")

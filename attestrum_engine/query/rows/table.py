@@ -23,16 +23,16 @@ from attestrum_engine.filters.samples import Sample, is_sample, required_sample
 from attestrum_engine.manifest.ids import Indices
 from attestrum_engine.manifest.reader import BATCH_ROWS, Manifest
 from attestrum_engine.manifest.schema import in_our_types
-from attestrum_engine.query import drawing, ranges
-from attestrum_engine.query.comparison import Changes
-from attestrum_engine.query.content_columns import ContentColumns
-from attestrum_engine.query.copies import Copies
-from attestrum_engine.query.drawing import Drawn
-from attestrum_engine.query.label_sets import LabelSets, as_lists, holds_for_any
+from attestrum_engine.query.first_pass.comparison import Changes
+from attestrum_engine.query.first_pass.copies import Copies
+from attestrum_engine.query.first_pass.label_sets import LabelSets, as_lists, holds_for_any
 from attestrum_engine.query.marks import NO_MARKS, Marks
-from attestrum_engine.query.moves import MoveColumns
-from attestrum_engine.query.relabel_verdicts import VERDICTS, judged
-from attestrum_engine.query.url_search import Found, UrlSearcher
+from attestrum_engine.query.rows import drawing, ranges
+from attestrum_engine.query.rows.content_columns import ContentColumns
+from attestrum_engine.query.rows.drawing import Drawn
+from attestrum_engine.query.rows.moves import MoveColumns
+from attestrum_engine.query.rows.relabel_verdicts import VERDICTS, judged
+from attestrum_engine.query.rows.url_search import Found, UrlSearcher
 
 CHUNK_ROWS = 1 << 21
 LONG_BELOW_ROWS = 1 << 19

@@ -19,8 +19,8 @@ from attestrum_engine.manifest.arrays import release_unused_memory
 from attestrum_engine.manifest.ids import from_arrow
 from attestrum_engine.manifest.merkle.tree import MerkleTree
 from attestrum_engine.manifest.reader import Manifest
-from attestrum_engine.query.comparison import Changes
-from attestrum_engine.query.copies import Copies
+from attestrum_engine.query.first_pass.comparison import Changes
+from attestrum_engine.query.first_pass.copies import Copies
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,8 @@ from attestrum_engine.composing.vocabulary import Vocabulary
 from attestrum_engine.diffing.documents import whole_documents
 from attestrum_engine.manifest.arrays import release_unused_memory
 from attestrum_engine.manifest.reader import Manifest
-from attestrum_engine.query.copies import Copies
-from attestrum_engine.query.cube import CubeBuilder
+from attestrum_engine.query.first_pass.copies import Copies
+from attestrum_engine.query.first_pass.cube import CubeBuilder
 
 
 @dataclass(frozen=True, eq=False)

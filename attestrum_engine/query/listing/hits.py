@@ -25,11 +25,15 @@ from attestrum_engine.filters.terms import (
     phrase_of,
 )
 from attestrum_engine.manifest.ids import Indices
-from attestrum_engine.query import listing
-from attestrum_engine.query.masking import masked_as_needed
+from attestrum_engine.query.listing.frames import (
+    frames_of,
+    listed_columns,
+    require_listable,
+)
+from attestrum_engine.query.listing.masking import masked_as_needed
+from attestrum_engine.query.rows.selection import Selection, select
+from attestrum_engine.query.rows.table import Table
 from attestrum_engine.query.scope import Scope
-from attestrum_engine.query.selection import Selection, select
-from attestrum_engine.query.table import Table
 from attestrum_engine.store.reading import ADVICE
 
 if TYPE_CHECKING:
@@ -129,11 +133,11 @@ class Hits:
             table.columns, self._columns if columns is None else columns, EVERYTHING
         )
         others = [name for name in names if name != SNIPPET]
-        listing.require_listable(table, others, progress)
+        require_listable(table, others, progress)
         table.prepare(others, progress)
         frames = (
             frame.with_columns(self.snippets(frame["row"].to_numpy())).select(names)
-            for frame in listing.frames_of(self.selection, [*others, "row"], progress)
+            for frame in frames_of(self.selection, [*others, "row"], progress)
         )
         return masked_as_needed(frames, table.content.manifests)
 
@@ -144,7 +148,7 @@ class Hits:
 
 
 def hit_columns(columns: Columns, asked: Sequence[str] | None, where: Condition) -> list[str]:
-    return listing.listed_columns(columns, asked, where, also=[SNIPPET])
+    return listed_columns(columns, asked, where, also=[SNIPPET])
 
 
 def find_hits(

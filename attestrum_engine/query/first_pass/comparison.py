@@ -17,9 +17,9 @@ from attestrum_engine.diffing.delta import ALSO_COMPARED, Diff, compare
 from attestrum_engine.diffing.join import Side, Window
 from attestrum_engine.manifest.ids import Indices
 from attestrum_engine.manifest.reader import Manifest
-from attestrum_engine.query.label_sets import LabelSets, LabelSetsBuilder
-from attestrum_engine.query.snapshot import Snapshot, SnapshotBuilder
-from attestrum_engine.query.sparse import SparseColumns
+from attestrum_engine.query.first_pass.label_sets import LabelSets, LabelSetsBuilder
+from attestrum_engine.query.first_pass.snapshot import Snapshot, SnapshotBuilder
+from attestrum_engine.query.first_pass.sparse import SparseColumns
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.base.threads import ahead, usable_cores
 from attestrum_engine.manifest.ids import Indices
 from attestrum_engine.manifest.schema import in_our_types
-from attestrum_engine.query.selection import Selection
+from attestrum_engine.query.rows.selection import Selection
 
 READ_ROWS, SPAN_ROWS = 1 << 14, 1 << 19
 SPANS_AT_ONCE, PIECES_AHEAD = 4, 4

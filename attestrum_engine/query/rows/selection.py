@@ -16,7 +16,7 @@ from attestrum_engine.filters.columns.declared import columns_of
 from attestrum_engine.filters.condition import EVERYTHING, Condition
 from attestrum_engine.manifest.ids import Indices
 from attestrum_engine.manifest.reader import Manifest
-from attestrum_engine.query.table import Table
+from attestrum_engine.query.rows.table import Table
 
 SORTED_AT_ONCE = 1 << 20
 _KEYED = np.dtype([("key", "i8"), ("row", "i8")])

@@ -22,7 +22,7 @@ from attestrum_engine.base.threads import usable_cores
 from attestrum_engine.filters.condition import Condition
 from attestrum_engine.manifest.ids import Indices, Mask, ranges
 from attestrum_engine.manifest.reader import Manifest
-from attestrum_engine.query.ranges import column_bytes, row_ranges
+from attestrum_engine.query.rows.ranges import column_bytes, row_ranges
 
 ROWS_AT_ONCE = 16
 RANGES_AT_ONCE = 4

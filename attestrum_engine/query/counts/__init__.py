@@ -1,0 +1,1 @@
+"""Rows, documents and bytes, by lens or by condition."""

@@ -1,0 +1,1 @@
+"""Rows as they are given out: their columns, their texts, and hits with snippets."""
