@@ -13,11 +13,11 @@ from textual.theme import Theme
 
 from attestrum_engine.base import AttestrumError
 from attestrum_tui import jobs
-from attestrum_tui.collecting import AppWithIdleCollection
 from attestrum_tui.display import WIDTH_CLASSES
+from attestrum_tui.garbage_collection import AppWithIdleCollection
 from attestrum_tui.launch import Launch
 from attestrum_tui.painting import AppWithHeldPaint
-from attestrum_tui.screens.explorer import Explorer
+from attestrum_tui.screens.explorer.screen import Explorer
 from attestrum_tui.screens.failure import Failure
 from attestrum_tui.screens.picker import Picked, Picker
 from attestrum_tui.versions import Opened, Versions, Visit

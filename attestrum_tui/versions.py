@@ -9,7 +9,7 @@ from textual.message import Message
 from attestrum_engine.manifest import Manifest
 from attestrum_engine.query import Scope
 from attestrum_tui.launch import Launch
-from attestrum_tui.widgets.panel import Place
+from attestrum_tui.navigation import Place
 
 if TYPE_CHECKING:
     from attestrum_engine.query import History, Timeline

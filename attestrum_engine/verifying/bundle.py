@@ -19,9 +19,9 @@ from attestrum_engine.signing.opening import open_envelope
 from attestrum_engine.signing.signer import Signer
 from attestrum_engine.verifying import statements
 from attestrum_engine.verifying.checks import LISTED, Check, first_difference
+from attestrum_engine.verifying.evidence.catalog import name_by_content
 from attestrum_engine.verifying.file import File
 from attestrum_engine.verifying.inputs import Inputs
-from attestrum_engine.verifying.kinds import name_by_content
 from attestrum_engine.verifying.manifest import Examined
 
 

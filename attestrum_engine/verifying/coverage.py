@@ -10,9 +10,9 @@ from attestrum_engine.base.remote.urls import is_url
 from attestrum_engine.signing.signer import Signer
 from attestrum_engine.verifying.bundle import Bundle, authenticate
 from attestrum_engine.verifying.checks import Check
+from attestrum_engine.verifying.evidence.remaking import Remade
 from attestrum_engine.verifying.file import BUNDLE_SUFFIX, File
 from attestrum_engine.verifying.inputs import Inputs, files_in
-from attestrum_engine.verifying.remaking import Remade
 
 NO_BUNDLE = "a signer was asked for, and no bundle covers it"
 

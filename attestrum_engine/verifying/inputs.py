@@ -24,9 +24,9 @@ from attestrum_engine.base.names import (
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.base.remote import urls
 from attestrum_engine.manifest.reader import Manifest
+from attestrum_engine.verifying.evidence.catalog import KINDS, name_by_content
+from attestrum_engine.verifying.evidence.proof_files import PROOF, is_proof
 from attestrum_engine.verifying.file import File, Report
-from attestrum_engine.verifying.kinds import KINDS, name_by_content
-from attestrum_engine.verifying.proof_files import PROOF, is_proof
 
 NAMED_IN_A_SUBFOLDER = 20
 """A subfolder with more files, such as a store, is named as a whole."""

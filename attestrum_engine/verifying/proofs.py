@@ -22,11 +22,11 @@ from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.verifying.bundle import Bundle
 from attestrum_engine.verifying.checks import Check
 from attestrum_engine.verifying.coverage import NO_BUNDLE
+from attestrum_engine.verifying.evidence.proof_files import ANY_VERSION
+from attestrum_engine.verifying.evidence.remaking import fields_of
 from attestrum_engine.verifying.file import File
 from attestrum_engine.verifying.manifest import Examined
-from attestrum_engine.verifying.proof_files import ANY_VERSION
 from attestrum_engine.verifying.proved import Order, Proved
-from attestrum_engine.verifying.remaking import fields_of
 
 _OTHER_MATCHES = ("exact-sha256", "iscc", "perceptual", "min-hash")
 """The schema allows them, but no path ties the document that was asked about to the leaf."""

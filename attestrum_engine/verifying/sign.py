@@ -22,10 +22,10 @@ from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.base.remote.urls import is_url, require_local
 from attestrum_engine.verifying import statements
 from attestrum_engine.verifying.checks import Verdict
+from attestrum_engine.verifying.evidence.policies import POLICY_FILES
 from attestrum_engine.verifying.expected import Expected
 from attestrum_engine.verifying.file import File, is_saved_rows
 from attestrum_engine.verifying.inputs import Inputs, files_in, gather
-from attestrum_engine.verifying.policies import POLICY_FILES
 from attestrum_engine.verifying.verify import Verification
 
 Seal = Callable[[bytes], bytes]

@@ -16,20 +16,20 @@ from attestrum_engine.signing.opening import no_signer_given
 from attestrum_engine.verifying.bundle import Bundle
 from attestrum_engine.verifying.checks import Anchor, Check, Verdict
 from attestrum_engine.verifying.coverage import authenticated, coverage_checks, signed_places
-from attestrum_engine.verifying.evidence import Case
+from attestrum_engine.verifying.evidence.catalog import EVIDENCE_OF, by_kind
+from attestrum_engine.verifying.evidence.kind import Case
+from attestrum_engine.verifying.evidence.policies import POLICY_FILES, stated_result
+from attestrum_engine.verifying.evidence.remaking import Remade
 from attestrum_engine.verifying.expected import Expected
 from attestrum_engine.verifying.file import File
 from attestrum_engine.verifying.inputs import Inputs, gather
-from attestrum_engine.verifying.kinds import EVIDENCE_OF, by_kind
 from attestrum_engine.verifying.manifest import Examined, examine
-from attestrum_engine.verifying.policies import POLICY_FILES, stated_result
 from attestrum_engine.verifying.proofs import (
     check_proofs,
     roots_of_manifests,
     roots_without_manifests,
 )
 from attestrum_engine.verifying.proved import Proved
-from attestrum_engine.verifying.remaking import Remade
 
 
 def verify(
@@ -302,7 +302,7 @@ class Verification:
             checks.append(Check(file.location, "corpus", "not run", f"{FIELDS_FILE} failed first"))
         elif expected.corpus and examined.composition:
             from attestrum_engine.sources.options import Options
-            from attestrum_engine.verifying.corpus import check_corpus
+            from attestrum_engine.verifying.corpus.resealing import check_corpus
 
             sources, options = list(map(str, expected.corpus)), expected.options or Options()
             checks += check_corpus(

@@ -1,1 +1,1 @@
-"""The four tabs. Each shows the scope that it is given."""
+"""A module or package for each tab. Each shows the scope that it is given."""

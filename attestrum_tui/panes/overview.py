@@ -1,8 +1,8 @@
 """Overview: every lens on labels, for the scope."""
 
 from attestrum_engine.query import Audit
-from attestrum_tui.widgets.bars import BarPanel
-from attestrum_tui.widgets.panel_grid import PanelGrid
+from attestrum_tui.widgets.panels.bars import BarPanel
+from attestrum_tui.widgets.panels.grid import PanelGrid
 
 
 class Overview(PanelGrid):

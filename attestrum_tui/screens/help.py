@@ -18,18 +18,18 @@ from textual.keys import format_key
 from textual.screen import ModalScreen, Screen
 from textual.widgets import Static
 
-from attestrum_tui.panes.documents import DocumentsPane
-from attestrum_tui.screens.compare import CompareScreen
-from attestrum_tui.screens.document import DocumentScreen
-from attestrum_tui.screens.explorer import Explorer
-from attestrum_tui.screens.probe import ProbeScreen
-from attestrum_tui.widgets.check_list import CheckList
-from attestrum_tui.widgets.document_table import DocumentTable
+from attestrum_tui.panes.checks.check_list import CheckList
+from attestrum_tui.panes.documents.pane import DocumentsPane
+from attestrum_tui.panes.documents.table import DocumentTable
+from attestrum_tui.panes.history.version_table import VersionTable
+from attestrum_tui.screens.explorer.screen import Explorer
+from attestrum_tui.screens.reader.compare import CompareScreen
+from attestrum_tui.screens.reader.document import DocumentScreen
+from attestrum_tui.screens.reader.probe import ProbeScreen
 from attestrum_tui.widgets.mark_bar import MarkBar
-from attestrum_tui.widgets.panel import Panel
-from attestrum_tui.widgets.panel_grid import PanelGrid
+from attestrum_tui.widgets.panels.grid import PanelGrid
+from attestrum_tui.widgets.panels.panel import Panel
 from attestrum_tui.widgets.row_list import RowList
-from attestrum_tui.widgets.version_table import VersionTable
 
 Line = tuple[str, str]
 

@@ -1,1 +1,1 @@
-"""Small parts that the panes and screens are built from."""
+"""The parts that more than one pane or screen is built from."""

@@ -9,7 +9,7 @@ from textual.keys import _character_to_key
 
 from attestrum_tui.app import AttestrumApp
 from attestrum_tui.launch import Launch
-from attestrum_tui.screens.explorer import Explorer
+from attestrum_tui.screens.explorer.screen import Explorer
 
 
 class Driver:

@@ -3,7 +3,7 @@
 from textual import events
 
 import attestrum_engine as engine
-from attestrum_tui.widgets.document_table import DocumentTable
+from attestrum_tui.panes.documents.table import DocumentTable
 from tests.support.driving import opened
 
 NAMES = {"/": "slash", " ": "space"}

@@ -15,7 +15,7 @@ from attestrum_engine.base.progress import unwatched
 from attestrum_engine.content.search.phrase_terms import HasPhrase
 from attestrum_engine.query import scope_rows, searched
 from attestrum_tui.demo.later import PARAGRAPH
-from attestrum_tui.widgets import preview
+from attestrum_tui.panes.documents import preview
 from tests.support.driving import opened
 from tests.support.texts import seal_records
 

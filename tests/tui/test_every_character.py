@@ -15,8 +15,8 @@ import attestrum_engine as engine
 from attestrum_engine.base.text import for_terminal, visible
 from attestrum_engine.query import ShownText
 from attestrum_engine.query.reading.text_diff import hunks, tokens
-from attestrum_tui.widgets.difference_rows import difference_rows
-from attestrum_tui.widgets.text_rows import row_text, shown_rows
+from attestrum_tui.widgets.text.difference_rows import difference_rows
+from attestrum_tui.widgets.text.rows import row_text, shown_rows
 from tests.support import corpora
 from tests.support.driving import opened
 

@@ -7,7 +7,7 @@ from textual.dom import DOMNode
 
 from attestrum_tui import cli
 from attestrum_tui.screens import help as help_screen
-from attestrum_tui.screens.explorer import Explorer
+from attestrum_tui.screens.explorer.screen import Explorer
 from tests.support.driving import opened
 
 

@@ -13,7 +13,7 @@ import pytest
 import attestrum_engine as engine
 from attestrum_engine.base import CHANGES
 from attestrum_tui.demo.later import PARAGRAPH
-from attestrum_tui.widgets.trend_chart import sparkline
+from attestrum_tui.panes.history.trend_chart import sparkline
 from tests.support.driving import opened
 from tests.support.texts import seal_records
 

@@ -9,10 +9,10 @@ import pytest
 
 import attestrum_engine as engine
 from attestrum_engine.query.rows.table import Table
-from attestrum_tui.screens.explorer import Explorer
+from attestrum_tui.panes.documents.table import DocumentTable
+from attestrum_tui.screens.explorer.screen import Explorer
 from attestrum_tui.session import Session
-from attestrum_tui.widgets.bars import BarPanel
-from attestrum_tui.widgets.document_table import DocumentTable
+from attestrum_tui.widgets.panels.bars import BarPanel
 from tests.support import corpora, manifests
 from tests.support.driving import opened
 

@@ -4,7 +4,7 @@ import gc
 import json
 
 from attestrum_tui import painting
-from attestrum_tui.widgets.bars import BarPanel
+from attestrum_tui.widgets.panels.bars import BarPanel
 from tests.support.driving import opened
 from tests.support.texts import seal_records
 

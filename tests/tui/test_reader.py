@@ -8,8 +8,8 @@ import pytest
 
 import attestrum_engine as engine
 from attestrum_engine.query.reading import pages
-from attestrum_tui.screens.explorer import Explorer
-from attestrum_tui.widgets.panel import Narrow
+from attestrum_tui.navigation import Narrow
+from attestrum_tui.screens.explorer.screen import Explorer
 from tests.support import corpora
 from tests.support.driving import opened
 

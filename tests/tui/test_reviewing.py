@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import attestrum_engine as engine
-from attestrum_tui.widgets.document_table import DocumentTable
+from attestrum_tui.panes.documents.table import DocumentTable
 from tests.support import manifests
 from tests.support.driving import opened
 

@@ -5,7 +5,7 @@ from itertools import combinations
 from pathlib import Path
 
 import attestrum_engine as engine
-from attestrum_tui.widgets.packing import Need, bottom, grown, placed
+from attestrum_tui.widgets.panels.packing import Need, bottom, grown, placed
 from tests.support import corpora, manifests
 from tests.support.driving import opened
 

@@ -1,0 +1,1 @@
+"""Checking a manifest against its corpus. Start with `resealing.py`."""

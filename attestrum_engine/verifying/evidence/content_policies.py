@@ -1,0 +1,84 @@
+"""The reports of a policy that has rules about content."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from attestrum_engine.base.files import PathLike
+from attestrum_engine.content.settings import ContentSettings
+from attestrum_engine.filters.columns.content import OF_EDITS
+from attestrum_engine.filters.columns.declared import columns_of
+from attestrum_engine.filters.terms import needs_probes
+from attestrum_engine.gating.gate import held_to
+from attestrum_engine.gating.policy import read_policy
+from attestrum_engine.manifest.reader import Manifest
+from attestrum_engine.reports import policy as policy_report
+from attestrum_engine.reports.masking import masked_gate
+from attestrum_engine.verifying.evidence.content_reports import (
+    Json,
+    Obstacle,
+    Written,
+    with_probes,
+    withheld_ids,
+)
+from attestrum_engine.verifying.evidence.kind import Case
+from attestrum_engine.verifying.evidence.policies import result_of, result_stated_in
+from attestrum_engine.verifying.evidence.remaking import Remade
+from attestrum_engine.verifying.file import Report
+
+_AS_WRITTEN = ("name", "where", "measure", "change", "limits")
+
+
+def content_columns(policy: PathLike, manifests: Sequence[Manifest]) -> list[list[str]]:
+    """Of each rule."""
+    columns = columns_of(manifests)
+    return [columns.of_content(rule.columns) for rule in read_policy(policy, columns)]
+
+
+def check_content_policy(
+    reports: Sequence[Report], policy: PathLike, manifests: Sequence[Manifest], case: Case
+) -> Iterator[Remade]:
+    of_rules = content_columns(policy, manifests)
+    names_probes = any(needs_probes(name) for columns in of_rules for name in columns)
+    names_edits = any(one.name in columns for columns in of_rules for one in OF_EDITS)
+    without_ids = withheld_ids(manifests) if names_edits else None
+    known: Json = {
+        "version": policy_report.VERSION,
+        "merkle_roots": list(map(case.root_of, manifests)),
+    }
+    for written in Written.each(reports, "policy.json"):
+        probes = written.probes(case.expected.against) if names_probes else []
+        if isinstance(probes, Obstacle):
+            yield from written.left_open(probes, known, _agrees)
+            continue
+        if names_probes and not probes:
+            yield from written.failed("policy.json names no probes, and the policy needs some")
+            continue
+        gate = held_to(
+            policy, manifests, case.progress, ContentSettings(case.expected.store, probes)
+        )
+        made = policy_report.files(masked_gate(gate))
+        rules = [
+            {key: rule[key] for key in _AS_WRITTEN} if columns else rule
+            for rule, columns in zip(
+                json.loads(made["policy.json"])["rules"], of_rules, strict=True
+            )
+        ]
+        settled = known | {"rules": rules}
+        if without_ids and written.stated != json.loads(made["policy.json"]):
+            yield from with_probes(
+                written.left_open(Obstacle(without_ids), settled, _agrees), probes
+            )
+            continue
+        for one in with_probes(written.checked(made, settled, _agrees), probes):
+            yield one if one.is_open else replace(one, policy=result_of(gate))
+
+
+def _agrees(report: Report, stated: Json) -> str | None:
+    result = result_stated_in(report, "unchecked")
+    broken = sum(rule["passed"] is not True for rule in stated["rules"])
+    digests = [run["coverage"]["unread_digest"].encode() for run in stated["analyses"]]
+    is_alike = result and (result.rules, result.broken) == (len(stated["rules"]), broken)
+    if is_alike and all(digest in report.file.data for digest in digests):
+        return None
+    return "it does not say what policy.json does"

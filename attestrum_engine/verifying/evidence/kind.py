@@ -1,0 +1,72 @@
+"""What a kind of evidence declares, so that `verify` and `sign` know it. `kinds.py` lists them."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+from attestrum_engine.base.progress import Progress
+from attestrum_engine.manifest.reader import Manifest
+from attestrum_engine.verifying.evidence.remaking import Remade
+from attestrum_engine.verifying.expected import Expected
+from attestrum_engine.verifying.file import File, Report
+
+
+@dataclass(frozen=True)
+class Case:
+    """What reports are checked against. Each manifest has passed its own checks."""
+
+    roots: Mapping[File, str]
+    manifests: Sequence[File]
+    expected: Expected
+    progress: Progress
+
+    def root_of(self, manifest: Manifest) -> str:
+        return next(root for file, root in self.roots.items() if file.opened is manifest)
+
+    def subjects(self, file: File, count: int) -> list[list[Manifest]]:
+        """The choices of `count` manifests that a report may be about, the likeliest first.
+
+        A root does not cover labels, so several may have the roots that it names.
+        """
+        every = list(combinations(self.manifests, count))[::-1]
+        named = [
+            some for some in every if all(self.roots[one].encode() in file.data for one in some)
+        ]
+        return [[one.manifest() for one in some] for some in named or every[:1]]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    names: tuple[str, ...]
+    """Of the files that one run writes."""
+    name_of: Callable[[File], str | None]
+    """Which of them a file's content makes it."""
+    check: Callable[[Sequence[Report], Case], Iterable[Remade]]
+    """It is given all files of this kind, and answers for each."""
+    manifests_needed: Callable[[Sequence[Report]], int | None] = lambda _: None
+    """None where any number will do."""
+    reads_content: Callable[[Report], bool] = lambda _: False
+    goes_by_name: bool = False
+    """Otherwise a folder's files of these names are ours only if one of them says so."""
+
+
+def by_marks(
+    starts: Mapping[str, str], versions: Mapping[str, str]
+) -> Callable[[File], str | None]:
+    """A `name_of` that knows a text by how it starts, and JSON by the version that it states."""
+
+    def name_of(file: File) -> str | None:
+        by_start = (name for start, name in starts.items() if file.start.startswith(start))
+        return next(by_start, None) or versions.get(file.version)
+
+    return name_of
+
+
+def best_of(attempts: Iterable[list[Remade]]) -> list[Remade]:
+    """The first attempt in which nothing failed, or else the first."""
+    failed = []
+    for attempt in attempts:
+        if all(one.check.outcome != "failed" for one in attempt):
+            return attempt
+        failed.append(attempt)
+    return failed[0]

@@ -1,0 +1,1 @@
+"""The main screen: what surrounds the tabs, and its dialogs."""

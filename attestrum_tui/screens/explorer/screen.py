@@ -1,0 +1,330 @@
+"""The main screen. It owns the one scope that every tab shows, and the way back from it."""
+
+import asyncio
+from dataclasses import replace
+from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING, ClassVar, Protocol, cast
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Container
+from textual.message import Message
+from textual.reactive import var
+from textual.screen import Screen
+from textual.widget import Widget
+
+from attestrum_engine.base import AttestrumError, Progress
+from attestrum_engine.query import Audit, Counted, Measure, Scope
+from attestrum_tui import jobs
+from attestrum_tui.navigation import Narrow, Place, View
+from attestrum_tui.panes.documents.pane import DocumentsPane
+from attestrum_tui.panes.documents.table import DocumentTable
+from attestrum_tui.screens.explorer.export_dialog import ExportDialog
+from attestrum_tui.screens.explorer.keys import KEYS
+from attestrum_tui.screens.explorer.masthead import COUNTED, Masthead, Totals
+from attestrum_tui.screens.explorer.search_bar import SearchBar
+from attestrum_tui.screens.reader.kept_reader import KeptReader
+from attestrum_tui.session import Session
+from attestrum_tui.versions import Returned, Versions, Visit
+from attestrum_tui.widgets.key_bar import KeyBar
+from attestrum_tui.widgets.review_line import ReviewLine
+from attestrum_tui.wording import worded
+
+if TYPE_CHECKING:
+    from attestrum_tui.panes.checks.pane import Checks
+
+FIRST_LOOK_SECONDS = 0.25
+IDLE_SECONDS = 0.3
+_NEXT_COUNTED: dict[Counted, Counted] = {
+    "included": "all",
+    "all": "excluded",
+    "excluded": "included",
+}
+
+
+class Pane(Protocol):
+    display: bool
+
+    def show(self, view: View) -> None: ...
+    def hide(self) -> None: ...
+    def take_focus(self) -> None: ...
+
+
+class Explorer(Screen[None]):
+    AUTO_FOCUS = ""
+    BINDINGS: ClassVar[list[BindingType]] = KEYS
+
+    class Loaded(Message):
+        """The count has ended, and every tab is there."""
+
+    class Failed(Message):
+        def __init__(self, error: AttestrumError) -> None:
+            super().__init__()
+            self.error = error
+
+    session: var[Session] = var(Session(), init=False)
+    place: var[Place] = var(Place(), init=False, always_update=True)
+    """Keys change it during the first count too, and it is shown when that ends."""
+
+    def __init__(self, visit: Visit, versions: Versions) -> None:
+        super().__init__()
+        launch, self._versions = visit.launch, versions
+        self.launch, self.masthead, self.body = launch, Masthead(), Container(id="body")
+        view = View(Scope.whole(is_comparison=launch.is_comparison))
+        self.set_reactive(Explorer.session, Session(launch))
+        start = Place(view, "changes" if launch.is_comparison else "overview")
+        self.set_reactive(Explorer.place, visit.place or start)
+        self.search_bar: SearchBar | None = None
+        self.review_line = ReviewLine(self._latest_session, warns=True)
+        self.counted: asyncio.Future[Audit] = asyncio.get_running_loop().create_future()
+        self.panes: dict[str, Pane] = {}
+        self._reader = KeptReader(self.app, self._latest_session)
+        self._history = list(visit.earlier)
+        self._has_begun_loading = False
+
+    @property
+    def view(self) -> View:
+        return self.place.view
+
+    @property
+    def tab(self) -> str:
+        return self.place.tab
+
+    @property
+    def visit(self) -> Visit:
+        return Visit(self.launch, self.place, self._history)
+
+    @property
+    def is_ready(self) -> bool:
+        return self.counted.done()
+
+    @property
+    def _is_typing(self) -> bool:
+        return self.search_bar is not None and self.search_bar.display
+
+    def compose(self) -> ComposeResult:
+        yield self.masthead.data_bind(Explorer.session, Explorer.place)
+        yield from (self.review_line, self.body, KeyBar())
+
+    def on_mount(self) -> None:
+        self.masthead.totals = "Opening…"
+        work = partial(Session.open, self.launch, self._versions.opened)
+        jobs.start(self, "open", work, self._take, self._fail)
+
+    def _latest_session(self) -> Session:
+        """For the screens above this one: checks go on while they are open."""
+        return self.session
+
+    def _take(self, session: Session) -> None:
+        self.session = session
+
+    def _fail(self, error: AttestrumError) -> None:
+        self.post_message(self.Failed(error))
+
+    def watch_session(self, before: Session, session: Session) -> None:
+        if not before.manifests:
+            self._show_first_rows()
+        elif session.is_loaded and not before.is_loaded:
+            self.run_worker(self._add_panes(self._counted_panes()))
+
+    def _show_first_rows(self) -> None:
+        """Rows first: the first pass would only hold them up."""
+        documents = DocumentsPane(self.session).data_bind(Explorer.session)
+        self.panes["documents"] = documents
+        self.body.mount(documents)
+        self.call_after_refresh(self._focus)
+        self.masthead.totals = "The file's first rows, while all are counted"
+        self.set_timer(FIRST_LOOK_SECONDS, self._load)
+
+    def on_document_table_filled(self) -> None:
+        self.call_after_refresh(self._load)
+
+    def _load(self) -> None:
+        if not self._has_begun_loading:
+            self._has_begun_loading = True
+            jobs.start(self, "load", self.session.load, self._take, self._fail)
+
+    def _counted_panes(self) -> list[Widget]:
+        # At the top of the file, these would hold up the first rows.
+        from attestrum_tui.panes.changes.pane import Changes
+        from attestrum_tui.panes.checks.pane import Checks
+        from attestrum_tui.panes.findings.pane import Findings
+        from attestrum_tui.panes.overview import Overview
+        from attestrum_tui.scanning import Scan
+        from attestrum_tui.screens.explorer.attention_banner import Pointer
+
+        audit = self.session.audit
+        panes: list[Widget] = [Overview(audit), Checks(self.session).data_bind(Explorer.session)]
+        scan = Scan(self.session, self.masthead.show_scan)
+        self.body.mount(scan, Pointer(scan).data_bind(Explorer.place), before=0)
+        panes.append(Findings(scan))
+        if audit.is_comparison:
+            panes.append(Changes(scan))
+        if self.launch.has_history:
+            from attestrum_tui.panes.history.pane import HistoryPane
+
+            panes.append(HistoryPane(self.session, self._versions))
+        return panes
+
+    async def _add_panes(self, panes: list[Widget]) -> None:
+        for pane in panes:
+            pane.display = False
+        await self.body.mount(*panes)
+        self.panes |= {str(pane.id): cast(Pane, pane) for pane in panes}
+        self.counted.set_result(self.session.audit)
+        self._count_scope()
+        self._show_pane()
+        self.post_message(self.Loaded())
+        # So that the first Enter on a document does not wait for it.
+        self.set_timer(
+            IDLE_SECONDS, partial(import_module, "attestrum_tui.screens.reader.document")
+        )
+
+    def on_checks_ended(self, message: "Checks.Ended") -> None:
+        self.session = self.session.with_verdict(message.kind, message.verdict)
+
+    def on_checks_measured(self, message: "Checks.Measured") -> None:
+        self.session = replace(self.session, gate=message.gate)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if not self.launch.is_comparison and (action == "version" or parameters == ("changes",)):
+            return False
+        if action == "sample":
+            return self.is_ready
+        if parameters == ("history",):
+            return self.launch.has_history
+        return not (action == "search" and self._is_typing)  # A slash is then part of the text.
+
+    def on_key(self, event: events.Key) -> None:
+        is_unused = event.key not in self.active_bindings and not self._is_typing
+        if is_unused and not self.is_ready:
+            jobs.tell(self, f"The key {event.key} has nothing to act on until the count ends.")
+
+    def _promise(self, what: str) -> None:
+        if not self.is_ready:
+            jobs.tell(self, f"After the count: {what}.")
+
+    def _go(self, scope: Scope, tab: str) -> None:
+        self._close_search()
+        self.place = Place(replace(self.view, scope=scope), tab)
+
+    def watch_place(self, before: Place, place: Place) -> None:
+        if self.is_ready:
+            self._show_pane()
+            if place.view.scope != before.view.scope:
+                self._count_scope()
+
+    def on_review_line_changed(self, message: ReviewLine.Changed) -> None:
+        self.place = Place(replace(self.view, marks=message.marks), self.tab)
+        if self.is_ready and self.session.audit.columns.need_marks(self.view.scope.where.columns):
+            self._count_scope()
+
+    def on_screen_resume(self) -> None:
+        self.review_line.look_again()
+
+    def _count_scope(self) -> None:
+        audit, scope = self.session.audit, self.view.scope
+
+        def count(progress: Progress) -> Totals:
+            return Totals(audit.total(scope, progress), audit.total(scope.corpus))
+
+        def show(totals: Totals | str) -> None:
+            self.masthead.totals = totals
+
+        show("Counting…")
+        self.review_line.show(scope)
+        jobs.start(self, "totals", count, show, lambda error: show(worded(error)))
+
+    def _show_pane(self) -> None:
+        for name, pane in self.panes.items():
+            pane.display = name == self.tab
+            if not pane.display:
+                pane.hide()
+        self.panes[self.tab].show(self.view)
+        self._focus()
+
+    def _focus(self) -> None:
+        pane = self.panes.get(self.tab if self.is_ready else "documents")
+        if pane and not self._is_typing:
+            pane.take_focus()
+
+    def _close_search(self) -> None:
+        if self.search_bar and self._is_typing:
+            self.search_bar.action_close()
+
+    def on_narrow(self, message: Narrow) -> None:
+        to_documents = message.to_documents and self.tab != "history"  # It answers a search too.
+        tab = "documents" if to_documents or self.tab == "checks" else self.tab
+        if (message.scope, tab) != (self.view.scope, self.tab):
+            if not message.replaces:
+                self._history.append((self.view.scope, self.tab))
+            self._go(message.scope, tab)
+
+    def action_back(self) -> None:
+        if self._history:
+            self._go(*self._history.pop())
+        else:
+            self.post_message(Returned())
+
+    def action_widen(self, depth: int) -> None:
+        self.on_narrow(Narrow(self.view.scope.widened(depth)))
+
+    def action_tab(self, tab: str) -> None:
+        self._go(self.view.scope, tab)
+        self._promise(f"the {tab.title()} tab")
+
+    def on_documents_pane_sort_waits(self) -> None:
+        self.place = Place(self.view, "documents")
+        self._promise("the rows are sorted")
+
+    def action_measure(self) -> None:
+        measure: Measure = "documents" if self.view.measure == "bytes" else "bytes"
+        self.place = Place(replace(self.view, measure=measure), self.tab)
+        self._promise(f"figures by {self.view.measure}")
+
+    def action_count(self) -> None:
+        self._go(self.view.scope.counting(_NEXT_COUNTED[self.view.scope.counted]), self.tab)
+        self._promise(COUNTED[self.view.scope.counted])
+
+    def action_version(self) -> None:
+        self._go(self.view.scope.of_version(old=not self.view.scope.old), self.tab)
+        self._promise("the old version" if self.view.scope.old else "the new version")
+
+    async def action_search(self) -> None:
+        if self.search_bar is None:
+            self.search_bar = SearchBar(self.counted)
+            await self.body.mount(self.search_bar)
+        self.search_bar.open(self.view.scope)
+
+    def on_search_bar_closed(self) -> None:
+        self._focus()
+
+    def action_sample(self) -> None:
+        from attestrum_tui.screens.explorer.sample_dialog import SampleDialog
+
+        def drawn(scope: Scope | None) -> None:
+            if scope:
+                self.on_narrow(Narrow(scope, to_documents=True))
+
+        dialog = SampleDialog(self.session.audit, self.view.scope, self.view.marks)
+        self.app.push_screen(dialog, drawn)
+
+    def action_export(self) -> None:
+        self.app.push_screen(ExportDialog(self._latest_session, self.view.scope, self.counted))
+
+    def on_unmount(self) -> None:
+        self._reader.discard()
+
+    def on_document_table_opened(self, message: DocumentTable.Opened) -> None:
+        table = self.query_one(DocumentTable)
+
+        def closed(outcome: int | Scope | None) -> None:
+            if isinstance(outcome, Scope):
+                self._history.append((self.view.scope, self.tab))
+                self._go(outcome, "documents" if "cluster" in outcome.where.columns else "overview")
+            elif isinstance(outcome, int) and table.selection is message.selection:
+                table.move_to(outcome)
+
+        self._reader.open(message.selection, message.position, self.view.scope, closed)

@@ -1,0 +1,1 @@
+"""Showing a document's text: wrapping, paging, hits and masks."""
