@@ -9,7 +9,7 @@ import re
 import msgspec
 import numpy as np
 
-from attestrum_engine.content.compiled import kernel
+from attestrum_engine.base.compiled import kernel
 from attestrum_engine.content.words import Bytes
 
 DEEPEST = 200

@@ -10,6 +10,7 @@ import numpy as np
 from numpy import uint64
 from numpy.typing import NDArray
 
+from attestrum_engine.base.compiled import kernel
 from attestrum_engine.content.characters import (
     ALONE,
     BASE,
@@ -19,7 +20,6 @@ from attestrum_engine.content.characters import (
     Characters,
     characters,
 )
-from attestrum_engine.content.compiled import kernel
 
 Bytes = NDArray[np.uint8]
 Offsets = NDArray[np.int64]

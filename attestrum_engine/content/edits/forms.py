@@ -11,9 +11,9 @@ from itertools import chain
 import numpy as np
 from numpy import uint64
 
+from attestrum_engine.base.compiled import kernel
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.content.characters import BASE, SPACE, Characters, characters
-from attestrum_engine.content.compiled import kernel
 from attestrum_engine.content.coverage import Unread
 from attestrum_engine.content.documents import States
 from attestrum_engine.content.parts import Pieces, TextPart

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from attestrum_engine.base.compiled import kernel
 from attestrum_engine.content.analysis import Analysis
-from attestrum_engine.content.compiled import kernel
 from attestrum_engine.content.language import excerpts
 from attestrum_engine.content.language.model import (
     NAT,

@@ -16,7 +16,7 @@ import numpy as np
 from numpy import int32, uint64
 from numpy.typing import NDArray
 
-from attestrum_engine.content.compiled import kernel
+from attestrum_engine.base.compiled import kernel
 from attestrum_engine.content.words import Bytes
 
 Integers = NDArray[np.int32]

@@ -10,8 +10,8 @@ import numpy as np
 from numpy import uint64
 from numpy.typing import NDArray
 
+from attestrum_engine.base.compiled import kernel
 from attestrum_engine.content.characters import LETTER, characters
-from attestrum_engine.content.compiled import kernel
 from attestrum_engine.content.words import Bytes, Offsets, code_point
 
 _CASED_BELOW = 0x2000

@@ -16,10 +16,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from attestrum_engine.base import limits
+from attestrum_engine.base.compiled import kernel
 from attestrum_engine.base.errors import InputError
 from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.base.spool import Spool
-from attestrum_engine.content.compiled import kernel
 from attestrum_engine.content.overlap.probes import LENGTH_BITS, Counts, Layout, Probes
 from attestrum_engine.content.overlap.table import Table, rows_of
 from attestrum_engine.content.words import Bytes, Hashes, Offsets

@@ -12,7 +12,7 @@ import pyarrow as pa
 from numpy import uint64
 from numpy.typing import NDArray
 
-from attestrum_engine.content.compiled import kernel
+from attestrum_engine.base.compiled import kernel
 from attestrum_engine.content.words import RUN_BASE, Hashes, HashLists, Offsets
 
 RUN_WORDS = 13

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from numpy import uint64
 from numpy.typing import NDArray
 
-from attestrum_engine.content.compiled import kernel
+from attestrum_engine.base.compiled import kernel
 from attestrum_engine.content.personal.context import Hint
 from attestrum_engine.content.texts import Texts
 

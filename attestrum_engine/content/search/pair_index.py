@@ -11,9 +11,9 @@ import numpy as np
 from numpy import uint64
 from numpy.typing import NDArray
 
+from attestrum_engine.base.compiled import kernel
 from attestrum_engine.base.index import Index
 from attestrum_engine.base.index_entry import Missed
-from attestrum_engine.content.compiled import kernel
 from attestrum_engine.content.coverage import Unread
 from attestrum_engine.content.parts import TextPart
 from attestrum_engine.content.texts import Texts

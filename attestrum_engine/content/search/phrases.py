@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 
 from attestrum_engine.base import limits
+from attestrum_engine.base.compiled import kernel
 from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.messages import Message, Option
 from attestrum_engine.content.characters import LONGEST_FOLD
-from attestrum_engine.content.compiled import kernel
 from attestrum_engine.content.parts import Pieces
 from attestrum_engine.content.search.answers import Hit
 from attestrum_engine.content.texts import Texts, text_pieces

@@ -9,9 +9,9 @@ import numpy as np
 from numpy import uint64
 from numpy.typing import NDArray
 
+from attestrum_engine.base.compiled import kernel
 from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.base.spool import Spool
-from attestrum_engine.content.compiled import kernel
 from attestrum_engine.content.similar.buckets import CROWD, Buckets, Pairs, packed, unpacked
 from attestrum_engine.content.similar.groups import Groups
 from attestrum_engine.content.similar.run_sets import RunSets

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from attestrum_engine.content.compiled import kernel
+from attestrum_engine.base.compiled import kernel
 from attestrum_engine.content.similar.buckets import Pairs
 from attestrum_engine.manifest.ids import Indices
 

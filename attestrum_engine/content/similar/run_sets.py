@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint64
 
+from attestrum_engine.base.compiled import kernel
 from attestrum_engine.base.merging import Cursor, in_step
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.base.sorting import distinct, sorted_distinct
 from attestrum_engine.base.spool import Spool
-from attestrum_engine.content.compiled import kernel
 from attestrum_engine.content.coverage import READ, Unread
 from attestrum_engine.content.documents import States
 from attestrum_engine.content.parts import Pieces, TextPart

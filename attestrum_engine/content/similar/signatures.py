@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 from numpy import uint64
 
+from attestrum_engine.base.compiled import kernel
 from attestrum_engine.base.spool import Spool
 from attestrum_engine.content.analysis import Analysis, Reduce
-from attestrum_engine.content.compiled import kernel
 from attestrum_engine.content.parts import Pieces
 from attestrum_engine.content.reader import Reader
 from attestrum_engine.content.similar.runs import RUN_WORDS, EndlessWord, long_runs
