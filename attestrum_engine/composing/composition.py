@@ -68,6 +68,7 @@ class Scan:
         # URLs weigh as much as all the other columns together.
         self._batch_rows = max(1, reader.BATCH_ROWS // 2) if "source_url" in also_read else None
         self.manifest = manifest
+        self.vocabularies = vocabularies
         self.rows_read = 0
         self._encoders = {name: Encoder(vocabulary) for name, vocabulary in vocabularies.items()}
         self._on_cells = on_cells
@@ -101,6 +102,11 @@ class Scan:
                 self.rows_read += batch.num_rows
                 yield rows
 
+    def run(self, progress: Progress) -> Composition:
+        for _ in self:
+            progress(self.status())
+        return self.composition()
+
     def status(self) -> Status:
         return Status("Reading", self.rows_read, self.manifest.rows)
 
@@ -114,11 +120,20 @@ class Scan:
         )
 
 
+NewScan = Callable[..., Scan]
+"""`Scan`, or what takes its arguments and makes one that does more."""
+
+
+def composition_of(manifest: Manifest, lenses: Sequence[str], progress: Progress) -> Composition:
+    """With these lenses at least, which are among the main labels."""
+    return manifest.passes.get(Composition) or Scan(manifest, vocabularies_for(lenses)).run(
+        progress
+    )
+
+
 def compose(manifest: Manifest | PathLike, progress: Progress = unwatched) -> Composition:
     """The root of a manifest, and its distribution of modalities, source types, licences and languages."""
-    scan = Scan(open_manifest(manifest, progress), vocabularies_for(COMPOSE_LENSES))
-    for _ in scan:
-        progress(scan.status())
-    composition = scan.composition()
-    scan.manifest.require_root(composition.root)
+    opened = open_manifest(manifest, progress)
+    composition = composition_of(opened, COMPOSE_LENSES, progress)
+    opened.require_root(composition.root)
     return composition

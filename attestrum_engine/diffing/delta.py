@@ -12,7 +12,13 @@ from attestrum_engine.base.files import PathLike
 from attestrum_engine.base.names import CHANGES, COMPARED_LABELS, DIFF_LENSES, MAIN_LABELS
 from attestrum_engine.base.progress import Progress, Status, unwatched
 from attestrum_engine.base.threads import ahead, has_spare_cores
-from attestrum_engine.composing.composition import Composition, Rows, Scan, vocabularies_for
+from attestrum_engine.composing.composition import (
+    Composition,
+    NewScan,
+    Rows,
+    Scan,
+    vocabularies_for,
+)
 from attestrum_engine.diffing.documents import whole_documents
 from attestrum_engine.diffing.join import Side, Window, windows
 from attestrum_engine.diffing.origins import ORIGIN_COLUMNS
@@ -141,14 +147,20 @@ def compare(
     return totals.result(old.composition(), new.composition())
 
 
+def diff_of(old: Manifest, new: Manifest, progress: Progress, new_scan: NewScan = Scan) -> Diff:
+    if kept := new.passes.get(Diff, old):
+        return kept
+    vocabularies = vocabularies_for(DIFF_LENSES)
+    before, after = (new_scan(one, vocabularies, also_read=ALSO_COMPARED) for one in (old, new))
+    return compare(before, after, progress)
+
+
 def diff(
     old: Manifest | PathLike, new: Manifest | PathLike, progress: Progress = unwatched
 ) -> Diff:
     """What was added, removed, relabelled, shifted and moved between two manifests, and both roots."""
-    vocabularies = vocabularies_for(DIFF_LENSES)
     before, after = open_manifest(old, progress), open_manifest(new, progress)
-    scans = [Scan(one, vocabularies, also_read=ALSO_COMPARED) for one in (before, after)]
-    result = compare(scans[0], scans[1], progress)
+    result = diff_of(before, after, progress)
     before.require_root(result.old.root)
     after.require_root(result.new.root)
     return result

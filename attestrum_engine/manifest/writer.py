@@ -9,8 +9,8 @@ import pyarrow.parquet as pq
 from attestrum_engine.base import names
 from attestrum_engine.base.threads import ahead
 from attestrum_engine.manifest import ids
+from attestrum_engine.manifest.footer import FOOTER_BYTES
 from attestrum_engine.manifest.merkle.tree import MerkleTree
-from attestrum_engine.manifest.reader import FOOTER_BYTES
 from attestrum_engine.manifest.recorded import Recorder
 from attestrum_engine.manifest.schema import SCHEMA
 from attestrum_engine.manifest.sizes import pieces

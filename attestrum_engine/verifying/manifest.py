@@ -1,7 +1,8 @@
 """The checks of a manifest on its own, all in one pass."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,9 +13,11 @@ from numpy.typing import NDArray
 from attestrum_engine.base.errors import InputError, OrderError, RowError, VerificationError
 from attestrum_engine.base.files import raise_if_system_error
 from attestrum_engine.base.names import FIELDS_FILE, ROOT_FILE, SCHEMA_VERSION
-from attestrum_engine.base.progress import Progress, Status
+from attestrum_engine.base.progress import Progress
 from attestrum_engine.base.text import counted
 from attestrum_engine.composing.composition import Composition, Rows, Scan, vocabularies_for
+from attestrum_engine.composing.tally import Cells
+from attestrum_engine.composing.vocabulary import Vocabulary
 from attestrum_engine.manifest import ids
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.manifest.schema import SCHEMA
@@ -74,25 +77,48 @@ class Examined:
             yield Check.of(file, name, fault, actual)
 
 
+class CheckingScan(Scan):
+    """Whatever it is asked to read, it reads every column, and checks each row on the way."""
+
+    def __init__(
+        self,
+        manifest: Manifest,
+        vocabularies: Mapping[str, Vocabulary],
+        on_cells: Callable[[Cells], None] | None = None,
+        also_read: Sequence[str] = (),
+        *,
+        count_signals: bool,
+    ) -> None:
+        super().__init__(manifest, vocabularies, on_cells, [*also_read, *SCHEMA.names])
+        self._count_signals = count_signals
+        self.examined = Examined(manifest, fields_check=_fields_check(manifest))
+
+    def rows(self, *, read_ahead: bool) -> Generator[Rows, None, None]:
+        copies = _Copies()
+        with closing(super().rows(read_ahead=read_ahead)) as batches:
+            for rows in batches:
+                with self.manifest.decoding():
+                    rows.batch.validate(full=True)
+                for name, position, fault in copies.faults(rows):
+                    row = self.rows_read - len(rows.ids) + position + 1
+                    self.examined.faults.setdefault(name, f"row {row:,} {fault}")
+                if self._count_signals:
+                    self.examined.signal_rows.update(_signal_rows(rows.batch))
+                yield rows
+
+    def composition(self) -> Composition:
+        self.examined.composition = super().composition()
+        return self.examined.composition
+
+
 def examine(manifest: Manifest, progress: Progress, *, count_signals: bool = False) -> Examined:
-    examined = Examined(manifest, fields_check=_fields_check(manifest))
-    scan = Scan(manifest, vocabularies_for(["license_spdx"]), also_read=SCHEMA.names)
-    copies = _Copies()
+    scan = CheckingScan(manifest, vocabularies_for(["license_spdx"]), count_signals=count_signals)
     try:
-        for rows in scan:
-            with manifest.decoding():
-                rows.batch.validate(full=True)
-            for name, position, fault in copies.faults(rows):
-                row = scan.rows_read - len(rows.ids) + position + 1
-                examined.faults.setdefault(name, f"row {row:,} {fault}")
-            if count_signals:
-                examined.signal_rows.update(_signal_rows(rows.batch))
-            progress(Status("Checking", scan.rows_read, manifest.rows))
-        examined.composition = scan.composition()
+        scan.run(progress)
     except RowError as error:
         name = "order" if isinstance(error, OrderError) else "columns"
-        examined.faults[name] = str(error).removeprefix(f"{manifest.location}: ")
-    return examined
+        scan.examined.faults[name] = str(error).removeprefix(f"{manifest.location}: ")
+    return scan.examined
 
 
 def _fields_check(manifest: Manifest) -> Check | None:

@@ -22,8 +22,9 @@ from attestrum_engine.verifying.evidence.policies import POLICY_FILES, stated_re
 from attestrum_engine.verifying.evidence.remaking import Remade
 from attestrum_engine.verifying.expected import Expected
 from attestrum_engine.verifying.file import File
+from attestrum_engine.verifying.first_pass import examining
 from attestrum_engine.verifying.inputs import Inputs, gather
-from attestrum_engine.verifying.manifest import Examined, examine
+from attestrum_engine.verifying.manifest import Examined
 from attestrum_engine.verifying.proofs import (
     check_proofs,
     roots_of_manifests,
@@ -79,6 +80,26 @@ class Verification:
         roots = self._pins(Option("roots"), expected.roots)
         sha256s = self._pins(Option("sha256s"), expected.sha256s)
         signed = signed_places(self.bundles, inputs)
+        if expected.sha256s or self.for_signing:
+            # Hashed before the pass, which ends by making sure that the file is still the same.
+            for file in inputs.manifests:
+                _ = file.digests
+        with examining(
+            inputs.manifests,
+            inputs.reports,
+            self.progress,
+            with_policy=expected.policy is not None,
+            count_signals_of=[
+                file for file in inputs.manifests if self.for_signing or file.place in signed
+            ],
+        ) as examined:
+            self.examined.update(examined)
+            return self._verdict(roots, sha256s, signed)
+
+    def _verdict(
+        self, roots: Sequence[str | None], sha256s: Sequence[str | None], signed: Collection[Path]
+    ) -> Verdict:
+        inputs, expected = self.inputs, self.expected
 
         # 1. Each manifest is sound, and is the one that was expected.
         checks = []
@@ -266,13 +287,10 @@ class Verification:
     def _manifest_checks(
         self, file: File, root: str | None, sha256: str | None, *, is_signed: bool
     ) -> list[Check]:
-        manifest, expected = file.manifest(), self.expected
-        # Hashed before the pass, which ends by making sure that the file is still the same.
-        actual = file.digests["sha256"] if sha256 or self.for_signing else None
-        examined = examine(manifest, self.progress, count_signals=is_signed or self.for_signing)
-        self.examined[file] = examined
+        manifest, expected, examined = file.manifest(), self.expected, self.examined[file]
         checks = list(examined.checks(root))
         if sha256:
+            actual = file.digests["sha256"]
             fault = None if sha256 == actual else f"the file's is {actual}"
             checks.append(
                 Check.of(file.location, "--sha256", fault, "the file is the same, labels included")

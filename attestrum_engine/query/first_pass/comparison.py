@@ -11,7 +11,7 @@ import polars as pl
 from attestrum_engine.base.index import frame_bytes, frame_from
 from attestrum_engine.base.names import CHANGES, COMPARED_LABELS, DIFF_LENSES
 from attestrum_engine.base.progress import Progress
-from attestrum_engine.composing.composition import vocabularies_for
+from attestrum_engine.composing.composition import NewScan, Scan, vocabularies_for
 from attestrum_engine.composing.vocabulary import Codes, Vocabulary
 from attestrum_engine.diffing.delta import ALSO_COMPARED, Diff, compare
 from attestrum_engine.diffing.join import Side, Window
@@ -95,10 +95,14 @@ class Comparison:
     label_sets: LabelSets
 
     @classmethod
-    def of(cls, old: Manifest, new: Manifest, progress: Progress) -> Self:
+    def of(cls, old: Manifest, new: Manifest, progress: Progress, new_scan: NewScan = Scan) -> Self:
         """One pass makes the snapshots too."""
+        if kept := new.passes.get(cls, old):
+            return kept
         vocabularies = vocabularies_for(DIFF_LENSES)
-        builders = [SnapshotBuilder(one, vocabularies, ALSO_COMPARED) for one in (old, new)]
+        builders = [
+            SnapshotBuilder(one, vocabularies, new_scan, ALSO_COMPARED) for one in (old, new)
+        ]
         sets = LabelSetsBuilder(vocabularies | {"opt_out": Vocabulary("opt_out")})
         changes = Changes.none(), Changes.none()
 

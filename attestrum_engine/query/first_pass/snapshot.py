@@ -10,7 +10,7 @@ import polars as pl
 from attestrum_engine.base.index import frame_bytes, frame_from
 from attestrum_engine.base.names import DIFF_LENSES
 from attestrum_engine.base.progress import Progress
-from attestrum_engine.composing.composition import Composition, Scan, vocabularies_for
+from attestrum_engine.composing.composition import Composition, NewScan, Scan, vocabularies_for
 from attestrum_engine.composing.vocabulary import Vocabulary
 from attestrum_engine.diffing.documents import whole_documents
 from attestrum_engine.manifest.arrays import release_unused_memory
@@ -27,8 +27,10 @@ class Snapshot:
     copies: Copies
 
     @classmethod
-    def of(cls, manifest: Manifest, progress: Progress) -> "Snapshot":
-        builder = SnapshotBuilder(manifest, vocabularies_for(DIFF_LENSES))
+    def of(cls, manifest: Manifest, progress: Progress, new_scan: NewScan = Scan) -> "Snapshot":
+        if kept := manifest.passes.get(cls):
+            return kept
+        builder = SnapshotBuilder(manifest, vocabularies_for(DIFF_LENSES), new_scan)
         for documents in whole_documents(builder.scan):
             builder.copies.add(documents)
             progress(builder.scan.status())
@@ -58,10 +60,11 @@ class SnapshotBuilder:
         self,
         manifest: Manifest,
         vocabularies: Mapping[str, Vocabulary],
+        new_scan: NewScan,
         also_read: Sequence[str] = (),
     ) -> None:
         self._vocabularies, self._cube, self.copies = vocabularies, CubeBuilder(), Copies()
-        self.scan = Scan(manifest, vocabularies, self._cube.add, also_read)
+        self.scan = new_scan(manifest, vocabularies, self._cube.add, also_read)
 
     def snapshot(self) -> Snapshot:
         self.copies.close()

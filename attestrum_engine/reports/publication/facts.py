@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from attestrum_engine.base.names import DIFF_LENSES
 from attestrum_engine.base.progress import Progress
-from attestrum_engine.composing.composition import Composition, Scan, vocabularies_for
+from attestrum_engine.composing.composition import Composition, composition_of
 from attestrum_engine.composing.tally import Weight
 from attestrum_engine.manifest.fields import FieldsRecord
 from attestrum_engine.manifest.reader import Manifest
@@ -121,10 +121,7 @@ class Publication:
 
 def composed(manifest: Manifest, progress: Progress) -> Composition:
     """As `compose`, with the datasets too."""
-    scan = Scan(manifest, vocabularies_for(DIFF_LENSES))
-    for _ in scan:
-        progress(scan.status())
-    return masked(scan.composition())
+    return masked(composition_of(manifest, DIFF_LENSES, progress))
 
 
 def _moment(epoch: int) -> str:

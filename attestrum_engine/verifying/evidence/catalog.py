@@ -42,7 +42,7 @@ def _form(template: str) -> Evidence:
 
         return check_disclosures(reports, case.manifests, case.progress)
 
-    return Evidence(names, name_of, check)
+    return Evidence(names, name_of, check, starts_from="audit")
 
 
 def _dossier() -> Evidence:
@@ -63,7 +63,13 @@ def _dossier() -> Evidence:
         return versions_in(reports)
 
     return Evidence(
-        (DOSSIER_FILE,), name_of, check, manifests_needed, lambda _: True, goes_by_name=True
+        (DOSSIER_FILE,),
+        name_of,
+        check,
+        manifests_needed,
+        lambda _: True,
+        goes_by_name=True,
+        starts_from="audit",
     )
 
 

@@ -180,4 +180,5 @@ EXPORT = Evidence(
         report.kind == "policy.json" and "analyses" in fields_of(report.file)
     ),
     goes_by_name=True,
+    starts_from="composition",
 )

@@ -125,4 +125,5 @@ FINDINGS = Evidence(
     _check,
     _manifests_needed,
     reads_content=lambda _: True,
+    starts_from="audit",
 )

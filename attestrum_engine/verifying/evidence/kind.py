@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Literal
 
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.manifest.reader import Manifest
@@ -48,6 +49,8 @@ class Evidence:
     reads_content: Callable[[Report], bool] = lambda _: False
     goes_by_name: bool = False
     """Otherwise a folder's files of these names are ours only if one of them says so."""
+    starts_from: Literal["composition", "audit"] | None = None
+    """What making it starts with, so that the pass that checks the manifests gives that too."""
 
 
 def by_marks(

@@ -54,4 +54,5 @@ OVERLAP = Evidence(
     _check,
     manifests_needed=lambda _: 1,
     reads_content=lambda _: True,
+    starts_from="composition",
 )

@@ -141,4 +141,4 @@ def _compared(report: Report, expected: bytes, source: File) -> Remade:
     return replace(remade, check=replace(remade.check, detail=detail), headings={_STATED: source})
 
 
-PUBLICATION = Evidence(PUBLISHED_FILES, _name_of, _check)
+PUBLICATION = Evidence(PUBLISHED_FILES, _name_of, _check, starts_from="composition")
