@@ -124,7 +124,13 @@ class Comparison:
         diff = compare(builders[0].scan, builders[1].scan, progress, add)
         for changed in changes:
             changed.close()
-        return cls(builders[0].snapshot(), builders[1].snapshot(), diff, changes, sets.result())
+        return cls(
+            builders[0].snapshot(diff.old),
+            builders[1].snapshot(diff.new),
+            diff,
+            changes,
+            sets.result(),
+        )
 
     def dump(self) -> Iterator[bytes]:
         yield from self.old.dump()

@@ -34,7 +34,7 @@ class Snapshot:
         for documents in whole_documents(builder.scan):
             builder.copies.add(documents)
             progress(builder.scan.status())
-        return builder.snapshot()
+        return builder.snapshot(builder.scan.composition())
 
     def dump(self) -> Iterator[bytes]:
         yield msgspec.msgpack.encode(self.composition)
@@ -66,8 +66,8 @@ class SnapshotBuilder:
         self._vocabularies, self._cube, self.copies = vocabularies, CubeBuilder(), Copies()
         self.scan = new_scan(manifest, vocabularies, self._cube.add, also_read)
 
-    def snapshot(self) -> Snapshot:
+    def snapshot(self, composition: Composition) -> Snapshot:
         self.copies.close()
         release_unused_memory()
         cube = self._cube.frame(self._vocabularies)
-        return Snapshot(self.scan.manifest, self.scan.composition(), cube, self.copies)
+        return Snapshot(self.scan.manifest, composition, cube, self.copies)
