@@ -16,19 +16,25 @@ from click.shell_completion import CompletionItem
 
 from attestrum_engine.base import VERSION, AttestrumError, cause, without_credentials
 from attestrum_tui.cli import (
+    compose,
+    diff,
+    disclose,
     dossier,
     exploring,
     history,
+    inspect,
+    list_rows,
     lookup,
     overlap,
     prove,
     publish,
     purge,
-    reading,
     scan,
     sealing,
     search,
-    verifying,
+    show,
+    signing,
+    verify,
 )
 from attestrum_tui.cli.terminal import warn
 from attestrum_tui.wording import worded
@@ -39,16 +45,16 @@ COMMANDS_BY_JOB = {
     "Explore": [exploring.explore, exploring.demo],
     "Seal": [sealing.seal, sealing.merge, purge.purge],
     "Look inside": [
-        reading.inspect,
-        reading.list_rows,
+        inspect.inspect,
+        list_rows.list_rows,
         history.history,
-        reading.show,
+        show.show,
         search.search,
         overlap.overlap,
     ],
-    "Report": [reading.compose, reading.diff, scan.scan, verifying.disclose],
+    "Report": [compose.compose, diff.diff, scan.scan, disclose.disclose],
     "Hand over": [dossier.dossier, lookup.lookup, prove.prove, publish.publish],
-    "Sign and verify": [verifying.keygen, verifying.sign, verifying.verify],
+    "Sign and verify": [signing.keygen, signing.sign, verify.verify],
 }
 
 
@@ -93,12 +99,19 @@ class Commands(click.Group):
 def attestrum() -> None:
     """Seal a training corpus, see what is in it and what changed, and prove it.
 
+    Sealing a version of a corpus writes its manifest: a row for each document, with its id and its
+    labels, such as its licence. The root is one hash of all the ids. The documents themselves go
+    into a store, .attestrum. For a MANIFEST, name the folder that it was sealed into.
+
     \b
     Examples:
       attestrum demo                    look around a made-up corpus
       attestrum seal corpus --out v1    write v1/manifest.parquet and its root
       attestrum v1 v2                   explore what changed
       attestrum v1 v2 --export out      write the reports, with no screen
+      attestrum dossier v2 --out memo   write one page for someone else
+      attestrum verify memo v2          check it, as they would
+      attestrum seal --help             each command has examples
     """
 
 

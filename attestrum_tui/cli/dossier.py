@@ -1,10 +1,12 @@
 """The command that writes an audit up for someone else."""
 
+import shlex
 from typing import Any
 
 import click
 
 import attestrum_engine as engine
+from attestrum_engine.base import visible, without_credentials
 from attestrum_tui.cli import options
 from attestrum_tui.cli.exploring import RULE_BROKEN
 from attestrum_tui.cli.terminal import echo_paths, progress_bar, warn
@@ -33,6 +35,9 @@ def dossier(manifests: tuple[str, ...], out: str, **given: Any) -> int:
     It quotes only documents that the review marks, with found values masked. If a rule of the
     policy is broken, the page says so and the exit code is 9.
 
+    To check it, the receiver needs the manifests, the store, and any --policy, --against and
+    --review. With less, `attestrum verify` checks what it can and names the rest.
+
     \b
     Examples:
       attestrum dossier v1 --out memo
@@ -47,4 +52,15 @@ def dossier(manifests: tuple[str, ...], out: str, **given: Any) -> int:
         warn(f"attestrum: {warning}")
     click.echo(written.summary())
     echo_paths(written.files)
+    click.echo(visible(f"To check it: {_verify_command(out, manifests, given)}"))
     return 0 if written.gate is None or written.gate.passed else RULE_BROKEN
+
+
+def _verify_command(out: str, manifests: tuple[str, ...], given: dict[str, Any]) -> str:
+    words = ["attestrum", "verify", out, *manifests]
+    for name in "policy", "review", "store":
+        if given[name] is not None:
+            words += [f"--{name}", given[name]]
+    for file in given["against"]:
+        words += ["--against", file]
+    return shlex.join(map(without_credentials, words))

@@ -13,13 +13,21 @@ import click
 from attestrum_engine import base, manifest, reports
 from attestrum_engine.base import UsageError, is_url, nearest
 from attestrum_tui.cli import options
+from attestrum_tui.cli.help import Command
 from attestrum_tui.cli.terminal import echo_paths, is_interactive, progress_bar, warn
 from attestrum_tui.launch import Launch
 
 RULE_BROKEN = 9
+UNDECIDED = (
+    "attestrum: undecided rows count against a rule. They lack the label, or their text was not "
+    "read. To accept them, narrow the rule's where, as with AND modality = 'text' or AND "
+    "license_spdx IS NOT NULL."
+)
 
 
-@click.command(short_help="Explore one version, or compare several. The word can be left out.")
+@click.command(
+    cls=Command, short_help="Open the app on one version or more. `attestrum v1 v2` does too."
+)
 @click.argument("manifests", nargs=-1, type=options.Location(), metavar="[MANIFEST]...")
 @click.option(
     "--export",
@@ -41,6 +49,9 @@ RULE_BROKEN = 9
 )
 def explore(manifests: tuple[str, ...], folder: str | None, **given: Any) -> int:
     """Explore one version, or compare several, oldest first. With none, choose among those here.
+
+    In the app, ? shows the keys. With --export, or with no terminal, it prints a summary instead,
+    and exits 9 if a rule of the policy is broken.
 
     \b
     Examples:
@@ -138,4 +149,6 @@ def _without_screen(launch: Launch, folder: str | None) -> int:
             )
     click.echo(reports.export.summary(result, gate))
     echo_paths(written)
+    if gate and any(one.broken and one.now.undecided for one in gate.findings):
+        warn(UNDECIDED)
     return 0 if gate is None or gate.passed else RULE_BROKEN

@@ -6,7 +6,7 @@ import click
 
 import attestrum_engine as engine
 from attestrum_tui.cli import options
-from attestrum_tui.cli.terminal import progress_bar, warn
+from attestrum_tui.cli.terminal import note, progress_bar
 
 
 @click.command()
@@ -25,6 +25,7 @@ def history(
     """Print each version's size and changes as JSON Lines.
 
     Give the oldest first. Excluded rows count too. A figure that can't be told is null.
+    The changes are from the version before, as `attestrum diff --help` explains them.
 
     \b
     Examples:
@@ -38,8 +39,8 @@ def history(
         )
     for version in versions:
         click.echo(json.dumps(version.as_json(), separators=(",", ":")))
-    for note in versions[0].filter_notes:
-        warn(f"attestrum history: {note}")
+    for line in versions[0].filter_notes:
+        note(line)
     for version in versions:
         if said := version.note or (version.coverage and version.coverage.summary):
-            warn(f"attestrum history: {version.label}: {said}")
+            note(f"{version.label}: {said}")

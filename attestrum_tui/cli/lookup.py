@@ -1,13 +1,11 @@
 """The command that answers a list of URLs, domains, ids or files."""
 
-import sys
-
 import click
 
 import attestrum_engine as engine
-from attestrum_engine import query
 from attestrum_tui.cli import options
-from attestrum_tui.cli.terminal import progress_bar, warn
+from attestrum_tui.cli.rows import echo_rows
+from attestrum_tui.cli.terminal import note, progress_bar
 
 
 @click.command()
@@ -27,13 +25,14 @@ def lookup(list_file: str, manifests: tuple[str, ...], out: str | None, store: s
 
     \b
       included    a matching row is trained on
-      elsewhere   its bytes, or a near copy, are trained on under another name
+      elsewhere   its bytes, or a near copy, are trained on as another row
       excluded    there are matching rows, and none is trained on
       removed     only earlier versions have it
       absent      no version has it
       unreadable  it is no URL, domain, id or file
 
-    A URL with no path, such as https://example.com/, stands for the whole site.
+    A URL with no path, such as https://example.com/, stands for the whole site. A file is one on
+    this machine, and is matched by its bytes. For a name or a title, use `attestrum search`.
 
     \b
     Examples:
@@ -49,6 +48,6 @@ def lookup(list_file: str, manifests: tuple[str, ...], out: str | None, store: s
             offline=options.is_offline(),
             progress=progress,
         )
-    query.write_json_lines(result.frames(), sys.stdout.buffer)
+    echo_rows(result.frames())
     for line in [*result.summary().splitlines(), *(f"wrote {path}" for path in result.files)]:
-        warn(f"attestrum lookup: {line}")
+        note(line)

@@ -1,15 +1,14 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 import attestrum_engine as engine
 from attestrum_engine import base
 from attestrum_engine.base import SOURCE_TYPES, UsageError, require_local, require_path
-
-F = TypeVar("F", bound=Callable[..., Any])
+from attestrum_tui.cli.help import F, WithoutRange, section
 
 
 class Location(click.Path):
@@ -22,6 +21,8 @@ class Location(click.Path):
 
 
 class Output(click.Path):
+    """A path to write, so never a URL."""
+
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         require_path(value)
         return value
@@ -70,7 +71,7 @@ cache = click.option(
     flag_value=False,
     default=True,
     callback=_note_cache,
-    help="Neither read nor write the index.",
+    help="Work everything out afresh, and keep none of it for next time.",
 )
 force = click.option("--force", is_flag=True, help="Replace what is already there.")
 label = click.option("--label", metavar="TEXT", help="The corpus's name in the report.")
@@ -83,16 +84,19 @@ store = click.option(
     metavar="DIR",
     multiple=True,
     callback=_one_store,
-    help="The content store.",
+    help=f"Where the documents are kept.  [default: {base.STORE_FOLDER} beside or above the manifest]",
 )
 review = click.option(
     "--review",
     type=Output(),
     metavar="FILE",
-    help=f"The file of marks and notes.  [default: {base.REVIEW_FILE}]",
+    help=f"The marks and notes that were made in the app.  [default: {base.REVIEW_FILE}]",
 )
 named_review = click.option(
-    "--review", type=Output(), metavar="FILE", help="The dossier's file of marks and notes."
+    "--review",
+    type=Output(),
+    metavar="FILE",
+    help="The app's file of marks and notes, for a dossier.",
 )
 against = click.option(
     "--against",
@@ -103,6 +107,7 @@ against = click.option(
 )
 workers = click.option(
     "--workers",
+    cls=WithoutRange,
     type=click.IntRange(1, 4096),
     metavar="N",
     help="How many tasks run at once.  [default: all cores]",
@@ -110,7 +115,12 @@ workers = click.option(
 scheduler = click.option(
     "--scheduler", metavar="ADDRESS", help="Run the tasks on this Dask cluster."
 )
-policy = click.option("--policy", type=Location(), metavar="FILE", help="A TOML file of rules.")
+policy = click.option(
+    "--policy",
+    type=Location(),
+    metavar="FILE",
+    help="A TOML file of [[rule]] tables, which the corpus must meet.",
+)
 
 pins = together(
     click.option(
@@ -118,18 +128,19 @@ pins = together(
         "roots",
         metavar="HEX",
         multiple=True,
-        help="The root to expect, once for each manifest.",
+        help="The root to expect, once for each manifest. It covers content, not labels.",
     ),
     click.option(
         "--sha256",
         "sha256s",
         metavar="HEX",
         multiple=True,
-        help="The file digest to expect, likewise.",
+        help="The manifest file's SHA-256, likewise. It covers the labels too.",
     ),
 )
 
-signer = together(
+signer = section(
+    "Who should have signed",
     click.option("--key", type=Location(), metavar="FILE", help="The signer's public key."),
     click.option(
         "--certificate-identity",
@@ -144,7 +155,10 @@ signer = together(
         help="A pattern for the whole identity.",
     ),
     click.option(
-        "--certificate-oidc-issuer", "issuer", metavar="URL", help="Who vouches for that identity."
+        "--certificate-oidc-issuer",
+        "issuer",
+        metavar="URL",
+        help="Who vouches for that identity, such as https://accounts.google.com.",
     ),
     click.option(
         "--trusted-root",
@@ -163,7 +177,7 @@ def take_signer(given: dict[str, Any]) -> "engine.Signer | None":
     return engine.Signer(**values) if any(value is not None for value in values.values()) else None
 
 
-recipe = together(
+_reading = together(
     click.option(
         "--content",
         metavar="FIELD",
@@ -187,7 +201,7 @@ recipe = together(
     click.option(
         "--recipe",
         type=click.Choice(["wikitext"], case_sensitive=False),
-        help="Cut the text into passages.",
+        help="Cut WikiText's articles into passages.",
     ),
     click.option(
         "--whole-files", is_flag=True, help="Seal every file as it is, shards and archives too."
@@ -198,11 +212,17 @@ recipe = together(
     click.option(
         "--exclude", metavar="GLOB", multiple=True, help="Leave out the files that match."
     ),
+)
+_labelling = together(
     click.option(
         "--license", "license_spdx", metavar="SPDX", help="The licence of records that name none."
     ),
     click.option("--language", metavar="TAG", help="The language of records that name none."),
-    click.option("--source-type", metavar="TYPE", help=f"Likewise: {', '.join(SOURCE_TYPES)}."),
+    click.option(
+        "--source-type",
+        metavar="TYPE",
+        help=f"The source type of records that name none: {', '.join(SOURCE_TYPES)}.",
+    ),
     click.option(
         "--dataset",
         "source_dataset_id",
@@ -210,14 +230,21 @@ recipe = together(
         help="The dataset of records that name none.",
     ),
     click.option(
-        "--map", metavar="LABEL=FIELD", multiple=True, help="Take a label from this field."
+        "--map",
+        metavar="LABEL=FIELD",
+        multiple=True,
+        help="Take a label from this field, as in license_spdx=meta.licence.",
     ),
     click.option(
         "--keep",
         metavar="FIELD",
         multiple=True,
-        help="Seal this field too, as the column fields.FIELD.",
+        help="Keep this field beside the labels, as the column fields.FIELD.",
     ),
+)
+recipe = together(section("Reading the corpus", _reading), section("Labels", _labelling))
+recipe_to_check = section(
+    "For --corpus, if the manifest does not say how it was sealed", _reading, _labelling
 )
 
 

@@ -37,7 +37,7 @@ class SeveralAgainst(click.Command):
     multiple=True,
     type=options.Location(),
     metavar="FILE...",
-    help="The probes: a file's records, or a plain text's paragraphs.",
+    help="What to look for: a file's records, or a plain text's paragraphs.",
 )
 @click.option(
     "--out",
@@ -57,7 +57,8 @@ def overlap(
 ) -> None:
     """Find a benchmark's items, or a book's paragraphs, in a corpus.
 
-    A probe is found if one document has half of its words, in runs of 13.
+    Each item or paragraph is a probe. It is found if one document has half of its words, in runs of
+    13 words in a row.
 
     \b
     Examples:

@@ -9,7 +9,7 @@ from attestrum_tui.cli import options
 from attestrum_tui.cli.terminal import progress_bar
 
 
-@click.command(short_help="Prove that a document is, or is not, under a root.")
+@click.command(short_help="Prove that a document is, or is not, in a version.")
 @click.argument("manifest", type=options.Location())
 @click.argument("documents", nargs=-1, required=True, type=options.Location(), metavar="ID|FILE...")
 @click.option(

@@ -8,12 +8,15 @@ import click
 import attestrum_engine as engine
 from attestrum_engine.base import visible
 from attestrum_tui.cli import options
-from attestrum_tui.cli.terminal import echo_paths, progress_bar, warn
+from attestrum_tui.cli.help import Command
+from attestrum_tui.cli.terminal import echo_paths, note, progress_bar
 
 NAMED = 5
 
 
-@click.command(short_help="Make a folder for the Hugging Face Hub that anyone can check.")
+@click.command(
+    cls=Command, short_help="Make a folder for the Hugging Face Hub that anyone can check."
+)
 @click.argument("manifest", type=options.Location())
 @click.option("--name", required=True, metavar="OWNER/NAME", help="The dataset's name on the Hub.")
 @click.option(
@@ -71,5 +74,5 @@ def publish(manifest: str, name: str, out: str, **given: Any) -> None:
         click.echo("No date is stated. --source-date-epoch gives one.")
     if others := [str(path) for path in published.others]:
         named = ", ".join([*others[:NAMED], "…"] if len(others) > NAMED else others)
-        warn(f"attestrum publish: also in the folder, and uploaded with it: {named}")
+        note(f"also in the folder, and uploaded with it: {named}")
     click.echo(visible(f"To upload it: hf upload {name} {shlex.quote(out)} . --repo-type dataset"))

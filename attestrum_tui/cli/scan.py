@@ -24,7 +24,10 @@ from attestrum_tui.cli.terminal import echo_paths, progress_bar
     options.against, options.store, options.workers, options.scheduler, options.offline
 )
 def scan(manifests: tuple[str, ...], out: str, **given: Any) -> None:
-    """Find near copies, personal data, secrets, wrong labels, leaked probes and edits.
+    """Find near copies, personal data, secrets, wrong labels, leaked test items and edits.
+
+    With two versions, the old one first, it also says what became of the removed documents. It exits
+    0 whatever it finds: to fail a build, use a policy.
 
     A scan that was stopped goes on when it is run again with the same --out.
 

@@ -7,6 +7,7 @@ import click
 import attestrum_engine as engine
 from attestrum_engine.base import STORE_FOLDER, UsageError, counted, visible
 from attestrum_tui.cli import options
+from attestrum_tui.cli.help import Command
 from attestrum_tui.cli.terminal import progress_bar
 
 out = click.option(
@@ -18,16 +19,18 @@ out = click.option(
 )
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("sources", nargs=-1, required=True, type=options.Location())
 @options.together(out, options.force, options.recipe)
 @click.option(
     "--store",
     type=options.Output(),
     metavar="DIR",
-    help=f"Where content is kept.  [default: {STORE_FOLDER}]",
+    help=f"Where the documents are kept, for all versions together.  [default: {STORE_FOLDER}]",
 )
-@click.option("--no-store", is_flag=True, help="Keep no content.")
+@click.option(
+    "--no-store", is_flag=True, help="Keep no documents. They can then not be read or searched."
+)
 @click.option("--restore-purged", is_flag=True, help="Store again what `purge` has erased.")
 @options.together(options.workers, options.scheduler)
 @options.offline
@@ -43,6 +46,9 @@ def seal(
     **recipe: Any,
 ) -> None:
     """Seal files, folders, URLs or a corpus.toml into a manifest.
+
+    Each record of a Parquet, JSON Lines, CSV or WARC file is a document, and so is any other file.
+    A .tar or .zip is read as the folder that it unpacks to. Seal each version into its own folder.
 
     \b
     Examples:

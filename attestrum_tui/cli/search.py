@@ -1,23 +1,19 @@
 """Finding a phrase or a pattern in the documents."""
 
-import sys
-
 import click
 
 import attestrum_engine as engine
 from attestrum_engine import query
 from attestrum_engine.base import counted
 from attestrum_tui.cli import options
-from attestrum_tui.cli.reading import started
-from attestrum_tui.cli.terminal import echo_coverage, progress_bar, warn
+from attestrum_tui.cli.rows import echo_rows, note_coverage, started
+from attestrum_tui.cli.terminal import note, progress_bar
 
 
 @click.command()
 @click.argument("location", metavar="MANIFEST", type=options.Location())
 @click.argument("phrase")
-@click.option(
-    "--regex", is_flag=True, help="PHRASE is a regular expression, as after ~ in a filter."
-)
+@click.option("--regex", is_flag=True, help="PHRASE is a regular expression.")
 @click.option("--where", metavar="SQL", help="Read only the rows that meet this condition.")
 @click.option(
     "--out", type=options.Output(), metavar="FILE", help="Write a .csv, .jsonl or .parquet file."
@@ -67,9 +63,9 @@ def search(
         if out is not None:
             query.save_frames(frames, out, content.manifests)
     if out is None:
-        query.write_json_lines(frames, sys.stdout.buffer)
+        echo_rows(frames)
     else:
-        warn(f"attestrum search: wrote {counted(len(hits), 'row')} to {out}")
-    for note in [hits.summary, *hits.filter_notes]:
-        warn(f"attestrum search: {note}")
-    echo_coverage("search", content, named=True)
+        note(f"wrote {counted(len(hits), 'row')} to {out}")
+    for line in [hits.summary, *hits.filter_notes]:
+        note(line)
+    note_coverage(content, named=True)

@@ -8,7 +8,6 @@ from typing import Any
 
 import click
 
-from attestrum_engine import filters, query
 from attestrum_engine.base import Progress, Status, unwatched, visible
 
 QUIET_SECONDS = 0.3
@@ -16,6 +15,11 @@ QUIET_SECONDS = 0.3
 
 def warn(message: str) -> None:
     click.echo(visible(message), err=True)
+
+
+def note(message: str) -> None:
+    """A message under the name of the running command."""
+    warn(f"attestrum {click.get_current_context().info_name}: {message}")
 
 
 def echo_paths(paths: Iterable[Path]) -> None:
@@ -62,14 +66,3 @@ def progress_bar() -> Iterator[Progress]:
         has_ended = True
         if bar is not None:
             bar.close()
-
-
-def echo_coverage(command: str, content: "query.ContentColumns", *, named: bool = False) -> None:
-    """What was read for an answer. Columns that read the same share a line."""
-    columns: dict[tuple[int, str], list[str]] = {}
-    for (side, name), coverage in content.coverages().items():
-        columns.setdefault((side, coverage.summary), []).append(filters.shown(name))
-    for (side, summary), names in columns.items():
-        version = f"{content.manifests[side].location}: " if len(content.manifests) > 1 else ""
-        which = f"for {', '.join(names)}: " if named or len(columns) > 1 else ""
-        warn(f"attestrum {command}: {version}{which}{summary}")
