@@ -58,7 +58,7 @@ class _Cache(caching.NullCache):  # type: ignore[misc]
 
 
 def _ingredients(function: FunctionType) -> list[object]:
-    """Its source, and the kernels and constants that get compiled into it."""
+    """A kernel's source, and the kernels and constants that get compiled into it."""
     found: list[object] = [function.__module__, inspect.getsource(function)]
     for name in function.__code__.co_names:
         value = function.__globals__.get(name)

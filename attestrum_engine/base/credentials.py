@@ -167,6 +167,7 @@ def names_a_secret(name: str, value: str) -> bool:
 
 
 def _kept_member(match: re.Match[str]) -> str:
+    """A JSON member, without its value if that is a secret."""
     if not names_a_secret(match["name"], match["value"]):
         return match[0]
     return f'{match.string[match.start() : match.start("value")]}{REMOVED}"'

@@ -51,9 +51,8 @@ def kind_of(path: Path) -> Kind | None:
     target = Path(os.path.realpath(path))
     if _is_in_store(target) or _is_in_store(Path(os.path.abspath(path))):
         return Kind.STORE
-    if (
-        target.name.lower() == names.REVIEW_FILE
-    ):  # Even if it is not there yet, `list` would read it.
+    name = target.name.lower()
+    if name == names.REVIEW_FILE:  # Even if it is not there yet, `list` would read it.
         return Kind.REVIEW
     if not is_file(path):
         return None
@@ -64,15 +63,13 @@ def kind_of(path: Path) -> Kind | None:
     if kind := _by_content(head, tail):
         return kind
     # A damaged one is still evidence.
-    if target.name.lower() == names.FIELDS_FILE and keeps_fields(
-        target.with_name(names.MANIFEST_FILE)
-    ):
+    if name == names.FIELDS_FILE and keeps_fields(target.with_name(names.MANIFEST_FILE)):
         return Kind.FIELDS
-    return _BY_NAME.get(target.name.lower(), Kind.OTHER)
+    return _BY_NAME.get(name, Kind.OTHER)
 
 
 def keeps_fields(manifest: Path) -> bool:
-    """Whether its footer holds the key for kept fields, which stands behind its length."""
+    """Whether a manifest's footer has the key for kept fields. Parquet puts its length before it."""
     if not is_file(manifest) or manifest.stat().st_size < 8:
         return False
     with manifest.open("rb") as file:
@@ -114,7 +111,7 @@ def is_store(folder: Path) -> bool:
 
 
 def is_file(path: Path) -> bool:
-    """Unlike `Path.is_file`, this never takes a failure to look for a no."""
+    """As `Path.is_file`, but it raises where it may not look, and does not answer no."""
     return stat.S_ISREG(_mode(path))
 
 

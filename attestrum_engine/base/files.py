@@ -42,12 +42,12 @@ _SYSTEM_ERRORS = (
 
 
 def each_path(paths: Paths) -> list[PathLike]:
-    """One path stands for a list of it, and not for its letters."""
+    """One path or several, as a list."""
     return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
 
 def path_for_logs(path: Path) -> str:
-    """For the logs of signing and verifying, which are often public, and get no absolute path."""
+    """A path that is not absolute, for the logs of signing and verifying, which are often public."""
     if not path.is_absolute():
         return str(path)
     if path.is_relative_to(Path.cwd()):
@@ -56,7 +56,7 @@ def path_for_logs(path: Path) -> str:
 
 
 class Identity(NamedTuple):
-    """Differs once a file is replaced or written to, even if its size and time are put back."""
+    """A file's state. It changes with any write, even if the size and time are put back."""
 
     device: int
     inode: int
@@ -74,10 +74,12 @@ def identity_of(path: Path) -> Identity:
 
 
 def read_small(path: PathLike, limit: int) -> bytes:
+    """A file's bytes. More than `limit` is an error."""
     with reading(path), open(path, "rb") as file:
         # A first, short read saves reserving `limit` bytes for every little file.
         data = file.read(1 << 16)
-        data += file.read(limit) if len(data) == 1 << 16 else b""
+        if len(data) == 1 << 16:
+            data += file.read(limit)
     if len(data) > limit:
         raise InputError(f"{path}: is larger than the limit of {limit:,} bytes for such a file.")
     return data
@@ -90,6 +92,7 @@ def file_pieces(path: Path) -> Iterator[bytes]:
 
 
 def file_id(path: Path, progress: Progress) -> str:
+    """The id that a file would have as a document."""
     hasher, done = blake3(), 0
     with reading(path):
         size = path.stat().st_size
@@ -109,7 +112,7 @@ def checksum(path: Path) -> str:
 
 
 def raise_if_system_error(name: object, error: BaseException) -> None:
-    """Call this before blaming a file for `error`. The system's failure says nothing of the file."""
+    """Raise if `error` is the system's failure. Call it before taking a file for damaged."""
     code = error.errno if isinstance(error, OSError) else None
     if code is None:  # Arrow, zstd and polars pass some on only as words.
         code = next((one for one in _SYSTEM_ERRORS if os.strerror(one) in str(error)), None)
@@ -253,7 +256,7 @@ def _write(path: Path, data: bytes | Iterable[bytes]) -> None:
 
 
 def _is_stream(path: Path) -> bool:
-    """A device or a pipe must stay what it is."""
+    """Whether it is something like a device or a pipe, which is written to and never replaced."""
     return path.exists() and not path.is_file()
 
 

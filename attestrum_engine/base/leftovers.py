@@ -27,7 +27,7 @@ def noted(parent: Path, command: str) -> Iterator[None]:
 
 
 def clear_leftovers() -> list[Path]:
-    """Returns the resumable folders that are in use, and so were left."""
+    """Clear the index and all work folders. Returns those that are in use, and so were left."""
     left = []
     with writing(cache_folder()):
         clear_index()

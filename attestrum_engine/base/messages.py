@@ -10,7 +10,7 @@ from typing import Self
 
 @dataclass(frozen=True)
 class Option:
-    """By its Python name, with the value to suggest if there is one. `...` stands for any value."""
+    """An option by its Python name, with any value to suggest. `...` stands for any value."""
 
     name: str
     value: object = ()
@@ -25,9 +25,10 @@ Spelling = Callable[[Option], str]
 
 
 class Message(str):
-    """As a string, it spells options as Python does. To add to it, make another from it.
+    """Text that names options. As a string, it spells them as Python does.
 
-    An f-string would give plain text, which the command line could no longer spell its way.
+    To add to it, make another from it. An f-string would give plain text, which the command line
+    could no longer spell its way.
     """
 
     parts: tuple[str | Option, ...]
@@ -53,7 +54,7 @@ class Message(str):
 
 
 def _flattened(parts: Iterable[str | Option]) -> tuple[str | Option, ...]:
-    """Neighbouring texts become one, so that a credential is never split between two."""
+    """The parts with neighbouring texts joined, so that a credential is never split between two."""
     flat: list[str | Option] = []
     for outer in parts:
         for part in outer.parts if isinstance(outer, Message) else [outer]:

@@ -8,5 +8,5 @@ V = TypeVar("V")
 
 
 def with_newest(cache: Mapping[K, V], key: K, value: V, most: int) -> dict[K, V]:
-    """A new cache, so that a thread which is reading the old one is not disturbed."""
+    """A copy of the cache with one more entry, so that a thread reading it is not disturbed."""
     return dict([*cache.items(), (key, value)][-most:])

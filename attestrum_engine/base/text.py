@@ -32,16 +32,15 @@ def visible(text: str) -> str:
     """`text` on one line, with each hidden character written as its escape."""
     if text.isascii() and text.isprintable():
         return text
-    from attestrum_engine.base.unseen import (  # Most commands never need its tables.
-        UNSEEN,
-        is_plain,
-    )
+    from attestrum_engine.base import unseen  # Most commands never need its tables.
 
-    return text if is_plain(text) else UNSEEN.sub(lambda match: escape(match[0]), text)
+    if unseen.is_plain(text):
+        return text
+    return unseen.UNSEEN.sub(lambda match: escape(match[0]), text)
 
 
 def escape(character: str) -> str:
-    """As Python writes it. A byte that is not UTF-8, held as a surrogate, is written as that byte."""
+    """A character's escape in Python. A surrogate that holds an invalid byte gives that byte's."""
     if "\udc80" <= character <= "\udcff":
         return f"\\x{ord(character) - 0xDC00:02x}"
     return character.encode("unicode_escape").decode()

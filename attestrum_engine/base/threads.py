@@ -16,12 +16,12 @@ def usable_cores() -> int:
 
 
 def has_spare_cores() -> bool:
-    """A pass keeps two cores busy by its stages alone, and more threads would only contend."""
+    """Whether more threads would help. A pass keeps two cores busy by its stages alone."""
     return usable_cores() > 2
 
 
 def ahead(items: Iterable[T], depth: int = 2) -> Generator[T, None, None]:
-    """`items`, none of them None, made on another thread up to `depth` steps before their use."""
+    """The items, made on another thread up to `depth` steps before their use. None ends them."""
     source = iter(items)
 
     def step() -> T | None:

@@ -29,7 +29,7 @@ class Found:
     states: States
     coverage: Coverage
     details: Mapping[str, Any] = field(default_factory=dict)
-    """What is no document's own, as plain values that MessagePack can hold."""
+    """Figures for the whole version, as plain values that MessagePack can hold."""
     lists: Mapping[str, Spool] = field(default_factory=dict)
     """Details that may be too long for memory, as 64-bit integers."""
 
@@ -47,8 +47,10 @@ class Found:
     def load(cls, pieces: Iterator[bytes]) -> Self:
         coverage = msgspec.msgpack.decode(next(pieces), type=Coverage)
         names, length, details = msgspec.msgpack.decode(next(pieces))
-        load_array(states := np.empty(length, np.uint8), pieces)
-        columns, lists = {name: Values.load(pieces) for name in names}, {}
+        states = np.empty(length, np.uint8)
+        load_array(states, pieces)
+        columns = {name: Values.load(pieces) for name in names}
+        lists = {}
         for name, length in msgspec.msgpack.decode(next(pieces)).items():
             lists[name] = Spool(np.int64)
             while len(lists[name]) < length:
@@ -57,7 +59,7 @@ class Found:
 
 
 class Reduce:
-    """Takes the map's rows in any order. This one makes a column of each of their fields."""
+    """Gathers the map's rows, which come in any order. This one makes a column of each field."""
 
     lists: Mapping[str, Spool] = MappingProxyType({})
 
@@ -74,7 +76,9 @@ class Reduce:
 
 
 class Analysis:
-    """It is sent to workers, so it must be small and picklable. Any thread may call its map.
+    """The base of every analysis. A subclass sets `name`, `version` and `schema`, and has a `map`.
+
+    It is sent to workers, so it must be small and picklable. Any thread may call its map.
 
     A row must depend on its own text alone: the index keeps it for every version that has the text.
     """
@@ -83,7 +87,7 @@ class Analysis:
     version: ClassVar[int]
     """Raise it whenever some text would get another answer."""
     schema: pa.Schema
-    """Of the map's rows."""
+    """The fields of the map's rows. By default, each becomes the column of its name."""
     is_kept: ClassVar[bool] = True
     """Whether the index keeps the map's rows for each pack."""
     required_words: NDArray[np.uint64] | None = None

@@ -9,6 +9,7 @@ from attestrum_engine.filters.terms import SHARED_WORDS, is_term, needs_probes, 
 
 
 def analysis_for(column: str, settings: ContentSettings, progress: Progress) -> Analysis:
+    """The analysis that gives a content column or a term. A new analysis gets a branch here."""
     if column in set(ValueKind):
         from attestrum_engine.content.personal.counting import PersonalData
 

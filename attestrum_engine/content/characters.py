@@ -24,7 +24,7 @@ _ACCENT = np.uint64(0xC2B2AE3D27D4EB4F)
 
 
 class Characters(NamedTuple):
-    """By code point. A hash takes one in as `hash * powers[letters[point]] + values[point]`."""
+    """Tables by code point. A hash takes one in as `hash * powers[letters[point]] + values[point]`."""
 
     kinds: NDArray[np.uint8]
     letters: NDArray[np.uint8]

@@ -11,6 +11,8 @@ READ = 0
 
 
 class Unread(IntEnum):
+    """Why a document was not read."""
+
     EXCLUDED = 1
     NO_TEXT = 2
     NOT_STORED = 3
@@ -39,7 +41,7 @@ FOR_WANT_OF_A_COPY = (Unread.NOT_STORED, Unread.DAMAGED, Unread.PURGED)
 
 @dataclass(frozen=True)
 class Coverage:
-    """In distinct documents, and their bytes as they were sealed."""
+    """What was read and what was not, in distinct documents and their bytes as sealed."""
 
     read: Weight
     unread: Mapping[Unread, Weight]

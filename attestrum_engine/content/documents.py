@@ -2,7 +2,6 @@
 
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -23,7 +22,7 @@ from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.store.tables import ID, release, rows_in
 
 STEP = 1 << 18
-_INCLUDED = 8
+_INCLUDED = 8  # A flag above those of a `Reading`.
 
 States = NDArray[np.uint8]
 """For each document, `READ` or a reason of `Unread`."""
@@ -31,7 +30,7 @@ States = NDArray[np.uint8]
 
 @dataclass(frozen=True, eq=False)
 class DocumentList:
-    """It takes two bytes of memory for each document. The rest is in temporary files."""
+    """A row for each document. Two bytes of it are in memory, and the rest in temporary files."""
 
     ids: Ids
     sizes: NDArray[np.uint64]
@@ -42,15 +41,20 @@ class DocumentList:
 
     @classmethod
     def of(cls, manifest: Manifest, progress: Progress) -> Self:
-        columns, done = ["size_bytes", "included", "modality", "mime_type"], 0
+        columns = ["size_bytes", "included", "modality", "mime_type"]
         flags = np.zeros((2, manifest.rows), np.uint8)  # Of the included rows, and of all.
-        with ExitStack() as stack, writing(tempfile.gettempdir()):
-            files, count = [stack.enter_context(tempfile.TemporaryFile()) for _ in range(3)], 0
+        count = done = 0  # Documents and rows.
+        with (
+            writing(tempfile.gettempdir()),
+            tempfile.TemporaryFile() as ids,
+            tempfile.TemporaryFile() as sizes,
+            tempfile.TemporaryFile() as first_rows,
+        ):
             for batch, firsts in manifest.batches(columns, dictionaries=["mime_type"]):
                 rows = np.flatnonzero(firsts)
-                files[0].write(from_arrow(batch["document_id"]).take(rows, 0).data)
-                files[1].write(batch["size_bytes"].to_numpy().take(rows).data)
-                files[2].write((rows + done).data)
+                ids.write(from_arrow(batch["document_id"]).take(rows, 0).data)
+                sizes.write(batch["size_bytes"].to_numpy().take(rows).data)
+                first_rows.write((rows + done).data)
                 # A batch may start among the copies of the last document.
                 starts = rows if firsts[0] else np.append(0, rows)
                 count += len(rows)
@@ -59,7 +63,7 @@ class DocumentList:
                 )
                 done += batch.num_rows
                 progress(Status("Reading", done, manifest.rows))
-            tables = rows_in(files[0], ID), rows_in(files[1], "u8"), rows_in(files[2], "i8")
+            tables = rows_in(ids, ID), rows_in(sizes, "u8"), rows_in(first_rows, "i8")
         for start in range(0, count, STEP):  # In place, since a copy would be as large.
             of_included, of_all = flags[:, start : start + STEP]
             of_all[:] = np.where(of_included, of_included, of_all) % _INCLUDED
@@ -76,7 +80,7 @@ class DocumentList:
         return numbers
 
     def states(self, among: Mask | None = None, *, excluded_too: bool = False) -> States:
-        """What the labels tell. `READ` stands for the documents to be looked for in a store."""
+        """Each document's state, by its labels alone. `READ` stands for those to look for in a store."""
         states = np.full(len(self), READ, np.uint8)
         states[self.readings == 0] = Unread.NO_TEXT
         if not excluded_too:
@@ -103,7 +107,15 @@ class DocumentList:
             release(self.ids, self.sizes)
 
 
+def numbers_where(chosen: Mask, step: int) -> Iterator[Indices]:
+    """The numbers of the chosen documents, in order. Each batch is from `step` documents."""
+    for start in range(0, len(chosen), step):
+        if len(found := np.flatnonzero(chosen[start : start + step])):
+            yield start + found
+
+
 def reading_for(modality: str, mime_type: str | None) -> int:
+    """The `Reading` that a row's labels allow."""
     by_modality = {"text": Reading.TEXT, "other": Reading.IF_UTF8}.get(modality, 0)
     is_json = bare_mime_type(mime_type or "") == "application/json"
     return by_modality | (Reading.JSON if is_json else 0)
@@ -114,13 +126,13 @@ def readings_of(batch: pa.RecordBatch) -> NDArray[np.uint8]:
     types = batch["mime_type"].dictionary_encode()
     by_type = [reading_for("", one) for one in [*types.dictionary.to_pylist(), None]]
     by_modality = [reading_for(one, None) for one in MODALITIES]
-    readings: NDArray[np.uint8] = np.array(by_type, np.uint8)[
-        types.indices.fill_null(-1).to_numpy()
-    ]
+    codes = types.indices.fill_null(-1).to_numpy()  # A null takes the last of `by_type`.
+    readings: NDArray[np.uint8] = np.array(by_type, np.uint8)[codes]
     readings |= np.array(by_modality, np.uint8)[batch["modality"].to_numpy()]
     return readings
 
 
 def _flags(batch: pa.RecordBatch) -> NDArray[np.uint8]:
+    """Each row's `Reading` twice: with `_INCLUDED`, or 0 if it is excluded, and then as it is."""
     readings, included = readings_of(batch), batch["included"].to_numpy(zero_copy_only=False)
     return np.stack([np.where(included, readings | _INCLUDED, 0), readings])

@@ -23,7 +23,7 @@ _check = msgspec.json.Decoder(msgspec.Raw).decode
 
 
 def string_values(document: bytes) -> bytes | None:
-    """None if it does not parse. The result may hold invalid UTF-8, if the document does."""
+    """A JSON document's text, which holds any invalid UTF-8 of its own. None if it does not parse."""
     document = document.removeprefix(codecs.BOM_UTF8)
     # Half an emoji is common in scraped text. JSON allows it, and msgspec does not.
     if not (_parses(document) or _parses(_SURROGATE.sub(rb"\\u00", document))):
@@ -34,7 +34,7 @@ def string_values(document: bytes) -> bytes | None:
 
 
 def unescaped(document: bytes) -> bytes | None:
-    """All of it, with the escapes in its strings undone. None where `string_values` is."""
+    """A whole JSON document with the escapes in its strings undone. None if it does not parse."""
     if string_values(document) is None:
         return None
     text = np.empty(len(document), np.uint8)
@@ -96,11 +96,12 @@ def _copy_string(json: Bytes, at: int, text: Bytes, length: int) -> tuple[int, i
             at, length = at + 2, length + 1
         else:
             point, at = _hex(json, at + 2), at + 6
-            if point >> 10 == 0x36 and json[at] == _BACKSLASH and json[at + 1] == _U:
+            # A high and a low surrogate make one character. Either alone is replaced.
+            if 0xD800 <= point < 0xDC00 and json[at] == _BACKSLASH and json[at + 1] == _U:
                 low = _hex(json, at + 2)
-                if low >> 10 == 0x37:
+                if 0xDC00 <= low < 0xE000:
                     point, at = 0x10000 + ((point & 0x3FF) << 10 | low & 0x3FF), at + 6
-            length = _put(0xFFFD if point >> 11 == 0x1B else point, text, length)
+            length = _put(0xFFFD if 0xD800 <= point < 0xE000 else point, text, length)
     return at + 1, length
 
 

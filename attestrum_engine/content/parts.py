@@ -23,7 +23,7 @@ _ONE_LARGE_TEXT = Lock()  # Its words take many times its size.
 
 
 class TextPart:
-    """Its arrays have a row for each of the part's documents."""
+    """A part of a store, read as text. Its arrays have a row for each of the part's documents."""
 
     def __init__(self, part: Part, readings: NDArray[np.uint8]) -> None:
         self.part, self.readings = part, readings

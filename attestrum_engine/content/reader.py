@@ -31,7 +31,7 @@ _REASONS = {
 
 
 class Reader:
-    """Making one reads the manifest's ids and the labels that say which documents have text."""
+    """One version's documents and its stores. Making one reads the manifest's ids and some labels."""
 
     def __init__(
         self,
@@ -62,25 +62,27 @@ class Reader:
         Once the last result is taken, `states` says which of them could not be read after all.
         """
         documents, settings = self.documents, self.settings
-        search = sweep.Sweep(
+        one_pass = sweep.Sweep(
             self.stores, documents.ids, progress, only=states == READ, tags=documents.readings
         )
         workers = settings.workers or (None if settings.executor else usable_cores())
         with (
             thread_pool_for(workers, settings.executor) as pool,
-            closing(search.map(partial(_with_states, function), pool)) as results,
+            closing(one_pass.map(partial(_with_states, function), pool)) as results,
         ):
             for result, numbers, found in results:
                 states[numbers] = found
                 yield result
         for state, reason in _REASONS.items():
-            for numbers in search.positions(state):
+            for numbers in one_pass.positions(state):
                 states[numbers] = reason
 
 
 def _with_states(
     function: Callable[[TextPart], T], part: Part
 ) -> tuple[T, Indices, NDArray[np.uint8]]:
+    """On a worker: the function's result, and the numbers and states of what it could not read."""
     texts = TextPart(part, part.tags)
-    result, is_unread = function(texts), texts.states != READ
+    result = function(texts)
+    is_unread = texts.states != READ
     return result, texts.numbers[is_unread], texts.states[is_unread]

@@ -33,6 +33,7 @@ OnRows = Callable[[Analysis, Indices, pa.RecordBatch], None]
 def analysed(
     reader: Reader, analyses: Sequence[Analysis], progress: Progress, on_rows: OnRows | None = None
 ) -> list[Found]:
+    """What each analysis finds in the whole version, from the index where that has it."""
     index = reader.version_index()
     found: dict[str, Found] = {}
     for analysis in analyses:
@@ -54,7 +55,7 @@ def run(
     progress: Progress,
     on_rows: OnRows | None = None,
 ) -> list[Found]:
-    """Over the documents that `states` has as `READ`."""
+    """What each analysis finds in the documents that `states` has as `READ`."""
     found = []
     for reduce, own_states in reduced(reader, analyses, states, progress, on_rows):
         details = reduce.finish(own_states, progress)
@@ -87,7 +88,7 @@ def feed(
 ) -> Iterator[States]:
     """Give each analysis's rows to its reduce, and then say which documents they were of."""
     too_long: list[list[Indices]] = [[] for _ in analyses]
-    with closing(reader.map(partial(_mapped, analyses, reader.index), states, progress)) as parts:
+    with closing(reader.map(partial(_map_part, analyses, reader.index), states, progress)) as parts:
         for part in parts:
             for mapped, reduce, left_out in zip(part, reduces, too_long, strict=True):
                 reduce.add(mapped.numbers, mapped.rows)
@@ -110,7 +111,7 @@ class _Mapped(NamedTuple):
     too_long: Indices
 
 
-class _Kept:
+class _PartRows:
     """One analysis's rows for a part: those that the index has for its pack, and new ones."""
 
     def __init__(self, analysis: Analysis, part: TextPart, index: Index) -> None:
@@ -142,7 +143,7 @@ class _Kept:
         self._places[rows] = -1
 
     def result(self) -> _Mapped:
-        """The entry keeps the rows of other versions' documents too."""
+        """The part's rows. It saves new ones in the index, beside those of other versions' documents."""
         # A row may be large, so it is copied only where it has to be.
         has_new, filled = len(self._batches) > 1, list(filter(len, self._batches))
         rows = filled[0] if len(filled) == 1 else pa.concat_batches(self._batches)
@@ -160,9 +161,10 @@ def _no_rows(schema: pa.Schema) -> pa.RecordBatch:
     return pa.RecordBatch.from_pylist([], schema)
 
 
-def _mapped(analyses: Sequence[Analysis], index: Index, part: TextPart) -> list[_Mapped]:
+def _map_part(analyses: Sequence[Analysis], index: Index, part: TextPart) -> list[_Mapped]:
+    """On a worker: each analysis's rows for one part. It reads only what the index lacks."""
     index = pack_index(index, part)
-    kept = [_Kept(analysis, part, index) for analysis in analyses]
+    kept = [_PartRows(analysis, part, index) for analysis in analyses]
     pairs = _skip_by_pairs(kept, part, index)
     with closing(part.texts(np.any([one.lacking for one in kept], axis=0))) as batches:
         for rows, texts in batches:
@@ -186,7 +188,7 @@ def _mapped(analyses: Sequence[Analysis], index: Index, part: TextPart) -> list[
     return [one.result() for one in kept]
 
 
-def _skip_by_pairs(kept: Sequence[_Kept], part: TextPart, index: Index) -> "PairIndex | None":
+def _skip_by_pairs(kept: Sequence[_PartRows], part: TextPart, index: Index) -> "PairIndex | None":
     """Answer for the documents that the index of phrases rules out. None if no phrase is sought."""
     phrases = [(one, words) for one in kept if (words := one.analysis.required_words) is not None]
     if not (phrases and index.most_bytes):

@@ -20,7 +20,7 @@ class ContentSettings:
     workers: int | None = None
 
     def require_for(self, columns: Collection[str]) -> None:
-        """Call this before any long pass."""
+        """Refuse columns that need probes if there are none. Call this before any long pass."""
         # It loads polars, which would slow the start of every command.
         from attestrum_engine.filters.terms import HAS_PROBE, needs_probes
 

@@ -15,11 +15,11 @@ from attestrum_engine.labels.license_terms import CUSTOM, NONE, OTHER, RESERVED
 from attestrum_engine.labels.licenses import spdx_expression
 
 MOST_WORDS = 15
-"""Of an expression, with its operators and brackets."""
+"""The longest expression that counts, with its operators and brackets."""
 
 
 def _phrases(*phrases: str) -> str:
-    """Their words may be on several lines of a comment."""
+    """A pattern for any of the phrases, whose words may be on several lines of a comment."""
     between = r"(?:[ \t\r\n*#/;!%\x22\x5c.,-]|(?u:\xa0)|&nbsp;){1,40}"
     return f"(?i-u:{'|'.join(phrases).replace(' ', between)})"
 
@@ -74,7 +74,7 @@ class StatedLicense(Analysis):
 
 
 def _without_open_end(text: str) -> str:
-    """A tag or a link near the end may go on in the next piece, and is read with that."""
+    """The text less a tag or a link near its end, which is read with the next piece."""
     opening = re.compile("spdx|creativecommons", re.IGNORECASE).search(text, len(text) - _OVERLAP)
     return text[: opening.start()] if opening else text
 
@@ -117,7 +117,7 @@ def _first(licences: Iterable[str | None]) -> str | None:
 
 @lru_cache(maxsize=1 << 13)
 def _of_tag(tag: str) -> str | None:
-    """The rest of the line if that names a licence, as `Apache 2.0` does, or else its beginning."""
+    """The licence that a tag names, by all the rest of its line, as `Apache 2.0`, or else its start."""
     line = re.split(r"\\[a-z]", tag.partition(":")[2])[0]  # An escaped line end, in a string.
     line = " ".join(line.replace("\\", "").lstrip(" \t\"'").split())
     line = re.sub(rf"(DocumentRef-[\w.-]+:)?{CUSTOM}[\w.-]+", f"{CUSTOM}other", line)
@@ -139,7 +139,7 @@ def _of_expression(written: str) -> str | None:
 
 @lru_cache(maxsize=1 << 13)
 def _of_link(link: str) -> str | None:
-    """SPDX lacks most countries' versions of a licence, which then count as the general one."""
+    """The licence of a link to Creative Commons. A country's version that SPDX lacks is the general one."""
     path = link.lower().replace("\\", "").replace("by-nd-nc", "by-nc-nd").partition("/")[2]
     if path.startswith("licenses/publicdomain"):
         return "CC-PDDC"

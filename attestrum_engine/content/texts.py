@@ -60,6 +60,11 @@ class Texts:
     def bytes_of(self, row: int) -> memoryview:
         return self.data.data[self.offsets[row] : self.offsets[row + 1]]
 
+    def in_characters(self, places: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Places in `data`, counted in characters and not in bytes."""
+        starts_character = self.data[: self.offsets[-1]] & 0xC0 != 0x80
+        return np.searchsorted(np.flatnonzero(starts_character), places)
+
     @property
     def words(self) -> "HashLists":
         from attestrum_engine.content.words import words_of  # Numba is slow to load.
@@ -78,7 +83,7 @@ class Texts:
 
 
 def text_of(content: bytes, reading: int) -> str | None:
-    """None for a document that has no text."""
+    """A document's text, read in the first way that `reading` allows. None if it has no text."""
     if reading & Reading.JSON:
         from attestrum_engine.content.json_strings import string_values, unescaped
 

@@ -21,7 +21,7 @@ STEP = 1 << 18
 
 
 def disk_array(length: int, dtype: DTypeLike) -> NDArray[Any]:
-    """Zeros. A large one is a temporary file, whose pages count as memory until `release`."""
+    """An array of zeros. A large one is a temporary file, whose pages count as memory until `release`."""
     size = length * np.dtype(dtype).itemsize
     if size <= IN_MEMORY_BYTES:
         return np.zeros(length, dtype)
@@ -34,7 +34,7 @@ def disk_array(length: int, dtype: DTypeLike) -> NDArray[Any]:
 
 
 class Values:
-    """Numbers, truths, ids, or texts of which few are distinct. Each is null until it is put."""
+    """A column of numbers, booleans, ids, or texts of which few are distinct. All start as null."""
 
     def __init__(self, length: int, kind: pa.DataType) -> None:
         self.kind = kind
@@ -94,9 +94,8 @@ def dump_array(array: NDArray[Any]) -> Iterator[bytes]:
 def load_array(array: NDArray[Any], pieces: Iterable[bytes]) -> None:
     starts = range(0, len(array), STEP)
     for start, piece in zip(starts, islice(pieces, len(starts)), strict=True):
-        array[start : start + STEP] = np.frombuffer(piece, array.dtype).reshape(
-            -1, *array.shape[1:]
-        )
+        rows = np.frombuffer(piece, array.dtype).reshape(-1, *array.shape[1:])
+        array[start : start + STEP] = rows
         release(array)
 
 

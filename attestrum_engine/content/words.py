@@ -35,6 +35,11 @@ class HashLists(NamedTuple):
     hashes: Hashes
     offsets: Offsets
 
+    @classmethod
+    def single(cls, hashes: Hashes) -> "HashLists":
+        """The list of one text."""
+        return cls(hashes, np.array([0, len(hashes)], np.int64))
+
     @property
     def lengths(self) -> Offsets:
         return np.diff(self.offsets)
@@ -44,12 +49,12 @@ class HashLists(NamedTuple):
 
 
 def words_of(data: Bytes, offsets: Offsets) -> HashLists:
-    """The texts lie between the `offsets`, and must be valid UTF-8."""
+    """The words of the texts between the `offsets`, which must be valid UTF-8."""
     return _split(data, offsets, None)
 
 
 def placed_words(data: Bytes, offsets: Offsets) -> tuple[HashLists, Offsets]:
-    """Also a row for each word: where it starts and ends in `data`."""
+    """As `words_of`, with a row for each word: where it starts and ends in `data`."""
     spans = np.empty((_most_words(offsets), 2), np.int64)
     words = _split(data, offsets, spans)
     return words, spans[: len(words.hashes)]

@@ -27,7 +27,10 @@ def content_settings(
     offline: bool = False,
     shared: Sequence[Path] = (),
 ) -> Iterator[ContentSettings]:
-    """A cluster's workers must have our release, read the stores, and write the `shared` folders."""
+    """The settings for a block, with a Dask cluster's pool if a `scheduler` is named.
+
+    A cluster's workers must have our release, read the stores, and write the `shared` folders.
+    """
     if workers is not None and workers < 1:
         raise UsageError(Option("workers"), " must be 1 or more.")
     if offline:

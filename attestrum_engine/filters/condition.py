@@ -21,15 +21,15 @@ class Condition:
     sql: str
     expression: pl.Expr = field(compare=False, repr=False)
     url_parts: tuple[str, ...] = field(default=(), compare=False)
-    """If it only looks for ASCII in URLs, in any case: a match has one of these lower-case texts."""
+    """Set if it only looks for ASCII in URLs, in any case. A match has one of these, in lower case."""
     terms: tuple["Condition", ...] = field(default=(), compare=False, repr=False)
-    """Those that it joins with AND."""
+    """The conditions that it joins with AND."""
     notes: tuple[str, ...] = field(default=(), compare=False, repr=False)
     """How the lists that it names were read."""
 
     @classmethod
     def ours(cls, sql: str) -> Self:
-        """From plain SQL that this program wrote, with no part of a user's filter in it.
+        """A condition from plain SQL that this program wrote, with no part of a user's filter in it.
 
         polars reads it, which is quick to start, but is not the filter language in every corner.
         """
@@ -78,7 +78,7 @@ EVERYTHING = Condition.all_of([])
 
 
 def column_sql(name: str) -> str:
-    """A kept field can have any name."""
+    """A column's name as SQL. That of a kept field may need quotes."""
     group, dot, field = name.partition(".")
     if not dot or re.fullmatch("[a-z_][a-z0-9_]*", field):
         return name
@@ -86,6 +86,7 @@ def column_sql(name: str) -> str:
 
 
 def has_value(column: str, value: object) -> Condition:
+    """The rows whose column holds just this value, or is null."""
     name, values = column_sql(column), pl.col(column)
     if value is None:
         return Condition(f"{name} IS NULL", values.is_null())

@@ -53,7 +53,7 @@ class Sample:
 
     @property
     def condition(self) -> Condition:
-        """Its `sql` is only a name. `Scope.command` gives a sample as options."""
+        """The rows of the sample. Its `sql` is only a name: `Scope.command` gives options instead."""
         return Condition(self.column, pl.col(self.column))
 
 
@@ -62,7 +62,7 @@ def is_sample(column: str) -> bool:
 
 
 def required_sample(where: Condition) -> Sample | None:
-    """The one that every matching row is in, if there is one."""
+    """The sample that every matching row is in, if there is one."""
     names = (term.sql for term in where.terms or [where])
     return next(
         (Sample.named(name) for name in names if name in where.columns and is_sample(name)), None

@@ -14,6 +14,7 @@ _PLAINLY_NORMAL = {
     "registered_domain": r"[a-z0-9-]+\.[a-z]+",
 }
 """The usual values, which a seal would not change. The tables that say so are slow to load."""
+# The two-letter languages that recipe 1 spelt in no other way.
 _ALWAYS_SO_SPELT = (
     r"(?!ar|ay|az|cr|et|fa|ff|gn|ik|iu|kg|ko|kr|ku|kv|lv|mg|mn|ms|ne|oj|om|or|ps|qu|sc|sq|sw|uz|yi|za|zh)"
     r"[a-z]{2}"

@@ -1,4 +1,4 @@
-"""A term is a part of a filter that turns a document's text into a truth or a whole number.
+"""A term is a part of a filter that turns a document's text into a boolean or an integer.
 
 No table holds the texts. So each term is a content column of its own, named by its SQL in brackets.
 """
@@ -13,7 +13,7 @@ from attestrum_engine.filters.condition import Condition, literal_pattern, quote
 CONTENT, SNIPPET, HAS_PHRASE, HAS_PROBE = "content", "snippet", "has_phrase", "has_probe"
 SHARED_WORDS = "shared_words"
 SHARED_RUN = 5
-"""It counts a word that lies in a run of this many that the text has too."""
+"""`shared_words` counts a word that lies in a run of this many that the text has too."""
 _SHOWN_CHARACTERS = 60
 _QUOTED = r"'([^']*+(?:''[^']*+)*+)'"
 
@@ -39,12 +39,12 @@ def has_phrase(phrase: str) -> Condition:
 
 
 def shared_words(phrase: str) -> Condition:
-    """Its value is a whole number."""
+    """How many of the phrase's words the text has too. Its value is an integer."""
     return _condition(f"{SHARED_WORDS}({CONTENT}, {quoted(phrase)})")
 
 
 def has_probe(name: str) -> Condition:
-    """Half or more of the probe `FILE#N`, or of any probe of `FILE`."""
+    """Whether the text has half or more of the probe `FILE#N`, or of any probe of `FILE`."""
     return _condition(f"{HAS_PROBE}({CONTENT}, {quoted(name)})")
 
 
@@ -53,7 +53,7 @@ def matches_regex(pattern: str, *, any_case: bool = False) -> Condition:
 
 
 def probe_of(term: str) -> str | None:
-    """None unless the term is a call of `has_probe`."""
+    """The name in a call of `has_probe`. None for any other term."""
     return phrase_of(term, HAS_PROBE)
 
 
@@ -62,7 +62,7 @@ def needs_probes(column: str) -> bool:
 
 
 def phrase_of(term: str, function: str = HAS_PHRASE) -> str | None:
-    """None unless the term is a call of that function."""
+    """The quoted text in a call of `function`. None for any other term."""
     call = re.fullmatch(rf"\({function}\({CONTENT}, {_QUOTED}\)\)", term)
     return call[1].replace("''", "'") if call else None
 
@@ -74,7 +74,7 @@ class Pattern(NamedTuple):
 
 
 def pattern_of(term: str) -> Pattern | None:
-    """None unless the term is a plain `~`, `~*`, `LIKE` or `ILIKE`."""
+    """What to highlight for a plain `~`, `~*`, `LIKE` or `ILIKE`. None for any other term."""
     match = re.fullmatch(rf"\({CONTENT} (~\*?|I?LIKE) {_QUOTED}\)", term)
     if not match:
         return None

@@ -27,12 +27,14 @@ _LATER_FIELDS = {
 
 @dataclass(frozen=True)
 class Label:
+    """One label of a manifest, and where in a record it is looked for."""
+
     name: str
     type: pa.DataType
     fields: Sequence[str]
-    """In order of preference."""
+    """The record's fields that may give it, in order of preference."""
     fields_of_recipe_1: Sequence[str]
-    """They come first, so that a corpus keeps the labels that it had."""
+    """Those that recipe 1 read. They come first, so that a corpus keeps the labels that it had."""
     normalise: Callable[[str], object] | None
     """Gives None for a value that it does not know, or raises ValueError where that would mislead."""
 
@@ -100,7 +102,7 @@ ONLY_BESIDE = {
     for level in _LEVELS
     for field, beside in (("timestamp", "url"), ("date", "dump"))
 }
-"""Alone, these fields may be dates of publication."""
+"""Fields that count only beside another. Alone, they may be dates of publication."""
 
 PAGE_LANGUAGES = {
     **dict.fromkeys(_at_any_level(_OSCAR_LANGUAGE), languages.oscar_tag),
@@ -112,18 +114,19 @@ SCRIPT_FIELD = "language_script"
 
 
 def script_fields(language_field: str) -> list[str]:
-    """The one beside it, and the one at the top."""
+    """Where a language field's script may be: beside it, or at the top of the record."""
     return [level + SCRIPT_FIELD for level in reversed(_LEVELS) if language_field.startswith(level)]
 
 
 def fields_read(mapped: dict[str, str]) -> list[str]:
+    """Every field that labelling may look at. `mapped` is the user's own choice of field by label."""
     usual = [field for label in LABELS.values() for field in label.fields]
     others = [*ONLY_BESIDE.values(), *_at_any_level(SCRIPT_FIELD)]
     return [*usual, *others, *filter(None, mapped.values())]
 
 
 def fields_for(label: Label, mapped: dict[str, str]) -> list[str]:
-    """In order of preference."""
+    """The fields that give a label, in order of preference. A mapped one replaces the usual ones."""
     return list(filter(None, [mapped[label.name]] if label.name in mapped else label.fields))
 
 

@@ -28,11 +28,11 @@ _NEIGHBOURS = (
     ("zh", "wuu", "yue"),
     ("zu", "xh"),
 )
-"""Too close for the detector's choice among them to say that a label is wrong."""
+"""Groups that are too close for the detector's choice among them to say that a label is wrong."""
 
 
 def as_detected(tag: str) -> str:
-    """What the detector calls Norwegian is Bokmål."""
+    """A tag as the detector gives it. What it calls Norwegian is Bokmål."""
     return "no" if tag == "nb" else tag
 
 
@@ -43,7 +43,10 @@ def neighbourhood(language: str) -> str:
 
 @lru_cache(maxsize=1 << 16)
 def contradicts_language(label: str, detected: str) -> bool | None:
-    """None where the detector can't tell. Any text in a language that it lacks looks like another."""
+    """Whether the detected language rules out the label. None where the detector can't tell.
+
+    It can't for a language that it lacks, since any text in that looks like another.
+    """
     import langcodes
     from langcodes.data_dicts import MACROLANGUAGES
 

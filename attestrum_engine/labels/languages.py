@@ -22,17 +22,17 @@ def language_tag(written: str, script: str | None = None, *, in_code: bool = Fal
 
 
 def first_tag(written: str) -> str | None:
-    """Common Crawl lists a page's languages with the main one first."""
+    """The tag of the first of a list. Common Crawl lists a page's main language first."""
     return language_tag(written.partition(",")[0].strip())
 
 
 def oscar_tag(written: str) -> str | None:
-    """Its `als` is Wikipedia's code for Alemannic, and not ISO's for Albanian."""
+    """The tag for OSCAR's code, whose `als` is Wikipedia's Alemannic and not ISO's Albanian."""
     return "gsw" if written == "als" else language_tag(written)
 
 
 def exact_tag(written: str, script: str | None = None, *, in_code: bool = False) -> str | None:
-    """With the very language and script that were written, as recipe 1 sealed it."""
+    """The tag with the very language and script that were written, as recipe 1 sealed it."""
     if len(written) + len(script or "") > _LONGEST:
         return None
     return _exact_tag(written, script, in_code)
@@ -69,6 +69,7 @@ def _usual_script(code: str) -> str:
 
 @lru_cache(maxsize=1 << 16)
 def _usual(tag: str) -> str:
+    """The common form of a tag, such as `zh` for `cmn-Hani`."""
     import langcodes
 
     code, *subtags = tag.split("-")

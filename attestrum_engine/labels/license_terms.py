@@ -14,7 +14,7 @@ CUSTOM = "LicenseRef-"
 
 
 class Family(IntEnum):
-    """From the most permissive."""
+    """Kinds of licence, from the most permissive."""
 
     PUBLIC_DOMAIN = 0
     PERMISSIVE = 1
@@ -48,7 +48,7 @@ def is_more_permissive(old: str | None, new: str | None) -> bool | None:
 
 @lru_cache(maxsize=1 << 13)
 def family(label: str | None) -> Family | None:
-    """Of a choice, the most permissive. Of several that all apply, the least."""
+    """A licence label's family: the most permissive under OR, and the least under AND."""
     if label is None:
         return None
     expression = spdx_expression(label)
@@ -72,7 +72,7 @@ def contradicts_license(label: str, stated: str) -> bool | None:
     if expression is None:
         return None
     labelled = {version for name in _licences_in(expression) for version in _versions(name)}
-    agrees, unknown, differs = range(3)
+    agrees, unknown, differs = range(3)  # Ranks for `_least`, best first.
 
     def verdict(name: str) -> int:
         if CUSTOM in name:
@@ -81,11 +81,12 @@ def contradicts_license(label: str, stated: str) -> bool | None:
             return agrees
         return unknown if CUSTOM in expression else differs
 
-    return (False, None, True)[_least(_parsed(stated), verdict)]
+    best = _least(_parsed(stated), verdict)
+    return None if best == unknown else best == differs
 
 
 def _family_named(name: str) -> Family | None:
-    """Labels also hold names that SPDX lacks, such as `cc-by-nc` and `Public Domain`."""
+    """The family of one name. It may be one that SPDX lacks, such as `cc-by-nc` or `Public Domain`."""
     spelt = "-".join(name.lower().replace("_", " ").split()).rstrip("+.")
     return next((one for one, names in _FAMILIES.items() if re.fullmatch(names, spelt)), None)
 

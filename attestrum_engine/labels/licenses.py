@@ -38,7 +38,7 @@ Words = tuple[str, ...]
 
 
 def spdx_expression(written: str) -> str | None:
-    """For an identifier in any case, an expression, a licence's name or URL, or a list of those."""
+    """The SPDX expression for an identifier, an expression, a name, a URL, or a list of those."""
     written = joined(written)
     return _recognised(written) if len(written) <= LONGEST else None
 
@@ -60,7 +60,7 @@ def joined(written: str) -> str:
 
 
 def as_recipe_1(written: str) -> str | None:
-    """Which took SPDX's words in any order for an expression, and any prose for its last URL."""
+    """What recipe 1 sealed. It took SPDX's words in any order, and any prose for its last URL."""
     if len(written) > LONGEST:
         return _respelt(written) or _linked(written[-LONGEST:])[0]
     hyphenated = _hyphenated(written)
@@ -96,7 +96,7 @@ def _exceptions() -> dict[str, str]:
 
 
 def _respelt(written: str) -> str | None:
-    """With each word as SPDX spells it, if all are SPDX's."""
+    """The text with each word as SPDX spells it. None unless all are SPDX's."""
     words = []
     for word in (match[0] for match in re.finditer(r"[()]|[^\s()]+", written)):
         bare = word.lower().removesuffix("+")
@@ -112,7 +112,10 @@ def _respelt(written: str) -> str | None:
 
 
 def _is_expression(spelt: str) -> bool:
-    """The library judges the grammar. Its own table is not used, as it renames deprecated licences."""
+    """Whether the words are in a valid order.
+
+    The library judges only the grammar, since its own table renames deprecated licences.
+    """
     words = re.findall(r"[^\s()]+", spelt)
     if len(words) % 2 == 0 or not set(words[1::2]).issubset(_OPERATORS):
         return False  # The library overlooks a missing operator, and one that nothing follows.
@@ -130,7 +133,7 @@ def _is_expression(spelt: str) -> bool:
 
 
 def _from_prose(written: str) -> str | None:
-    """A name alone, or a URL or a name in brackets after nothing but words of that licence's name."""
+    """The licence that prose names: alone, or in brackets or by URL after words of its name."""
     if written.count("(") != written.count(")"):
         return None
     if named := _names().get(_words(written)):
@@ -154,6 +157,7 @@ def _linked(written: str) -> tuple[str | None, str]:
 
 
 def _words(text: str) -> Words:
+    """The words that tell one licence's name from another's, each in one spelling."""
     text = _OPENING.sub("", " ".join(text.lower().split()) + " ")
     for pattern, usual in _SPELLINGS:
         text = re.sub(pattern, usual, text)

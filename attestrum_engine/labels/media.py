@@ -67,7 +67,7 @@ def mime_type(file_name: str | None) -> str | None:
 
 
 def bare_mime_type(written: str) -> str | None:
-    """Without parameters such as the charset."""
+    """A MIME type without parameters such as the charset. None if it is not one."""
     bare = written.partition(";")[0].strip().lower()
     return bare if "/" in bare else None
 

@@ -1,4 +1,7 @@
-"""Manifests of recipe 1, and the Rust tool's, may hold what no label may. None is passed on."""
+"""Refusing a manifest whose labels hold a credential or a local path.
+
+Those of recipe 1, and the Rust tool's, may.
+"""
 
 from collections.abc import Callable, Iterator
 
@@ -21,7 +24,7 @@ def may_hold_secrets(manifest: Manifest) -> bool:
 
 
 def require_no_secrets(manifest: Manifest, is_wanted: Callable[[], bool]) -> None:
-    """Reads the text columns of a manifest that `may_hold_secrets`, while that `is_wanted`."""
+    """Check the labels of a manifest that `may_hold_secrets`. It stops once `is_wanted` says no."""
     if not may_hold_secrets(manifest):
         return
     for _ in _screen_rows(manifest):
@@ -31,7 +34,7 @@ def require_no_secrets(manifest: Manifest, is_wanted: Callable[[], bool]) -> Non
 
 
 def require_fit_to_publish(manifest: Manifest, progress: Progress) -> None:
-    """What is published can't be taken back, so the recipe's word for the rows is not taken."""
+    """Check every row and column, whatever the recipe says, since publishing can't be undone."""
     if others := set(manifest.open().schema_arrow.names) - set(SCHEMA.names):
         raise InputError(
             f"{manifest.location}: has columns that are not a manifest's, and may hold anything: "
@@ -43,6 +46,7 @@ def require_fit_to_publish(manifest: Manifest, progress: Progress) -> None:
 
 
 def _screen_rows(manifest: Manifest) -> Iterator[int]:
+    """Check the rows, and yield how many are done after each batch."""
     done = 0
     with manifest.decoding():
         for batch in manifest.unchecked_batches(_PATHS, batch_rows=1 << 16):

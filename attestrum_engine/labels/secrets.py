@@ -36,7 +36,7 @@ def publishable(label: str, value: str) -> str | None:
 
 
 def publishable_recipe(value: object, key: str = "") -> object:
-    """A label comes out as the rows have it, so the recipe still gives the same rows."""
+    """A recipe with its labels cleaned as the rows' are, so that it still gives the same rows."""
     if key in ("content", "keep", "map"):  # These name fields.
         return value
     if isinstance(value, dict):
@@ -57,7 +57,7 @@ def displayable(label: str, value: str) -> str:
 
 
 def suspect_pattern(label: str) -> str:
-    """Values without a match need no cleaning, but for a `source_url` that is a path."""
+    """A pattern that each value to be cleaned matches, but for a `source_url` that is a path."""
     if label == "source_url":
         return credentials.SUSPECT
     return f"{credentials.SUSPECT}|{_ABSOLUTE}|{_PRIVATE}"
@@ -94,7 +94,7 @@ def changes_to(
 
 
 def _has_suspect_byte(label: str, values: pa.Array) -> bool:
-    """Many times quicker than the pattern, and enough for most columns."""
+    """Whether any value could match `suspect_pattern`. It is many times quicker than the pattern."""
     if values.type != pa.string():
         return True
     _, offsets, text = values.buffers()
@@ -107,7 +107,7 @@ def _has_suspect_byte(label: str, values: pa.Array) -> bool:
 
 
 def publishable_column(label: str, values: pa.Array) -> pa.Array:
-    """`values` itself, if nothing had to go."""
+    """A label's values as they may be sealed. It is `values` itself if nothing had to go."""
     import pyarrow.compute as pc
 
     changes = changes_to(label, values, publishable)

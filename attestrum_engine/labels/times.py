@@ -15,6 +15,7 @@ class AmbiguousDate(ValueError):
 
 
 def fetched_at(written: str) -> int | None:
+    """What a manifest stores for a time or a count since 1970. None if it is neither."""
     if _NUMBER.fullmatch(written) and not re.fullmatch(r"(19|20)\d{6}(\d{6})?", written):
         milliseconds = _from_number(written)
     elif moment := parse_time(written):
@@ -28,6 +29,7 @@ def fetched_at(written: str) -> int | None:
 
 
 def _from_number(written: str) -> int | None:
+    """Milliseconds, from a count of seconds, or of any smaller unit, which its size tells."""
     number = int(written) if written.isdigit() else float(written)
     if not 10**8 <= number < 10**19:  # Such as a bare year, or a spreadsheet's count of days.
         return None

@@ -24,8 +24,8 @@ def _suffixes() -> Any:
 
 
 def registered_domain(host: str) -> str | None:
-    """In lower case and ASCII, so that each domain has one spelling. None for an IP address."""
-    return _remembered(host) if len(host) < 256 else _domain(host)
+    """The domain that a host is registered under, in lower-case ASCII. None for an IP address."""
+    return _cached_domain(host) if len(host) < 256 else _domain(host)
 
 
 def _domain(host: str) -> str | None:
@@ -36,8 +36,11 @@ def _domain(host: str) -> str | None:
     return domain
 
 
+_cached_domain = lru_cache(maxsize=1 << 18)(_domain)
+
+
 def in_ascii(host: str) -> str | None:
-    """None if it can't be a host's name."""
+    """A host's name in its ASCII form (IDNA). None if it has none."""
     if host.isascii():
         return host
     import idna
@@ -59,6 +62,3 @@ def is_top_level(label: str) -> bool:
 def decoded(text: str) -> str:
     """One spelling for a part of a URL, however it was percent-encoded."""
     return unicodedata.normalize("NFC", unquote(text, errors="backslashreplace"))
-
-
-_remembered = lru_cache(maxsize=1 << 18)(_domain)

@@ -1,4 +1,4 @@
-"""A part is as much of a store as one task reads: each batch decoded once, each document checked."""
+"""Reading a store in parts, one for each task. Each batch is decoded once, each document checked."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -88,7 +88,7 @@ class Part:
 
     @property
     def key(self) -> str:
-        """Equal for parts with the same documents in the same order, whichever store has them."""
+        """A digest of its documents' ids in order, whichever store has them."""
         return blake3(self.copies["id"].tobytes()).hexdigest()
 
     @property
@@ -101,30 +101,33 @@ class Part:
             yield from found.batches()
 
     def sound(self, *, with_sha256: bool = False) -> Iterator[CheckedDocuments]:
+        """The documents that match their ids. The others are marked as `damaged`."""
         return (sound for _, sound in self.sound_rows(with_sha256=with_sha256))
 
     def sound_rows(
         self, wanted: ids.Mask | None = None, *, with_sha256: bool = False, joined_bytes: int = 0
     ) -> Iterator[tuple[ids.Indices, CheckedDocuments]]:
-        """With their rows of `copies`. A batch with no `wanted` copy is not decoded.
+        """As `sound`, with their rows of `copies`. A batch with no `wanted` copy is not decoded.
 
         Batches are joined until they have `joined_bytes`, since each costs some time under the GIL.
         """
         chosen = np.arange(len(self.copies)) if wanted is None else np.flatnonzero(wanted)
-        for rows, content in _joined(self._stored(chosen), joined_bytes) if len(chosen) else ():
+        if not len(chosen):
+            return
+        for rows, content in _joined(self._stored(chosen), joined_bytes):
             copies = self.copies.take(rows)
             hashed = hash_small if isinstance(content, pa.Array) else _hash_large
             digests, sha256s, sizes = hashed(content, with_sha256)
-            found = np.ascontiguousarray(copies["id"])
+            expected = np.ascontiguousarray(copies["id"])
             sound = CheckedDocuments(
-                copies["position"], found, sizes, content, ids.from_bytes(sha256s)
+                copies["position"], expected, sizes, content, ids.from_bytes(sha256s)
             )
-            if digests == found.tobytes():
+            if digests == expected.tobytes():
                 yield rows, sound
                 continue
             agree = np.zeros(len(rows), bool)
             if digests:
-                agree = (ids.from_bytes(digests) == found).all(axis=1)
+                agree = (ids.from_bytes(digests) == expected).all(axis=1)
             self.damaged[rows[~agree]] = True
             if agree.any():
                 yield rows[agree], _only(sound, agree)
@@ -134,7 +137,7 @@ class Part:
         return None
 
     def _stored(self, chosen: ids.Indices) -> Stored:
-        """Of the `chosen` rows. It marks those that it can't give as damaged."""
+        """The unchecked content of the `chosen` rows. Those that it can't read are marked `damaged`."""
         raise NotImplementedError
 
 
@@ -201,12 +204,14 @@ class LoosePart(Part):
 
 
 def _joined(stored: Stored, least_bytes: int) -> Stored:
+    """The same content, with small batches joined until each has `least_bytes`."""
     held: list[tuple[ids.Indices, pa.Array]] = []
 
     def together() -> tuple[ids.Indices, pa.Array]:
         rows, contents = zip(*held, strict=True)
         held.clear()
-        return np.concatenate(rows), pa.concat_arrays(contents) if contents[1:] else contents[0]
+        content = contents[0] if len(contents) == 1 else pa.concat_arrays(contents)
+        return np.concatenate(rows), content
 
     for rows, content in stored:
         if not isinstance(content, pa.Array):

@@ -110,6 +110,8 @@ def _due_for_merging(sizes: dict[Path, int], new_rows: int) -> list[Path]:
 
 
 def _merged(sources: Sequence[Source], scratch: Path) -> Path:
+    """A new part in `scratch`, with the rows of all the sources."""
+
     def merge_each(groups: list[Sequence[Source]]) -> list[Source]:
         return [partial(_part, _merged(group, scratch)) for group in groups]
 
@@ -136,12 +138,14 @@ def _between(heads: Numbers, keys: Numbers, low: int, high: int) -> Numbers:
 
 
 def _part(path: Path) -> tuple[Numbers, Numbers, Numbers]:
+    """A part of the catalog as a `Source`."""
     rows = read_rows(path, _ROW)
     end = np.searchsorted(rows[:, 0], np.uint64(_COVERS))
     return rows[:end, 0], rows[:end, 1], rows[end:, 1]
 
 
 def _segment(folder: Path) -> tuple[Numbers, Numbers, Numbers]:
+    """A segment's index as a `Source`."""
     heads, key = Segment(folder).ids.view(">u8")[:, 0], np.uint64(_key(folder.name))
     # One with no index stays uncovered, since a backup may bring the index back.
     covered = np.array([key] if len(heads) else [], np.uint64)
@@ -149,6 +153,7 @@ def _segment(folder: Path) -> tuple[Numbers, Numbers, Numbers]:
 
 
 def _key(name: str) -> int:
+    """The number that stands for a segment's name."""
     return int.from_bytes(blake3(os.fsencode(name)).digest(8), "little")
 
 

@@ -17,9 +17,10 @@ PIECES_HELD = 3
 
 
 class CheckedContent:
-    """Making one checks the whole against its id, and notes the digest of each piece.
+    """One document's bytes, to be read in any order and by any thread.
 
-    A piece that is read again must have that digest. Any thread may read.
+    Making one checks the whole against its id, and notes the digest of each piece. A piece that
+    is read again must have that digest.
     """
 
     def __init__(

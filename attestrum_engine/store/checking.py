@@ -36,7 +36,8 @@ def readable(
             positions, entries = positions[needed], entries[needed]
             intact = packs.intact(entries["place"])
             sound[positions[intact]] = True
-            tick(count := count + int(intact.sum()))
+            count += int(intact.sum())
+            tick(count)
             yield positions[~intact], entries[~intact]
 
     for folder in segments:
@@ -45,7 +46,8 @@ def readable(
         for part in pack_parts(folder, wanted, doubtful(Segment(folder))):
             for found in part.sound():
                 sound[found.positions] = True
-                tick(count := count + len(found.positions))
+                count += len(found.positions)
+                tick(count)
     return sound
 
 
@@ -80,6 +82,7 @@ class _Packs:
         return np.isin(places >> PACK_SHIFT, np.array(sound, np.uint64))
 
     def _is_due(self, path: Path, budget: int) -> bool:
+        """Whether a pack is still to be compared with its checksum, and is small enough to be worth it."""
         if path.name in self._checksums and path not in self._verdicts:
             with suppress(Damaged), decoding(path):
                 return path.stat().st_size <= budget

@@ -44,7 +44,7 @@ def contents(
     ids: Iterable[str | bytes] | None = None,
     progress: Progress = unwatched,
 ) -> "Contents":
-    """A manifest's included documents. With `ids`, those, and it only says where stores are."""
+    """A manifest's included documents, or those with these `ids` in the stores that it can reach."""
     opened = None if manifest is None else open_manifest(manifest, progress)
     stores = stores_for(opened.path if opened else Path(MANIFEST_FILE), store)
     if ids is not None:
@@ -55,7 +55,9 @@ def contents(
 
 
 class Contents:
-    """Each distinct document is read once, and is given out only if it matches its id.
+    """Many documents' bytes.
+
+    Each distinct document is read once, and is given out only if it matches its id.
 
     Those that could not be read are an error once all others have been, unless `unread` takes them.
     """

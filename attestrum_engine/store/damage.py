@@ -18,7 +18,7 @@ class Damaged(Exception):
 
 @contextmanager
 def decoding(path: Path) -> Iterator[None]:
-    """Read `path` in this block, to get `Damaged`, or an InputError for the system's failure."""
+    """A block that reads `path`. It raises `Damaged`, or an InputError if the system fails."""
     try:
         yield
     except _FAULTS as error:

@@ -58,7 +58,7 @@ def packs_in(segment: Path) -> list[Path]:
 def erase(
     folder: Path, purged: ids.Ids, erased: Erased, on_pack: Callable[[Path], Tick] | None = None
 ) -> None:
-    """Only a pack that holds a purged document is written again."""
+    """Take the purged documents out of a segment. Only the packs that hold one are written again."""
     if not folder.is_dir():
         return
     _remove_drafts(folder)
@@ -94,7 +94,10 @@ def erase(
 
 
 def _write_pack(path: Path, found: Located, tick: Tick, draft: Path) -> str:
-    """A batch that can't be decoded is left with no rows. Its documents were lost already."""
+    """Copy a pack to `draft` with the found rows emptied, and return its checksum.
+
+    A batch that can't be decoded is left with no rows. Its documents were lost already.
+    """
     writer = PackWriter(draft, 0)
     for batch, column in enumerate(columns_of(path)):
         tick()
@@ -106,6 +109,7 @@ def _write_pack(path: Path, found: Located, tick: Tick, draft: Path) -> str:
 
 
 def _write_places(folder: Path, purged: ids.Ids, draft: Path) -> str:
+    """Copy the index to `draft` with the purged entries erased, and return its checksum."""
     segment = Segment(folder)
     shutil.copyfile(folder / PLACES_FILE, draft)  # With any entries whose ids were lost.
     with draft.open("r+b") as file:
@@ -119,7 +123,7 @@ def _write_places(folder: Path, purged: ids.Ids, draft: Path) -> str:
 
 @contextmanager
 def _replacing(path: Path) -> Iterator[Path]:
-    """The new file is durable before it takes the place, with the owner and mode of the old."""
+    """A draft that replaces `path` after the block: durable, and with the old owner and mode."""
     target, draft = _target_and_draft(path)
     try:
         draft.touch(0o600)
@@ -137,7 +141,7 @@ def _replacing(path: Path) -> Iterator[Path]:
 
 
 def _target_and_draft(path: Path) -> tuple[Path, Path]:
-    """A pack may have been moved to another disk, with a link left in its place."""
+    """The real file and a draft beside it. A link may stand for a pack on another disk."""
     target = Path(os.path.realpath(path))
     return target, target.with_name(target.name + DRAFT)
 

@@ -72,7 +72,7 @@ class Located:
 
 
 class Locator:
-    """For one segment. It holds its large documents' entries, and maps the purged ones' places."""
+    """Finds the purged documents in one segment's packs."""
 
     def __init__(self, segment: Segment, purged: ids.Ids) -> None:
         self._segment, self._purged = segment, purged
@@ -128,7 +128,10 @@ class Locator:
         return found
 
     def _to_empty(self, digests: ids.Ids, is_listed: ids.Mask) -> ids.Mask:
-        """A damaged index may give a purged document the place of another, which then stays."""
+        """The rows that hash to a purged id, and those that the index lists for one.
+
+        A damaged index may give a purged document the place of another, which then stays.
+        """
         rows = among(self._purged, digests)
         doubtful = np.flatnonzero(is_listed & ~rows)
         rows[doubtful] = ~among(self._segment.ids, digests[doubtful])

@@ -22,7 +22,7 @@ _ROW_BYTES = 256  # What reading a document takes besides its content.
 def pack_parts(
     segment: Path, wanted: ids.Ids, matches: Iterable[tuple[ids.Indices, Entries]]
 ) -> Iterator[Part]:
-    """In pack order. All `matches` are taken before the first part is given."""
+    """The parts that hold the matches, in pack order. All matches are taken before the first."""
     found = (_copies(wanted, positions, entries) for positions, entries in matches)
     for span in _by_span(sorted_records(found, "place", SORTED_AT_ONCE)):
         for copies in _by_size(span, PART_BYTES):
@@ -30,7 +30,7 @@ def pack_parts(
 
 
 def loose_parts(store: Path, wanted: ids.Ids, sizes: Iterable[tuple[int, int]]) -> Iterator[Part]:
-    """`sizes` gives the position of each id that has a file, and that file's size."""
+    """The parts for the Rust tool's files. `sizes` has each one's position in `wanted`, and size."""
     sizes = iter(sizes)
     while some := list(islice(sizes, LOOSE_PART_FILES)):
         files = np.zeros(len(some), COPY)
@@ -60,6 +60,6 @@ def _spans(run: Copies) -> Iterator[tuple[int, Copies]]:
 
 
 def _by_size(copies: Copies, most_bytes: int) -> list[Copies]:
-    """A large document counts as one piece, since no more of it is in memory at once."""
+    """The copies in groups of about `most_bytes`. A large document counts as one piece."""
     sizes = np.minimum(copies["size"], PIECE_BYTES) + _ROW_BYTES
     return np.split(copies, np.flatnonzero(np.diff(np.cumsum(sizes) // most_bytes)) + 1)

@@ -75,6 +75,7 @@ def among(known: ids.Ids, wanted: ids.Ids) -> ids.Mask:
 
 
 def steps(sorted_ids: ids.Ids) -> Iterator[ids.Ids]:
+    """The ids in batches, with only one in memory at a time."""
     for start in range(0, len(sorted_ids), STEP):
         yield sorted_ids[start : start + STEP]
         release(sorted_ids)
@@ -82,7 +83,7 @@ def steps(sorted_ids: ids.Ids) -> Iterator[ids.Ids]:
 
 @contextmanager
 def locked(store: Path, progress: Progress) -> Iterator[None]:
-    """Whoever changes the list, or a segment that is in place, holds this. Others wait."""
+    """Hold the lock for changing the list, or a segment that is in place. It waits for others."""
     folder, like = store / PURGED, store / SEGMENTS
     folder.mkdir(exist_ok=True)
     restrict(folder, like)
@@ -102,7 +103,7 @@ def add(store: Path, more: ids.Ids) -> None:
 
 
 def remove(store: Path, restored: ids.Ids) -> int:
-    """Returns how many of them were listed."""
+    """Take ids off the list, and return how many of them were on it."""
     before = len(PurgedIds(store))
     _write(store, (some[~among(restored, some)] for some in steps(PurgedIds(store).ids)))
     return before - len(PurgedIds(store))

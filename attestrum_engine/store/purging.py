@@ -8,6 +8,7 @@ segments, or finds the longer list afterwards and erases the ids itself.
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from attestrum_engine.base.errors import OutputError, cause
@@ -34,7 +35,10 @@ def list_as_purged(stores: Sequence[Store], sorted_ids: ids.Ids, progress: Progr
 
 
 def erase_listed(store: Store, erased: Erased, progress: Progress) -> list[Path]:
-    """Returns the work folders that it could not clear: those of running seals, or other users."""
+    """Erase the bytes of all that a store lists as purged.
+
+    Returns the work folders that it could not clear: those of running seals, or other users.
+    """
     state = "The documents read as purged, but their bytes are not all erased"
     with _writing(store, state), purged.locked(store.folder, progress):
         listed = store.purged().ids
@@ -75,11 +79,16 @@ def _remove_loose(store: Path, listed: ids.Ids, erased: Erased, progress: Progre
 
 
 def _reporter(segments: Sequence[Path], progress: Progress) -> Callable[[Path], Tick]:
+    """What gives each pack a `Tick` that reports how many bytes lie before it."""
     starts, total = {}, 0
     for path in (path for folder in segments for path in packs_in(folder)):
         starts[path] = total
         total += path.stat().st_size
-    return lambda path: lambda: progress(Status("Erasing", starts.get(path, 0), total, "bytes"))
+
+    def tick_for(path: Path) -> Tick:
+        return partial(progress, Status("Erasing", starts.get(path, 0), total, "bytes"))
+
+    return tick_for
 
 
 @contextmanager

@@ -95,7 +95,7 @@ class Store:
             return is_file(purged.list_path(self.folder))
 
     def purged(self) -> PurgedIds:
-        """Read anew each time, since a purge may run beside any reader."""
+        """The purged ids, read anew each time, since a purge may run beside any reader."""
         return PurgedIds(self.folder)
 
     def require_unpurged(self, document_id: str) -> None:
@@ -106,7 +106,7 @@ class Store:
         return (self.folder / SEGMENTS / name for name in segment_names(self.folder))
 
     def identities(self) -> list[Identity] | None:
-        """Of all the files that a read depends on. None with loose copies, which are too many."""
+        """The state of each file that a read depends on. None with loose copies, which are too many."""
         if self.has_loose_copies():
             return None
         try:
@@ -131,7 +131,7 @@ class Store:
         return listed
 
     def copies(self, document_id: str, progress: Progress = unwatched) -> Iterator[Copy]:
-        """The likely ones first. Only a caller who takes them all pays for a full search."""
+        """A document's copies, the likely ones first. Only taking them all costs a full search."""
         if document_id in self.purged():
             return
         wanted, names = ids.from_bytes(bytes.fromhex(document_id)), segment_names(self.folder)
@@ -181,7 +181,7 @@ def stores_for(manifest: Path, named: PathLike | None = None) -> list[Store]:
 
 
 def stores_of_versions(manifests: Sequence[Manifest], named: PathLike | None = None) -> list[Store]:
-    """Those of each version, each once, and the newest version's first."""
+    """The stores of all these versions, each once, and the newest version's first."""
     stores = (store for one in reversed(manifests) for store in stores_for(one.path, named))
     return _distinct(stores)
 
@@ -226,6 +226,7 @@ def content(
 def sound_copy(
     stores: Sequence[Store], document_id: str, progress: Progress, is_sound: Callable[[Copy], bool]
 ) -> tuple[Copy, Store]:
+    """The first copy that `is_sound`, and its store. Without one, the error says why."""
     damaged = []
     for store in stores:
         for copy in store.copies(document_id, progress):
@@ -245,7 +246,7 @@ def sound_copy(
 
 
 def _is_sound(copy: Pieces, document_id: str, sizes: list[int], progress: Progress) -> bool:
-    """It leaves the size of each piece in `sizes`."""
+    """Whether a copy hashes to the id. It leaves the size of each piece in `sizes`."""
     hasher = blake3()
     sizes.clear()
     try:
@@ -259,7 +260,7 @@ def _is_sound(copy: Pieces, document_id: str, sizes: list[int], progress: Progre
 
 
 def _read_again(copy: Pieces, store: Store, document_id: str, size: int) -> Iterator[bytes]:
-    """A purge may have emptied the copy since it was checked."""
+    """The pieces of a copy that was checked. It fails if a purge has emptied that since."""
     with suppress(Damaged):
         for piece in copy():
             size -= len(piece)

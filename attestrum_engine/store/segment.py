@@ -30,7 +30,7 @@ def segment_names(store: Path) -> list[str]:
 
 
 class Segment:
-    """As much of the index as is left. It may hold files open, so keep only a few at a time."""
+    """As much of a segment's index as is left. It may hold files open, so keep only a few."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -51,6 +51,7 @@ class Segment:
                     yield here, entries
 
     def _candidates(self, wanted: ids.Ids) -> Iterator[ids.Indices]:
+        """Batches of the positions in `wanted` that are worth looking up."""
         if len(wanted) <= 4 * len(self.ids):
             for start in range(0, len(wanted), STEP):
                 yield np.arange(start, min(start + STEP, len(wanted)))
@@ -64,7 +65,7 @@ class Segment:
             yield positions[found]
 
     def checksums(self) -> dict[str, str]:
-        """By file name. A segment that release 0.1.0 wrote has none."""
+        """The checksums by file name. A segment that release 0.1.0 wrote has none."""
         path = self.folder / CHECKSUMS_FILE
         with suppress(Damaged), decoding(path):
             return {name: value for value, name in map(str.split, path.read_text().splitlines())}

@@ -53,6 +53,7 @@ def own_store(manifest: Manifest, named: PathLike | None = None) -> Store:
 
 
 def _resolve(manifest: Manifest, prefix: str) -> tuple[str, bool]:
+    """The one id that starts with `prefix`, and whether any of its rows is included."""
     if not re.fullmatch("[0-9a-f]{1,64}", prefix):
         raise UsageError(f"{prefix} is not an id or the start of one. An id is 64 hex digits.")
     low, high = ids.keys(
@@ -78,7 +79,7 @@ def _resolve(manifest: Manifest, prefix: str) -> tuple[str, bool]:
 
 
 def _batches_from(file: pq.ParquetFile, key: np.bytes_) -> Iterator[pa.RecordBatch]:
-    """From the last row group that starts below `key`."""
+    """The ids and `included`, from the last row group that starts below `key`."""
 
     def first_key(group: int) -> np.bytes_:
         batch = next(file.iter_batches(1, [group], ["document_id"], use_threads=False))

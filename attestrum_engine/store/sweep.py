@@ -26,7 +26,7 @@ MISSING, DAMAGED, PURGED, READ, UNWANTED = range(5)
 
 
 class Sweep:
-    """Besides the parts in hand, it holds one byte for each of the sorted, distinct ids."""
+    """One pass for some sorted, distinct ids. Besides the parts in hand, it holds a byte for each."""
 
     def __init__(
         self,
@@ -42,7 +42,7 @@ class Sweep:
         self.cut_indexes: list[str] = []
         """The segments, among those searched, that have lost some of their index."""
         self.counts = {MISSING: self._total, DAMAGED: 0, PURGED: 0, READ: 0}
-        """Of the ids in each state. One counts as read from when a part takes it."""
+        """How many ids are in each state. One counts as read from when a part takes it."""
         self._stores, self._wanted, self._progress = stores, wanted, progress
         self._states = np.full(len(wanted), MISSING, np.uint8)
         if only is not None:
@@ -59,7 +59,7 @@ class Sweep:
         self._mark_purged()
 
     def _mark_purged(self) -> None:
-        """By the lists as they are now, since a purge may have emptied a copy during the sweep."""
+        """Mark the unread ids that are listed as purged now, since a purge may run during the sweep."""
         for purged in filter(len, (store.purged() for store in self._stores)):
             for state in MISSING, DAMAGED:
                 for positions in self.positions(state):
@@ -67,7 +67,7 @@ class Sweep:
                     release(self._wanted)
 
     def positions(self, state: int) -> Iterator[ids.Indices]:
-        """Step by step, the ids that are in this state."""
+        """The positions of the ids that are in this state, in batches."""
         for start in range(0, len(self._states), STEP):
             if len(found := np.flatnonzero(self._states[start : start + STEP] == state)):
                 yield start + found

@@ -20,7 +20,7 @@ def read_rows(path: Path, dtype: DTypeLike) -> NDArray[Any]:
 
 
 def rows_in(file: IO[bytes], dtype: DTypeLike) -> NDArray[Any]:
-    """The whole rows. A large file is mapped, and holds a descriptor until they are dropped."""
+    """A file's whole rows. A large file is mapped, and holds a descriptor until they are dropped."""
     file.seek(0)
     size = os.fstat(file.fileno()).st_size
     data: bytes | mmap.mmap

@@ -18,7 +18,7 @@ from attestrum_engine.store.tables import ID, rows_in
 
 
 def included(manifest: Manifest, columns: Sequence[str], progress: Progress) -> list[NDArray[Any]]:
-    """These digests or sizes of each included document's first included row, in temporary files."""
+    """These columns, of digests or sizes, for each included document. They are temporary files."""
     types = [ID if SCHEMA.field(name).type == DIGEST else np.dtype(np.uint64) for name in columns]
     steps, done = ids.Steps(), 0
     with ExitStack() as stack, writing(tempfile.gettempdir()):
@@ -36,7 +36,7 @@ def included(manifest: Manifest, columns: Sequence[str], progress: Progress) -> 
 
 
 def given(values: Iterable[str | bytes]) -> ids.Ids:
-    """From ids in hex or as bytes, in any order and with repeats."""
+    """Sorted, distinct ids, from ids in hex or as bytes, in any order and with repeats."""
     if isinstance(values, str | bytes):
         raise UsageError("Give the ids as a list, even if there is only one.")
     if isinstance(values, pa.Array | pa.ChunkedArray):

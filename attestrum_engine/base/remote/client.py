@@ -65,7 +65,7 @@ def open_remote(entry: Entry) -> io.BufferedReader:
 
 
 def has_changed(entry: Entry) -> bool:
-    """Ask after reading a file. One that was read from a commit can't have."""
+    """Whether a file differs from its entry, once it has been read. One at a commit can't."""
     if _is_repository(entry.url):
         return False
     now = describe(entry.url)

@@ -87,7 +87,10 @@ class Download:
             self._fetch_if_there(urls.parent(folder), CROISSANT_FILE, self._top)
 
     def _fetch_if_there(self, folder: str, name: str, into: Path) -> bool:
-        """Only "not found" means that there is none. A refusal could hide a file that disagrees."""
+        """Download a file, or return False if the server says that there is none.
+
+        A refusal is an error, since it could hide a file that disagrees.
+        """
         try:
             entry = describe(urls.child(folder, name))
         except Missing:

@@ -31,6 +31,6 @@ class Source(Protocol):
         """At most `size` bytes, and none only at the end."""
 
     def ends_at(self, position: int) -> bool:
-        """Asked once all bytes before `position` have been read."""
+        """Whether the file ends here. It is asked once all bytes before `position` have been read."""
 
     def close(self) -> None: ...

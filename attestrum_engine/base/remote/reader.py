@@ -31,7 +31,11 @@ class Reader(io.RawIOBase):
         return self._position
 
     def seek(self, offset: int, whence: int = 0) -> int:
-        self._position = offset + (0, self._position, self._entry.size or 0)[whence]
+        if whence == io.SEEK_CUR:
+            offset += self._position
+        elif whence == io.SEEK_END:
+            offset += self._entry.size or 0
+        self._position = offset
         return self._position
 
     def readinto(self, buffer: Any) -> int:

@@ -27,6 +27,7 @@ class Refused(InputError):
 
 
 def retried(url: str, action: Callable[[], T]) -> T:
+    """The result of `action`, which is tried again after a failure of the network."""
     pauses, waits = list(PAUSES), 0
     while True:
         try:
@@ -93,7 +94,7 @@ def _explained(url: str, error: BaseException) -> AttestrumError:
 
 
 def _hub_fault(url: str, status: int | None, headers: Mapping[str, str]) -> AttestrumError | None:
-    """The Hub answers alike for a private repository and for one that does not exist."""
+    """The error for one of the Hub's own refusals, or None."""
     code = headers.get("X-Error-Code")
     if code == "RevisionNotFound":
         return UsageError(f"{shown(url)}: the repository has no such branch, tag or commit.")
@@ -102,6 +103,7 @@ def _hub_fault(url: str, status: int | None, headers: Mapping[str, str]) -> Atte
             f"{shown(url)}: access was refused, as the repository is gated. Accept its terms on "
             "the Hub, and set HF_TOKEN to that account's token."
         )
+    # The Hub answers alike for a private repository and for one that does not exist.
     if code == "RepoNotFound" or status == 401:
         return InputError(
             f"{shown(url)}: access was refused. The repository is private, or its name is wrong. "

@@ -43,16 +43,18 @@ def parent(location: str) -> str:
 
 
 def child(folder: str, name: str) -> str:
-    if is_url(name) or not is_url(folder):
-        return name if is_url(name) else os.path.join(folder, name)
+    if is_url(name):
+        return name
+    if not is_url(folder):
+        return os.path.join(folder, name)
     path, mark, query = folder.partition("?")
     return f"{path.rstrip('/')}/{name.removeprefix('./')}{mark}{query}"
 
 
 def require_local(locations: Iterable[object]) -> None:
-    for location in filter(is_url, locations):
+    if url := next(filter(is_url, locations), None):
         raise OfflineError(
-            f"{shown(location)}: needs the network, and ", Option("offline", True), " was given."
+            f"{shown(url)}: needs the network, and ", Option("offline", True), " was given."
         )
 
 

@@ -38,7 +38,7 @@ def describe(url: str) -> Entry:
 
 
 def _describe(url: str) -> Entry:
-    """By GET, since servers answer HEAD with other lengths, and a signed URL allows one method."""
+    """Ask by GET, since servers answer HEAD with other lengths, and a signed URL allows one method."""
     with _response(url, "GET", {"Range": "bytes=0-0"}) as response:
         size, version = _size(response), _version(response)
         is_index_page = response.url.path.endswith("/") and response.content_type == "text/html"
@@ -124,7 +124,7 @@ def _is_encoded(response: ClientResponse) -> bool:
 
 
 def _size(response: ClientResponse) -> int | None:
-    """Of the whole file."""
+    """The size of the whole file, if the response tells it."""
     if _is_encoded(response):
         return None
     if total := re.search(r"/(\d+)$", response.headers.get("Content-Range", "")):
@@ -181,7 +181,7 @@ def _server(url: URL) -> tuple[str, str | None, int | None]:
 
 @cache
 def _session(loop: asyncio.AbstractEventLoop) -> aiohttp.ClientSession:
-    """One for each loop, since a forked process gets a new loop."""
+    """The loop's session. Each has its own, since a forked process gets a new loop."""
     session = aiohttp.ClientSession(
         headers={"Accept-Encoding": "identity"},
         timeout=aiohttp.ClientTimeout(total=None, sock_connect=20, sock_read=60),

@@ -18,7 +18,7 @@ from attestrum_engine.store.tables import release
 
 
 class ChangedReader(Reader):
-    """Its `documents` are only the changed ones, so that what is kept for each stays small."""
+    """A reader of only the changed documents, so that what is kept for each stays small."""
 
     def __init__(self, whole: Reader, changed: ids.Mask) -> None:
         self.manifest, self.settings = whole.manifest, whole.settings
@@ -34,15 +34,15 @@ class ChangedReader(Reader):
 
 
 def changed_readers(old: Reader, new: Reader, progress: Progress) -> list[ChangedReader]:
-    """Of the removed documents, and of the added ones."""
+    """A reader of the removed documents, and one of the added ones."""
     removed, added = _removed_and_added(old.documents, new.documents, progress)
     return [ChangedReader(old, removed), ChangedReader(new, added)]
 
 
 def _chosen(table: NDArray[Any], mask: ids.Mask) -> NDArray[Any]:
+    """The rows of a table that `mask` picks, with neither held in memory."""
     chosen, done = disk_array(int(mask.sum()), (table.dtype, table.shape[1:])), 0
-    for start in range(0, len(table), documents.STEP):
-        rows = start + np.flatnonzero(mask[start : start + documents.STEP])
+    for rows in documents.numbers_where(mask, documents.STEP):
         chosen[done : done + len(rows)] = table.take(rows, 0)
         done += len(rows)
         release(table, chosen)

@@ -48,7 +48,7 @@ class Edits:
 
 
 def edits_between(old: Reader, new: Reader, progress: Progress) -> list[Found]:
-    """For each side. Its coverage is of its removed or added documents, and its details are:
+    """What was found for each side. Its coverage is of the changed documents, and its details are:
 
     - `method`: the `name`, `version` and `parameters`;
     - `pairs`: how many were found `by_name` and `by_similarity`;
@@ -67,7 +67,7 @@ def edits_between(old: Reader, new: Reader, progress: Progress) -> list[Found]:
 
 
 def _worked_out(readers: Sequence[ChangedReader], progress: Progress) -> list[Found]:
-    """The columns are by place among the changed documents."""
+    """Pair the documents and name each edit. The columns are by place among the changed ones."""
     sides = list(map(Side, readers))
     found = Matching(readers, [side.states for side in sides], progress)
     found.by_name(named_pairs(readers, progress))
@@ -80,7 +80,7 @@ def _worked_out(readers: Sequence[ChangedReader], progress: Progress) -> list[Fo
     for number, side in enumerate(sides):
         # A text that the store has lost could be the counterpart of any of them.
         if not any(found.unpaired(1 - number, reason).any() for reason in FOR_WANT_OF_A_COPY):
-            for numbers in _numbers_of(found.unpaired(number, READ)):
+            for numbers in documents.numbers_where(found.unpaired(number, READ), documents.STEP):
                 side.put_edits(numbers, np.full(len(numbers), KINDS.index("none")))
     details = {
         "method": {"name": Edits.name, "version": Edits.version, "parameters": Edits.parameters},
@@ -90,7 +90,11 @@ def _worked_out(readers: Sequence[ChangedReader], progress: Progress) -> list[Fo
 
 
 def _put_pairs(sides: Sequence[Side], pairs: Spool, progress: Progress) -> None:
-    """Each side's files are visited in order of number, so the pairs go back and forth."""
+    """Fill both sides' columns from the pairs.
+
+    Each side's files are visited in order of number, so the pairs are sorted by the old side, then
+    by the new, and then by the old again.
+    """
     old, new = sides
 
     def from_old() -> Iterator[Records]:
@@ -122,12 +126,7 @@ def _put(side: Side, numbers: ids.Indices, links: Records) -> None:
 
 
 def _in_order(batches: Iterable[Records], field: str, progress: Progress) -> Iterator[Records]:
-    """A batch's numbers lie close together, so that few pages of a mapped file are in memory."""
+    """The records sorted by a field, in batches that each touch few pages of a mapped file."""
     for records in sorted_records(batches, field, matching.SORTED_AT_ONCE, progress):
         cuts = np.flatnonzero(np.diff(records[field] // documents.STEP)) + 1
         yield from np.split(records, cuts)
-
-
-def _numbers_of(chosen: ids.Mask) -> Iterator[ids.Indices]:
-    for start in range(0, len(chosen), documents.STEP):
-        yield start + np.flatnonzero(chosen[start : start + documents.STEP])

@@ -24,19 +24,19 @@ from attestrum_engine.content.words import RUN_BASE, Bytes, Hashes, Offsets, cod
 from attestrum_engine.manifest.ids import Indices
 
 FORM = np.dtype([("characters", "<u8"), ("words", "<u8")])
-"""Of its folded characters but for white space, and of its words, which is 0 if it has none."""
+"""A hash of a text's folded characters less white space, and one of its words, or 0 for none."""
 Forms = np.typing.NDArray[np.void]
 
 _BYTE_ORDER_MARK, _DOT_ABOVE, _SMALL_I = 0xFEFF, 0x307, ord("i")
 
 
 def forms_in(reader: Reader, states: States, progress: Progress) -> Iterator[tuple[Indices, Forms]]:
-    """Of the documents that `states` has as `READ`, in any order."""
+    """The numbers and forms of the documents that `states` has as `READ`, in any order."""
     return reader.map(_of_part, states, progress)
 
 
 def character_forms(pieces: Iterable[Texts], count: int) -> list[int]:
-    """Of some texts, each of which goes on from one piece to the next."""
+    """The hash of the characters of `count` texts, each of which goes on from piece to piece."""
     hashes = np.zeros(count, uint64)
     for piece in chain([Texts.of([""] * count)], pieces):
         _take_characters(piece.data, piece.offsets, characters(), hashes)
@@ -49,9 +49,8 @@ def _of_part(part: TextPart) -> tuple[Indices, Forms]:
     with closing(part.texts()) as batches:
         for rows, texts in batches:
             try:
-                forms["characters"][rows], forms["words"][rows] = (
-                    _of_texts(texts) if isinstance(texts, Texts) else _of_long_text(texts)
-                )
+                hashes = _of_texts(texts) if isinstance(texts, Texts) else _of_long_text(texts)
+                forms["characters"][rows], forms["words"][rows] = hashes
             except EndlessWord:
                 part.states[rows] = Unread.TOO_LONG
     return part.numbers, forms

@@ -21,7 +21,7 @@ Without it, one changed word would leave nearly all of each long text in the oth
 
 
 def kinds_of(pairs: Overlaps, old: Forms, new: Forms) -> NDArray[np.int64]:
-    """Places in `KINDS`. The first that applies is taken."""
+    """Each pair's kind of edit, as its position in `KINDS`. The first that applies is taken."""
     applies = {
         "formatting": old["characters"] == new["characters"],
         "punctuation": (old["words"] == new["words"]) & (old["words"] != 0),
@@ -34,6 +34,7 @@ def kinds_of(pairs: Overlaps, old: Forms, new: Forms) -> NDArray[np.int64]:
 
 
 def _is_part(part: Indices, whole: Indices, shared: Indices) -> Mask:
+    """Whether one text is nearly all in a longer one, from their counts of runs."""
     # Rounded down, since a cut within a word gives even a short text one run of its own.
     needed = np.maximum(1, part * NEARLY_ALL.numerator // NEARLY_ALL.denominator)
     is_part: Mask = (shared >= needed) & (whole > part)

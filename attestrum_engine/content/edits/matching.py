@@ -24,7 +24,7 @@ UNREAD = -1
 
 
 class Matching:
-    """Reading marks the `states` of the documents that turn out to be unread."""
+    """Pairs the old side's documents with the new side's. It marks in `states` those it can't read."""
 
     def __init__(
         self, readers: Sequence[Reader], states: Sequence[States], progress: Progress
@@ -51,12 +51,12 @@ class Matching:
         self._take_best(chain(map(_as_records, read), unscored.batches(STEP)))
 
     def by_similarity(self) -> None:
-        """Of many texts that are alike, each is compared with few. So the losers get another try."""
+        """Pair the rest, in rounds. Of many alike texts each meets few, so losers get another try."""
         while self._take_similar():
             pass
 
     def _take_similar(self) -> bool:
-        """Whether more pairs may be found."""
+        """One round. Returns whether another may find more pairs."""
         asked = [only(one, ~self.is_paired[side]) for side, one in enumerate(self._states)]
         old, new = self._readers
         found = similar_pairs(old, asked[0], new, asked[1], LEAST_SIMILARITY, self._progress)
@@ -69,7 +69,7 @@ class Matching:
         return np.asarray((self._states[side] == state) & ~self.is_paired[side])
 
     def _take_best(self, candidates: Iterable[Records]) -> bool:
-        """Returns whether a candidate lost to a better one."""
+        """Take candidates from the best down. Returns whether any lost to a better one."""
         old_is_paired, new_is_paired = (one.data for one in self.is_paired)
         seen, before = 0, len(self.pairs)
         for pairs in self._best_first(candidates):
@@ -85,7 +85,7 @@ class Matching:
         return seen > len(self.pairs) - before
 
     def _best_first(self, candidates: Iterable[Records]) -> Iterator[Records]:
-        """Ties go to the least old id, and then to the least new one."""
+        """The most similar first. Ties go to the least old id, and then to the least new one."""
         count = len(self._states[1])
         by_id = (_ordered(one, one["left"] * count + one["right"]) for one in candidates)
         return self._sorted(_ordered(one, -_rank(one)) for one in self._sorted(by_id))
@@ -95,6 +95,7 @@ class Matching:
 
 
 def only(states: States, among: Mask) -> States:
+    """The states with all but some documents as `NOT_ASKED`."""
     return np.where(among, states, np.uint8(Unread.NOT_ASKED))
 
 
@@ -108,12 +109,12 @@ def as_overlaps(pairs: Records) -> Overlaps:
 
 
 def similarities(pairs: Records) -> np.typing.NDArray[np.float64]:
-    """One division of two integers, which every machine rounds alike."""
+    """Each pair's Jaccard similarity. It is one division, which every machine rounds alike."""
     return np.asarray(pairs["shared"] / np.maximum(1, as_overlaps(pairs).union))
 
 
 def _rank(pairs: Records) -> Indices:
-    """The bits of a positive float are in the order of its value."""
+    """Integers in the order of the pairs' similarities, as the bits of a positive float are."""
     return np.where(pairs["shared"] == UNREAD, -1, similarities(pairs).view(np.int64))
 
 

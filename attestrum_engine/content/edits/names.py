@@ -34,7 +34,10 @@ Names = Callable[[Manifest], Iterator[pl.Series]]
 def named_pairs(
     readers: Sequence[ChangedReader], progress: Progress
 ) -> Iterator[tuple[Indices, Indices]]:
-    """Their numbers. A document that has several names may be in several pairs, or twice in one."""
+    """The numbers of the old and the new documents that share a name.
+
+    A document that has several names may be in several pairs, or twice in one.
+    """
     if not all(len(one.documents) for one in readers):
         return
     kinds: list[Names] = [_urls]
@@ -56,7 +59,7 @@ def _urls(manifest: Manifest) -> Iterator[pl.Series]:
 
 
 def _kept_ids(manifest: Manifest) -> Iterator[pl.Series]:
-    """As text, so that 7, 7.0 and "7" are one name."""
+    """The kept field `id` as text, so that 7, 7.0 and "7" are one name."""
     fields = manifest.fields
     assert fields
     values = kept_field(ID_FIELD, fields.kinds[ID_FIELD]).values
@@ -77,8 +80,8 @@ def _kept_ids(manifest: Manifest) -> Iterator[pl.Series]:
 def _records(
     names: Names, readers: Sequence[ChangedReader], progress: Progress
 ) -> Iterator[Records]:
-    """Those of each row, in either version, whose name a removed document may have."""
-    of_removed = _Sieve(len(readers[0].documents))
+    """A record for each row, in either version, whose name a removed document may have."""
+    of_removed = _BloomFilter(len(readers[0].documents))
     for texts, numbers in _numbered(names, readers[0].whole, progress):
         own = texts.filter(readers[0].places.of(numbers) >= 0)
         of_removed.add(own.filter(_is_real(names, own)))
@@ -90,9 +93,8 @@ def _records(
             rows = _at_most_two(rows.filter(_is_real(names, rows["name"])), ["name"])
             digests = [blake3(name).digest(16) for name in rows["name"].cast(pl.Binary).to_list()]
             records = np.empty(len(rows), _NAMED)
-            records["head"], records["tail"] = (
-                np.frombuffer(b"".join(digests), "<i8").reshape(-1, 2).T
-            )
+            halves = np.frombuffer(b"".join(digests), "<i8")
+            records["head"], records["tail"] = halves[::2], halves[1::2]
             records["side"], records["number"] = side, rows["number"].to_numpy()
             yield records
 
@@ -113,7 +115,7 @@ def _is_real(names: Names, texts: pl.Series) -> pl.Series:
 
 
 def _at_most_two(rows: pl.DataFrame, name: list[str]) -> pl.DataFrame:
-    """Of each name's distinct documents. Two are enough to tell that it is shared."""
+    """Two of each name's distinct documents, which is enough to tell that it is shared."""
     ends = rows.group_by(name).agg(pl.col("number").min(), last=pl.col("number").max())
     others = ends.filter(pl.col("last") != pl.col("number")).with_columns(number="last")
     return pl.concat([ends, others]).select(rows.columns)
@@ -130,8 +132,8 @@ def _by_name(batches: Iterable[Records]) -> Iterator[pl.DataFrame]:
     yield held
 
 
-class _Sieve:
-    """A Bloom filter with one hash. What it lets through by chance only costs time."""
+class _BloomFilter:
+    """A set of names, with one hash for each. What it lets through by chance only costs time."""
 
     def __init__(self, expected: int) -> None:
         self._bits = np.zeros(4 * expected + (1 << 16), np.uint8)

@@ -27,14 +27,14 @@ class Places:
         return np.unpackbits(bits, count=self._length, bitorder="little").view(bool)
 
     def of(self, numbers: Indices) -> Indices:
-        """It is -1 for a document that is not chosen."""
+        """The place of each of these documents, or -1 for one that is not chosen."""
         words, bits = self._words[numbers >> 6], np.uint64(1) << (numbers & 63).astype(np.uint64)
         places = self._before[numbers >> 6] + np.bitwise_count(words & (bits - np.uint64(1)))
         return np.where(words & bits, places, -1)
 
 
 class SparseValues(Values):
-    """To be read only. `by_place` has the values of the chosen documents, and the rest are null."""
+    """A read-only column. `by_place` has the chosen documents' values, and the rest are null."""
 
     def __init__(self, places: Places, by_place: Values) -> None:
         self.kind, self._places, self._by_place = by_place.kind, places, by_place
@@ -51,7 +51,7 @@ class SparseValues(Values):
 
 
 def by_number(found: Found) -> Found:
-    """From columns that have a place only for each document that was asked about."""
+    """The same with a value for every document, from columns of only those that were asked about."""
     places = Places(found.states != Unread.NOT_ASKED)
     columns = {name: SparseValues(places, values) for name, values in found.columns.items()}
     return replace(found, columns=columns)

@@ -32,16 +32,16 @@ FEWEST_BYTES = 24
 MOST_PASSAGES = 7
 
 _LEAST_LEAD = NAT * 9 // 8
-"""For each byte, of a passage's best language over the average one. Junk has less, and no vote."""
+"""How far, for each byte, a passage's best language must beat the average one for it to vote."""
 _FIRM_LEAD = NAT * 3 // 2
-"""Some passage must have this, unless English wins. Only English is expected among code and tables."""
+"""Some passage must have this lead, unless English wins, which is expected among code and tables."""
 _ONE_VOTE = 64 * NAT
 """The most that one passage can count against a language."""
 _LEAST_MARGIN = 8 * NAT
-"""Of the winner over any language that is not its close neighbour."""
+"""How far the winner must beat every language that is not its close neighbour."""
 _HANDICAP = NAT * 5 // 32
 _HANDICAPPED = ("ary", "arz", "pcm", "wuu", "yue")
-"""For each byte. The model takes much standard Arabic, English and Chinese for these."""
+"""These pay `_HANDICAP` for each byte. The model takes much Arabic, English and Chinese for them."""
 
 _TAGS = {"tl": "fil", "gug": "gn", "kik": "ki", "zxx": UNDETERMINED}
 """Where the model's code is not the one that a label gets. Its `zxx` is no language."""

@@ -21,7 +21,7 @@ _NORMALISED_AT_ONCE = 256  # The time grows with the square of a run of accents.
 
 
 def excerpted(texts: Texts) -> Texts:
-    """Also in the form that the model was trained on, where letters have several."""
+    """The texts with long ones cut to excerpts, and letters in the form that the model knows."""
     is_long = np.diff(texts.offsets) > EXCERPTS * EXCERPT_BYTES
     texts = _with_changes(texts, is_long, lambda data: excerpts([data], len(data)))
     is_odd = texts.series.str.contains(_MAY_NOT_BE_NORMAL).to_numpy()
@@ -29,7 +29,7 @@ def excerpted(texts: Texts) -> Texts:
 
 
 def excerpts(pieces: Iterable[Bytes], size: int) -> str:
-    """Evenly spread over a text of `size` bytes, wherever its pieces end. Short enough to read whole."""
+    """Excerpts spread evenly over a text of `size` bytes, the same wherever its pieces end."""
     starts = [number * size // EXCERPTS for number in range(EXCERPTS)]
     found, position = [b""] * EXCERPTS, 0
     for piece in pieces:

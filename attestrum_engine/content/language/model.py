@@ -35,7 +35,7 @@ _LOADING = Lock()
 
 
 class Model(NamedTuple):
-    """A cost is a negated log-probability. A class is a language in one script."""
+    """The model's tables. A cost is a negated log-probability, and a class a language in one script."""
 
     next_states: NDArray[np.uint32]
     rows: NDArray[np.uint16]
@@ -50,7 +50,7 @@ class Model(NamedTuple):
 
 
 def language_model() -> tuple[Model, list[str]]:
-    """With py3langid's code for each class."""
+    """The model, and py3langid's code for each of its classes."""
     with _LOADING:
         return _loaded()
 
@@ -72,7 +72,7 @@ def _loaded() -> tuple[Model, list[str]]:
 
 
 def _costs(log_probabilities: NDArray[np.float16]) -> NDArray[np.uint8]:
-    """Through a table of every half float from 0 to -15.9, since arithmetic on them is slow."""
+    """The costs as bytes, by a table of every half float down to -15.9, since their arithmetic is slow."""
     last = int(np.float16(15.9).view(np.uint16))
     every = np.arange(last + 1, dtype=np.uint16).view(np.float16)
     table = np.zeros(0x8000 + len(every), np.uint8)
@@ -82,13 +82,15 @@ def _costs(log_probabilities: NDArray[np.float16]) -> NDArray[np.uint8]:
 
 
 def _weights() -> NDArray[np.uint8]:
-    """Decimal's logarithm is correctly rounded, and the C library's need not be."""
+    """A feature's weight by its count. Decimal's logarithm is correctly rounded, and C's need not be."""
     context = Context(prec=12)
     logarithms = (context.ln(1 + count) for count in range(PASSAGE_BYTES + 1))
     return np.array([round(context.multiply(one, _WEIGHT_STEPS)) for one in logarithms], np.uint8)
 
 
 class Scratch(NamedTuple):
+    """The buffers that one thread scores passages in."""
+
     states: NDArray[np.uint32]
     counts: NDArray[np.uint16]
     """By feature. All are 0 between passages."""

@@ -30,7 +30,7 @@ _ASCII[list(b"'-")] = _APOSTROPHE
 
 
 def prose_of(data: Bytes, offsets: Offsets) -> tuple[Bytes, Offsets]:
-    """For the texts between the `offsets`. One space follows each word."""
+    """The prose of the texts between the `offsets`, and its offsets. One space follows each word."""
     prose = np.empty(offsets[-1] - offsets[0] + len(offsets), np.uint8)
     starts = np.zeros(len(offsets), np.int64)
     _keep_prose(data, offsets, characters().kinds, _small_letters(), prose, starts)
@@ -39,7 +39,7 @@ def prose_of(data: Bytes, offsets: Offsets) -> tuple[Bytes, Offsets]:
 
 @cache
 def _small_letters() -> NDArray[np.uint16]:
-    """By code point. Each takes as many bytes as its capital, except the i."""
+    """The lower case of each code point. Each takes as many bytes as its capital, except the i."""
     points = {ucd_3_2_0.name(chr(point), ""): point for point in range(_CASED_BELOW)}
     table = np.arange(_CASED_BELOW, dtype=np.uint16)
     for name, point in points.items():

@@ -18,7 +18,9 @@ ESCAPE = r"(?:\\[nrt]|\\f[BIRP]|%[0-3][0-9A-D]|\\u00[0-3][0-9a-fA-F])"
 
 
 class Hint(NamedTuple):
-    """Each value of a rule has `least` of the `counted` characters, with only these `between`.
+    """A quick test that each line with a value of some rule passes.
+
+    The value has `least` of the `counted` characters, with only these `between` them.
 
     The first that is counted is a digit or an `@`, or follows a digit across what lies `between`.
     """
@@ -31,7 +33,7 @@ class Hint(NamedTuple):
 
 
 def pattern(source: str) -> re.Pattern[str]:
-    """What a letter or a digit is in Unicode depends on the release of Python."""
+    """Compile a pattern as ASCII, since Unicode's letters and digits depend on Python's release."""
     return re.compile(source, re.ASCII)
 
 
@@ -53,7 +55,7 @@ def follows_escape(text: str, start: int) -> bool:
 
 
 def starts_alone(text: str, start: int) -> bool:
-    """Whether it is not the rest of a word or of a longer number."""
+    """Whether a value that starts here is not the rest of a word or of a longer number."""
     is_joined = _JOINED_BEFORE.search(text, max(0, start - 2), start)
     return not is_joined or follows_escape(text, start)
 

@@ -81,7 +81,7 @@ def _windows(pieces: Iterable[str]) -> Iterator[tuple[str, str, str]]:
 
 
 def values_in(texts: Texts) -> Rows:
-    """Their places are in `texts.data`."""
+    """The values in all the texts, with their places in bytes of `texts.data`."""
     found = [np.empty((0, 3), np.int64)]
     for row in texts.series.str.contains(secrets.SUSPECT).arg_true():
         start, end = texts.offsets[row : row + 2]
@@ -96,6 +96,7 @@ def values_in(texts: Texts) -> Rows:
 
 
 def _in_lines(rule: Rule, data: Bytes, lines: Places) -> Rows:
+    """A rule's values in these lines, with their places in `data`."""
     text, starts = joined(data, lines)
     rows = _in_bytes(rule, text)
     if len(rows):
@@ -105,6 +106,7 @@ def _in_lines(rule: Rule, data: Bytes, lines: Places) -> Rows:
 
 
 def _in_bytes(rule: Rule, data: Bytes) -> Rows:
+    """A rule's values in UTF-8 text, with their places in bytes."""
     text = str(data.data, "utf-8")
     rows = rule.rows(text)
     if len(rows) and len(text) < len(data):

@@ -49,7 +49,7 @@ def emails(text: str) -> Spans:
 
 
 def _is_lookalike(text: str, start: int, at: int, end: int) -> bool:
-    """A login, an algorithm of SSH, or the id of a message in a link to an archive."""
+    """Whether it is a login, an algorithm of SSH, or the id of a message in a link to an archive."""
     name, sign = text[start:at], text[start - 1 : start]
     if name == "git" and text.startswith(":", end):
         return True
@@ -65,7 +65,7 @@ def _is_lookalike(text: str, start: int, at: int, end: int) -> bool:
 
 @lru_cache(1 << 14)
 def _domain_length(written: str) -> int:
-    """How much of it is a real domain, or 0."""
+    """How many of its first characters are a real domain, or 0."""
     domain, _, last = written.rpartition(".")
     if not last.isascii():
         return len(written)

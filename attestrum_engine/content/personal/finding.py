@@ -18,7 +18,7 @@ Rows = NDArray[np.int64]
 
 
 class FoundValue(NamedTuple):
-    """Its place is in characters."""
+    """One piece of personal data or one secret, with its place in characters."""
 
     start: int
     end: int
@@ -72,7 +72,7 @@ def found_values(text: str, start: int = 0, end: int | None = None) -> list[Foun
 
 
 def merged(found: Sequence[Rows]) -> Rows:
-    """Values that overlap are one, of the kind that starts first, or else is longest."""
+    """The values in order. Overlapping ones become one, of the kind that starts first, or is longest."""
     rows = np.concatenate(found)
     if not len(rows):
         return rows

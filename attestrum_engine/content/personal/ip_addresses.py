@@ -68,7 +68,7 @@ def _is_public(written: str) -> bool:
 
 
 def _is_address(match: re.Match[str]) -> bool:
-    """Versions and the numbers of sections have the same form, but their parts are small."""
+    """Whether it is an address, and not a version or a section's number, whose parts are small."""
     text, left = match.string, before(match.string, match.start())
     if _SMALL.fullmatch(match[0]) and match[0] not in _RESOLVERS:
         # A space that does not break ties a number to a word such as "Section", in any language.
@@ -80,7 +80,7 @@ def _is_address(match: re.Match[str]) -> bool:
 
 
 def ipv6_addresses(text: str) -> Spans:
-    """Every public one is in 2000::/3."""
+    """The public addresses of IPv6, all of which are in 2000::/3."""
     for match in _V6.finditer(text):
         written = match[0] if match[0].endswith("::") else match[0].removesuffix(":")
         try:

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 
 class ValueKind(StrEnum):
-    """Each is the name of the column that counts it."""
+    """A kind of value, by the name of the column that counts it."""
 
     EMAIL = "emails"
     PHONE_NUMBER = "phone_numbers"

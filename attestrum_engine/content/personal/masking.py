@@ -43,13 +43,13 @@ class Masked(NamedTuple):
 
 
 def masked(text: str, start: int = 0, end: int | None = None) -> Masked:
-    """Of `text[start:end]`. Give all of the text, so that a value that an edge cuts is known."""
+    """`text[start:end]` with masks. Give all of the text, so that a value that an edge cuts is known."""
     start = max(0, start)
     return with_masks(text, found_values(text, start, end), start, end)
 
 
 def masked_url(url: str) -> str:
-    """A URL may write `@` as `%40`. It is shown decoded only if that brings more values to light."""
+    """A URL with masks. It is decoded only if that brings more to light, such as `%40` for `@`."""
     written = masked(url)
     decoded = masked(unquote(written.text))
     return decoded.text if decoded.values else written.text

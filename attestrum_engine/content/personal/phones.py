@@ -90,7 +90,7 @@ def international_numbers(text: str) -> Spans:
 
 
 def _international_end(text: str, start: int, stop: int) -> int | None:
-    """Other numbers may follow it, so it is the most groups that make a phone number."""
+    """Where a number ends, or None. Others may follow, so it takes the most groups that make one."""
     left = before(text, start)
     is_sum = not starts_alone(text, start) or left.endswith(("+", ")")) or text[start + 1] == " "
     has_label = _ends_in_label(left)
@@ -161,10 +161,10 @@ def _ends_number(text: str, end: int) -> bool:
 def _is_assigned(number: str, region: str | None) -> bool:
     import phonenumbers  # Most texts have no candidate, and it is slow to load.
 
+    if not 8 < len(number) <= 16:
+        return False
     try:
-        return 8 < len(number) <= 16 and phonenumbers.is_valid_number(
-            phonenumbers.parse(number, region)
-        )
+        return phonenumbers.is_valid_number(phonenumbers.parse(number, region))
     except phonenumbers.NumberParseException:
         return False
 

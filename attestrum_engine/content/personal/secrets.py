@@ -31,7 +31,10 @@ TOKENS = (
 
 
 def _token(start: str, rest: str) -> str:
-    """A JWT has no fixed length, so trying one after each dash of a long run would be quadratic."""
+    """The pattern for one kind of token.
+
+    A JWT has no fixed length, so trying one after each dash of a long run would be quadratic.
+    """
     return rf"{start}(?<![_-]...){rest}" if start == "eyJ" else start + rest
 
 
@@ -120,5 +123,6 @@ def _next(text: str, marker: str, start: int, limit: int) -> int:
 
 
 def _with_dashes(text: str, start: int) -> int:
+    """Where the dashes before a key's BEGIN or END start."""
     left = text[max(0, start - 5) : start]
     return start - len(left) + len(left.rstrip("- ") if "-" in left else left)

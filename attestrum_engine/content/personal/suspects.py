@@ -44,7 +44,7 @@ def suspect_lines(texts: Texts, hints: Sequence[Hint]) -> list[Places]:
 
 
 def _with_shape(data: Bytes, lines: Places, shape: str) -> Places:
-    """RE2 is far quicker than Python's patterns, and lets other threads run."""
+    """The lines that match `shape`, by RE2, which is far quicker than `re` and frees the GIL."""
     if not shape or not len(lines):
         return lines
     text, starts = joined(data, lines)

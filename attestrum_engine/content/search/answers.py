@@ -3,16 +3,15 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-import numpy as np
 import pyarrow as pa
 
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.content.analysis import Reduce
 from attestrum_engine.content.coverage import READ
-from attestrum_engine.content.documents import STEP, States
+from attestrum_engine.content.documents import STEP, States, numbers_where
 
 ANSWER = "answer"
-TRUTHS = pa.schema([(ANSWER, pa.bool_())])
+BOOLEAN_ANSWER = pa.schema([(ANSWER, pa.bool_())])
 
 
 class Hit(NamedTuple):
@@ -28,13 +27,15 @@ class Undecided(Exception):
 
 
 class Answers(Reduce):
+    """The reduce of a term, which may have an answer for unread documents too."""
+
     def __init__(self, schema: pa.Schema, documents: int, of_null: object) -> None:
         """`of_null` is the answer for an unread document, such as true for `content IS NULL`."""
         super().__init__(schema, documents)
         self._of_null = pa.scalar(of_null, schema.field(ANSWER).type)
 
     def finish(self, states: States, progress: Progress) -> Mapping[str, Any]:
-        for start in range(0, len(states), STEP) if self._of_null.is_valid else ():
-            unread = start + np.flatnonzero(states[start : start + STEP] != READ)
-            self.columns[ANSWER].put(unread, pa.repeat(self._of_null, len(unread)))
+        if self._of_null.is_valid:
+            for unread in numbers_where(states != READ, STEP):
+                self.columns[ANSWER].put(unread, pa.repeat(self._of_null, len(unread)))
         return {}

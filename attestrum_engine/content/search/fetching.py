@@ -31,30 +31,40 @@ class Fetcher:
 
     @property
     def coverage(self) -> Coverage:
-        """Of the documents that were asked for so far."""
+        """The coverage of the documents that were asked for so far."""
         return self._reader.documents.coverage(self._states)
 
     def texts(self, numbers: Callable[[int, int], Indices], count: int) -> Iterator[pa.Array]:
-        """In pieces. `numbers` gives the documents of a range of the list. An unread one is null."""
+        """The texts of a list of `count` documents, in batches, with null for an unread one.
+
+        `numbers` gives the documents of a range of the list.
+        """
         start = 0
         while start < count:
-            wanted, stop, size = np.zeros(len(self._states), bool), start, 0
-            while stop < count and size < ROUND_BYTES:
-                some = numbers(stop, stop + STEP)
-                sizes = self._sizes(some)
-                is_small = sizes <= packs.PIECE_BYTES
-                sizes = np.cumsum(np.where(is_small, sizes, 0))
-                taken = min(len(some), int(np.searchsorted(sizes, ROUND_BYTES - size)) + 1)
-                wanted[some[:taken][is_small[:taken]]] = True
-                stop, size = stop + taken, size + int(sizes[taken - 1])
+            wanted, stop = self._next_round(numbers, start, count)
             small = self._fetched(wanted)
             for at in range(start, stop, STEP):
                 yield from self._pieces(numbers(at, min(stop, at + STEP)), small)
             start = stop
             del small
 
+    def _next_round(
+        self, numbers: Callable[[int, int], Indices], start: int, count: int
+    ) -> tuple[Mask, int]:
+        """The next `ROUND_BYTES` of small documents, and where in the list they stop."""
+        wanted, stop, size = np.zeros(len(self._states), bool), start, 0
+        while stop < count and size < ROUND_BYTES:
+            some = numbers(stop, stop + STEP)
+            sizes = self._sizes(some)
+            is_small = sizes <= packs.PIECE_BYTES
+            totals = np.cumsum(np.where(is_small, sizes, 0))
+            taken = min(len(some), int(np.searchsorted(totals, ROUND_BYTES - size)) + 1)
+            wanted[some[:taken][is_small[:taken]]] = True
+            stop, size = stop + taken, size + int(totals[taken - 1])
+        return wanted, stop
+
     def _pieces(self, numbers: Indices, small: SpooledTexts) -> Iterator[pa.Array]:
-        """A large document has batches of its own, so it loses nothing by being read when its turn comes."""
+        """These documents' texts. A large one is stored alone, so it is read only when its turn comes."""
         sizes = self._sizes(numbers)
         cuts = np.flatnonzero(np.diff(np.cumsum(sizes) // PIECE_BYTES)) + 1
         for some, is_large in zip(

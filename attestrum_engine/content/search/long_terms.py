@@ -20,7 +20,10 @@ _BY_THE_START = (
 
 
 def long_answer(term: exp.Expr, pieces: Pieces, answer_for: Callable[[str], object]) -> object:
-    """Raises `Undecided` unless the term sets the text itself against constants."""
+    """A term's answer for a long text. `answer_for` gives it for a short one.
+
+    It raises `Undecided` unless the term compares the text itself with constants.
+    """
     escape = "\\"
     if isinstance(term, exp.Escape):
         term, escape = term.this, term.expression.name
@@ -59,7 +62,10 @@ def long_answer(term: exp.Expr, pieces: Pieces, answer_for: Callable[[str], obje
 
 
 def _is_like(pieces: Iterable[str], pattern: str) -> bool:
-    """The parts between its `%` have fixed lengths, so each can be taken where it first fits."""
+    """Whether a text in pieces matches a LIKE pattern.
+
+    The parts between its `%` have fixed lengths, so each can be taken where it first fits.
+    """
     parts: list[list[str]] = [[]]
     for token in re.findall(r"\\?.", pattern, re.DOTALL):
         if token == "%":

@@ -32,7 +32,7 @@ _SAVING = Lock()  # Tiny documents make several parts of one span.
 
 class _Entry(NamedTuple):
     keys: Hashes
-    """Of the documents that it knows, in order."""
+    """The sorted keys of the documents that it knows."""
     filters: NDArray[np.int32]
     """Each document's filter by its number, or `_NO_TEXT`."""
     bounds: Offsets
@@ -44,7 +44,7 @@ _TYPES = np.uint64, np.int32, np.int64, np.uint64
 
 
 class PairIndex:
-    """Of one part. It marks the documents that are known to have no text."""
+    """The index of phrases for one part. Making it marks the documents known to have no text."""
 
     def __init__(self, part: TextPart, index: Index) -> None:
         self._part, self._index, self._keys = part, index, _keys(part)
@@ -77,16 +77,14 @@ class PairIndex:
             self._added.append((rows[own], cells))
 
     def save(self) -> None:
-        """The entry keeps what it has of other versions' documents."""
+        """Write the new filters to the index, beside those of other versions' documents."""
         no_text = np.flatnonzero((self._part.states == Unread.NO_TEXT) & ~self._is_known)
         if not (self._added or len(no_text)):
             return
         with _SAVING:
             old = self._loaded()
-            keys, filters = (
-                [old.keys, self._keys[no_text]],
-                [old.filters, np.full(len(no_text), _NO_TEXT)],
-            )
+            keys = [old.keys, self._keys[no_text]]
+            filters = [old.filters, np.full(len(no_text), _NO_TEXT)]
             bounds, cells = old.bounds.tolist(), [old.cells]
             for rows, own in self._added:
                 keys.append(self._keys[rows])
@@ -106,7 +104,10 @@ class PairIndex:
 
 
 def _keys(part: TextPart) -> Hashes:
-    """Its place in the span, its reading, and enough of its id to tell if it was looked for there by mistake."""
+    """A key for each document: its place in the span, its reading, and the start of its id.
+
+    The last tells if a damaged index gave it another document's place.
+    """
     copies = part.part.copies
     id_starts = np.ascontiguousarray(copies["id"][:, :4]).view("<u4").ravel()
     places = copies["place"] << uint64(64 - SPAN_SHIFT)

@@ -36,18 +36,19 @@ class Regex:
             raise UsageError("The pattern is too large, or nested too deeply.") from None
 
     def first_hits(self, texts: Texts) -> dict[int, Hit]:
-        """By the text's row."""
+        """The first hit in each text that has one, by the text's row."""
         found = _first_matches(texts.series, self._whole)
         return {row: Hit(texts.bytes_of(row), start, end) for row, start, end in found}
 
     def first_in_long(self, pieces: Pieces) -> Hit | None:
-        """Raises `Undecided` if there is no match, unless none could have lain across two pieces."""
+        """The first hit in a long text. With none, it raises `Undecided` if one could span pieces."""
         texts = (piece.series.item() for piece in pieces())
         before, piece, is_first, is_exact = "", next(texts, ""), True, True
         while piece is not None:
             following = next(texts, None)
             pattern = self._pattern(is_first=is_first, is_last=following is None)
-            for _, start, end in _first_matches(pl.Series([before + piece]), pattern):
+            if matches := _first_matches(pl.Series([before + piece]), pattern):
+                _, start, end = matches[0]
                 return Hit((before + piece + (following or "")).encode(), start, end)
             is_first = is_first and len(before) + len(piece) <= OVERLAP
             before, piece = (before + piece)[-OVERLAP:], following
@@ -57,7 +58,7 @@ class Regex:
         return None
 
     def spans(self, text: str) -> list[tuple[int, int]]:
-        """Of each match that is not empty, in characters."""
+        """The span of each match that is not empty, in characters."""
         # polars gives the place of the first match only, so each is put between two marks.
         marks = (f"<{number}>" for number in count(len(text)))
         mark = next(one for one in marks if one not in text)
@@ -68,7 +69,7 @@ class Regex:
         ]
 
     def _pattern(self, *, is_first: bool, is_last: bool) -> str:
-        """For a part of a text. Its anchors match only at the ends of the whole."""
+        """The pattern for a part of a text, whose anchors match only at the ends of the whole."""
         anchors = {"^": "^" if is_first else _NOWHERE, "$": "$" if is_last else _NOWHERE}
         return "(?s)" + "".join(anchors.get(part, part) for part in self._parts)
 
@@ -83,7 +84,7 @@ class Regex:
 
 
 def before_match(texts: pl.Series, pattern: str) -> pl.Series:
-    """polars's own `find` counts bytes in some releases, and characters in others."""
+    """Each text up to its first match. The unit of polars's own `find` differs between releases."""
     return texts.str.replace(f"(?:{pattern})(?s:.*)", "")
 
 
@@ -99,10 +100,9 @@ def _first_matches(texts: pl.Series, pattern: str) -> list[list[int]]:
 
 
 def _longest_match(parts: Sequence[str]) -> float:
-    """In characters."""
-    groups: list[list[list[float]]] = [
-        [[]]
-    ]  # Each open group's branches, and their items' lengths.
+    """The most characters that a match can have, which may be infinite."""
+    # For each open group, its branches, and for each of those, the lengths of its items.
+    groups: list[list[list[float]]] = [[[]]]
     for part in parts:
         items = groups[-1][-1]
         if part == "(?:":

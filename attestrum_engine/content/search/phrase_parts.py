@@ -15,7 +15,7 @@ from attestrum_engine.content.words import Hashes, HashLists, placed_words, runs
 from attestrum_engine.filters.terms import SHARED_RUN
 from attestrum_engine.manifest.ids import Indices, Mask
 
-_SIEVE_BITS = 20
+_FILTER_BITS = 20
 
 
 class PhraseParts:
@@ -25,8 +25,8 @@ class PhraseParts:
         words = Phrase(phrase).words
         self.length = min(SHARED_RUN, len(words))
         self._runs, self._in_order = np.unique(self._runs_in(words), return_inverse=True)
-        self._sieve = np.zeros(1 << _SIEVE_BITS, bool)
-        self._sieve[_top_bits(self._runs)] = True
+        self._bloom_filter = np.zeros(1 << _FILTER_BITS, bool)
+        self._bloom_filter[_top_bits(self._runs)] = True
 
     def counts(self, texts: Texts) -> Indices:
         """For each text, how many of the phrase's words lie in a run that the text has too."""
@@ -47,7 +47,7 @@ class PhraseParts:
         return self._covered(is_held)
 
     def spans(self, text: str) -> list[tuple[int, int]]:
-        """Of the stretches that shared runs cover, in characters. They do not overlap."""
+        """The spans that shared runs cover, in characters. They do not overlap."""
         texts = Texts.of([text])
         words, places = placed_words(texts.data, texts.offsets)
         firsts, _ = self._matches(self._runs_in(words.hashes))
@@ -56,21 +56,21 @@ class PhraseParts:
         is_apart = np.diff(firsts) > self.length
         starts = places[firsts[np.append(True, is_apart)], 0]
         ends = places[firsts[np.append(is_apart, True)] + self.length - 1, 1]
-        characters = np.flatnonzero(texts.data[: texts.offsets[-1]] & 0xC0 != 0x80)
-        spans = np.searchsorted(characters, np.stack([starts, ends], axis=1))
+        spans = texts.in_characters(np.stack([starts, ends], axis=1))
         return [(start, end) for start, end in spans.tolist()]
 
     def _runs_in(self, words: Hashes) -> Hashes:
-        return runs_of(HashLists(words, np.array([0, len(words)], np.int64)), self.length).hashes
+        return runs_of(HashLists.single(words), self.length).hashes
 
     def _matches(self, runs: Hashes) -> tuple[Indices, Indices]:
         """The places of those that the phrase has, and which of its runs each is."""
-        places = np.flatnonzero(self._sieve.take(_top_bits(runs)))
+        places = np.flatnonzero(self._bloom_filter.take(_top_bits(runs)))
         own = np.minimum(np.searchsorted(self._runs, runs[places]), len(self._runs) - 1)
         is_same = self._runs[own] == runs[places]
         return places[is_same], own[is_same]
 
     def _covered(self, is_held: Mask) -> int:
+        """How many of the phrase's words lie in the runs that a text holds."""
         starts = np.flatnonzero(is_held[self._in_order])
         if not len(starts):
             return 0
@@ -84,7 +84,7 @@ class PhraseParts:
 
 
 def _top_bits(hashes: Hashes) -> Indices:
-    return (hashes >> np.uint64(64 - _SIEVE_BITS)).view(np.int64)
+    return (hashes >> np.uint64(64 - _FILTER_BITS)).view(np.int64)
 
 
 class SharedWords(Analysis):

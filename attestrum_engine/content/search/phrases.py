@@ -44,7 +44,7 @@ class Phrase:
         return np.flatnonzero(self._last_words(*texts.words)[0] >= 0)
 
     def first_hits(self, texts: Texts) -> dict[int, Hit]:
-        """By the text's row."""
+        """The first hit in each text that has one, by the text's row."""
         last_words, _ = self._last_words(*texts.words)
         is_large, hits = np.diff(texts.offsets) > PLACED_BYTES, {}
         for row in np.flatnonzero((last_words >= 0) & is_large).tolist():
@@ -76,7 +76,7 @@ class Phrase:
         return None
 
     def spans(self, text: str) -> list[tuple[int, int]]:
-        """Of each hit, in characters. They do not overlap."""
+        """The span of each hit, in characters. They do not overlap."""
         texts = Texts.of([text])
         after = np.empty(len(texts.words.hashes) // len(self.words), np.int64)
         after = after[: _find_each(texts.words.hashes, self.words, self._fallbacks, after)]
@@ -84,10 +84,13 @@ class Phrase:
             return []
         _, places = placed_words(texts.data, texts.offsets)
         in_bytes = np.stack([places[after - len(self.words), 0], places[after - 1, 1]], axis=1)
-        characters = np.flatnonzero(texts.data[: texts.offsets[-1]] & 0xC0 != 0x80)
-        return [(start, end) for start, end in np.searchsorted(characters, in_bytes).tolist()]
+        return [(start, end) for start, end in texts.in_characters(in_bytes).tolist()]
 
     def _last_words(self, words: Hashes, offsets: Offsets, matched: int = 0) -> tuple[Offsets, int]:
+        """The word at which each text's first hit ends, or -1, and the `matched` for a next piece.
+
+        `matched` is how many of the phrase's words the piece before ended in.
+        """
         last_words = np.full(len(offsets) - 1, -1, np.int64)
         return last_words, _find(words, offsets, self.words, self._fallbacks, matched, last_words)
 
@@ -159,7 +162,7 @@ def _in_pieces(text: memoryview) -> Iterator[Texts]:
 
 
 def cut_between_words(pieces: Pieces) -> Iterator[str]:
-    """A piece that ends in a word leaves that word to the next."""
+    """A long text in pieces that split no word."""
     held = ""
     for piece in pieces():
         text, held = held + piece.array[0].as_py(), ""

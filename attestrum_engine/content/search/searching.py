@@ -26,7 +26,7 @@ class Matcher(Protocol):
 
 
 def matcher_for(phrase: str, *, regex: bool, any_case: bool = False) -> Matcher:
-    """Only a phrase needs Numba, which is slow to load."""
+    """A matcher of a regular expression or a phrase. Only the latter loads Numba, which is slow."""
     if regex:
         from attestrum_engine.content.search.patterns import Regex
 

@@ -12,7 +12,7 @@ AROUND, LONGEST_HIT = 60, 200
 """In characters."""
 _WIDEST = 4  # Bytes of a character.
 
-Mask = tuple[int, int, bytes]
+_MaskedValue = tuple[int, int, bytes]
 """Where a value starts and ends, and what is shown in its place."""
 
 
@@ -32,8 +32,11 @@ def _window(hit: Hit) -> Hit:
     return Hit(text, start - len(before.encode()), end + len(after.encode()))
 
 
-def _masks(windows: Sequence[Hit]) -> list[list[Mask]]:
-    """Far more than a window is looked at, since it may lie in the middle of a private key."""
+def _masks(windows: Sequence[Hit]) -> list[list[_MaskedValue]]:
+    """The values to mask in each window.
+
+    Far more than the window is looked at, since it may lie in the middle of a private key.
+    """
     # These are slow to load, and many searches find nothing.
     from attestrum_engine.content.personal.counting import values_in
     from attestrum_engine.content.personal.finding import KINDS, REACH
@@ -67,7 +70,7 @@ def _character_at(text: bytes | memoryview, at: int) -> int:
     return at
 
 
-def _shown(window: Hit, masks: Sequence[Mask]) -> str:
+def _shown(window: Hit, masks: Sequence[_MaskedValue]) -> str:
     text, start, end = window
     parts, at = [], start
     for value_start, value_end, mask in masks:

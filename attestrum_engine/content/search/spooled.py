@@ -24,7 +24,7 @@ class SpooledTexts:
         release(self._spans)
 
     def take(self, numbers: Indices) -> pa.LargeStringArray:
-        """Null where none was put."""
+        """These documents' texts, with null where none was put."""
         spans, read = self._spans.take(numbers, 0).tolist(), self._bytes.read
         release(self._spans)
         texts = [read(start, stop).tobytes() if start else None for start, stop in spans]

@@ -63,5 +63,5 @@ class SqlTerm(Analysis):
 
 @lru_cache(1024)
 def _compiled(term: str) -> Value:
-    """Each worker compiles its own, since an expression may hold functions that can't be sent."""
+    """A term's value. Each worker compiles its own, since it may hold functions that can't be sent."""
     return compiled_term(term_tree(term))

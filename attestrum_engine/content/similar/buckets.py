@@ -42,7 +42,7 @@ class Buckets(NamedTuple):
 
 
 def buckets_of(keyed: Keyed, members: int) -> Iterator[Buckets]:
-    """Those that have several members. Each member's number is below `members`."""
+    """The buckets that have several members. Each member's number is below `members`."""
     low = uint64((1 << members.bit_length()) - 1)
     packed = (keys & ~low | numbers.astype(uint64) for keys, numbers in keyed)
     held = np.zeros(0, uint64)
@@ -77,7 +77,7 @@ def _buckets(entries: Hashes, low: uint64) -> Iterator[Buckets]:
 
 
 def pairs_within(buckets: Buckets, farthest: int) -> Iterator[Pairs]:
-    """The lesser member comes first."""
+    """Each member with up to `farthest` before it in its bucket. The lesser comes first."""
     rows = np.arange(len(buckets.members))
     reach = np.minimum(rows - buckets.starts, np.where(buckets.is_crowded, NEIGHBOURS, farthest))
     for distance in range(1, int(reach.max()) + 1):
@@ -86,7 +86,7 @@ def pairs_within(buckets: Buckets, farthest: int) -> Iterator[Pairs]:
 
 
 def pairs_across(buckets: Buckets) -> Iterator[Pairs]:
-    """Of an even member, which comes first, and an odd one."""
+    """Pairs of an even member, which comes first, and an odd one of the same bucket."""
     for side in 0, 1:
         is_other = buckets.members % 2 != side
         before, rows = np.append(0, np.cumsum(is_other)), np.flatnonzero(~is_other)
@@ -101,6 +101,7 @@ def pairs_across(buckets: Buckets) -> Iterator[Pairs]:
 
 
 def packed(pairs: Pairs) -> Hashes:
+    """Each pair as one integer."""
     return (pairs[0] << _NUMBER_BITS | pairs[1]).astype(uint64)
 
 

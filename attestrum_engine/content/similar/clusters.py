@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.content.coverage import READ
-from attestrum_engine.content.documents import States
+from attestrum_engine.content.documents import States, numbers_where
 from attestrum_engine.content.reader import Reader
 from attestrum_engine.content.similar.groups import Groups
 from attestrum_engine.content.similar.linking import LEAST_SIMILARITY, Linking
@@ -87,7 +87,6 @@ class _Clusters(Signatures):
 
 
 def _with_roots(groups: Groups, states: States) -> Iterator[tuple[Indices, Indices]]:
-    for start in range(0, len(states), STEP):
-        numbers = start + np.flatnonzero(states[start : start + STEP] == READ)
-        if len(numbers):
-            yield numbers, groups.roots(numbers)
+    """The documents that were read, in batches, each with the first of its group."""
+    for numbers in numbers_where(states == READ, STEP):
+        yield numbers, groups.roots(numbers)

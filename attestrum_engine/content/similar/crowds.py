@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from attestrum_engine.base.compiled import kernel
 from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.base.spool import Spool
+from attestrum_engine.content.documents import numbers_where
 from attestrum_engine.content.similar.buckets import CROWD, Buckets, Pairs, packed, unpacked
 from attestrum_engine.content.similar.groups import Groups
 from attestrum_engine.content.similar.run_sets import RunSets
@@ -25,10 +26,14 @@ MOST_RUNS = 1 << 20
 STEP = 1 << 16
 
 Crowd = tuple[RunSets, Mask]
+"""One version's sets of runs, and which of its documents are in crowded buckets."""
 
 
 class CrowdedBuckets:
-    """A bucket's hub is the member that is in most crowds, since the template is in all of them."""
+    """The buckets that have more than `CROWD` members.
+
+    A bucket's hub is the member that is in most crowds, since the template is in all of them.
+    """
 
     def __init__(self, documents: int) -> None:
         self._crowds_of = np.zeros(documents, np.uint8)
@@ -51,6 +56,7 @@ class CrowdedBuckets:
         return is_unsettled
 
     def with_hubs(self) -> Iterator[Pairs]:
+        """Each member of a crowd, paired with that crowd's hub."""
         for band in self._bands.values():
             hubs = self._hubs(band)
             for crowds, members in band.members():
@@ -59,14 +65,13 @@ class CrowdedBuckets:
     def _hubs(self, band: "_Band") -> Indices:
         best = np.zeros(band.crowds, uint64)
         for crowds, members in band.members():
-            np.maximum.at(
-                best, crowds, packed((self._crowds_of[members].astype(np.int64), members))
-            )
+            counts = self._crowds_of[members].astype(np.int64)
+            np.maximum.at(best, crowds, packed((counts, members)))
         return unpacked(best)[1]
 
 
 class _Band:
-    """Its crowds by number. The pieces of a bucket that was cut are one crowd again."""
+    """One band's crowds, by number. The pieces of a bucket that was cut are one crowd again."""
 
     def __init__(self) -> None:
         self.crowds = 0
@@ -82,7 +87,10 @@ class _Band:
 
 
 class RareRuns:
-    """Runs that share a counter seem more common than they are, which can only lose a key."""
+    """Keys for the members of crowds, from the runs that few of them share.
+
+    Runs that share a counter seem more common than they are, which can only lose a key.
+    """
 
     def __init__(self, crowds: Sequence[Crowd], progress: Progress) -> None:
         self._progress = progress
@@ -111,10 +119,9 @@ class RareRuns:
 
 
 def _members(crowd: Crowd) -> Iterator[tuple[Indices, Indices]]:
-    """With their sizes. One that is too long to hold has to do with its neighbours."""
+    """A crowd's members and their sizes. One too long to hold is left out, and meets only neighbours."""
     sets, is_member = crowd
-    for start in range(0, len(is_member), STEP):
-        numbers = start + np.flatnonzero(is_member[start : start + STEP])
+    for numbers in numbers_where(is_member, STEP):
         sizes = sets.sizes(numbers)
         if (fits := (sizes > 0) & (sizes <= MOST_RUNS)).any():
             yield numbers[fits], sizes[fits]

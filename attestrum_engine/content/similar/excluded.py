@@ -9,14 +9,14 @@ import pyarrow as pa
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.content.analysis import Analysis, Reduce
 from attestrum_engine.content.coverage import READ, Unread
-from attestrum_engine.content.documents import States
+from attestrum_engine.content.documents import States, numbers_where
 from attestrum_engine.content.reader import Reader
 from attestrum_engine.content.running import reduced
 from attestrum_engine.content.similar.linking import LEAST_SIMILARITY
 from attestrum_engine.content.similar.pairs import similar_pairs
 from attestrum_engine.content.similar.signatures import MinHash
 from attestrum_engine.content.texts import Texts
-from attestrum_engine.manifest.ids import Indices, Mask
+from attestrum_engine.manifest.ids import Indices
 
 STEP = 1 << 18
 
@@ -35,7 +35,7 @@ class _Readable(Analysis):
 
 
 class NearExcluded(_Readable):
-    """A store seldom has what was excluded, so the comparing waits until it is known to.
+    """Its pass only learns what can be read. A store seldom has what was excluded, so comparing waits.
 
     Its coverage counts the excluded documents too, since the answer depends on them.
     """
@@ -72,11 +72,7 @@ class _Comparing(Reduce):
         sought = int(np.count_nonzero(is_excluded & (excluded != Unread.NO_TEXT)))
         compared = int(np.count_nonzero(excluded == READ))
         if compared or not sought:  # With nothing to compare them with, nothing is known.
-            self._put(states == READ, is_near)
+            for numbers in numbers_where(states == READ, STEP):
+                self.columns["near_excluded"].put(numbers, pa.array(is_near[numbers]))
         states[is_excluded] = excluded[is_excluded]
         return {"excluded": sought, "compared": compared}
-
-    def _put(self, is_known: Mask, is_near: Mask) -> None:
-        for start in range(0, len(is_known), STEP):
-            numbers = start + np.flatnonzero(is_known[start : start + STEP])
-            self.columns["near_excluded"].put(numbers, pa.array(is_near[numbers]))

@@ -18,7 +18,7 @@ class Groups:
         return roots
 
     def apart(self, pairs: Pairs) -> Pairs:
-        """Those that are not in one group yet."""
+        """The pairs whose documents are not in one group yet."""
         differ = self.roots(pairs[0]) != self.roots(pairs[1])
         return pairs[0][differ], pairs[1][differ]
 

@@ -98,6 +98,7 @@ class Linking:
             yield from pairs_within(buckets, NEIGHBOURS)
 
     def _check(self, proposed: Iterable[Pairs]) -> None:
+        """Compare the proposed pairs, and join those that are near copies."""
         unchecked = Spool(uint64)
         for some in self._verdicts.sift(proposed):
             self._progress(Status("Sorting pairs", 0, 1))
@@ -116,7 +117,7 @@ class Linking:
                 self._groups.join((overlaps.left[are_linked], overlaps.right[are_linked]))
 
     def _by_family(self, pairs: Spool) -> Spool:
-        """Pairs that are connected come together, so that a batch takes few documents' runs."""
+        """The pairs with connected ones together, so that a batch takes few documents' runs."""
         families, ordered = Groups(self._documents), Spool(uint64)
         for some in pairs.batches(ORDERED_AT_ONCE):
             left, right = unpacked(some)

@@ -35,7 +35,7 @@ class Overlaps(NamedTuple):
 
     @classmethod
     def of(cls, left_sets: RunSets, right_sets: RunSets, pairs: Pairs) -> Self:
-        """A pair with an unread document is left out."""
+        """Count the runs that each pair shares. A pair with an unread document is left out."""
         left, right = pairs
         left_runs, right_runs = left_sets.sizes(left), right_sets.sizes(right)
         are_read = (left_runs >= 0) & (right_runs >= 0)
@@ -63,7 +63,7 @@ def overlaps_of(
     pairs: Callable[[], Iterable[Pairs]],
     progress: Progress,
 ) -> Iterator[Overlaps]:
-    """One for each batch of `pairs`, which is called twice. The states change as in `Reader.map`."""
+    """The overlaps of each batch of `pairs`, which is called twice. States change as in `Reader.map`."""
     sides = RunSets(left_reader, left_states), RunSets(right_reader, right_states)
     _read(sides, pairs(), progress)
     for some in pairs():
@@ -78,7 +78,7 @@ def similar_pairs(
     least_similarity: Fraction,
     progress: Progress,
 ) -> Iterator[Overlaps]:
-    """Each pair comes once, and is checked. The states change as in `Reader.map`."""
+    """Each pair that reaches the similarity, once and checked. States change as in `Reader.map`."""
     sides = RunSets(left_reader, left_states), RunSets(right_reader, right_states)
     candidates = Spool(np.uint64)
     proposed = map(buckets.packed, _proposed(sides, MinHash(least_similarity), progress))
@@ -101,7 +101,10 @@ def _read(sides: tuple[RunSets, RunSets], pairs: Iterable[Pairs], progress: Prog
 
 
 class _Members:
-    """Numbers both sides' documents evenly mixed, so that each has neighbours from the other."""
+    """One numbering for both sides: even for the left, odd for the right.
+
+    They are evenly mixed, so that each document has neighbours from the other side.
+    """
 
     def __init__(self, left: int, right: int) -> None:
         self._lengths, self._longest = (left, right), max(left, right)
@@ -118,6 +121,7 @@ class _Members:
 def _proposed(
     sides: tuple[RunSets, RunSets], minhash: MinHash, progress: Progress
 ) -> Iterator[Pairs]:
+    """The pairs that share a band of their signatures, or in a crowd, a rare run."""
     members = _Members(*(len(sets.states) for sets in sides))
     crowds = [(sets, np.zeros(len(sets.states), bool)) for sets in sides]
 

@@ -28,7 +28,7 @@ RUNS_AT_ONCE = 1 << 22
 
 
 class RunSets:
-    """Each set is sorted. Reading marks in `states` the documents that turn out to be unread."""
+    """Each document's distinct runs, sorted. It marks in `states` those that it can't read."""
 
     def __init__(self, reader: Reader, states: States) -> None:
         self.reader, self.states = reader, states
@@ -50,18 +50,20 @@ class RunSets:
                     self._read_here(part, is_left, states)
         lost = np.flatnonzero((states == READ) & ~self._is_held)  # Between its two readings.
         states[lost] = Unread.DAMAGED
-        for store in self.reader.stores if len(lost) else ():
-            states[lost[store.purged().among(self.reader.documents.ids[lost])]] = Unread.PURGED
+        if len(lost):
+            for store in self.reader.stores:
+                is_purged = store.purged().among(self.reader.documents.ids[lost])
+                states[lost[is_purged]] = Unread.PURGED
         self.states[asked] = states[asked]
 
     def sizes(self, numbers: Indices) -> Offsets:
-        """-1 for a document that has not been read."""
+        """How many runs each document has, or -1 for one that has not been read."""
         sizes = np.where(self._is_held[numbers], self._sizes[numbers], -1)
         release(self._sizes)
         return sizes
 
     def take(self, numbers: Indices) -> HashLists:
-        """The caller sees to it that they fit in memory."""
+        """These documents' sets. The caller sees to it that they fit in memory."""
         starts, sizes = self._starts[numbers], self._sizes[numbers]
         release(self._starts, self._sizes)
         runs = self._runs.gather(starts, starts + sizes)
@@ -128,7 +130,7 @@ def sets_of(texts: Texts) -> HashLists:
 
 
 def shared_runs(left_sets: RunSets, left: Indices, right_sets: RunSets, right: Indices) -> Offsets:
-    """For each pair of documents that have been read. It is quickest if neighbours share documents."""
+    """How many runs each pair shares. It is quickest if neighbouring pairs have documents in common."""
     if left_sets is right_sets:
         lefts = rights = distinct(np.concatenate([left, right]))
     else:

@@ -14,7 +14,7 @@ LONGEST_WORD_BYTES = 1 << 22
 
 
 class EndlessWord(Exception):
-    pass
+    """A word is longer than `LONGEST_WORD_BYTES`."""
 
 
 def long_runs(pieces: Pieces) -> Iterator[Hashes]:
@@ -30,10 +30,11 @@ def long_runs(pieces: Pieces) -> Iterator[Hashes]:
 
 
 def _runs(words: Hashes) -> Hashes:
-    return runs_of(HashLists(words, np.array([0, len(words)])), RUN_WORDS).hashes
+    return runs_of(HashLists.single(words), RUN_WORDS).hashes
 
 
 def long_words(pieces: Pieces) -> Iterator[Hashes]:
+    """The words that the text would have in one piece."""
     open_word = ""  # The next piece may go on with it.
     for piece in pieces():
         texts = Texts.of([open_word + piece.array[0].as_py()])

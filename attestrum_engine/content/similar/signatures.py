@@ -20,7 +20,7 @@ from attestrum_engine.manifest.ids import Indices
 
 VALUES = 96
 LEAST_RECALL = Fraction(98, 100)
-"""Of the pairs that are exactly at the threshold."""
+"""The share of the pairs at the very threshold that must have a band in common."""
 TEXTS_AT_ONCE = 1 << 12
 STEP = 1 << 18
 
@@ -30,7 +30,7 @@ _MULTIPLIER = uint64(0x9E3779B97F4A7C15)
 
 
 class MinHash(Analysis):
-    """A row has the key of each band, and then two sums that tell equal sets of runs."""
+    """Each text's signature: the key of each band, and then two sums that tell equal sets of runs."""
 
     name, version = "minhash", 1
 
@@ -53,7 +53,7 @@ class MinHash(Analysis):
         values, sums = np.full((1, VALUES), _NONE), np.zeros((1, 2), uint64)
         try:
             for runs in long_runs(pieces):
-                own_values, own_sums = _signatures(HashLists(runs, np.array([0, len(runs)])))
+                own_values, own_sums = _signatures(HashLists.single(runs))
                 values, sums = np.minimum(values, own_values), sums + own_sums
         except EndlessWord:
             return None
@@ -75,7 +75,7 @@ class MinHash(Analysis):
 
 
 class Signatures(Reduce):
-    """Of the documents that have words, in the order in which they came."""
+    """The signatures of the documents that have words, in the order in which they came."""
 
     def __init__(self, bands: int) -> None:
         self.columns = {}
@@ -95,11 +95,12 @@ class Signatures(Reduce):
             spool.append(column)
 
     def keyed(self, keys: Spool) -> Iterator[tuple[Hashes, Indices]]:
-        """Some of the `bands` or `sums`, with whose they are."""
+        """One of the `bands` or `sums` in batches, with the documents' numbers."""
         return zip(keys.batches(STEP), self.numbers.batches(STEP), strict=True)
 
 
 def _widest_band(similarity: Fraction) -> int:
+    """The most values that a band can have and still reach `LEAST_RECALL`."""
     for width in 6, 4, 3, 2:
         if 1 - (1 - similarity**width) ** (VALUES // width) >= LEAST_RECALL:
             return width

@@ -40,7 +40,7 @@ class _Piece(msgspec.Struct, array_like=True):
 
 
 class Verdicts:
-    """One entry serves all versions in a store. It holds what the latest of them needed."""
+    """The checked pairs. One entry serves all versions in a store, with what the latest needed."""
 
     def __init__(self, reader: Reader, method: str) -> None:
         self._documents, self._index = reader.documents, reader.index
@@ -83,7 +83,10 @@ class Verdicts:
         return _Piece(their_ids, self._documents.readings[numbers].tobytes(), pairs.tobytes())
 
     def _loaded(self, piece: _Piece) -> Hashes:
-        """Documents are numbered in order of id, so the lesser of a pair is so in every version."""
+        """A piece's pairs, by this version's numbers.
+
+        Documents are numbered in order of id, so the lesser of a pair is so in every version.
+        """
         tagged = np.frombuffer(piece.pairs, uint64)
         numbers, is_here = find(self._documents.ids, ids.from_bytes(piece.ids))
         release(self._documents.ids)
@@ -96,6 +99,7 @@ class Verdicts:
 
 
 def _tagged(pairs: Pairs, tags: uint64 | Hashes) -> Hashes:
+    """Each pair as one integer, with its tag in the last two bits. So a verdict sorts before its pair."""
     return packed(pairs) << uint64(2) | tags
 
 

@@ -17,6 +17,8 @@ from attestrum_engine.filters.terms import is_term
 
 
 class Source(Enum):
+    """Where a column's values come from."""
+
     MANIFEST = "an expression on the manifest's stored columns"
     KEPT_FIELD = "an expression on the columns of fields.parquet"
     DERIVED = "an expression on columns that are declared before it"
@@ -34,36 +36,42 @@ class Cell:
     heading: str | None = None
     """By default, the column's title."""
     place: int = 90
-    """From the left."""
+    """Cells stand in this order, from the left."""
     rank: int = 90
-    """Where there is no room for all, the highest go first."""
+    """Where there is no room for all cells, those with the highest rank are left out first."""
     text: Callable[[Mapping[str, Any]], str] | None = None
-    """From a row. By default, the value as it is."""
+    """Makes the cell's text from a row. By default, it is the value as it is."""
     also_reads: Sequence[str] = ()
+    """The other columns that `text` needs."""
     unknown: str | None = None
-    """For a content column's null, if it is not what the column calls it."""
+    """What to show for a content column's null, in place of the column's `unknown`."""
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
+    """One declaration. `declared.py` and `content.py` list them."""
+
     name: str
     type: pl.DataType
     title: str
     source: Source
     values: pl.Expr | None = None
-    """None where the first pass gives them, or an analysis in the form that they are shown in."""
+    """Computes it from its source. None if the first pass or an analysis gives it ready to show."""
     unknown: str | None = "unspecified"
     """What a null is called. None if there can be none."""
     known: str = "labelled"
+    """What the rows that are not null are called."""
     buckets: Buckets | None = None
-    """With these it has a lens."""
+    """How its lens splits the values. Without them it has no lens."""
     cell: Cell | None = None
     listed: pl.Expr | None = None
-    """For output, in place of `values`."""
+    """What `list` writes, where that differs from `values`."""
 
 
 @dataclass(frozen=True)
 class Lens:
+    """A way to split rows by one column."""
+
     column: Column
     buckets: Buckets
     depth: int = 0
@@ -94,7 +102,7 @@ class Lens:
 
 
 class Columns(Mapping[str, Column]):
-    """Those that some rows have, in the order of their declarations."""
+    """The columns that some rows have, by name and in the order of their declarations."""
 
     def __init__(self, declared: Iterable[Column]) -> None:
         """A derived column is left out if one that it stands on is not among them."""
@@ -140,7 +148,7 @@ class Columns(Mapping[str, Column]):
         return needed
 
     def expressions(self, source: Source, names: Collection[str]) -> dict[str, pl.Expr]:
-        """Of the named columns, those that have this source."""
+        """The expression of each named column that has this source."""
         return {
             name: column.values.alias(name)
             for name, column in self.items()
@@ -154,7 +162,7 @@ class Columns(Mapping[str, Column]):
         return rows
 
     def of_content(self, names: Collection[str]) -> list[str]:
-        """The content columns that these are, or stand on. A filter's terms are among them."""
+        """The content columns that the named ones are or derive from, a filter's terms included."""
         needed = self.with_inputs(names)
         declared = [name for name in self if name in needed and self[name].source == Source.CONTENT]
         return declared + sorted(filter(is_term, needed))
@@ -166,7 +174,7 @@ class Columns(Mapping[str, Column]):
         return bool(self.of_review(with_what_samples_read(names)))
 
     def follow_from_manifests(self, names: Collection[str]) -> bool:
-        """Only such answers may be kept. Others change with the store, or with a review."""
+        """Whether the manifests alone decide these columns, so that the index may keep an answer."""
         return not (self.of_content(with_what_samples_read(names)) or self.need_marks(names))
 
     def need_signals(self, names: Collection[str]) -> bool:
@@ -174,6 +182,7 @@ class Columns(Mapping[str, Column]):
 
 
 def with_what_samples_read(names: Collection[str]) -> set[str]:
+    """These names, and those of the columns that the samples among them are drawn by."""
     return set(names).union(*(Sample.named(name).reads for name in names if is_sample(name)))
 
 

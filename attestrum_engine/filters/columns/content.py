@@ -17,6 +17,7 @@ from attestrum_engine.labels.license_terms import contradicts_license
 def _found(
     name: str, kind: pl.DataType, title: str, buckets: Buckets | None, **more: Any
 ) -> Column:
+    """A column that an analysis gives."""
     more = {"unknown": "unread", "known": "read", **more}
     return Column(name, kind, title, Source.CONTENT, buckets=buckets, **more)
 
@@ -26,11 +27,13 @@ def _id(name: str, title: str, buckets: Buckets | None, **more: Any) -> Column:
 
 
 def _cell(heading: str, width: int = 0, **more: Any) -> Cell:
-    """The table shows it where the scope names its column."""
+    """A cell that the table shows only where the scope names its column."""
     return Cell(max(width, len(heading) + 2), heading, place=55, **more)
 
 
 def _count(name: str, title: str, heading: str, one: str, several: str | None = None) -> Column:
+    """A column that counts something. `one` and `several` name that thing."""
+
     def label(count: int) -> str:
         if count > 1 and several:
             return f"{count:,} {several}"
@@ -42,6 +45,8 @@ def _count(name: str, title: str, heading: str, one: str, several: str | None = 
 
 
 def _wrong(name: str, label: str, values: pl.Expr) -> Column:
+    """A column that says whether the text contradicts a label."""
+
     def said(is_wrong: bool) -> str:
         return f"text contradicts its {label}" if is_wrong else f"text fits its {label}"
 
@@ -75,6 +80,7 @@ PERSONAL_DATA = [
 TEXT_ITSELF = _found(CONTENT, pl.String(), "Content", None)
 """It has no analysis. Lists read it from the store, and filters through their terms."""
 
+# The columns that every version has. A new analysis's go here.
 OF_CONTENT = [
     _id("cluster", "Cluster", Buckets(lambda cluster: cluster[:8])),
     _count("near_copies", "Near copies", "near copies", "near copy", "near copies"),

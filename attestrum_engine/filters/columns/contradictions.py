@@ -6,13 +6,13 @@ import polars as pl
 
 
 def contradiction(label: str, found: str, judge: Callable[[str, str], bool | None]) -> pl.Expr:
-    """Null where either column is. Each distinct pair of values is judged once."""
+    """What `judge` says of two columns, asked once for each distinct pair. Null where either is."""
 
     def judged(pairs: pl.Series) -> pl.Series:
         rows = pairs.struct.unnest()
         distinct = rows.unique().drop_nulls()
         verdicts = pl.Series("verdict", [judge(*pair) for pair in distinct.iter_rows()], pl.Boolean)
-        judged = distinct.with_columns(verdicts)
-        return rows.join(judged, [label, found], "left", maintain_order="left")["verdict"]
+        answers = distinct.with_columns(verdicts)
+        return rows.join(answers, [label, found], "left", maintain_order="left")["verdict"]
 
     return pl.struct(label, found).map_batches(judged, pl.Boolean, is_elementwise=True)

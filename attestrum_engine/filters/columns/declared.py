@@ -26,28 +26,33 @@ from attestrum_engine.filters.columns.lenses import (
 from attestrum_engine.manifest.fields import FieldKind
 from attestrum_engine.manifest.reader import Manifest
 
-TEXT, WHOLE, TRUTH, TIME = pl.String(), pl.Int64(), pl.Boolean(), pl.Datetime("ms")
+TEXT, INTEGER, BOOLEAN, TIME = pl.String(), pl.Int64(), pl.Boolean(), pl.Datetime("ms")
 
 
-def _stored(
+def _in_manifest(
     name: str, kind: pl.DataType, title: str, values: pl.Expr | None = None, **more: Any
 ) -> Column:
-    """Sizes and counts become signed, so that `size_bytes - 5 < 0` does not wrap around."""
+    """A column that the manifest stores.
+
+    Sizes and counts become signed, so that `size_bytes - 5 < 0` does not wrap around.
+    """
     if values is None:
         values = stored.code_name(name) if name in CODE_NAMES else pl.col(name).cast(kind)
     return Column(name, kind, title, Source.MANIFEST, values, **more)
 
 
 def _label(name: str, title: str, cell: Cell | None = None, **more: Any) -> Column:
-    return _stored(name, TEXT, title, buckets=BY_VALUE, cell=cell, **more)
+    return _in_manifest(name, TEXT, title, buckets=BY_VALUE, cell=cell, **more)
 
 
 def _digest(name: str, title: str, **more: Any) -> Column:
-    return _stored(name, TEXT, title, pl.col(name).bin.encode("hex"), unknown=None, **more)
+    return _in_manifest(name, TEXT, title, pl.col(name).bin.encode("hex"), unknown=None, **more)
 
 
 def _trained_on(row: Mapping[str, Any]) -> str:
-    return "yes" if row["included"] else ": ".join(filter(None, ["no", row["exclusion_reason"]]))
+    if row["included"]:
+        return "yes"
+    return f"no: {row['exclusion_reason']}" if row["exclusion_reason"] else "no"
 
 
 # The Overview shows the lenses in this order.
@@ -64,7 +69,7 @@ DECLARED = [
     _label("modality", "Modality", Cell(8, place=64, rank=82), unknown=None),
     _label("source_dataset_id", "Dataset", Cell(18, place=63, rank=81)),
     _label("registered_domain", "Domain"),
-    _stored(
+    _in_manifest(
         "source_url",
         TEXT,
         "Source",
@@ -75,10 +80,12 @@ DECLARED = [
             text=lambda row: (row["source_url"] or "").removeprefix("https://"),
         ),
     ),
-    _stored("signals", pl.Struct(stored.SIGNAL_TYPES), "Signals", stored.signals(), unknown=None),
+    _in_manifest(
+        "signals", pl.Struct(stored.SIGNAL_TYPES), "Signals", stored.signals(), unknown=None
+    ),
     Column(
         "opt_out",
-        TRUTH,
+        BOOLEAN,
         "Opt-out",
         Source.DERIVED,
         stored.opt_out(),
@@ -92,7 +99,7 @@ DECLARED = [
     ),
     Column(
         "copies",
-        WHOLE,
+        INTEGER,
         "Copies",
         Source.SNAPSHOT,
         unknown=None,
@@ -103,16 +110,16 @@ DECLARED = [
         ),
         cell=Cell(8, place=30, rank=70, text=lambda row: f"{row['copies']:,}"),
     ),
-    Column("excluded_copies", WHOLE, "Excluded copies", Source.SNAPSHOT, unknown=None),
-    _stored(
+    Column("excluded_copies", INTEGER, "Excluded copies", Source.SNAPSHOT, unknown=None),
+    _in_manifest(
         "size_bytes",
-        WHOLE,
+        INTEGER,
         "Size",
         unknown=None,
         buckets=BY_SIZE,
         cell=Cell(8, place=20, rank=40, text=lambda row: byte_size(row["size_bytes"])),
     ),
-    _stored(
+    _in_manifest(
         "fetched_at",
         TIME,
         "Fetched",
@@ -121,27 +128,29 @@ DECLARED = [
         cell=Cell(10, place=40, rank=75, text=lambda row: str(row["fetched_at"] or "")[:10]),
     ),
     _label("mime_type", "MIME type"),
-    _stored(
+    _in_manifest(
         "included",
-        TRUTH,
+        BOOLEAN,
         "Included",
         unknown=None,
-        cell=Cell(14, "trained on", 50, 30, _trained_on, ["exclusion_reason"]),
+        cell=Cell(
+            14, "trained on", place=50, rank=30, text=_trained_on, also_reads=["exclusion_reason"]
+        ),
     ),
-    _stored(
+    _in_manifest(
         "exclusion_reason", TEXT, "Exclusion reason", buckets=Buckets(are_of_excluded_rows=True)
     ),
-    _stored(
+    _in_manifest(
         "chunk_refs",
         pl.List(TEXT),
         "Chunks",
         pl.col("chunk_refs").list.eval(pl.element().bin.encode("hex")),
     ),
-    _stored("input_ordinal", WHOLE, "Position", unknown=None),
-    _stored("occurrence_index", WHOLE, "Copy", unknown=None),
-    *(Column(kind, TRUTH, kind.title(), Source.COMPARISON, unknown=None) for kind in CHANGES),
-    Column("lost_opt_out", TRUTH, "Lost its opt-out", Source.COMPARISON, unknown=None),
-    Column("more_permissive", TRUTH, "More permissive", Source.COMPARISON, unknown="can't tell"),
+    _in_manifest("input_ordinal", INTEGER, "Position", unknown=None),
+    _in_manifest("occurrence_index", INTEGER, "Copy", unknown=None),
+    *(Column(kind, BOOLEAN, kind.title(), Source.COMPARISON, unknown=None) for kind in CHANGES),
+    Column("lost_opt_out", BOOLEAN, "Lost its opt-out", Source.COMPARISON, unknown=None),
+    Column("more_permissive", BOOLEAN, "More permissive", Source.COMPARISON, unknown="can't tell"),
     Column("moved_from", TEXT, "Moved from", Source.COMPARISON, unknown="nowhere"),
     Column("moved_to", TEXT, "Moved to", Source.COMPARISON, unknown="nowhere"),
 ]
@@ -177,32 +186,36 @@ def _relabel(name: str) -> Column:
 
 
 def kept_field(field: str, kind: FieldKind) -> Column:
-    """Filters and lenses see a nested value as JSON. Output has it as it is stored."""
+    """The column of a kept field.
+
+    Filters and lenses see a nested value as JSON. Output has it as it is stored.
+    """
     values = pl.col(FIELD_PREFIX + field)
     seen: dict[FieldKind, tuple[pl.DataType, pl.Expr]] = {
         "text": (TEXT, values.cast(TEXT)),
-        "integer": (WHOLE, values.cast(WHOLE)),
+        "integer": (INTEGER, values.cast(INTEGER)),
         "float": (pl.Float64(), values.cast(pl.Float64)),
-        "boolean": (TRUTH, values),
+        "boolean": (BOOLEAN, values),
         "time": (TIME, stored.as_time(values.dt.epoch("ms"))),
         "binary": (TEXT, values.bin.encode("hex")),
         "nested": (TEXT, as_json(values)),
     }
+    seen_type, seen_values = seen[kind]
     buckets: dict[pl.DataType, Buckets] = {TIME: BY_DATE, TEXT: BY_BEGINNING}
     return Column(
         FIELD_PREFIX + field,
-        seen[kind][0],
+        seen_type,
         field,
         Source.KEPT_FIELD,
-        seen[kind][1],
-        buckets=buckets.get(seen[kind][0], BY_VALUE),
+        seen_values,
+        buckets=buckets.get(seen_type, BY_VALUE),
         cell=Cell(14, rank=65),
         listed=None if kind in ("text", "binary") else values,
     )
 
 
 def columns_of(manifests: Sequence[Manifest], *, with_marks: bool = False) -> Columns:
-    """Those of one version, or of two that are compared. This reads only their footers."""
+    """The columns of one version, or of two that are compared. This reads only their footers."""
     if len(manifests) > 1:
         declared = [*DECLARED, *map(_relabel, RELABEL_COLUMNS), *OF_CONTENT, *OF_EDITS]
     else:
@@ -210,6 +223,11 @@ def columns_of(manifests: Sequence[Manifest], *, with_marks: bool = False) -> Co
         declared += OF_CONTENT
     if with_marks:
         declared += OF_REVIEW
+    return Columns([*declared, TEXT_ITSELF, *_kept_fields(manifests)])
+
+
+def _kept_fields(manifests: Sequence[Manifest]) -> list[Column]:
+    """A column for each field that any version kept, of a type that suits them all."""
     kinds: dict[str, FieldKind] = {}
     # Nulls in place of a withheld field would say that its rows have no value.
     withheld = {field for manifest in manifests for field in manifest.withheld_fields}
@@ -217,9 +235,7 @@ def columns_of(manifests: Sequence[Manifest], *, with_marks: bool = False) -> Co
         for field, kind in manifest.fields.kinds.items() if manifest.fields else ():
             if field not in withheld:
                 kinds[field] = _common_kind(kinds.get(field, kind), kind)
-    return Columns(
-        [*declared, TEXT_ITSELF, *(kept_field(field, kind) for field, kind in kinds.items())]
-    )
+    return [kept_field(field, kind) for field, kind in kinds.items()]
 
 
 def column_advice(name: str, known: Collection[str]) -> str:
@@ -230,9 +246,8 @@ def column_advice(name: str, known: Collection[str]) -> str:
         return "It needs two manifests, the old one first."
     if name.lower() in (column.name for column in OF_REVIEW):
         return "It comes from a review, which only the app, list and an audit with a review read."
-    if name.lower().startswith(FIELD_PREFIX) and not any(
-        one.startswith(FIELD_PREFIX) for one in known
-    ):
+    has_fields = any(one.startswith(FIELD_PREFIX) for one in known)
+    if name.lower().startswith(FIELD_PREFIX) and not has_fields:
         return (
             "No field was kept, or the kept fields were withheld when the manifest was published."
         )
@@ -246,7 +261,7 @@ def _common_kind(old: FieldKind, new: FieldKind) -> FieldKind:
 
 
 def sealing_columns(kept: Sequence[str] = ()) -> Columns:
-    """Those that are known before the rows have been sorted. A kept field's type is not."""
+    """The columns that a seal knows before it has sorted the rows. Kept fields count as text."""
     known = (
         column
         for column in DECLARED
@@ -264,7 +279,7 @@ def as_filters_see(rows: pl.LazyFrame, names: Sequence[str] | set[str]) -> pl.La
 
 
 def label_text(name: str, label: object) -> str:
-    """A label of one of the columns that versions are compared by."""
+    """A value of one of the columns that versions are compared by, in words."""
     if name == "included":
         return "included" if label else "excluded"
     if name == "opt_out":  # Here false is also what was never checked, which is no consent.

@@ -12,7 +12,7 @@ Leaf = Callable[[pl.Expr, object], pl.Expr | None]
 
 
 def with_hex_inside(values: pl.Expr, kind: object) -> pl.Expr | None:
-    """None if values of this type hold no bytes."""
+    """The values with all bytes in them as hex. None if this type holds no bytes."""
     return _replaced(
         values, kind, lambda leaf, its: leaf.bin.encode("hex") if its == pl.Binary else None
     )
@@ -40,7 +40,7 @@ def _encoded(values: pl.Expr) -> pl.Expr:
 
 
 def _with_infinities(frame: pl.DataFrame) -> tuple[pl.DataFrame, str | None]:
-    """polars would write null for a float that is not finite. This spells it as PostgreSQL does.
+    """The frame with infinities and NaN spelt as PostgreSQL does, where polars would write null.
 
     A column can't mix numbers and strings, so its numbers go in as marked strings. The pattern
     that is returned finds those in the JSON. The mark is random, so that no text has it.
@@ -72,7 +72,7 @@ def _all_finite(values: pa.Array) -> bool:
 
 
 def _replaced(values: pl.Expr, kind: object, leaf: Leaf) -> pl.Expr | None:
-    """With what `leaf` makes of the innermost values. None if it takes none of them."""
+    """The values with what `leaf` makes of the innermost ones. None if it changes none."""
     if isinstance(kind, pl.List):
         items = _replaced(pl.element(), kind.inner, leaf)
         return None if items is None else values.list.eval(items)

@@ -27,18 +27,19 @@ def _spelt(value: object) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Buckets:
-    """By default, there is one for each value, and the heaviest come first."""
+    """How a lens splits a column. By default each value is a bucket, and the largest come first."""
 
     label: Callable[[Any], str] = _spelt
     order: Literal["weight", "rising", "falling"] = "weight"
     key: Callable[[pl.Expr], pl.Expr] = lambda values: values
     condition: Callable[[str, Any], Condition] = has_value
-    """From a column's name and a key that is not null."""
+    """Selects a bucket, from the column's name and a key that is not null."""
     finer: "Buckets | None" = None
     """What one of these is split into in its turn."""
     speak_for_themselves: bool = False
     """Whether a label makes sense without the column's title."""
     are_of_excluded_rows: bool = False
+    """Whether only excluded rows have a value."""
 
 
 def _size_label(low: int) -> str:
@@ -61,9 +62,10 @@ def _size_condition(column: str, low: int) -> Condition:
 
 
 def _tenth_key(shares: pl.Expr) -> pl.Expr:
-    """-1 stands for exactly 0. The edges are those that `_tenth_condition` compares with."""
+    """Which tenth each share lies in, from 0 to 10. -1 stands for exactly 0."""
     edges = pl.lit(pl.Series([tenth / 10 for tenth in range(11)]))
-    return edges.search_sorted(shares, "right").cast(pl.Int64) - 1 - (shares == 0).cast(pl.Int64)
+    tenths = edges.search_sorted(shares, "right").cast(pl.Int64) - 1
+    return pl.when(shares == 0).then(-1).otherwise(tenths)
 
 
 def _tenth_label(tenth: int) -> str:
@@ -78,7 +80,7 @@ def _tenth_condition(column: str, tenth: int) -> Condition:
 
 
 def _beginning(texts: pl.Expr) -> pl.Expr:
-    """A key that is one longer than `KEY_CHARACTERS` stands for all texts that begin so."""
+    """Each text's first `KEY_CHARACTERS`, with an ellipsis after them if it has more."""
     mark = pl.when(texts.str.len_chars() > KEY_CHARACTERS).then(pl.lit("…")).otherwise(pl.lit(""))
     return texts.str.head(KEY_CHARACTERS) + mark
 
@@ -92,6 +94,8 @@ def _beginning_condition(column: str, key: str) -> Condition:
 
 
 def _periods(unit: str, width: int, finer: Buckets | None = None) -> Buckets:
+    """Buckets of one polars `unit` of time, labelled by `width` characters of their ISO date."""
+
     def condition(column: str, start: datetime) -> Condition:
         end = pl.select(pl.lit(start).dt.offset_by(f"1{unit}").dt.offset_by("-1ms")).item()
         ends = f"TIMESTAMP '{start}' AND TIMESTAMP '{end.isoformat(' ', 'milliseconds')}'"

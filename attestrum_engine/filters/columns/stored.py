@@ -47,7 +47,7 @@ SIGNALS_SET = {
 
 
 def signals(recorded: Recorded | None = None) -> pl.Expr:
-    """With a null for each that was not `recorded`. Without that, they are taken as they stand."""
+    """The struct of signals. Given `recorded`, those that it lacks are null."""
     stored = pl.struct(map(signal, SIGNAL_TYPES)).alias("signals")
     if recorded is None:
         return stored
@@ -89,7 +89,7 @@ def code_name(column: str) -> pl.Expr:
 
 
 def exact_floats(integers: pl.Expr, name: str) -> pl.Expr:
-    """A rounded integer would equal its neighbours, so one that may be rounded is refused."""
+    """Integers as floats. One that may be rounded is refused, since it would equal its neighbours."""
 
     def convert(rows: pl.Series) -> pl.Series:
         if not rows.is_between(-(2**53), 2**53).all():

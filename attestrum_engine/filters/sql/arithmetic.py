@@ -45,7 +45,7 @@ def _add(operation: numbers.Operation, left: Value, right: Value) -> Value:
 def multiply(left: Value, right: Value) -> Value:
     if right.kind == Kind.INTERVAL:
         left, right = right, left
-    if left.kind == Kind.INTERVAL and right.kind == Kind.WHOLE:
+    if left.kind == Kind.INTERVAL and right.kind == Kind.INTEGER:
         return times.multiply(left, right)
     if left.kind == Kind.INTERVAL:
         return times.scale(operator.mul, left, cast(positive(right), Kind.DOUBLE))
@@ -60,14 +60,14 @@ def divide(left: Value, right: Value) -> Value:
 
 
 def remainder(left: Value, right: Value, bindings: Bindings) -> Value:
-    kind = Kind.WHOLE if _number_kind(left, right) == Kind.WHOLE else Kind.NUMERIC
+    kind = Kind.INTEGER if _number_kind(left, right) == Kind.INTEGER else Kind.NUMERIC
     left, right = all_as(kind, [left, right])
     return numbers.remainder(left, right, bindings)
 
 
 def negate(value: Value) -> Value:
     if value.kind == Kind.INTERVAL:
-        return times.multiply(value, constant(Kind.WHOLE, -1))
+        return times.multiply(value, constant(Kind.INTEGER, -1))
     return numbers.signed(lambda number: 0 - number, positive(value))
 
 
@@ -76,6 +76,7 @@ def absolute(value: Value) -> Value:
 
 
 def positive(value: Value) -> Value:
+    """Unary plus: the value itself, which must be a number."""
     _number_kind(value, value)
     return value
 
@@ -86,6 +87,7 @@ def _calculate(operation: numbers.Operation, left: Value, right: Value) -> Value
 
 
 def _number_kind(left: Value, right: Value) -> Kind:
+    """The kind that an operator works in. One side may be quoted text, if the other is a number."""
     for value in left, right:
         if value.kind not in NUMBERS and (value.kind != Kind.UNKNOWN or left.kind == right.kind):
             raise Refused(f"Arithmetic needs numbers, and is given {value.kind.value}.")

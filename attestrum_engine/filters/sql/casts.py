@@ -24,21 +24,19 @@ _SPACE = " \t\n\r\v\f"
 
 def _read_boolean(text: str) -> bool:
     word = text.strip(_SPACE).lower()
-    for truth, whole, shortened in (
-        (True, ("1", "on"), ("true", "yes")),
-        (False, ("0", "of", "off"), ("false", "no")),
-    ):
-        if word in whole or (word and any(full.startswith(word) for full in shortened)):
-            return truth
+    if word in ("1", "on") or (word and ("true".startswith(word) or "yes".startswith(word))):
+        return True
+    if word in ("0", "of", "off") or (word and ("false".startswith(word) or "no".startswith(word))):
+        return False
     raise Refused(f"'{text[:40]}' is neither true nor false.")
 
 
-def _read_wholes(texts: pl.Series) -> pl.Series:
-    wholes = texts.str.strip_chars(_SPACE).cast(pl.Int64, strict=False)
-    if wholes.null_count() > texts.null_count():
-        text = texts.filter(wholes.is_null()).drop_nulls()[0]
+def _read_integers(texts: pl.Series) -> pl.Series:
+    integers = texts.str.strip_chars(_SPACE).cast(pl.Int64, strict=False)
+    if integers.null_count() > texts.null_count():
+        text = texts.filter(integers.is_null()).drop_nulls()[0]
         raise Refused(f"{text[:40]!r} is not a whole number of 64 bits.")
-    return wholes
+    return integers
 
 
 _READERS: dict[Kind, Callable[[str], object]] = {
@@ -92,8 +90,8 @@ def to_decimal(value: Value, precision: int, scale: int) -> Value:
 
 
 def _from_text(text: Value, kind: Kind) -> Value | None:
-    if kind == Kind.WHOLE:
-        return per_batch(kind, _read_wholes, text)
+    if kind == Kind.INTEGER:
+        return per_batch(kind, _read_integers, text)
     if kind == Kind.NUMERIC:
         return numbers.text_as_decimal(text, None)
     if kind == Kind.INTERVAL and text.constant is not None:
@@ -102,7 +100,7 @@ def _from_text(text: Value, kind: Kind) -> Value | None:
 
 
 def _to_text(value: Value) -> Value | None:
-    if value.kind in (Kind.BOOLEAN, Kind.WHOLE):
+    if value.kind in (Kind.BOOLEAN, Kind.INTEGER):
         return derived(Kind.TEXT, value.expr.cast(pl.String), value)
     return times.as_text(value) if value.kind in (*MOMENTS, Kind.TIME_OF_DAY) else None
 
@@ -117,34 +115,35 @@ def _from_moment(moment: Value, kind: Kind) -> Value | None:
 
 def _from_number(number: Value, kind: Kind) -> Value | None:
     match number.kind, kind:
-        case Kind.BOOLEAN, Kind.WHOLE:
+        case Kind.BOOLEAN, Kind.INTEGER:
             return derived(kind, number.expr.cast(pl.Int64), number)
-        case Kind.WHOLE, Kind.BOOLEAN:
+        case Kind.INTEGER, Kind.BOOLEAN:
             return derived(kind, number.expr != 0, number)
-        case Kind.WHOLE, Kind.NUMERIC:
+        case Kind.INTEGER, Kind.NUMERIC:
             return numbers.widened(number)
-        case Kind.WHOLE | Kind.REAL, Kind.DOUBLE:
+        case Kind.INTEGER | Kind.REAL, Kind.DOUBLE:
             return derived(kind, number.expr.cast(pl.Float64), number)
-        case Kind.NUMERIC, Kind.WHOLE:
+        case Kind.NUMERIC, Kind.INTEGER:
             return numbers.in_64_bits(numbers.rescaled(number, 0))
         case Kind.NUMERIC, Kind.DOUBLE:  # By way of text, which rounds only once.
             written = number.expr.cast(pl.String) + f"e-{number.scale}"
             return derived(kind, written.cast(pl.Float64), number)
-        case Kind.REAL | Kind.DOUBLE, Kind.WHOLE:
-            return numbers.nearest_whole(number)
+        case Kind.REAL | Kind.DOUBLE, Kind.INTEGER:
+            return numbers.nearest_integer(number)
         case Kind.REAL | Kind.DOUBLE, Kind.NUMERIC:
             return numbers.float_as_decimal(number, None)
     return None
 
 
 def expect(value: Value, kind: Kind, where: str) -> Value:
-    """An operand that must be of one kind."""
+    """An operand of the operator or function `where`, which must be of this kind."""
     if value.kind not in (kind, Kind.UNKNOWN):
         raise Refused(f"{where} needs {kind.value}, and is given {value.kind.value}.")
     return cast(value, kind)
 
 
 def common_kind(values: Sequence[Value], verb: str) -> Kind:
+    """The kind that all the values convert to without a CAST. `verb` is for the message."""
     kinds = list(dict.fromkeys(value.kind for value in values if value.kind != Kind.UNKNOWN))
     if Kind.NESTED in kinds:
         raise Refused(f"A filter can't {verb} {Kind.NESTED.value}.")
@@ -159,7 +158,7 @@ def common_kind(values: Sequence[Value], verb: str) -> Kind:
 
 
 def operator_kind(left: Value, right: Value, verb: str) -> Kind:
-    """An operator works in single precision only if neither side has more."""
+    """As `common_kind`, but an operator works in single precision only if neither side has more."""
     kind = common_kind([left, right], verb)
     is_mixed = not {left.kind, right.kind} <= {Kind.REAL, Kind.UNKNOWN}
     return Kind.DOUBLE if kind == Kind.REAL and is_mixed else kind

@@ -56,14 +56,14 @@ def among(value: Value, options: Sequence[Value], bindings: Bindings) -> Value:
 
 
 def as_digest(text: Value, other: Value) -> Value:
-    """Digests are in lower case, whichever way a filter writes them."""
+    """A constant in lower case, if `other` is a column of digests. Any other as it is."""
     if isinstance(text.constant, str) and other.labels and other.labels <= set(DIGESTS):
         return constant(Kind.TEXT, text.constant.lower())
     return text
 
 
 def impossible(value: Value, text: str) -> Refused:
-    """A name that no row could ever have is a slip, and must not pass for an empty result."""
+    """The error for a value that a column of codes can't hold, which must not pass for no rows."""
     label = min(set(map(label_of, value.labels)) & set(CHOICES))
     return Refused(f"No {label} is called {text}. {nearest(text, CHOICES[label])}")
 
@@ -74,7 +74,7 @@ def _comparable(kind: Kind, values: Sequence[Value]) -> list[Value]:
 
 
 def _equatable(left: Value, right: Value) -> list[Value]:
-    """With the constant, if there is one, on the right."""
+    """Both sides in one form, with the constant, if there is one, on the right."""
     pair = [right, left] if left.is_constant else [left, right]
     return _comparable(operator_kind(left, right, "compare"), pair)
 

@@ -55,7 +55,7 @@ _FUNCTIONS: dict[type[exp.Expr], Callable[..., Value]] = {
     exp.StartsWith: patterns.starts_with,
     exp.EndsWith: patterns.ends_with,
 }
-"""Those that need nothing but their one or two operands."""
+"""The operators and functions that need nothing but their one or two operands."""
 
 _PATTERNS = (exp.Like, exp.ILike, exp.RegexpLike, exp.RegexpILike)
 _CAN_FAIL = (
@@ -68,6 +68,7 @@ _BRANCHES_AT_ONCE = 40  # The time that polars takes to plan a CASE grows with t
 
 
 def compiled(tree: exp.Expr, columns: Mapping[str, pl.DataType]) -> pl.Expr:
+    """The expression for a whole filter. Each of its terms on `content` becomes a column."""
     for term in terms_in(tree) if CONTENT in columns else ():
         term.meta[KNOWN] = _as_column(term)
     bindings = Bindings()
@@ -78,34 +79,37 @@ def compiled(tree: exp.Expr, columns: Mapping[str, pl.DataType]) -> pl.Expr:
 
 
 def compiled_term(tree: exp.Expr) -> Value:
-    """Over the one column `content`."""
+    """The value of one term, over the single column `content`."""
     bindings = Bindings()
     value = _Compiler({CONTENT: pl.String()}, bindings, None).value(tree)
     return Value(value.kind, bindings.around(value.expr, STORED.get(value.kind, pl.Boolean())))
 
 
 def _as_column(term: exp.Expr) -> Value:
+    """The content column that will hold a term's answers."""
     if isinstance(term, exp.Anonymous):
-        kind = Kind.WHOLE if term.name.lower() == SHARED_WORDS else Kind.BOOLEAN
+        kind = Kind.INTEGER if term.name.lower() == SHARED_WORDS else Kind.BOOLEAN
         return Value(kind, own_call(term).expression)
     kind = compiled_term(term).kind
-    sql = guarded_sql(term) if _holds_failure(term) else sql_of(term)
+    sql = guarded_sql(term) if _contains_failure(term) else sql_of(term)
     return Value(kind, pl.col(term_name(sql)))
 
 
 def _can_fail(node: exp.Expr) -> bool:
-    """Whether this very step can, on some row. One on constants fails before any row is read."""
+    """Whether this node itself can raise on some row. One on constants fails before any is read."""
     if isinstance(node, _PATTERNS):
         return bool(node.expression.find(exp.Column))
     return isinstance(node, _CAN_FAIL) and bool(node.find(exp.Column))
 
 
-def _holds_failure(node: exp.Expr) -> bool:
+def _contains_failure(node: exp.Expr) -> bool:
+    """Whether this node, or any below it, can raise on some row."""
     return any(map(_can_fail, node.find_all(*_CAN_FAIL)))
 
 
 def _last_to_fail(nodes: Sequence[exp.Expr]) -> int:
-    return max((number for number, node in enumerate(nodes) if _holds_failure(node)), default=-1)
+    """The position of the last node that can raise, or -1."""
+    return max((number for number, node in enumerate(nodes) if _contains_failure(node)), default=-1)
 
 
 class _Compiler:
@@ -134,7 +138,7 @@ class _Compiler:
             case exp.Interval() if node.this and node.this.is_string:
                 return times.read_interval(f"{node.name} {node.text('unit')}".strip())
             case exp.And() | exp.Or():
-                return self._connected(node)
+                return self._and_or(node)
             case exp.Case():
                 return self._case(node.this, node.args["ifs"], node.args.get("default"))
             case exp.If():
@@ -167,7 +171,7 @@ class _Compiler:
                 return names.cast_to(self._operands(node, "this")[0], node.to)
             case exp.Extract():
                 field = times.extract(node.name.lower(), self.value(node.expression))
-                is_float = node.args.get("date_part") and field.kind != Kind.WHOLE
+                is_float = node.args.get("date_part") and field.kind != Kind.INTEGER
                 return casts.cast(field, Kind.DOUBLE) if is_float else field
             case exp.Mod():
                 left, right = self._operands(node, "this", "expression")
@@ -192,6 +196,7 @@ class _Compiler:
         raise Refused(f"{node.sql('postgres')[:40]} is broken or unfinished.")
 
     def _operands(self, node: exp.Expr, *keys: str) -> list[Value]:
+        """The values of these arguments. If the node can fail, they are null in the rows not needed."""
         if not all(node.args.get(key) for key in keys):
             raise Refused(f"{node.key} lacks an argument.")
         values = [self.value(node.args[key]) for key in keys]
@@ -210,10 +215,11 @@ class _Compiler:
         bound = self.bindings.bind(Value(Kind.BOOLEAN, needed))
         return _Compiler(self.columns, self.bindings, bound.expr)
 
-    def _connected(self, node: exp.And | exp.Or) -> Value:
+    def _and_or(self, node: exp.And | exp.Or) -> Value:
+        """AND or OR."""
         word, rest = node.key.upper(), self
         left = casts.expect(self.value(node.this), Kind.BOOLEAN, word)
-        if _holds_failure(node.expression):
+        if _contains_failure(node.expression):
             left = self.bindings.bind(left)
             rest = self._where(left.expr.ne_missing(word == "OR"))
         right = casts.expect(rest.value(node.expression), Kind.BOOLEAN, word)
@@ -234,7 +240,7 @@ class _Compiler:
             if number <= last_to_fail:
                 test = self.bindings.bind(test)
             then = branch.args["true"]
-            taken = rest._where(test.expr.eq_missing(True)) if _holds_failure(then) else rest
+            taken = rest._where(test.expr.eq_missing(True)) if _contains_failure(then) else rest
             tests.append(test)
             results.append(taken.value(then))
             if number < last_to_fail:
@@ -243,6 +249,7 @@ class _Compiler:
         return _one_of(results, self._first_chosen(tests, results), tests)
 
     def _first_chosen(self, tests: Sequence[Value], results: Sequence[Value]) -> pl.Expr:
+        """The result of the first test that is true, or else the last result."""
         chosen = results[-1]
         for number in reversed(range(len(tests))):
             test, result = tests[number], results[number]

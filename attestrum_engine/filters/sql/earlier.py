@@ -16,7 +16,7 @@ _UNCHANGED_SYNTAX = (
 
 
 def meant_the_same(where: str, *, of_new_rows: bool = False) -> bool:
-    """Whether it only compares columns with values that both releases read alike.
+    """Whether a filter only compares columns with values that both releases read alike.
 
     New rows, which this release labelled, hold no earlier spellings.
     """

@@ -32,13 +32,14 @@ def require_sql(tokens: Sequence[Token]) -> None:
 
 
 class _Reader:
-    """Each method passes over one part. They go from the loosest operators to the tightest."""
+    """A recursive-descent parser that only checks. Its rules go from loose operators to tight ones."""
 
     def __init__(self, tokens: Sequence[Token]) -> None:
         self._tokens, self._at = tokens, 0
         self._words = [_KINDS.get(one.token_type, one.text.upper()) for one in tokens] + [_END]
 
     def take(self, *words: str) -> bool:
+        """Pass over the next token if it is one of these, and say whether it was."""
         if self._words[self._at] not in words:
             return False
         self._at += 1
@@ -78,7 +79,7 @@ class _Reader:
             self._comparison()
 
     def _comparison(self) -> None:
-        """At most one, after its left side: comparisons do not chain."""
+        """At most one operator with its right side, since comparisons do not chain."""
         if not self.take(*_COMPARISONS):
             return
         if self._words[self._at] == "NOT":
@@ -108,7 +109,10 @@ class _Reader:
             raise self._refusal()
 
     def _match(self) -> None:
-        """`a ~ b || c` is refused: in SQL it is `(a ~ b) || c`, which nobody means."""
+        """Concatenation, and at most one pattern.
+
+        `a ~ b || c` is refused: in SQL it is `(a ~ b) || c`, which nobody means.
+        """
         self._arithmetic()
         while self.take("||"):
             self._arithmetic()

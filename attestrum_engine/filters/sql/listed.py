@@ -22,11 +22,13 @@ from attestrum_engine.lists.reading import read_list
 
 _DIGITS = 16
 _last_read: dict[str, "Listed"] = {}
-"""By its digest, since a scope's SQL is parsed again, as for a sample."""
+"""The last list, by its digest. A scope's SQL is parsed again, as for a sample."""
 
 
 @dataclass(frozen=True, eq=False)
 class Listed:
+    """A list that has been read."""
+
     entries: Entries
     digest: str
     doubtful: int

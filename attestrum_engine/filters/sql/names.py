@@ -14,7 +14,7 @@ from attestrum_engine.filters.sql import casts, numbers, texts
 from attestrum_engine.filters.sql.values import Kind, Refused, Value, constant
 
 _TYPES = {
-    **dict.fromkeys(("SMALLINT", "INT", "BIGINT"), Kind.WHOLE),
+    **dict.fromkeys(("SMALLINT", "INT", "BIGINT"), Kind.INTEGER),
     **dict.fromkeys(("TEXT", "VARCHAR"), Kind.TEXT),
     **dict.fromkeys(("TIMESTAMP", "TIMESTAMPTZ", "DATETIME"), Kind.TIMESTAMP),
     "BOOLEAN": Kind.BOOLEAN,
@@ -28,7 +28,7 @@ _TYPES = {
 
 
 def column(node: exp.Column, columns: Mapping[str, pl.DataType]) -> Value:
-    """A signal may go by its own name."""
+    """The column that a name stands for. A signal needs no `signals.` before its name."""
     name = ".".join(part.name.lower() for part in node.parts)
     if name.startswith("fields."):
         name = _field_called(".".join(["fields", *(part.name for part in node.parts[1:])]), columns)
@@ -44,7 +44,7 @@ def column(node: exp.Column, columns: Mapping[str, pl.DataType]) -> Value:
 
 
 def _field_called(written: str, columns: Mapping[str, pl.DataType]) -> str:
-    """A kept field has the letter case of its records. Any other will do, if only one fits."""
+    """The kept field that a name stands for. Any letter case will do, if only one field fits."""
     alike = [name for name in columns if name.lower() == written.lower()]
     return alike[0] if len(alike) == 1 else written
 
@@ -61,7 +61,7 @@ def _typed(name: str, expr: pl.Expr, dtype: object) -> Value:
     if dtype == pl.Datetime("ms"):
         return Value(Kind.TIMESTAMP, expr.cast(pl.Int64) * 1000)
     if isinstance(dtype, pl.DataType) and dtype.is_integer():
-        return Value(Kind.WHOLE, expr if dtype == pl.Int64 else expr.cast(pl.Int64))
+        return Value(Kind.INTEGER, expr if dtype == pl.Int64 else expr.cast(pl.Int64))
     return Value(Kind.NESTED, expr)
 
 
@@ -70,7 +70,7 @@ def literal(node: exp.Literal) -> Value:
         return constant(Kind.UNKNOWN, node.name)
     number = numbers.read_number(node.name)
     if node.name.isdigit() and number < 1 << 63:
-        return constant(Kind.WHOLE, int(number))
+        return constant(Kind.INTEGER, int(number))
     try:
         return numbers.decimal_constant(number)
     except Refused:
@@ -89,8 +89,9 @@ def cast_to(value: Value, target: exp.DataType) -> Value:
     if kind and not written:
         return casts.cast(value, kind)
     if kind == Kind.NUMERIC and len(sizes) == len(written) <= 2:
-        return casts.to_decimal(value, sizes[0], sum(sizes[1:]))
+        scale = sizes[1] if len(sizes) == 2 else 0
+        return casts.to_decimal(value, sizes[0], scale)
     if kind == Kind.TEXT and len(sizes) == len(written) == 1:
         text = casts.cast(value, kind)
-        return replace(texts.left(text, constant(Kind.WHOLE, sizes[0])), labels=text.labels)
+        return replace(texts.left(text, constant(Kind.INTEGER, sizes[0])), labels=text.labels)
     raise Refused(f"A filter has no type {target.sql('postgres')[:40].lower()}.")

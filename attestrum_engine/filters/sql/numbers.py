@@ -46,6 +46,7 @@ def read_float(text: str) -> float:
 
 
 def digits_of(number: Decimal, scale: int, *, may_round: bool = False) -> int:
+    """A decimal number as the integer that is stored: `number` times 10 to the `scale`."""
     if number and number.adjusted() + scale >= DIGITS:
         raise Refused(_TOO_LONG)
     shifted = number.scaleb(scale, Context(prec=len(number.as_tuple().digits)))
@@ -61,21 +62,24 @@ def decimal_constant(number: Decimal) -> Value:
 
 
 def in_64_bits(wide: Value) -> Value:
+    """A wider number as an integer. One that does not fit is an error."""
+
     def narrow(numbers: pl.Series) -> pl.Series:
         narrowed = numbers.cast(pl.Int64, strict=False)
         if narrowed.null_count() > numbers.null_count():
             raise Refused("A whole number does not fit in 64 bits.")
         return narrowed
 
-    return per_batch(Kind.WHOLE, narrow, wide)
+    return per_batch(Kind.INTEGER, narrow, wide)
 
 
-def nearest_whole(number: Value) -> Value:
-    """Of a floating-point number. A half goes to the even side."""
+def nearest_integer(number: Value) -> Value:
+    """A floating-point number, rounded. A half goes to the even side."""
     return in_64_bits(derived(Kind.DOUBLE, number.expr.round(mode="half_to_even"), number))
 
 
 def widened(whole: Value) -> Value:
+    """An integer as a decimal number, which has room for any sum or product of two."""
     if whole.is_constant:
         return constant(Kind.NUMERIC, whole.constant)
     return Value(Kind.NUMERIC, whole.expr.cast(pl.Int128))
@@ -104,9 +108,9 @@ def single_precision(number: Value) -> Value:
 
 
 def float_as_decimal(number: Value, scale: int | None) -> Value:
-    """As in PostgreSQL, only the digits that the type can vouch for are kept."""
-    kept = 6 if number.kind == Kind.REAL else 15
-    return text_as_decimal(per_row(Kind.TEXT, f"{{:.{kept}g}}".format, number), scale)
+    """The cast to numeric. As in PostgreSQL, it keeps only the digits that the float is sure of."""
+    digits = 6 if number.kind == Kind.REAL else 15
+    return text_as_decimal(per_row(Kind.TEXT, lambda one: f"{one:.{digits}g}", number), scale)
 
 
 def text_as_decimal(text: Value, scale: int | None) -> Value:
@@ -122,7 +126,7 @@ def text_as_decimal(text: Value, scale: int | None) -> Value:
 
 def calculate(operation: Operation, left: Value, right: Value) -> Value:
     """Adds, subtracts or multiplies two numbers of one kind."""
-    if left.kind == Kind.WHOLE:
+    if left.kind == Kind.INTEGER:
         wide = operation(widened(left).expr, widened(right).expr)
         return in_64_bits(derived(Kind.NUMERIC, wide, left, right))
     if left.kind in FLOATS:
@@ -135,30 +139,31 @@ def calculate(operation: Operation, left: Value, right: Value) -> Value:
 
 
 def divide(left: Value, right: Value) -> Value:
-    """Not with polars, which multiplies by the reciprocal, so that 49 / 49 is less than 1."""
+    """Divides with NumPy. polars multiplies by the reciprocal, so that 49 / 49 is less than 1."""
     return per_batch(
         Kind.DOUBLE, lambda *pair: _with_numpy(operator.truediv, *pair), left, _divisor(right)
     )
 
 
 def remainder(left: Value, right: Value, bindings: Bindings) -> Value:
-    """It has the sign of `left`. polars gives it that of `right`."""
+    """SQL's `%`, which has the sign of `left`. polars gives it that of `right`."""
     left, right = bindings.bind(left), _divisor(right)
     size = left.expr.cast(pl.Int128).abs() % right.expr.cast(pl.Int128).abs()
     signed = size * left.expr.sign()
-    if left.kind == Kind.WHOLE:
+    if left.kind == Kind.INTEGER:
         signed = signed.cast(pl.Int64)
     return derived(left.kind, signed, left, right, scale=left.scale)
 
 
 def signed(function: Callable[[pl.Expr], pl.Expr], number: Value) -> Value:
     """The negation or the absolute value."""
-    if number.kind == Kind.WHOLE:
+    if number.kind == Kind.INTEGER:
         return in_64_bits(derived(Kind.NUMERIC, function(widened(number).expr), number))
     return derived(number.kind, function(number.expr), number, scale=number.scale)
 
 
 def _divisor(number: Value) -> Value:
+    """The number, with null for a zero. A constant zero is an error."""
     if number.constant == 0:
         raise Refused("That is a division by zero.")
     return number if number.is_constant else replace(number, expr=number.expr.replace(0, None))
@@ -178,7 +183,7 @@ def _exactly(operation: Operation, left: Value, right: Value, scale: int) -> Val
 
 
 def _with_numpy(function: Callable[..., Any], *operands: pl.Series) -> pl.Series:
-    """Null goes there and back as NaN, which is no value of the language."""
+    """Applies a NumPy function. Null goes there and back as NaN, which is no value of the language."""
     try:
         with np.errstate(all="raise"):
             result = function(*(operand.to_numpy() for operand in operands))

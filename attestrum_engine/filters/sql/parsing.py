@@ -25,6 +25,7 @@ from attestrum_engine.filters.sql.values import Kind, Refused, Value
 
 _DIALECT = "postgres"
 _IN_LIST = "in_list"
+_FUNCTIONS = (*OWN_FUNCTIONS, _IN_LIST)  # Those that sqlglot does not know.
 _UNARY = (exp.Paren, exp.Not, exp.Neg, exp.Pos, exp.Abs, exp.Lower, exp.Upper, exp.Length)
 _BINARY = (
     exp.And, exp.Or, exp.EQ, exp.NEQ, exp.NullSafeEQ, exp.NullSafeNEQ, exp.Nullif,
@@ -56,6 +57,7 @@ _ALLOWED: dict[type[exp.Expr], tuple[str, ...]] = {
 _PART = r'\w+|"(?:[^"]|"")+"'
 _PATH = re.compile(rf"(?:{_PART})(?:\.(?:{_PART}))*")
 
+_DEPTH_CHANGES = {TokenType.L_PAREN: 1, TokenType.R_PAREN: -1}
 _USUAL_LABEL = 100  # Characters, when judging how long a text may grow.
 _LONGEST_TEXT = 1_000_000
 
@@ -65,7 +67,7 @@ logging.getLogger("sqlglot").addHandler(logging.NullHandler())  # Or it prints i
 def parse_filter(
     text: str, columns: Mapping[str, pl.DataType] | None = None, *, may_read_lists: bool = True
 ) -> Condition:
-    """By default, the columns are those that any one manifest has.
+    """Check and compile a filter over these columns, by default those that every manifest has.
 
     A filter that must stand on its own, as in a policy, may not read a list.
     """
@@ -88,7 +90,7 @@ def parse_filter(
 
 
 def _lists_in(tree: exp.Expr, *, may_read: bool) -> dict[tuple[str, ...], Condition]:
-    """Reads each list, and leaves its test on the call. They are returned by their arguments."""
+    """The condition of each call of `in_list`, by its arguments. It also leaves each on its node."""
     lists = {}
     for call in tree.find_all(exp.Anonymous):
         if call.name.lower() != _IN_LIST:
@@ -108,7 +110,7 @@ def _lists_in(tree: exp.Expr, *, may_read: bool) -> dict[tuple[str, ...], Condit
 
 
 def term_tree(term: str) -> exp.Expr:
-    """From the name of a term, whose SQL has been through `parse_filter`."""
+    """The syntax tree for a term's name, whose SQL has been through `parse_filter`."""
     return sqlglot.parse_one(term, read=_DIALECT).unnest()
 
 
@@ -118,18 +120,14 @@ def _parse(text: str) -> tuple[list[Token], exp.Expr]:
     try:
         text.encode()
         tokens = _with_whole_paths(sqlglot.tokenize(text, _DIALECT), text)
-        marks = [token.token_type for token in tokens]
-        depths = accumulate(
-            (mark == TokenType.L_PAREN) - (mark == TokenType.R_PAREN) for mark in marks
-        )
+        depths = accumulate(_DEPTH_CHANGES.get(token.token_type, 0) for token in tokens)
         if max(depths, default=0) > limits.FILTER_BRACKETS:
             raise RecursionError
         statements = sqlglot.Dialect.get_or_raise(_DIALECT).parser().parse(tokens, text)
     except sqlglot.ParseError as error:
         near = error.errors[0].get("highlight") if error.errors else None
-        raise Refused(
-            f"The condition is broken or unfinished{f' near {near}' if near else ''}."
-        ) from None
+        place = f" near {near}" if near else ""
+        raise Refused(f"The condition is broken or unfinished{place}.") from None
     except (sqlglot.TokenError, UnicodeError):
         raise Refused("A quote is not closed, or a character is out of place.") from None
     except RecursionError:
@@ -144,7 +142,7 @@ def _parse(text: str) -> tuple[list[Token], exp.Expr]:
 
 
 def _with_whole_paths(tokens: Sequence[Token], text: str) -> list[Token]:
-    """A kept field's path becomes one quoted name, so it may have any depth, and words such as `from`."""
+    """The tokens with each kept field's path as one quoted name, of any depth and with any words."""
     result: list[Token] = []
     path_end, ends = -1, {token.end for token in tokens}
     for token in tokens:
@@ -173,10 +171,7 @@ def _check_nodes(tree: exp.Expr) -> None:
         if isinstance(node, exp.Null) and isinstance(node.parent, exp.EQ | exp.NEQ | exp.In):
             raise Refused("Nothing equals NULL. Write IS NULL or IS NOT NULL.")
     for node in tree.walk():
-        is_unknown = isinstance(node, exp.Anonymous) and node.name.lower() not in (
-            *OWN_FUNCTIONS,
-            _IN_LIST,
-        )
+        is_unknown = isinstance(node, exp.Anonymous) and node.name.lower() not in _FUNCTIONS
         places = None if is_unknown else _ALLOWED.get(type(node))
         if places is None or any(part.arg_key not in places for part in node.iter_expressions()):
             raise Refused(

@@ -42,6 +42,7 @@ def ends_with(text: Value, end: Value) -> Value:
 
 
 def _checked(match: Matcher, text: Value, pattern: Value) -> Value:
+    """The match, after refusing a pattern that fits none of the values of a column of codes."""
     if text.choices is not None and pattern.constant is not None:
         choices = replace(text, expr=pl.lit(pl.Series(list(text.choices))))
         if not pl.select(match(choices, pattern).expr.any()).item():
@@ -94,7 +95,7 @@ def _like_as_regex(pattern: str) -> str:
         else:
             parts.append({"%": ".*", "_": "."}.get(character) or regexes.escaped(character))
     parts.append("$")
-    if parts[-2] == ".*":
+    if parts[-2] == ".*":  # Leaving an end open is quicker than matching anything up to it.
         del parts[-2:]
     if parts[1:2] == [".*"]:
         del parts[:2]
@@ -105,7 +106,7 @@ def _search(text: Value, pattern: Value, translate: Callable[[str], str]) -> Val
     pattern = per_row(Kind.TEXT, translate, pattern)
     if pattern.constant is None:
         return per_batch(Kind.BOOLEAN, _contains, text, pattern)
-    _contains(pl.Series([""]), pl.Series([pattern.constant]))
+    _contains(pl.Series([""]), pl.Series([pattern.constant]))  # To refuse a bad one now.
     return derived(Kind.BOOLEAN, text.expr.str.contains(pattern.constant), text)
 
 

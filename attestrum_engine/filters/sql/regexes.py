@@ -23,6 +23,7 @@ _CLASSES = {
     "xdigit": "0-9A-Fa-f",
 }
 _SHORTHANDS = {"d": "0-9", "D": "[^0-9]", "s": r"\s", "S": r"\S", "w": _WORD, "W": f"[^{_WORD}]"}
+_LAST_WITH_CASE = 0x1E943
 _CONTROLS = dict(zip("aefnrtv", "\a\x1b\f\n\r\t\v", strict=True))
 _ANCHORS = {"^": "^", "$": "$", r"\A": "^", r"\Z": "$"}
 
@@ -48,7 +49,10 @@ def translated(pattern: str, *, any_case: bool) -> str:
 
 
 def translated_parts(pattern: str, *, any_case: bool) -> list[str]:
-    """Each is a set of characters in brackets, a repeat, or one of `.`, `(?:`, `)`, `|`, `^` and `$`."""
+    """The pattern for polars, in parts.
+
+    Each is a set of characters in brackets, a repeat, or one of `.`, `(?:`, `)`, `|`, `^` and `$`.
+    """
     if options := re.match(r"\(\?[is]+\)", pattern):  # The option s is always on.
         pattern, any_case = pattern[options.end() :], any_case or "i" in options[0]
     parts: list[str] = []
@@ -81,6 +85,7 @@ def translated_parts(pattern: str, *, any_case: bool) -> list[str]:
 
 
 def _members(written: str, any_case: bool) -> str:
+    """The inside of a set in brackets."""
     parts = []
     for member in _MEMBER.finditer(written):
         name = member["name"]
@@ -98,14 +103,13 @@ def _members(written: str, any_case: bool) -> str:
 def _range(low: str, high: str, any_case: bool) -> str:
     if low > high:
         raise _refusal(f"{low}-{high}")
-    cased = (
-        range(ord(low), min(ord(high), 0x1E943) + 1) if any_case else ()
-    )  # No later one has case.
+    cased = range(ord(low), min(ord(high), _LAST_WITH_CASE) + 1) if any_case else ()
     others = [other for other in _cases(map(chr, cased)) if not low <= other <= high]
     return f"{escaped(low)}-{escaped(high)}{escaped(''.join(others))}"
 
 
 def _one(token: str, any_case: bool) -> str:
+    """One character or shorthand, as the inside of a set."""
     if token[0] == "\\" and token[1:] in _SHORTHANDS:
         return _SHORTHANDS[token[1:]]
     character = _character(token)

@@ -25,7 +25,7 @@ OWN_FUNCTIONS = {
     SHARED_WORDS: (shared_words, "the mill"),
     HAS_PROBE: (has_probe, "test.jsonl#12"),
 }
-"""Each with an example of its text."""
+"""The functions on `content` that SQL lacks, each with an example of its text."""
 
 
 def is_content(node: exp.Expr) -> bool:
@@ -34,7 +34,7 @@ def is_content(node: exp.Expr) -> bool:
 
 
 def terms_in(tree: exp.Expr) -> list[exp.Expr]:
-    """The smallest parts that take in all of the text's uses. None lies within another."""
+    """The smallest parts that take in every use of `content`. None lies within another."""
     around = [_term_around(one) for one in tree.find_all(exp.Column) if is_content(one)]
     found = {id(term): term for term in around}
     terms = [one for one in found.values() if not any(id(up) in found for up in _ancestors(one))]
@@ -48,6 +48,7 @@ def terms_in(tree: exp.Expr) -> list[exp.Expr]:
 
 
 def own_call(call: exp.Anonymous) -> Condition:
+    """The condition for a call of one of `OWN_FUNCTIONS`."""
     name, arguments = call.name.lower(), call.expressions
     function, example = OWN_FUNCTIONS[name]
     if len(arguments) != 2 or not (is_content(arguments[0]) and arguments[1].is_string):
@@ -66,7 +67,7 @@ def sql_of(node: exp.Expr) -> str:
 
 
 def guarded_sql(term: exp.Expr) -> str:
-    """For a term that can fail: it is null where an earlier test on the text has decided."""
+    """The SQL of a term that can fail, made null where an earlier test on the text has decided."""
     guards = [
         f"({sql_of(test)}) {outcome}"
         for test, outcome in _guards(term)
@@ -92,10 +93,12 @@ def _guards(node: exp.Expr) -> Iterator[tuple[exp.Expr, str]]:
 
 
 def _has_subject(branch: exp.If) -> bool:
+    """Whether it is a branch of `CASE x WHEN`, whose `this` is a value and not a test."""
     return branch.arg_key == "ifs" and bool(branch.parent and branch.parent.this)
 
 
 def _joined(node: exp.Expr, connector: type[exp.Expr]) -> list[exp.Expr]:
+    """The operands of a chain of ANDs, or of ORs."""
     node = node.unnest()
     if not isinstance(node, connector):
         return [node]

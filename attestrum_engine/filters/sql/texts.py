@@ -29,7 +29,7 @@ def _recased(text: Value, function: Callable[[pl.Expr], pl.Expr]) -> Value:
 
 def length(text: Value) -> Value:
     characters = expect(text, Kind.TEXT, "length").expr.str.len_chars()
-    return derived(Kind.WHOLE, characters.cast(pl.Int64), text)
+    return derived(Kind.INTEGER, characters.cast(pl.Int64), text)
 
 
 def join(left: Value, right: Value) -> Value:
@@ -66,19 +66,19 @@ def right(text: Value, count: Value) -> Value:
 
 
 def substring(text: Value, start: Value, count: Value | None, bindings: Bindings) -> Value:
-    """A start before the first character uses up some of the count, and never counts from the end."""
+    """SQL's substring. A start before the first character uses up some of the count."""
     if start.kind == Kind.UNKNOWN and start.constant is not None:
         raise Refused("substring takes positions, not a pattern. To match one, use ~.")
-    text, start = expect(text, Kind.TEXT, "substring"), expect(start, Kind.WHOLE, "substring")
+    text, start = expect(text, Kind.TEXT, "substring"), expect(start, Kind.INTEGER, "substring")
     if count is None:
         skipped = _position(start, "substring").clip(1) - 1
         return derived(Kind.TEXT, text.expr.str.slice(skipped), text, start)
-    count, start = expect(count, Kind.WHOLE, "substring"), bindings.bind(start)
+    count, start = expect(count, Kind.INTEGER, "substring"), bindings.bind(start)
     if not count.is_constant:  # A negative one is no fault where the answer is null anyway.
         text = bindings.bind(text)
         is_asked = text.expr.is_not_null() & start.expr.is_not_null()
         count = replace(count, expr=pl.when(is_asked).then(count.expr))
-    count = per_row(Kind.WHOLE, _not_negative, count)
+    count = per_row(Kind.INTEGER, _not_negative, count)
     end = (start.expr.cast(pl.Int128) + count.expr).clip(1, _FAR).cast(pl.Int64)
     part = text.expr.str.head(end - 1).str.slice(start.expr.clip(1, _FAR) - 1)
     return derived(Kind.TEXT, part, text, start, count)
@@ -91,18 +91,19 @@ def strpos(text: Value, part: Value, bindings: Bindings) -> Value:
     # polars's own `find` counts bytes.
     before = pl.when(is_found).then(text.expr).str.splitn(part.expr, 2).struct.field("field_0")
     characters = pl.when(is_found & (part.expr != "")).then(before.str.len_chars()).otherwise(0)
-    return derived(Kind.WHOLE, characters.cast(pl.Int64) + is_found.cast(pl.Int64), text, part)
+    return derived(Kind.INTEGER, characters.cast(pl.Int64) + is_found.cast(pl.Int64), text, part)
 
 
 def split_part(text: Value, mark: Value, number: Value, bindings: Bindings) -> Value:
     text, mark = expect(text, Kind.TEXT, "split_part"), expect(mark, Kind.TEXT, "split_part")
-    number = expect(number, Kind.WHOLE, "split_part")
+    number = expect(number, Kind.INTEGER, "split_part")
     if not mark.constant or number.constant is None:
         return per_row(Kind.TEXT, _split_part, text, mark, number)
     text = bindings.bind(text)
     index = max(-_FAR, min(_FAR, _index(number.constant)))
     part = text.expr.str.split(mark.constant).list.get(index, null_on_oob=True)
-    return derived(Kind.TEXT, pl.coalesce(part, text.expr.str.head(0)), text)
+    empty_or_null = text.expr.str.head(0)
+    return derived(Kind.TEXT, pl.coalesce(part, empty_or_null), text)
 
 
 def replaced(text: Value, old: Value, new: Value) -> Value:
@@ -114,7 +115,7 @@ def replaced(text: Value, old: Value, new: Value) -> Value:
 
 
 def _position(number: Value, function: str) -> pl.Expr:
-    return expect(number, Kind.WHOLE, function).expr.clip(-_FAR, _FAR)
+    return expect(number, Kind.INTEGER, function).expr.clip(-_FAR, _FAR)
 
 
 def _not_negative(count: int) -> int:
@@ -130,7 +131,8 @@ def _index(number: int) -> int:
 
 
 def _split_part(text: str, mark: str, number: int) -> str:
-    parts, index = text.split(mark) if mark else [text], _index(number)
+    parts = text.split(mark) if mark else [text]
+    index = _index(number)
     return parts[index] if -len(parts) <= index < len(parts) else ""
 
 

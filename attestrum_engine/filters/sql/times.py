@@ -124,7 +124,9 @@ def read_interval(text: str) -> Value:
     direction = -1 if written.endswith(" ago") else 1
     written, position = written.removesuffix(" ago"), 0
     months = microseconds = Fraction(0)
-    while position < len(written) or not position:
+    if not written:
+        raise refusal
+    while position < len(written):
         if not (part := _INTERVAL_PART.match(written, position)):
             raise refusal
         position = part.end()
@@ -141,7 +143,7 @@ def read_interval(text: str) -> Value:
             raise refusal
     if abs(microseconds) > _MOST_YEARS * 366 * DAY:
         raise Refused(f"An interval is at most {_MOST_YEARS:,} years.")
-    return _interval(constant(Kind.WHOLE, round(microseconds)), int(months))
+    return _interval(constant(Kind.INTEGER, round(microseconds)), int(months))
 
 
 def _interval(microseconds: Value, months: int) -> Value:
@@ -151,10 +153,10 @@ def _interval(microseconds: Value, months: int) -> Value:
 
 
 def fixed_length(interval: Value) -> Value:
-    """For comparing. As in PostgreSQL, a month then counts as 30 days."""
+    """An interval with no months, for comparing. As in PostgreSQL, a month counts as 30 days."""
     if not interval.months:
         return interval
-    months = constant(Kind.WHOLE, interval.months * 30 * DAY)
+    months = constant(Kind.INTEGER, interval.months * 30 * DAY)
     return _interval(_calculate(operator.add, interval, months), 0)
 
 
@@ -169,11 +171,11 @@ def add(operation: numbers.Operation, left: Value, right: Value) -> Value | None
             moved = _datetime(left).dt.offset_by(f"{months}mo").cast(pl.Int64)
             left = derived(Kind.TIMESTAMP, moved, left)
         return _in_range(Kind.TIMESTAMP, _calculate(operation, left, right))
-    if left.kind == Kind.DATE and right.kind == Kind.WHOLE:
-        days = _calculate(operator.mul, right, constant(Kind.WHOLE, DAY))
+    if left.kind == Kind.DATE and right.kind == Kind.INTEGER:
+        days = _calculate(operator.mul, right, constant(Kind.INTEGER, DAY))
         return _in_range(Kind.DATE, _calculate(operation, left, days))
     if operation is operator.sub and left.kind == right.kind == Kind.DATE:
-        return derived(Kind.WHOLE, (left.expr - right.expr) // DAY, left, right)
+        return derived(Kind.INTEGER, (left.expr - right.expr) // DAY, left, right)
     if operation is operator.sub and left.kind in MOMENTS and right.kind in MOMENTS:
         return derived(Kind.INTERVAL, left.expr - right.expr, left, right)
     return None
@@ -192,8 +194,8 @@ def scale(operation: numbers.Operation, interval: Value, factor: Value) -> Value
         raise Refused("An interval of months or years can be multiplied only by a whole number.")
     length = derived(Kind.DOUBLE, interval.expr.cast(pl.Float64), interval)
     if operation is operator.truediv:
-        return _interval(numbers.nearest_whole(numbers.divide(length, factor)), 0)
-    return _interval(numbers.nearest_whole(numbers.calculate(operation, length, factor)), 0)
+        return _interval(numbers.nearest_integer(numbers.divide(length, factor)), 0)
+    return _interval(numbers.nearest_integer(numbers.calculate(operation, length, factor)), 0)
 
 
 def extract(name: str, source: Value) -> Value:
@@ -211,7 +213,7 @@ def extract(name: str, source: Value) -> Value:
     if field not in _FIELDS:
         advice = nearest(name, [*_FIELDS, *_SECOND_SCALES, "epoch"])
         raise Refused(f"A time has no field {name}. {advice}")
-    return derived(Kind.WHOLE, _FIELDS[field](_datetime(source)).cast(pl.Int64), source)
+    return derived(Kind.INTEGER, _FIELDS[field](_datetime(source)).cast(pl.Int64), source)
 
 
 def as_text(moment: Value) -> Value:
@@ -227,7 +229,7 @@ def _datetime(moment: Value) -> pl.Expr:
 
 
 def _calculate(operation: numbers.Operation, left: Value, right: Value) -> Value:
-    return numbers.calculate(operation, replace(left, kind=Kind.WHOLE), right)
+    return numbers.calculate(operation, replace(left, kind=Kind.INTEGER), right)
 
 
 def _in_range(kind: Kind, moment: Value) -> Value:

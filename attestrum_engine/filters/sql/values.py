@@ -19,7 +19,7 @@ class Kind(Enum):
     UNKNOWN = "text in quotes"  # Or NULL. Either takes the type of what it stands beside.
     BOOLEAN = "a condition"
     TEXT = "text"
-    WHOLE = "a whole number"
+    INTEGER = "a whole number"
     NUMERIC = "a decimal number"
     REAL = "a single-precision number"
     DOUBLE = "a floating-point number"
@@ -30,7 +30,7 @@ class Kind(Enum):
     NESTED = "a list or a group of fields"
 
 
-NUMBERS = (Kind.WHOLE, Kind.NUMERIC, Kind.REAL, Kind.DOUBLE)
+NUMBERS = (Kind.INTEGER, Kind.NUMERIC, Kind.REAL, Kind.DOUBLE)
 """Each converts to the later ones without a CAST."""
 FLOATS = (Kind.REAL, Kind.DOUBLE)
 MOMENTS = (Kind.DATE, Kind.TIMESTAMP)
@@ -38,7 +38,7 @@ MOMENTS = (Kind.DATE, Kind.TIMESTAMP)
 STORED: dict[Kind, pl.DataType] = {
     **dict.fromkeys((Kind.UNKNOWN, Kind.TEXT), pl.String()),
     **dict.fromkeys(FLOATS, pl.Float64()),
-    **dict.fromkeys((Kind.WHOLE, *MOMENTS, Kind.TIME_OF_DAY, Kind.INTERVAL), pl.Int64()),
+    **dict.fromkeys((Kind.INTEGER, *MOMENTS, Kind.TIME_OF_DAY, Kind.INTERVAL), pl.Int64()),
     Kind.BOOLEAN: pl.Boolean(),
     Kind.NUMERIC: pl.Int128(),
 }
@@ -102,7 +102,10 @@ def per_row(kind: Kind, function: Callable[..., object], *operands: Value) -> Va
 
 
 class Bindings:
-    """Computes once each value that is used twice, or nesting would double the work at each level."""
+    """Names for values that are used twice, so that each is computed once.
+
+    Without them, nesting would double the work at each level.
+    """
 
     MOST = 1000
 
@@ -110,6 +113,7 @@ class Bindings:
         self._steps: dict[str, pl.Expr] = {}
 
     def bind(self, value: Value) -> Value:
+        """The same value, as a column that is computed once."""
         if value.is_constant or value.expr.meta.is_column():
             return value
         if len(self._steps) == self.MOST:

@@ -40,7 +40,7 @@ CONTRADICTIONS = {
 
 
 def findings_of(audit: Audit, progress: Progress = unwatched) -> Findings:
-    """Of its last two versions. It reads the audit's index, so give evidence an audit without one."""
+    """The findings of an audit's last two versions. For evidence, give an audit without an index."""
     kinds = [*OF_OVERLAP, *USUAL] if audit.settings.against else USUAL
     versions = [
         _of_version(table, composition.root, kinds, progress)
@@ -76,11 +76,13 @@ def _of_version(
         overlap = found.details["summary"] if found.coverage.read.documents else None
     found_kinds = counts.kinds_found(table)
     largest = _examples(table, counts.largest["row"].to_list())
+    in_clusters = found_kinds[NEAR_COPIES.name].rate.documents
+    clusters = in_clusters - found_kinds[REDUNDANT.name].rate.documents  # Each keeps one.
     return VersionFindings(
         root,
         runs,
         found_kinds,
-        found_kinds[NEAR_COPIES.name].rate.documents - found_kinds[REDUNDANT.name].rate.documents,
+        clusters,
         list(zip(largest, counts.largest["near_copies"] + 1, strict=True)),
         counts.values(),
         counts.contradictions(found_kinds),
@@ -89,7 +91,11 @@ def _of_version(
 
 
 class _Counts:
-    """Each kind has the counters `is` and `of`, and overall also `bytes` and `occurrences`."""
+    """All of a version's sums.
+
+    Each kind has the counters `is KIND`, for the documents that match, and `of KIND`, for those
+    that could be judged. Overall it also has `bytes KIND`, and its occurrences.
+    """
 
     def __init__(self, kinds: Sequence[Kind]) -> None:
         self._kinds = kinds
@@ -99,6 +105,7 @@ class _Counts:
         self.columns += [*self._texts, *amounts]
         rates = [f"{part} {kind.name}" for kind in kinds for part in ("is", "of")]
         sizes = [f"bytes {kind.name}" for kind in kinds]
+        # The key `one` is the same in every row, so this has one label.
         self._overall = LabelCounts(["one"], ["one document", *rates, *sizes, *amounts])
         self._by_label = {label: LabelCounts([label], rates) for label in LABELS}
         self._values = {name: LabelCounts([name], ["one document"]) for name in VALUES}
@@ -167,7 +174,7 @@ def _first_copies(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _split(ranked: Ranked, keys: Sequence[str], part: str, whole: str | int) -> Split:
-    """`whole` is a counter, or one number for all labels."""
+    """Each label's rate: the counter `part`, out of the counter or the number `whole`."""
 
     def rate(sums: Mapping[str, int]) -> Rate:
         return Rate(sums[part], sums[whole] if isinstance(whole, str) else whole)

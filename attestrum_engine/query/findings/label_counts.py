@@ -9,18 +9,15 @@ import polars as pl
 from attestrum_engine.base.index import frame_bytes, frame_from
 from attestrum_engine.base.spool import Spool
 from attestrum_engine.composing.vocabulary import abridged
+from attestrum_engine.content.personal.masking import masked
 
 HELD_LABELS = 1 << 17
 PARTITIONS = 64
 
 
 def shown_label(label: str | None) -> str | None:
-    """A label may be a found value too, as where a dataset is named for whoever uploaded it."""
-    from attestrum_engine.content.personal.masking import (
-        masked as without_values,  # It is slow to load.
-    )
-
-    return label and abridged(without_values(label).text)
+    """A label masked and shortened. It may hold a value too, as where a dataset is named for someone."""
+    return label and abridged(masked(label).text)
 
 
 class Ranked(NamedTuple):
@@ -83,7 +80,7 @@ class LabelCounts:
             self._spill()
 
     def _spill(self) -> None:
-        """The hash only says where a label waits, so it has no say in any answer."""
+        """Move the sums to disk, by a hash of their labels, which has no say in any answer."""
         sums = self._held.pop().with_columns(partition=pl.struct(self._keys).hash() % PARTITIONS)
         for number, part in sums.partition_by("partition", include_key=False, as_dict=True).items():
             start = len(self._spool)

@@ -16,7 +16,7 @@ from attestrum_engine.query.scope import Scope, Step
 
 
 def retyped(step: Step, columns: Columns) -> Step:
-    """A kept field may have another type in other versions, so its filter is read again."""
+    """The step for other versions, in which a kept field may have another type."""
     if not any(name.startswith(FIELD_PREFIX) for name in step.condition.columns):
         return step
     from attestrum_engine.filters.sql.parsing import parse_filter
@@ -25,7 +25,7 @@ def retyped(step: Step, columns: Columns) -> Step:
 
 
 def carried(scope: Scope, manifests: Sequence[Manifest], progress: Progress) -> Scope:
-    """Those of its steps that can be asked of these versions, one or two."""
+    """The scope with only the steps that can be asked of these versions, one or two."""
     columns, steps = columns_of(manifests, with_marks=True), []
     for step in scope.steps:
         names = {name for name in Scope((step,)).reads if not is_term(name)}

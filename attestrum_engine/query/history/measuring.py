@@ -25,13 +25,13 @@ class _Basis(NamedTuple):
     """How far one version has what a filter asks about."""
 
     can_be_asked: bool = True
-    is_blind: bool = False
+    lacks_a_column: bool = False
     """It has nothing at all for one of the columns, so finding no row says nothing."""
     coverage: Coverage | None = None
     note: str | None = None
 
-    def told(self, weight: Weight) -> Weight | None:
-        return None if self.is_blind and not weight.documents else weight
+    def or_unknown(self, weight: Weight) -> Weight | None:
+        return None if self.lacks_a_column and not weight.documents else weight
 
 
 def is_about_changes(scope: Scope, columns: Columns) -> bool:
@@ -44,7 +44,7 @@ def is_about_changes(scope: Scope, columns: Columns) -> bool:
 def first_version(
     label: str, audit: Audit, scope: Scope, lenses: Sequence[str], progress: Progress
 ) -> Version:
-    """The older of the audit's two, or its only one."""
+    """The figures of the older of the audit's two versions, or of its only one."""
     version = Version(label, audit.compositions[0].root, None, None, dict.fromkeys(CHANGES))
     if is_about_changes(scope, audit.columns):
         return replace(version, note=_NO_VERSION_BEFORE)
@@ -54,14 +54,14 @@ def first_version(
 def next_version(
     label: str, audit: Audit, scope: Scope, lenses: Sequence[str], progress: Progress
 ) -> Version:
-    """The newer of the audit's two. As in a list, removed rows are those of the older."""
+    """The figures of the newer of the audit's two. As in a list, removed rows are the older's."""
     changes: dict[str, Weight | None] = dict.fromkeys(CHANGES)
     for is_old in True, False:
         basis = _basis(audit, scope.of_version(old=is_old), progress)
         kinds = [kind for kind in CHANGES if (kind == "removed") == is_old]
         if basis.can_be_asked:
             found = audit.changes(scope, progress, kinds=kinds)
-            changes |= {kind: basis.told(found[kind]) for kind in kinds}
+            changes |= {kind: basis.or_unknown(found[kind]) for kind in kinds}
     version = Version(label, audit.compositions[-1].root, None, None, changes)
     if not is_about_changes(scope, audit.columns):
         scope = scope.of_version(old=False)
@@ -71,9 +71,10 @@ def next_version(
 def _weighed(
     version: Version, audit: Audit, scope: Scope, lenses: Sequence[str], progress: Progress
 ) -> Version:
+    """The version with its totals, and its split by each lens."""
     basis = _basis(audit, scope, progress)
     version = replace(version, coverage=basis.coverage, note=basis.note)
-    total = basis.told(audit.total(scope, progress)) if basis.can_be_asked else None
+    total = basis.or_unknown(audit.total(scope, progress)) if basis.can_be_asked else None
     if total is None:
         return version
     version = replace(version, rows=total.documents, bytes=total.bytes)

@@ -6,18 +6,18 @@ from itertools import groupby
 from attestrum_engine.base.text import counted
 from attestrum_engine.query.history.version import Version
 
-_MOST_STRETCHES = 4
+_MOST_RANGES = 4
 
 
 def presence(versions: Sequence[Version]) -> str:
-    """Of the rows that the versions were asked about."""
+    """A few sentences on which versions have the rows that they were asked about."""
     return " ".join([_found(versions), *_doubts(versions)])
 
 
 def _found(versions: Sequence[Version]) -> str:
-    newest, having = versions[-1], _stretches(versions, lambda one: bool(one.rows))
+    newest, having = versions[-1], _ranges(versions, lambda one: bool(one.rows))
     if not newest.rows:
-        without = _stretches(versions, lambda one: one.rows == 0)
+        without = _ranges(versions, lambda one: one.rows == 0)
         if not having:
             return f"Not found in {_named(without)}." if without else "Unknown."
         now = "" if newest.rows is None else f"Not found in {newest.label}. "
@@ -33,10 +33,10 @@ def _found(versions: Sequence[Version]) -> str:
 
 def _doubts(versions: Sequence[Version]) -> list[str]:
     doubts = []
-    if untold := _stretches(versions, lambda one: one.rows is None):
+    if untold := _ranges(versions, lambda one: one.rows is None):
         doubts.append(f"Can't tell for {_named(untold)}: {untold[-1][-1].note}.")
-    if partly := _stretches(versions, lambda one: one.rows == 0 and one.unread > 0):
-        each = [one for stretch in partly for one in stretch]
+    if partly := _ranges(versions, lambda one: one.rows == 0 and one.unread > 0):
+        each = [one for run in partly for one in run]
         counts = {one.unread for one in each}
         most = ("up to " if len(counts) > 1 else "") + counted(max(counts), "document")
         reasons = sorted({why for one in each if one.coverage for why in one.coverage.unread})
@@ -45,17 +45,20 @@ def _doubts(versions: Sequence[Version]) -> list[str]:
     return doubts
 
 
-def _stretches(versions: Sequence[Version], test: Callable[[Version], bool]) -> list[list[Version]]:
-    return [list(stretch) for passes, stretch in groupby(versions, test) if passes]
+def _ranges(versions: Sequence[Version], test: Callable[[Version], bool]) -> list[list[Version]]:
+    """The ranges of neighbouring versions that pass the test."""
+    return [list(run) for passes, run in groupby(versions, test) if passes]
 
 
-def _named(stretches: list[list[Version]]) -> str:
+def _named(ranges: list[list[Version]]) -> str:
+    """Such as "v1 to v3, v5 and v6"."""
     names = []
-    for stretch in stretches[:_MOST_STRETCHES]:
-        if len(stretch) > 2:
-            names.append(f"{stretch[0].label} to {stretch[-1].label}")
+    for run in ranges[:_MOST_RANGES]:
+        if len(run) > 2:
+            names.append(f"{run[0].label} to {run[-1].label}")
         else:
-            names += [one.label for one in stretch]
-    if rest := sum(map(len, stretches[_MOST_STRETCHES:])):
+            names += [one.label for one in run]
+    if rest := sum(map(len, ranges[_MOST_RANGES:])):
         names.append(f"{rest:,} more")
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last

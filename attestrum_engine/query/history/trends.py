@@ -21,7 +21,7 @@ class Trend(NamedTuple):
 
     @property
     def fractions(self) -> list[float | None]:
-        """None also where the scope is empty, since nothing has a share of that."""
+        """Its share of each version. None where that is unknown, or the scope is empty."""
         return [one.part / one.whole if one and one.whole else None for one in self.shares]
 
     @property
@@ -31,7 +31,7 @@ class Trend(NamedTuple):
 
     @property
     def movement(self) -> Movement | None:
-        """From the first version that has a share to the last."""
+        """How it moved from the first version that has a share to the last."""
         known = [one for one in self.shares if one and one.whole]
         return Movement(self.key, self.label, known[0], known[-1]) if known else None
 
@@ -53,7 +53,7 @@ class Timeline:
         return cls([replace(one, splits={}) for one in versions], found)
 
     def only_value(self, lens: str) -> str | None:
-        """Its label, if every matching row of every version is known to have the same."""
+        """The label of a lens's one bucket, if every matching row of every version is known to be in it."""
         found = self.trends.get((lens, "documents"), ())
         if len(found) != 1:
             return None
@@ -62,7 +62,7 @@ class Timeline:
 
 
 def _trends(versions: Sequence[Version], lens: str, measure: Measure) -> list[Trend]:
-    """Of the `MOST_TRENDS` buckets that were ever largest, those that moved most come first."""
+    """The trends of the `MOST_TRENDS` buckets that were ever largest. Those that moved most are first."""
     splits = [version.splits.get(lens) for version in versions]
     largest: dict[tuple[str, object], float] = {}
     for split in filter(None, splits):

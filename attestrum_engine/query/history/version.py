@@ -20,7 +20,7 @@ class Split(NamedTuple):
 
 @dataclass(frozen=True)
 class Version:
-    """A figure is None where it can't be told, which is not the same as none."""
+    """One version's figures. Each is None where it can't be told, which is not the same as 0."""
 
     label: str
     root: str
@@ -40,7 +40,7 @@ class Version:
 
     @property
     def unread(self) -> int:
-        """Distinct documents."""
+        """How many distinct documents were not read."""
         return self.coverage.total.documents - self.coverage.read.documents if self.coverage else 0
 
     def as_json(self) -> dict[str, Any]:

@@ -65,9 +65,10 @@ class History:
                 yield 0, first_version(self.labels[0], audit, scope, lenses, progress)
 
     def _audits(self, opened: Audit | None, progress: Progress) -> Iterator[tuple[int, Audit]]:
-        """Of each pair, with the newer one's position. Or of the only version."""
+        """The audit of each pair with the newer one's position, newest first, or of the only version."""
         content: ContentColumns | None = None
-        for position in range(len(self.manifests) - 1, 0, -1) or [0]:
+        newest = len(self.manifests) - 1
+        for position in range(newest, 0, -1) if newest else [0]:
             pair = self.manifests[max(0, position - 1) : position + 1]
             audit = opened if opened and opened.manifests == pair else self._audit(pair, progress)
             if content:

@@ -30,6 +30,7 @@ def aligned(
     pairs: list[Pair] = []
 
     def between(i: int, j: int, k: int, m: int, depth: int) -> None:
+        """Add the pairs of `old[i:j]` and `new[k:m]`: equal starts, the middle, equal ends."""
         while i < j and k < m and old[i] == new[k]:
             pairs.append((i, k))
             i, k = i + 1, k + 1
@@ -40,10 +41,10 @@ def aligned(
             pause()
             anchors: list[Pair] = []
             if depth < DEEPEST and (is_rough or max(j - i, m - k) > WINDOW):
-                tries = (
-                    _anchors(old[i:j], new[k:m], n) for n in ([1] if is_rough else RUN_LENGTHS)
-                )
-                anchors = [(i + a, k + b) for a, b in next(filter(None, tries), [])]
+                for length in [1] if is_rough else RUN_LENGTHS:
+                    anchors = [(i + a, k + b) for a, b in _anchors(old[i:j], new[k:m], length)]
+                    if anchors:
+                        break
             for a, b in anchors:
                 between(i, a, k, b, depth + 1)
                 pairs.append((a, b))
@@ -76,14 +77,16 @@ def _anchors(old: Sequence[Hashable], new: Sequence[Hashable], length: int) -> l
 
 
 def _single_runs(items: Sequence[Hashable], length: int) -> dict[Hashable, int]:
+    """Where each run of `length` items is, for those that occur only once."""
     runs = [tuple(items[at : at + length]) for at in range(len(items) - length + 1)]
-    counts = Counter(run for run in runs)
+    counts = Counter(runs)
     return {run: at for at, run in enumerate(runs) if counts[run] == 1}
 
 
 def _by_windows(
     old: Sequence[Hashable], new: Sequence[Hashable], pause: Callable[[], object]
 ) -> list[Pair]:
+    """The equal items by difflib, a `WINDOW` at a time."""
     pairs: list[Pair] = []
     i = k = 0
     while i < len(old) and k < len(new):

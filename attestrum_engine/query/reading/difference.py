@@ -17,7 +17,7 @@ class Difference:
     hunks: list[Hunk]
     shape: str
     values: int
-    """How many were found in what was compared, on both sides together."""
+    """How many values to mask were found in what was compared, on both sides together."""
     changed_values: int = 0
     """How many of the masked ones only one side has."""
     is_only_raw: bool = False
@@ -65,13 +65,13 @@ def _compared(
     sides, values, are_cut = list[list[Token]](), [], []
     for pages in both:
         end = pages.start_of(first + most)
-        text, found = _stretch(pages, pages.start_of(first), end)
+        text, found = _text_and_values(pages, pages.start_of(first), end)
         progress(Status("Comparing", len(sides), 3))
         sides.append(tokens(text, [] if unmasked else found))
         values.append([text[value.start : value.end] for value in found])
         are_cut.append(end < pages.length)
     if is_the_same:
-        found_hunks = [Hunk(False, *([(_text(side), False)] for side in sides))]
+        found_hunks = [Hunk(False, [(_text(sides[0]), False)], [(_text(sides[1]), False)])]
     else:
         fold = _folded if is_folded else None
         found_hunks = hunks(sides[0], sides[1], fold, lambda: progress(Status("Comparing", 2, 3)))
@@ -88,7 +88,7 @@ def _compared(
 
 
 def _same_pages(both: Sequence[Pages], progress: Progress) -> int:
-    """How many can be passed over at the start, such that both go on from the same place."""
+    """How many pages at the start are the same, less one, so that both go on from one place."""
     old, new = both
     count = min(len(old), len(new))
     for number in range(count):
@@ -99,7 +99,7 @@ def _same_pages(both: Sequence[Pages], progress: Progress) -> int:
     return count - 1
 
 
-def _stretch(pages: Pages, start: int, end: int) -> tuple[str, list[FoundValue]]:
+def _text_and_values(pages: Pages, start: int, end: int) -> tuple[str, list[FoundValue]]:
     passage = pages.passage(start, end)
     first, last = passage.start, passage.end
     return passage.text[first:last], [
@@ -109,7 +109,7 @@ def _stretch(pages: Pages, start: int, end: int) -> tuple[str, list[FoundValue]]
 
 
 def _unmark_overhang(found: list[Hunk], are_cut: Sequence[bool]) -> None:
-    """What one side has past the place where the other was cut may well be in both."""
+    """Unmark what one side has past the place where the other was cut. It may well be in both."""
     last = found[-1]
     sides = last.old, last.new
     ends = [side[-1][0].strip() if side and side[-1][1] else "" for side in sides]
@@ -124,6 +124,7 @@ def _unmark_overhang(found: list[Hunk], are_cut: Sequence[bool]) -> None:
 
 
 def _changed(values: Sequence[list[str]], is_folded: bool) -> int:
+    """How many distinct values only one side has."""
     old, new = (set[object](_folded(own) if is_folded else own) for own in values)
     return len(old ^ new)
 
@@ -133,6 +134,7 @@ def _text(side: Sequence[Token]) -> str:
 
 
 def _folded(texts: Sequence[str]) -> list[int]:
+    """A key for each text, which is equal for those that differ only in formatting."""
     from attestrum_engine.content.edits.forms import character_forms  # Numba is slow to load.
 
     valid = (
@@ -142,7 +144,7 @@ def _folded(texts: Sequence[str]) -> list[int]:
 
 
 def _differ_only_in_formatting(old: Pages, new: Pages, progress: Progress) -> bool:
-    """Of the whole of both, by the test that makes an edit one of `formatting`."""
+    """Whether the whole documents do, by the test that makes an edit one of `formatting`."""
     from attestrum_engine.content.edits.forms import character_forms
 
     def form(pages: Pages) -> list[int]:

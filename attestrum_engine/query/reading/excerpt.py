@@ -49,7 +49,7 @@ def shown_text(
 
 
 def _lead_in(text: str, hit: int, most: int) -> int:
-    """Where a line starts, or else a word."""
+    """Where to start, at most `most` characters before a hit: at a line, or else at a word."""
     if hit <= most:
         return 0
     first = hit - most

@@ -11,7 +11,7 @@ PAGES_AT_ONCE = 32
 
 
 class HitCounts:
-    """Pages are counted as they are asked about. Any thread may ask."""
+    """The hits on each page, counted when it is first asked about. Any thread may ask."""
 
     def __init__(self, pages: Pages, finder: Finder) -> None:
         self.pages, self.finder = pages, finder
@@ -26,12 +26,12 @@ class HitCounts:
         return 1 - self._counts.count(None) / len(self._counts)
 
     def before(self, page: int) -> int | None:
-        """None until all those pages have been counted."""
+        """How many hits lie before a page. None until all those pages have been counted."""
         counts = self._counts[:page]
         return None if None in counts else sum(filter(None, counts))
 
     def next_page(self, page: int, direction: int, progress: Progress) -> int | None:
-        """The nearest with a hit, going round the document's end and back to this page."""
+        """The nearest page with a hit, going round the document's end and back to this page."""
         forward = chain(range(page + 1, len(self.pages)), range(page + 1))
         back = chain(range(page - 1, -1, -1), range(len(self.pages) - 1, page - 1, -1))
         order = forward if direction > 0 else back
@@ -46,7 +46,7 @@ class HitCounts:
         return self._counts[page] or 0
 
     def _work_out(self, page: int) -> None:
-        """Most blocks of pages have no hit, which one look tells."""
+        """Count a page's hits. Its whole block is tried first, since most blocks have none."""
         first = page - page % PAGES_AT_ONCE
         block = self._counts[first : first + PAGES_AT_ONCE]
         last, is_untouched = first + len(block), all(count is None for count in block)

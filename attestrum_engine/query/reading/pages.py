@@ -22,14 +22,15 @@ _JSON_START = re.compile(r'\ufeff?\s*(\{\s*"|\[\s*[\[{"\d-])')
 
 
 class Pages:
-    """Made by `opened`. Any thread may read them."""
+    """One document's pages, made by `opened`. Any thread may read them."""
 
     def __init__(
         self, content: CheckedContent, layout: Shaped | None, *, is_text: bool, is_json: bool
     ) -> None:
         self.content, self._layout = content, layout
         self.is_text, self.is_json = is_text, is_json
-        self.shape = layout.shape if layout else "text" if is_text else "bytes"
+        raw_shape = "text" if is_text else "bytes"
+        self.shape = layout.shape if layout else raw_shape
         self.is_shaped = layout is not None
         self.is_too_long_to_shape = is_json and len(content) > limits.SHAPED_BYTES
         self.length = len(layout.text) if layout else len(content)
@@ -63,7 +64,7 @@ class Pages:
         )
 
     def start_of(self, number: int) -> int:
-        """A page starts on a new line if one is near, or else at a word, or else at a character."""
+        """Where a page starts: on a new line if one is near, or else at a word, or else at a character."""
         if not 0 < number < len(self):
             return self.length if number > 0 else 0
         at = number * PAGE
@@ -83,13 +84,12 @@ class Pages:
     def passage(self, start: int, end: int, around: int = REACH) -> Passage:
         first, last = max(0, start - around), end + around
         if layout := self._layout:
-            marked = (clipped(spans, first, last) for spans in (layout.headings, layout.labels))
-            headings, labels = marked
+            headings = clipped(layout.headings, first, last)
+            labels = clipped(layout.labels, first, last)
             return Passage(layout.text[first:last], start - first, end - first, headings, labels)
+        encoding = "utf-8" if self.is_text else "latin-1"
         before, own, after = (
-            self.content.read(*span).decode(
-                "utf-8" if self.is_text else "latin-1", "surrogateescape"
-            )
+            self.content.read(*span).decode(encoding, "surrogateescape")
             for span in ((first, start), (start, end), (end, last))
         )
         return Passage(
@@ -112,7 +112,7 @@ def reach_for(finder: Finder | None) -> int:
 def opened(
     stores: Sequence[Store], document_id: str, size: int, progress: Progress = unwatched
 ) -> Pages:
-    """All of the document is checked against its id first."""
+    """A document's pages. All of it is checked against its id first."""
     content = CheckedContent(stores, document_id, size, progress)
     head = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode(
         content.read(0, SNIFFED_BYTES), final=len(content) <= SNIFFED_BYTES

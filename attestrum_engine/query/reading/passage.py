@@ -1,4 +1,4 @@
-"""A stretch of a document with the text around it, and what is found in it."""
+"""A passage of a document with the text around it, and what is found in it."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -17,14 +17,17 @@ _UNESCAPED = {'"': "\n", r"\b": "\b", r"\f": "\f", r"\n": "\n", r"\r": "\r", r"\
 class Finder(Protocol):
     @property
     def reach(self) -> int:
-        """How many characters around a stretch are enough to find the hits in it."""
+        """How many characters around a passage are enough to find the hits in it."""
 
     def spans(self, text: str) -> list[Span]: ...
 
 
 @dataclass(frozen=True)
 class _View:
-    """The text as an analysis reads it. From each of `places` on, it lags by one of `lags`."""
+    """The text as an analysis reads it, which may be shorter than the original.
+
+    From each of `places` on, the original is ahead by the matching one of `lags`.
+    """
 
     text: str
     places: Sequence[int] = (0,)
@@ -39,7 +42,7 @@ class _View:
 
 @dataclass(frozen=True)
 class Passage:
-    """The stretch is `text[start:end]`. A value or a hit may reach beyond it."""
+    """The passage itself is `text[start:end]`. A value or a hit may reach beyond it."""
 
     text: str
     start: int
@@ -50,7 +53,7 @@ class Passage:
     """Whether it is JSON as it was written."""
 
     def values(self) -> list[FoundValue]:
-        """Those that touch the stretch, in order. None overlap."""
+        """The personal data and secrets that touch the passage, in order. None overlap."""
         found = sorted(
             FoundValue(view.original(start), view.original(end), kind)
             for view in self._views()
@@ -67,17 +70,15 @@ class Passage:
         return merged
 
     def hits(self, finder: Finder) -> list[Span]:
-        """Those that touch the stretch, in order. None overlap."""
+        """The hits that touch the passage, in order. None overlap."""
         found: list[Span] = []
         for view in self._views():
             first = max(0, view.own(self.start) - finder.reach)
             spans = finder.spans(view.text[first : view.own(self.end) + finder.reach])
             spans = [(first + a, first + b) for a, b in spans]
-            found += (
-                [(view.original(a), view.original(b)) for a, b in spans]
-                if len(view.lags) > 1
-                else spans
-            )
+            if len(view.lags) > 1:
+                spans = [(view.original(a), view.original(b)) for a, b in spans]
+            found += spans
         return [
             (start, end) for start, end in joined(found) if end > self.start and start < self.end
         ]
@@ -87,21 +88,19 @@ class Passage:
         return [view.text for view in self._views()]
 
     def _views(self) -> Iterator[_View]:
-        """As it is shown, and for JSON also as scans read it: each string unescaped, on its own line."""
+        """The text as it is shown, and for JSON also as scans read it: a line for each string."""
         text = _valid(self.text)
         yield _View(text)
         if self.is_escaped:
-            yield _replaced(
-                text, ((*one.span(), _unescaped(one[0])) for one in _ESCAPE.finditer(text))
-            )
+            escapes = _ESCAPE.finditer(text)
+            yield _replaced(text, ((*one.span(), _unescaped(one[0])) for one in escapes))
         elif self.headings or self.labels:
-            yield _replaced(
-                text, ((*span, "\n") for span in sorted([*self.headings, *self.labels]))
-            )
+            added = sorted([*self.headings, *self.labels])
+            yield _replaced(text, ((*span, "\n") for span in added))
 
 
 def joined(spans: Iterable[Span]) -> list[Span]:
-    """In order, with those that overlap as one."""
+    """The spans in order, with those that overlap as one."""
     result: list[Span] = []
     for start, end in sorted(spans):
         if result and start < result[-1][1]:
@@ -133,7 +132,7 @@ def _unescaped(escape: str) -> str:
 
 
 def _replaced(text: str, changes: Iterable[tuple[int, int, str]]) -> _View:
-    """Each change puts one character in the place of a span."""
+    """The text with one character in place of each changed span."""
     parts, places, lags, done = [], [0], [0], 0
     for start, end, character in changes:
         parts += [text[done:start], character]

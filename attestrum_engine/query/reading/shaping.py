@@ -36,7 +36,7 @@ class Shaped(NamedTuple):
 
 
 class _Object:
-    """Unlike a dict, it keeps each value of a repeated key."""
+    """A JSON object. Unlike a dict, it keeps each value of a repeated key."""
 
     def __init__(self, pairs: list[tuple[str, Any]]) -> None:
         self.pairs = pairs
@@ -54,7 +54,7 @@ class _TooLarge(Exception):
 
 
 def shaped(text: str) -> Shaped | None:
-    """None unless the text is a JSON object or array that holds something."""
+    """The text laid out. None unless it is a JSON object or array that holds something."""
     try:
         value = json.loads(
             text.removeprefix("\ufeff"),
@@ -73,7 +73,9 @@ def shaped(text: str) -> Shaped | None:
 
 
 def _has_members(value: Any) -> bool:
-    return bool(value.pairs if isinstance(value, _Object) else type(value) is list and value)
+    if isinstance(value, _Object):
+        return bool(value.pairs)
+    return type(value) is list and bool(value)
 
 
 def _is_message(value: Any) -> bool:
@@ -89,7 +91,7 @@ def _is_chat(value: Any) -> bool:
 
 
 def _text_of_part(part: Any) -> str | None:
-    """Of a content part that holds nothing but text."""
+    """The text of a message's part that holds nothing else, or None."""
     if isinstance(part, _Object) and len(fields := dict(part.pairs)) == len(part.pairs):
         is_text = fields.pop("type", "text") in ("text", "input_text", "output_text")
         part = fields["text"] if is_text and list(fields) == ["text"] else None
@@ -97,7 +99,7 @@ def _text_of_part(part: Any) -> str | None:
 
 
 def _spelt(value: Any) -> str:
-    """Anything but a string or a container with members."""
+    """The JSON of anything but a string or a container with members."""
     if isinstance(value, _Number):
         return value.written
     return "{}" if isinstance(value, _Object) else json.dumps(value)
@@ -124,9 +126,12 @@ class _Layout:
             key = pair[0].lower()
             return _IN_ORDER.index(key if key in _IN_ORDER else _CHAT_KEYS[0])
 
-        known, others = list[tuple[str, Any]](), list[tuple[str, Any]]()
+        known, others = [], []
         for key, value in record.pairs:
-            (known if key.lower() in _IN_ORDER or _is_chat(value) else others).append((key, value))
+            if key.lower() in _IN_ORDER or _is_chat(value):
+                known.append((key, value))
+            else:
+                others.append((key, value))
         if len(known) < 2 and not any(_is_chat(value) for _, value in known):
             self._tree(record, 0)
             return
@@ -174,11 +179,13 @@ class _Layout:
     def _tree(self, value: Any, depth: int, *, on_this_line: bool = False) -> None:
         if depth > limits.NESTING_DEPTH:
             raise _TooLarge
-        is_object = isinstance(value, _Object)
-        for key, member in value.pairs if is_object else ((None, one) for one in value):
-            if not on_this_line:
+        members = value.pairs if isinstance(value, _Object) else ((None, one) for one in value)
+        for key, member in members:
+            if on_this_line:  # Only the first member goes after its parent's dash.
+                indent, on_this_line = "", False
+            else:
                 self._new_line()
-            indent, on_this_line = "" if on_this_line else "  " * depth, False
+                indent = "  " * depth
             self._put(indent + ("- " if key is None else f"{key}: "), self.labels)
             if type(member) is list and member and all(type(one) is _Number for one in member):
                 self._put(f"[{', '.join(map(_spelt, member))}]")

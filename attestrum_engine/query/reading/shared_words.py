@@ -21,7 +21,7 @@ PROBE_SHOWN = 100_000
 
 
 class SharedRuns:
-    """Finds the stretches of a text that some runs of words cover."""
+    """Finds the spans of a text that some runs of words cover."""
 
     reach = 2000
 
@@ -32,8 +32,7 @@ class SharedRuns:
     def spans(self, text: str) -> list[Span]:
         texts = Texts.of([text])
         words, places = placed_words(texts.data, texts.offsets)
-        characters = np.flatnonzero(texts.data[: texts.offsets[-1]] & 0xC0 != 0x80)
-        places = np.searchsorted(characters, places)
+        places = texts.in_characters(places)
         found: list[Span] = []
         for length, runs in self.runs.items():
             if len(words.hashes) >= length:

@@ -18,7 +18,7 @@ _HIDDEN = "•"
 
 @dataclass(frozen=True)
 class ShownText:
-    """Spans are in characters of `text`, and in order. A byte that is not UTF-8 is a surrogate."""
+    """Text with its marks. Spans are in characters, and in order. An invalid byte is a surrogate."""
 
     text: str
     shape: str = "text"
@@ -36,7 +36,7 @@ class ShownText:
     """Whether it has the document's start, and its end."""
 
     def pieces(self) -> Iterator[tuple[str, Mark]]:
-        """All of the text. A hit goes before any other mark."""
+        """All of the text, in pieces that each have one mark. A hit wins over any other."""
         marks: list[Mark] = ["", "label", "heading", "value", "hit"]
         codes, cuts = bytearray(len(self.text)), {0, len(self.text)}
         for code, spans in enumerate([self.labels, self.headings, self.values, self.hits], 1):
@@ -67,15 +67,16 @@ def as_text(passage: Passage, finder: Finder | None, *, unmasked: bool) -> Shown
 
 
 def as_hex(passage: Passage, offset: int, finder: Finder | None, *, unmasked: bool) -> ShownText:
-    """The passage has a character for each byte, and its stretch starts at `offset`."""
+    """A hex dump of a passage that has a character for each byte, and starts at `offset`."""
     start, end, values = passage.start, passage.end, passage.values()
     hits = passage.hits(finder) if finder else []
     value_spans = clipped([value[:2] for value in values], start, end)
     digits = [f"{ord(one):02x}" for one in passage.text[start:end]]
     letters = [one if " " <= one <= "~" else "." for one in passage.text[start:end]]
-    for first, last in [] if unmasked else value_spans:
-        digits[first:last] = [2 * _HIDDEN] * (last - first)
-        letters[first:last] = _HIDDEN * (last - first)
+    if not unmasked:
+        for first, last in value_spans:
+            digits[first:last] = [2 * _HIDDEN] * (last - first)
+            letters[first:last] = _HIDDEN * (last - first)
     rows = [
         f"{offset + at:09x} {' '.join(digits[at : at + HEX_ROW]):{3 * HEX_ROW}}"
         f"{''.join(letters[at : at + HEX_ROW]):{HEX_ROW}}\n"
@@ -93,6 +94,7 @@ def as_hex(passage: Passage, offset: int, finder: Finder | None, *, unmasked: bo
 
 
 def _letter(byte: int) -> int:
+    """Where a byte is in the dump, among the letters on the right."""
     return byte // HEX_ROW * _ROW_LENGTH + _LETTERS_AT + byte % HEX_ROW
 
 

@@ -69,13 +69,13 @@ class _Step(NamedTuple):
 
 
 def tokens(text: str, values: Sequence[FoundValue] = ()) -> list[Token]:
-    """Each of the values is one token, which is shown as its mask."""
+    """A text's words and signs. Each of the values is one token, which is shown as its mask."""
     found: list[Token] = []
     done, plain = 0, cache(lambda word, gap: Token(word, word, gap))  # Most words recur.
     for value in [*values, None]:
         end = value.start if value else len(text)
         for number, match in enumerate(_TOKEN.finditer(text, done, end)):
-            if done and not number and not match[1]:
+            if done and number == 0 and not match[1]:  # The white space after a value.
                 found[-1] = found[-1]._replace(gap=match[2])
             else:
                 found.append(plain(*match.groups()))
@@ -91,7 +91,7 @@ def hunks(
     fold: Fold | None = None,
     pause: Callable[[], object] = lambda: None,
 ) -> list[Hunk]:
-    """With `fold`, formatting makes no difference."""
+    """The two texts as hunks that differ or not. With `fold`, formatting makes no difference."""
     steps = list(_steps(old, new, _pairs(old, new, fold, pause), ignores_gaps=bool(fold)))
     if fold:
         steps = _without_formatting(steps, fold)
@@ -108,7 +108,7 @@ def hunks(
 def _pairs(
     old: Sequence[Token], new: Sequence[Token], fold: Fold | None, pause: Callable[[], object]
 ) -> list[Pair]:
-    """Whole lines are matched first, so that a line that was added is shown as one."""
+    """The places of equal tokens. Whole lines are matched first, so an added line is shown as one."""
     words = list({token.word: None for side in (old, new) for token in side})
     key_of = dict(zip(words, fold(words) if fold else words, strict=True))
     keys = [[key_of[token.word] for token in side] for side in (old, new)]
@@ -138,6 +138,7 @@ def _pairs(
 def _steps(
     old: Sequence[Token], new: Sequence[Token], pairs: list[Pair], *, ignores_gaps: bool
 ) -> Iterator[_Step]:
+    """Both sides, cut into the tokens that are the same and those that differ."""
     i = k = same = 0
     for j, m in [*pairs, (len(old), len(new))]:
         is_respaced = j < len(old) and not ignores_gaps and old[j].gap != new[m].gap
@@ -148,7 +149,8 @@ def _steps(
             yield _Step(old[i:j], new[k:m], True)
         if is_respaced:
             yield _Step((old[j],), (new[m],), True)
-        same += not is_respaced
+        if not is_respaced:
+            same += 1
         i, k = j + 1, m + 1
 
 
@@ -160,7 +162,7 @@ def _unchanged(old: Sequence[Token], new: Sequence[Token]) -> Iterator[_Step]:
 
 
 def _without_formatting(steps: list[_Step], fold: Fold) -> list[_Step]:
-    """Such as a blank line, or a word that became two."""
+    """The steps with changes of formatting as no change: a blank line, or a word that became two."""
     changed = [at for at, step in enumerate(steps) if step.differs]
     olds, news = (fold([_words(steps[at].sides[side]) for at in changed]) for side in (0, 1))
     for at, old, new in zip(changed, olds, news, strict=True):
@@ -169,21 +171,15 @@ def _without_formatting(steps: list[_Step], fold: Fold) -> list[_Step]:
 
 
 def _grouped(steps: list[_Step]) -> Iterator[tuple[bool, list[_Step]]]:
-    """A hunk that differs is as near to whole lines as is short."""
+    """The steps of each hunk, and whether it differs. One that does takes in the rest of short lines."""
     held: list[_Step] = []
     for differs, group in groupby(steps, lambda step: step.differs):
         run = list(group)
         if differs:
             held += run
             continue
-        head = _lead(run, held) if held else 0
-        is_last = run[-1] is steps[-1]
-        tail = (
-            0
-            if is_last
-            else next((n for n, step in enumerate(reversed(run)) if step.ends_line), len(run))
-        )
-        tail = tail if tail <= LONGEST_LEAD else LEAD
+        head = _lead_out(run, held) if held else 0
+        tail = 0 if run[-1] is steps[-1] else _lead_in(run)
         if head + tail > len(run):
             held += run
             continue
@@ -196,7 +192,7 @@ def _grouped(steps: list[_Step]) -> Iterator[tuple[bool, list[_Step]]]:
         yield True, held
 
 
-def _lead(run: list[_Step], before: list[_Step]) -> int:
+def _lead_out(run: list[_Step], before: list[_Step]) -> int:
     """How many of the unchanged steps it takes for both sides to be at the end of a line."""
     lasts = (
         next((step.sides[side] for step in reversed(before) if step.sides[side]), ())
@@ -208,13 +204,21 @@ def _lead(run: list[_Step], before: list[_Step]) -> int:
     return count if count <= LONGEST_LEAD else LEAD
 
 
+def _lead_in(run: list[_Step]) -> int:
+    """How many of the last unchanged steps are on the line of the change that follows them."""
+    count = next((n for n, step in enumerate(reversed(run)) if step.ends_line), len(run))
+    return count if count <= LONGEST_LEAD else LEAD
+
+
 def _is_chance(steps: list[_Step]) -> bool:
+    """Whether a hunk's sides share so little that it is by chance."""
     shared = sum(len(_words(step.old)) for step in steps if not step.differs or _is_gap(step))
     shorter = min(sum(len(_words(step.sides[side])) for step in steps) for side in (0, 1))
     return shorter > 40 and shared < LEAST_SHARED * shorter
 
 
 def _is_gap(step: _Step) -> bool:
+    """Whether only the white space after a word differs."""
     return len(step.old) == len(step.new) == 1 and step.old[0].word == step.new[0].word
 
 
@@ -238,6 +242,7 @@ def _hunk(steps: list[_Step], *, differs: bool, is_folded: bool) -> Hunk:
 
 
 def _gap(own: str, both: list[str]) -> Marked:
+    """One side's white space, with the part that the other lacks marked."""
     shared = commonprefix([gap.removesuffix("\n") for gap in both])  # noqa: RUF071
     rest = own[len(shared) :]
     if all(gap.endswith("\n") for gap in both):
