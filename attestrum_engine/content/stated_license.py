@@ -139,7 +139,7 @@ def _of_expression(written: str) -> str | None:
 
 @lru_cache(maxsize=1 << 13)
 def _of_link(link: str) -> str | None:
-    """The licence of a link to Creative Commons. A country's version that SPDX lacks is the general one."""
+    """A Creative Commons link's licence, without the country where SPDX lacks that version."""
     path = link.lower().replace("\\", "").replace("by-nd-nc", "by-nc-nd").partition("/")[2]
     if path.startswith("licenses/publicdomain"):
         return "CC-PDDC"

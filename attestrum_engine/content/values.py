@@ -21,7 +21,7 @@ STEP = 1 << 18
 
 
 def disk_array(length: int, dtype: DTypeLike) -> NDArray[Any]:
-    """An array of zeros. A large one is a temporary file, whose pages count as memory until `release`."""
+    """Zeros, in a temporary file if they are many. Its pages count as memory until `release`."""
     size = length * np.dtype(dtype).itemsize
     if size <= IN_MEMORY_BYTES:
         return np.zeros(length, dtype)

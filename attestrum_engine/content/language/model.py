@@ -72,7 +72,7 @@ def _loaded() -> tuple[Model, list[str]]:
 
 
 def _costs(log_probabilities: NDArray[np.float16]) -> NDArray[np.uint8]:
-    """The costs as bytes, by a table of every half float down to -15.9, since their arithmetic is slow."""
+    """The costs as bytes. They go through a table, since arithmetic on half floats is slow."""
     last = int(np.float16(15.9).view(np.uint16))
     every = np.arange(last + 1, dtype=np.uint16).view(np.float16)
     table = np.zeros(0x8000 + len(every), np.uint8)
@@ -82,7 +82,7 @@ def _costs(log_probabilities: NDArray[np.float16]) -> NDArray[np.uint8]:
 
 
 def _weights() -> NDArray[np.uint8]:
-    """A feature's weight by its count. Decimal's logarithm is correctly rounded, and C's need not be."""
+    """A feature's weight by its count. Unlike C's, Decimal's logarithm is correctly rounded."""
     context = Context(prec=12)
     logarithms = (context.ln(1 + count) for count in range(PASSAGE_BYTES + 1))
     return np.array([round(context.multiply(one, _WEIGHT_STEPS)) for one in logarithms], np.uint8)

@@ -72,7 +72,7 @@ def found_values(text: str, start: int = 0, end: int | None = None) -> list[Foun
 
 
 def merged(found: Sequence[Rows]) -> Rows:
-    """The values in order. Overlapping ones become one, of the kind that starts first, or is longest."""
+    """The values in order. Of those that overlap, the first or longest takes in the rest."""
     rows = np.concatenate(found)
     if not len(rows):
         return rows

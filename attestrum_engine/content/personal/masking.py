@@ -43,7 +43,7 @@ class Masked(NamedTuple):
 
 
 def masked(text: str, start: int = 0, end: int | None = None) -> Masked:
-    """`text[start:end]` with masks. Give all of the text, so that a value that an edge cuts is known."""
+    """`text[start:end]` with masks. Give the whole text, so that a value at an edge is found."""
     start = max(0, start)
     return with_masks(text, found_values(text, start, end), start, end)
 

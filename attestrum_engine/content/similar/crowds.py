@@ -119,7 +119,7 @@ class RareRuns:
 
 
 def _members(crowd: Crowd) -> Iterator[tuple[Indices, Indices]]:
-    """A crowd's members and their sizes. One too long to hold is left out, and meets only neighbours."""
+    """A crowd's members with their sizes, less any that is too long to hold."""
     sets, is_member = crowd
     for numbers in numbers_where(is_member, STEP):
         sizes = sets.sizes(numbers)

@@ -35,7 +35,7 @@ class _Readable(Analysis):
 
 
 class NearExcluded(_Readable):
-    """Its pass only learns what can be read. A store seldom has what was excluded, so comparing waits.
+    """Compares only once the store is known to have what was excluded, which it seldom has.
 
     Its coverage counts the excluded documents too, since the answer depends on them.
     """

@@ -63,7 +63,7 @@ def overlaps_of(
     pairs: Callable[[], Iterable[Pairs]],
     progress: Progress,
 ) -> Iterator[Overlaps]:
-    """The overlaps of each batch of `pairs`, which is called twice. States change as in `Reader.map`."""
+    """The overlaps of each batch of `pairs`, which is called twice. It marks the states."""
     sides = RunSets(left_reader, left_states), RunSets(right_reader, right_states)
     _read(sides, pairs(), progress)
     for some in pairs():

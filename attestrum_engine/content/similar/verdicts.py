@@ -99,7 +99,7 @@ class Verdicts:
 
 
 def _tagged(pairs: Pairs, tags: uint64 | Hashes) -> Hashes:
-    """Each pair as one integer, with its tag in the last two bits. So a verdict sorts before its pair."""
+    """Each pair as one integer that ends in its tag, so a verdict sorts before its proposal."""
     return packed(pairs) << uint64(2) | tags
 
 

@@ -65,7 +65,7 @@ def _tenth_key(shares: pl.Expr) -> pl.Expr:
     """Which tenth each share lies in, from 0 to 10. -1 stands for exactly 0."""
     edges = pl.lit(pl.Series([tenth / 10 for tenth in range(11)]))
     tenths = edges.search_sorted(shares, "right").cast(pl.Int64) - 1
-    return pl.when(shares == 0).then(-1).otherwise(tenths)
+    return tenths - (shares == 0).cast(pl.Int64)  # This also keeps a null one null.
 
 
 def _tenth_label(tenth: int) -> str:

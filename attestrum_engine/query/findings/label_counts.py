@@ -9,14 +9,15 @@ import polars as pl
 from attestrum_engine.base.index import frame_bytes, frame_from
 from attestrum_engine.base.spool import Spool
 from attestrum_engine.composing.vocabulary import abridged
-from attestrum_engine.content.personal.masking import masked
 
 HELD_LABELS = 1 << 17
 PARTITIONS = 64
 
 
 def shown_label(label: str | None) -> str | None:
-    """A label masked and shortened. It may hold a value too, as where a dataset is named for someone."""
+    """A label masked and shortened. A dataset may be named for whoever uploaded it."""
+    from attestrum_engine.content.personal.masking import masked  # It is slow to load.
+
     return label and abridged(masked(label).text)
 
 

@@ -53,7 +53,7 @@ class Timeline:
         return cls([replace(one, splits={}) for one in versions], found)
 
     def only_value(self, lens: str) -> str | None:
-        """The label of a lens's one bucket, if every matching row of every version is known to be in it."""
+        """A lens's one label, if every matching row of every version is known to have it."""
         found = self.trends.get((lens, "documents"), ())
         if len(found) != 1:
             return None
@@ -62,7 +62,7 @@ class Timeline:
 
 
 def _trends(versions: Sequence[Version], lens: str, measure: Measure) -> list[Trend]:
-    """The trends of the `MOST_TRENDS` buckets that were ever largest. Those that moved most are first."""
+    """The trends of the `MOST_TRENDS` buckets that were ever largest, by how far they moved."""
     splits = [version.splits.get(lens) for version in versions]
     largest: dict[tuple[str, object], float] = {}
     for split in filter(None, splits):

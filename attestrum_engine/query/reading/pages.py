@@ -11,7 +11,7 @@ from attestrum_engine.content.personal.finding import REACH
 from attestrum_engine.query.reading.passage import Finder, Passage, clipped
 from attestrum_engine.query.reading.shaping import Shaped, shaped
 from attestrum_engine.query.reading.shown import ShownText, as_hex, as_text
-from attestrum_engine.store.checked import CheckedContent
+from attestrum_engine.store.random_access import CheckedContent
 from attestrum_engine.store.reading import Store
 
 PAGE = 1 << 15
@@ -64,7 +64,7 @@ class Pages:
         )
 
     def start_of(self, number: int) -> int:
-        """Where a page starts: on a new line if one is near, or else at a word, or else at a character."""
+        """Where a page starts: at a line if one is near, or else at a word or a character."""
         if not 0 < number < len(self):
             return self.length if number > 0 else 0
         at = number * PAGE

@@ -171,7 +171,7 @@ def _without_formatting(steps: list[_Step], fold: Fold) -> list[_Step]:
 
 
 def _grouped(steps: list[_Step]) -> Iterator[tuple[bool, list[_Step]]]:
-    """The steps of each hunk, and whether it differs. One that does takes in the rest of short lines."""
+    """Whether each hunk differs, and its steps. A change takes in the rest of a short line."""
     held: list[_Step] = []
     for differs, group in groupby(steps, lambda step: step.differs):
         run = list(group)

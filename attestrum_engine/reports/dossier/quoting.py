@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from attestrum_engine.base.errors import AttestrumError
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.query.audit import Audit
+from attestrum_engine.query.reading.counterparts import Counterparts, counterparts_at
 from attestrum_engine.query.reading.difference import difference
 from attestrum_engine.query.reading.excerpt import shown_text
-from attestrum_engine.query.reading.leads import Counterparts, counterparts_at
 from attestrum_engine.query.reading.pages import opened
 from attestrum_engine.query.reading.text_diff import Marked
 from attestrum_engine.query.rows.selection import Selection

@@ -13,7 +13,7 @@ import pytest
 
 import attestrum_engine as engine
 from attestrum_engine.store import Purged, Store, packs
-from attestrum_engine.store.checked import CheckedContent
+from attestrum_engine.store.random_access import CheckedContent
 from tests.support import tree
 from tests.support.corpora import put
 from tests.support.purging import GONE, STORE, holders, id_of, loose, seal, shown, text

@@ -1,16 +1,14 @@
-"""What has been found in one document, and the other documents that it leads to."""
+"""The other version of a document that was edited."""
 
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from attestrum_engine.base.names import POSITION
 from attestrum_engine.base.progress import Progress, Status
-from attestrum_engine.content.coverage import READ, Unread
-from attestrum_engine.filters.columns.content import CONTRADICTIONS, OF_CONTENT, OF_EDITS
 from attestrum_engine.filters.condition import Condition, exactly
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.rows.selection import Selection
@@ -18,18 +16,9 @@ from attestrum_engine.query.rows.table import Table
 from attestrum_engine.store.tables import ID, find
 
 STEP = 1 << 14
-_COLUMNS = [column.name for column in (*OF_CONTENT, *OF_EDITS) if column not in CONTRADICTIONS]
-_CONTRADICTED = {"detected_language": "wrong_language", "stated_license": "wrong_license"}
 
 
-class Known(NamedTuple):
-    values: dict[str, Any]
-    """Of the content columns that have been worked out."""
-    unread: dict[str, str]
-    """For each of those that did not read the document, why not."""
-
-
-class Version(NamedTuple):
+class PairedDocument(NamedTuple):
     """One of the two documents of a pair."""
 
     id: str
@@ -39,45 +28,29 @@ class Version(NamedTuple):
 
 class Counterparts(NamedTuple):
     position: int
-    old: Version
-    new: Version
+    old: PairedDocument
+    new: PairedDocument
     edit: str | None = None
     """None for two documents of which it is known only that they have one URL."""
     similarity: float | None = None
 
 
-def known_columns(table: Table) -> list[str]:
-    """This works nothing out, and takes no time."""
-    return [name for name in _COLUMNS if table.content.is_prepared(table.side, name)]
-
-
-def known_about(selection: Selection, position: int, progress: Progress) -> Known:
-    table, row = selection.table, selection.numbers(position, position + 1)
-    if not (names := known_columns(table)):
-        return Known({}, {})
-    (number,) = table.content.reader(table.side, progress).documents.of_rows(row)
-    states = {name: table.content.found(table.side, name).states[number] for name in names}
-    columns = [*names, *(_CONTRADICTED[name] for name in names if name in _CONTRADICTED)]
-    unread = {
-        name: Unread(state).reason.removeprefix("with ")
-        for name, state in states.items()
-        if state not in (READ, Unread.NOT_ASKED)
-    }
-    return Known(table.take(row, columns).row(0, named=True), unread)
-
-
 def counterparts_at(
     audit: Audit, selection: Selection, position: int, progress: Progress
 ) -> Counterparts | None:
-    """Until the versions are paired, and for a document that was not read, it goes by the URL."""
+    """The pair that a row's document is in, if any.
+
+    Until the versions are paired, and for a document that was not read, it goes by the URL.
+    """
     table = selection.table
     is_paired = table.content.is_prepared(table.side, "edit")
     columns = ["document_id", "size_bytes", "source_url", "removed", "added"]
     edits = ["counterpart", "edit", "similarity"] if is_paired else []
     row = selection.window(position, position + 1, [*columns, *edits]).row(0, named=True)
-    own, others = Version(*list(row.values())[:3]), audit.tables[table.side - 1]
+    own = PairedDocument(row["document_id"], row["size_bytes"], row["source_url"])
+    others = audit.tables[1 - table.side]
     if row.get("counterpart"):
-        other: Version | None = _with_id(others, row["counterpart"], progress)
+        other: PairedDocument | None = _with_id(others, row["counterpart"], progress)
     elif (row["removed"] or row["added"]) and row.get("edit") is None:
         other = _only_one_at(others, own.url, progress)
     else:
@@ -91,7 +64,7 @@ def counterparts_at(
 def next_counterparts(
     audit: Audit, selection: Selection, position: int, direction: int, progress: Progress
 ) -> Counterparts | None:
-    """The nearest row's that is another document. The next row's URL can spare the pairing."""
+    """The pair of the nearest row with another document. The next row's URL may spare the pairing."""
     table = selection.table
     own = selection.window(position, position + 1, ["document_id"]).item()
     if not table.content.is_prepared(table.side, "edit"):
@@ -117,21 +90,21 @@ def _steps(position: int, direction: int, count: int) -> Iterator[tuple[int, int
     return ((max(0, at - STEP), at) for at in range(position, 0, -STEP))
 
 
-def _with_id(table: Table, document_id: str, progress: Progress) -> Version:
+def _with_id(table: Table, document_id: str, progress: Progress) -> PairedDocument:
     documents = table.content.reader(table.side, progress).documents
     numbers, _ = find(documents.ids, np.frombuffer(bytes.fromhex(document_id), ID))
     rows = np.asarray(documents.first_rows[numbers])
-    return Version(*table.take(rows, ["document_id", "size_bytes", "source_url"]).row(0))
+    return PairedDocument(*table.take(rows, ["document_id", "size_bytes", "source_url"]).row(0))
 
 
-def _only_one_at(table: Table, url: str | None, progress: Progress) -> Version | None:
-    """A URL that only names a position says nothing about what stood there, so it pairs nothing."""
+def _only_one_at(table: Table, url: str | None, progress: Progress) -> PairedDocument | None:
+    """The one changed document at a URL. A URL that only names a position pairs nothing."""
     if not url or re.search(POSITION, url):
         return None
     change = Condition.ours("added" if table.side else "removed")
     where = Condition.all_of([change, exactly("source_url", url)])
     chunks = table.chunks(["document_id", "size_bytes"], where, progress)
     found = pl.concat(part.unique().head(2) for part in chunks).unique()
-    return (
-        Version(found["document_id"][0], found["size_bytes"][0], url) if len(found) == 1 else None
-    )
+    if len(found) != 1:
+        return None
+    return PairedDocument(found["document_id"][0], found["size_bytes"][0], url)
