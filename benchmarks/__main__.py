@@ -5,14 +5,14 @@ import os
 import sys
 from pathlib import Path
 
-from benchmarks import api, commands, content, findings, index, keys, screens
+from benchmarks import api, cluster, commands, content, findings, index, keys, screens
 
 # Those that run in this process come last, as a child inherits its parent's peak memory.
 ALL = (
     commands.reading, commands.sealing, screens.app, index.again, content.content, content.scans,
     findings.while_scanning, keys.keys, commands.shapes, commands.tiny,
     screens.tiny_app, commands.huge, screens.huge_app, index.huge_again, content.huge_scans,
-    api.stages, api.api,
+    cluster.cluster, api.stages, api.api,
 )  # fmt: skip
 SUITES = {suite.__name__: suite for suite in ALL}
 

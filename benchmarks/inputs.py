@@ -35,6 +35,11 @@ def text(documents: int = WIKITEXT_DOCUMENTS) -> str:
     )
 
 
+def short_texts(documents: int) -> str:
+    name = f"short-{documents}"
+    return _made(name, script("make_corpus.py", f"{documents} 60 8 {name}"))
+
+
 def shape(name: str, source: str = "") -> str:
     """`name` is a function of make_shapes.py, and may end in a dash and a size."""
     return _made(name, script("make_shapes.py", f"{name} {source}"))

@@ -156,7 +156,7 @@ def small_pieces(monkeypatch):
             "content.values.STEP": (3, 1000),
             "content.values.IN_MEMORY_BYTES": (8, 1 << 20),
             "sealing.runs.BATCH_ROWS": (2, 5, 64),
-            "sealing.runs.FAN_IN": (2, 3, 24),
+            "sealing.rounds.FAN_IN": (2, 3, 24),
             "sealing.runs.BATCH_BYTES": (100, 1 << 20),
         }.items():
             monkeypatch.setattr(f"attestrum_engine.{name}", random.choice(sizes))

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -41,7 +42,7 @@ def cluster_pool(
         import distributed
     except ImportError as error:
         raise missing_extra(Option("scheduler"), "dask", error) from None
-    from distributed.client import FutureCancelledError
+    from distributed.client import ClosedClientError
     from distributed.comm import CommClosedError
 
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # We report its failures ourselves.
@@ -61,7 +62,11 @@ def cluster_pool(
         raise AttestrumError(
             "A task killed every worker that tried it, perhaps for want of memory."
         ) from error
-    except (CommClosedError, FutureCancelledError) as error:
+    except Exception as error:
+        # The first is an OSError, which a block that writes files takes for its own.
+        lost = CommClosedError, ClosedClientError, CancelledError
+        if not (isinstance(error, lost) or isinstance(error.__cause__, lost)):
+            raise
         raise NetworkError(
             f"{shown(address)}: the connection to the scheduler was lost."
         ) from error

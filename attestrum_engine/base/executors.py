@@ -5,12 +5,13 @@ import signal
 import threading
 import time
 from collections.abc import Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from attestrum_engine.base import waiting
-from attestrum_engine.base.errors import Cancelled
+from attestrum_engine.base.errors import AttestrumError, Cancelled
+from attestrum_engine.base.messages import Option
 from attestrum_engine.base.threads import usable_cores
 
 PROCESSES_FROM_BYTES = 1 << 25
@@ -27,6 +28,16 @@ def default_workers() -> int:
     from loky import cpu_count
 
     return int(cpu_count())
+
+
+@contextmanager
+def reporting_deaths() -> Iterator[None]:
+    try:
+        yield
+    except BrokenExecutor as error:
+        raise AttestrumError(
+            "A worker died, perhaps for want of memory. Try fewer ", Option("workers"), "."
+        ) from error
 
 
 @contextmanager

@@ -10,7 +10,7 @@ class Status:
     stage: str
     done: int
     total: int
-    unit: Literal["rows", "documents", "bytes", "files"] = "rows"
+    unit: Literal["rows", "documents", "bytes", "files", "parts"] = "rows"
 
 
 Progress = Callable[[Status], None]

@@ -53,6 +53,7 @@ class FieldsWriter:
                 columns = map(parsed, map(contiguous, group.columns), schema.types)
                 file.write_table(pa.table(list(columns), schema=schema), writer.GROUP_ROWS)
             file.add_key_value_metadata({FIELDS_PROFILE_KEY: PROFILE})
+        self._run.unlink()
         writer.pin_creator(self._path)
         kinds = [(field.name, kind_of(field.type)) for field in schema]
         return {FIELDS_KEY: FieldsRecord(checksum(self._path), kinds).encode()}

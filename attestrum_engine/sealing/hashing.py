@@ -3,14 +3,14 @@
 import shutil
 from collections import Counter
 from collections.abc import Sequence
-from concurrent.futures import FIRST_EXCEPTION, BrokenExecutor, Executor, wait
+from concurrent.futures import FIRST_EXCEPTION, Executor, wait
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from attestrum_engine.base.errors import AttestrumError, UsageError
-from attestrum_engine.base.executors import Pool
+from attestrum_engine.base.executors import Pool, reporting_deaths
 from attestrum_engine.base.messages import Option
 from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.manifest.recipe_rules import RECIPE_VERSION, Recuts, refusal
@@ -109,6 +109,7 @@ def _no_documents(first: Unit, skipped: Skipped, recuts: Recuts) -> AttestrumErr
     return refusal(min(recuts)[0], UsageError(message)) if recuts else UsageError(message)
 
 
+@reporting_deaths()
 def _run(
     tasks: Sequence[Task], executor: Executor, total: int, progress: Progress
 ) -> list[Outcome]:
@@ -130,10 +131,6 @@ def _run(
             progress(Status("Sealing", sum(read.values()) if waiting else total, total, "bytes"))
             if not waiting:
                 return outcomes
-    except BrokenExecutor as error:
-        raise AttestrumError(
-            "A worker died, perhaps for want of memory. Try fewer ", Option("workers"), "."
-        ) from error
     finally:
         for future in futures:
             future.cancel()

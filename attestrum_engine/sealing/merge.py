@@ -28,6 +28,7 @@ from attestrum_engine.sealing import runs
 from attestrum_engine.sealing.field_types import Seen
 from attestrum_engine.sealing.fields_file import has_long_values, with_fields
 from attestrum_engine.sealing.output import sealed_folder
+from attestrum_engine.sealing.ranges import LongRun, write_long_run
 
 LARGE_PAGES_AT_ONCE = 2
 _DATASET = ["source_dataset_id"]
@@ -90,11 +91,12 @@ def _streams(
     start = with_long_labels = 0
     for shard in shards:
         stream: runs.Stream = partial(_rows_with_fields, shard, all_rows, kept)
+        stream = runs.Renumbered(stream, [0], [start])
         if shard.has_long_labels or (shard.fields and has_long_values(shard.fields)):
             with_long_labels += 1
             if with_long_labels > LARGE_PAGES_AT_ONCE:
-                stream = partial(runs.read_run, runs.write_run(scratch, watched(stream())))
-        yield runs.Renumbered(stream, [0], [start])
+                stream = LongRun(write_long_run(scratch, watched(stream())))
+        yield stream
         start += shard.rows
 
 

@@ -18,6 +18,7 @@ from attestrum_engine.manifest.writer import write_manifest
 from attestrum_engine.sealing import runs
 from attestrum_engine.sealing.field_types import Seen
 from attestrum_engine.sealing.fields_file import FieldsWriter
+from attestrum_engine.sealing.rounds import OpenPool, merged
 
 
 @dataclass(frozen=True)
@@ -39,16 +40,15 @@ class SealedFolder:
         *,
         knows_recorded: bool = True,
         kept: Mapping[str, Seen] | None = None,
+        open_workers: OpenPool | None = None,
     ) -> str:
         """Merge the streams into a manifest that is not yet in place. Returns its root."""
         with writing(self.out):
             fields = FieldsWriter(self.scratch / FIELDS_FILE, kept) if kept else None
 
-        def tables() -> Iterator[pa.Table]:
+        def tables(in_order: Iterator[pa.Table]) -> Iterator[pa.Table]:
             done = 0
-            for table in runs.numbered(
-                runs.merged(streams, self.scratch, lambda: progress(Status("Sorting", 0, rows)))
-            ):
+            for table in runs.numbered(in_order):
                 if on_rows:
                     on_rows(table)
                 if fields:
@@ -57,10 +57,10 @@ class SealedFolder:
                 progress(Status("Writing", done, rows))
                 yield runs.complete(table)
 
-        with writing(self.out):
+        with merged(streams, self.scratch, progress, open_workers) as in_order, writing(self.out):
             root = write_manifest(
                 self.scratch / MANIFEST_FILE,
-                tables(),
+                tables(in_order),
                 rows,
                 recipe,
                 more_footer,

@@ -1,14 +1,12 @@
-"""Runs: rows sorted by id and ordinal, on disk, and their merge in flat memory.
+"""Runs: rows sorted by id and ordinal, on disk, and walking them side by side.
 
 Rows travel as sparse tables. A column with nothing but its default is left out, and each signal
 is a column of its own, since most columns of most corpora are empty and copying them costs time.
 """
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -24,9 +22,9 @@ ORDINAL = "input_ordinal"
 BATCH_ROWS = 1 << 12
 BATCH_BYTES = 1 << 20
 """Of labels. A merge holds a batch or two of each of its streams."""
-FAN_IN = 32
-MERGES_AT_ONCE = 2  # Each holds FAN_IN files open, and their buffers.
 
+Key = tuple[bytes, int]
+"""A row's id and ordinal. No two rows have the same."""
 Stream = Callable[[], Iterator[pa.Table]]
 """Opens a sorted sequence of sparse tables, none of them empty."""
 
@@ -83,13 +81,11 @@ def append_to_run(file: pa.NativeFile, table: pa.Table) -> None:
             writer.write_table(batch.combine_chunks())
 
 
-def read_run(path: Path) -> Iterator[pa.Table]:
-    """A run is read once, so this removes it."""
+def read_run(path: Path) -> Generator[pa.Table, None, None]:
     with pa.OSFile(str(path)) as file:
         size = file.size()
         while file.tell() < size:
             yield pa.ipc.open_stream(file).read_all()
-    path.unlink()
 
 
 @dataclass(frozen=True)
@@ -108,26 +104,6 @@ class Renumbered:
             yield table.set_column(table.schema.get_field_index(ORDINAL), ORDINAL, pa.array(moved))
 
 
-def merged(
-    streams: Sequence[Stream], scratch: Path, tick: Callable[[], None]
-) -> Iterator[pa.Table]:
-    """All rows in order. Beyond `FAN_IN` streams, some are first merged into longer runs."""
-
-    def into_one(some: Sequence[Stream]) -> Stream:
-        def tables() -> Iterator[pa.Table]:
-            for table in _merged(some):
-                tick()
-                yield table
-
-        return partial(read_run, write_run(scratch, tables()))
-
-    def merge_each(groups: list[Sequence[Stream]]) -> list[Stream]:
-        with ThreadPoolExecutor(MERGES_AT_ONCE) as threads:
-            return list(threads.map(into_one, groups))
-
-    return _merged(merging.within_fan_in(streams, FAN_IN, merge_each))
-
-
 class _Cursor(merging.Cursor[pa.Table]):
     def hold(self, batch: pa.Table) -> None:
         """Hold half a batch or more, so that every round of the merge makes good progress."""
@@ -136,16 +112,12 @@ class _Cursor(merging.Cursor[pa.Table]):
         self.fewest_rows = (min(len(batch), BATCH_ROWS) if is_full else BATCH_ROWS) // 2 or 1
 
 
-def _key_at(table: pa.Table, row: int) -> tuple[bytes, int]:
+def key_at(table: pa.Table, row: int) -> Key:
     return table["document_id"][row].as_py(), table[ORDINAL][row].as_py()
 
 
 def in_step(streams: Sequence[Stream]) -> Iterator[dict[int, pa.Table]]:
-    return merging.in_step(_Cursor(stream(), _key_at) for stream in streams)
-
-
-def _merged(streams: Sequence[Stream]) -> Iterator[pa.Table]:
-    return (sort(joined(parts.values())) for parts in in_step(streams))
+    return merging.in_step(_Cursor(stream(), key_at) for stream in streams)
 
 
 def numbered(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:

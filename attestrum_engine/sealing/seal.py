@@ -18,6 +18,7 @@ from attestrum_engine.base.names import FIELDS_FILE, MANIFEST_FILE, ROOT_FILE, S
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.base.remote.urls import is_url
 from attestrum_engine.base.threads import usable_cores
+from attestrum_engine.sealing import rounds
 from attestrum_engine.sealing.hashing import hash_units
 from attestrum_engine.sealing.holdings import Holdings
 from attestrum_engine.sealing.output import SealedFolder, sealed_folder
@@ -115,6 +116,7 @@ class _Sealer:
             progress,
             holdings.add,
             kept=hashed.keeping.seen,
+            open_workers=partial(self._pool, segment) if self._merges_on_workers() else None,
         )
         holdings.finish()
         lost = holdings.find_lost(partial(self._checkers, segment), progress)
@@ -132,6 +134,12 @@ class _Sealer:
                 restored=segment.restored,
             )
         return sealed, lost
+
+    def _merges_on_workers(self) -> bool:
+        """Merging and writing in this process already fill two cores."""
+        if self.scheduler or self.executor:
+            return True
+        return (self.workers or usable_cores()) > rounds.THREADS
 
     def _pool(self, segment: NewSegment | None) -> AbstractContextManager[Pool]:
         if not self.scheduler:

@@ -28,6 +28,7 @@ from attestrum_engine.sealing.field_types import Seen
 from attestrum_engine.sealing.fields_file import columns_in, with_fields
 from attestrum_engine.sealing.hashing import Hashed, hash_units
 from attestrum_engine.sealing.plan import units_of
+from attestrum_engine.sealing.rounds import merged
 from attestrum_engine.sources.corpus import Corpus, gather
 from attestrum_engine.sources.options import Options
 from attestrum_engine.sources.relabelled import marks_in
@@ -158,10 +159,8 @@ def _pairs(
         )
 
     def sealed_now() -> Iterator[pa.Table]:
-        merged = runs.merged(
-            hashed.streams, scratch, lambda: progress(Status("Sorting", 0, hashed.rows))
-        )
-        return ahead(with_marks(table) for table in runs.numbered(merged))
+        with merged(hashed.streams, scratch, progress) as in_order:
+            yield from ahead(with_marks(table) for table in runs.numbered(in_order))
 
     def sealed_then() -> Iterator[pa.Table]:
         batches = (batch for batch, _ in manifest.batches())
