@@ -48,7 +48,9 @@ class Unit:
         """Each with the file that it is from, which may be a member of an archive."""
         files, options = self.group.files, self.group.options
         if options.recipe:
-            yield from ((files[0], block) for block in wikitext.blocks(files, options))
+            from attestrum_engine.sources.wikitext import passages  # It loads Numba.
+
+            yield from ((files[0], block) for block in passages.blocks(files, options))
         else:
             yield from Reader(sharers, may_stream=may_stream).blocks(files, options)
 

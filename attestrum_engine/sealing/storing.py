@@ -1,8 +1,7 @@
 """A task's pack: its included documents that neither it nor the store has yet."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +10,7 @@ from blake3 import blake3
 from attestrum_engine.base.errors import reading, writing
 from attestrum_engine.manifest import ids
 from attestrum_engine.sealing.runs import ids_of
-from attestrum_engine.sources.documents import Content
+from attestrum_engine.sources.document_bytes import Content, DocumentBytes
 from attestrum_engine.store.packs import PIECE_BYTES, PackWriter, Written, draft_path
 from attestrum_engine.store.writing import AlreadyStored
 
@@ -28,29 +27,36 @@ class Storer:
         self._seen: set[bytes] = set()
         self._bytes = 0
 
-    def add(
-        self, contents: Sequence[Content], digests: list[bytes], rows: pa.Table, included: ids.Mask
-    ) -> pa.Array:
+    def add(self, contents: DocumentBytes, rows: pa.Table, included: ids.Mask) -> pa.Array:
         """Each document's place, or null where it was not stored."""
-        if len(self._seen) > REMEMBERED_IDS:
-            self._seen.clear()
-        stored = np.zeros(len(rows), bool)
-        candidates = np.flatnonzero(included & ~self._held.among(ids_of(rows))).tolist()
-        unseen = {digests[row]: row for row in candidates if digests[row] not in self._seen}
-        self._seen.update(unseen)
-        stored[list(unseen.values())] = True
-
-        sizes, places = rows["size_bytes"].to_numpy(), np.zeros(len(rows), np.uint64)
-        if unseen:
+        digests, sizes = ids_of(rows), rows["size_bytes"].to_numpy()
+        is_new = self._first_seen(digests, included & ~self._held.among(digests))
+        places = np.zeros(len(rows), np.uint64)
+        if is_new.any():
+            is_small = is_new.copy()
+            is_small[list(contents.large)] = False
+            small = contents.small if is_small.all() else contents.small.filter(is_small)
             with writing(self._store):
                 self._pack = self._pack or PackWriter(self._path, self._number)
-                small = np.flatnonzero(stored & (sizes <= PIECE_BYTES))
-                held = cast(list[bytes], [contents[row] for row in small.tolist()])
-                places[small] = self._pack.add(held, sizes[small])
-                for row in np.flatnonzero(stored & (sizes > PIECE_BYTES)).tolist():
-                    places[row] = self._pack.add_large(_pieces(contents[row], digests[row]))
-            self._bytes += int(sizes[stored].sum())
-        return pa.array(places, mask=~stored)
+                places[is_small] = self._pack.add(small, sizes[is_small])
+                for row, content in contents.large.items():
+                    if is_new[row]:
+                        places[row] = self._pack.add_large(_pieces(content, digests[row].tobytes()))
+            self._bytes += int(sizes[is_new].sum())
+        return pa.array(places, mask=~is_new)
+
+    def _first_seen(self, digests: ids.Ids, wanted: ids.Mask) -> ids.Mask:
+        """One wanted row of each id that this task has not stored lately."""
+        if len(self._seen) > REMEMBERED_IDS:
+            self._seen.clear()
+        rows = np.flatnonzero(wanted)
+        unseen = dict(zip(digests[rows].view("V32")[:, 0].tolist(), rows.tolist(), strict=True))
+        for digest in self._seen.intersection(unseen):
+            del unseen[digest]
+        self._seen.update(unseen)
+        is_first = np.zeros(len(digests), bool)
+        is_first[list(unseen.values())] = True
+        return is_first
 
     def close(self) -> Written | None:
         if self._pack is None:

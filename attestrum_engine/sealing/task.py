@@ -5,34 +5,33 @@ Only counts and file names travel back, so the same code runs in a process or on
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
-from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from blake3 import blake3
 
 from attestrum_engine.base.errors import AttestrumError, writing
 from attestrum_engine.manifest import ids
 from attestrum_engine.manifest.recipe_rules import SHARDS_IN_ARCHIVES, Recuts, collecting, refusal
 from attestrum_engine.sealing import runs
+from attestrum_engine.sealing.digests import ids_and_checksums
 from attestrum_engine.sealing.keeping import Keeping
 from attestrum_engine.sealing.plan import Share, Unit
 from attestrum_engine.sealing.storing import Storer
 from attestrum_engine.sources.archives import NeedsListing
 from attestrum_engine.sources.described import labels_of
-from attestrum_engine.sources.documents import Block, Content, DocumentBatch
+from attestrum_engine.sources.documents import Block, DocumentBatch
 from attestrum_engine.sources.file import SourceFile
 from attestrum_engine.sources.labeller import cleaned
 from attestrum_engine.sources.memory import one_at_a_time
 from attestrum_engine.sources.own_labels import LabelCounts
 from attestrum_engine.sources.relabelled import Relabelled
 from attestrum_engine.sources.skipped import Skipped, counting
-from attestrum_engine.store.packs import PIECE_BYTES, Written
+from attestrum_engine.store.packs import Written
 
 RUN_BYTES = 1 << 24
 PLACE = "place"
@@ -151,12 +150,13 @@ class _Worker:
 
     def _add(self, documents: DocumentBatch, unit: Unit) -> None:
         outcome, relabelled = self._outcome, Relabelled(self._task.recipe_version)
-        digests, checksums, sizes = self._hashed(documents.contents)
+        digests, checksums = ids_and_checksums(documents.contents, self._report_more)
+        sizes = documents.contents.sizes()
         rows = pa.table(
             {
-                "document_id": ids.to_arrow(ids.from_bytes(b"".join(digests))),
-                "sha256": ids.to_arrow(ids.from_bytes(b"".join(checksums))),
-                "size_bytes": np.array(sizes, np.uint64),
+                "document_id": ids.to_arrow(digests),
+                "sha256": ids.to_arrow(checksums),
+                "size_bytes": sizes,
                 runs.ORDINAL: np.arange(self._rows, self._rows + len(sizes), dtype=np.uint64),
                 **labels_of(documents, unit.group.options, outcome.labels, relabelled),
                 **dict(
@@ -174,10 +174,8 @@ class _Worker:
         if "included" in rows.column_names:
             included = rows["included"].fill_null(True).to_numpy()
         if self._storer:
-            rows = rows.append_column(
-                PLACE, self._storer.add(documents.contents, digests, rows, included)
-            )
-        outcome.totals.update(bytes=sum(sizes), excluded=len(rows) - int(included.sum()))
+            rows = rows.append_column(PLACE, self._storer.add(documents.contents, rows, included))
+        outcome.totals.update(bytes=int(sizes.sum()), excluded=len(rows) - int(included.sum()))
         outcome.coverage.update(
             {name: len(rows) - rows[name].null_count for name in rows.column_names}
         )
@@ -198,28 +196,8 @@ class _Worker:
         reasons = cleaned(name, rows[name].combine_chunks(), self._outcome.labels, relabelled)
         return rows.drop_columns(name).append_column(name, reasons)
 
-    def _hashed(self, contents: Sequence[Content]) -> tuple[list[bytes], list[bytes], list[int]]:
-        digests, checksums, sizes = [], [], []
-        hasher = blake3()  # Resetting one is quicker than making one for each document.
-        for content in contents:
-            hasher.reset()
-            if isinstance(content, bytes):
-                hasher.update(content)
-                checksum, size = sha256(content), len(content)
-            else:
-                checksum, size = sha256(), content.size
-                for piece in self._reporting(content.pieces(PIECE_BYTES)):
-                    hasher.update(piece)
-                    checksum.update(piece)
-            digests.append(hasher.digest())
-            checksums.append(checksum.digest())
-            sizes.append(size)
-        return digests, checksums, sizes
-
-    def _reporting(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
-        for piece in pieces:
-            self._report(self._bytes_read + len(piece))
-            yield piece
+    def _report_more(self, size: int) -> None:
+        self._report(self._bytes_read + size)
 
     def _report(self, bytes_read: int) -> None:
         self._bytes_read = bytes_read

@@ -15,6 +15,7 @@ from attestrum_engine.manifest.recipe_rules import ALL_CONTENT, JSON_COLUMNS, re
 from attestrum_engine.sources.arrow_values import holds_json, is_list
 from attestrum_engine.sources.candidates import chosen_fields, optional_fields
 from attestrum_engine.sources.canonical import canonical_json
+from attestrum_engine.sources.document_bytes import DocumentBytes
 from attestrum_engine.sources.documents import DocumentBatch
 from attestrum_engine.sources.features import declared_modalities
 from attestrum_engine.sources.file import SourceFile
@@ -55,7 +56,7 @@ def from_records(
     fields = _fields(file, records, chosen, options)
 
     modalities = None
-    contents: list[bytes] | None = records.utf8(chosen[0]) if len(chosen) == 1 else None
+    contents = records.utf8(chosen[0]) if len(chosen) == 1 else None
     if contents is not None:
         mime_types, numbers = pa.repeat(PLAIN_TEXT, len(contents)), np.arange(len(contents))
     else:
@@ -73,13 +74,12 @@ def from_records(
             listed += [number] * len(found)
         if not documents:
             return []
-        contents, numbers = [document.content for document in documents], np.array(listed)
+        contents = DocumentBytes.of([document.content for document in documents])
+        numbers = np.array(listed)
         mime_types = pa.array([document.mime_type for document in documents], pa.string())
         modalities = _modalities(documents, declared_modalities(records.features))
-    if (largest := max(map(len, contents))) > limits.RECORD_BYTES:
-        raise file.too_large(
-            f"record {skipped + numbers[list(map(len, contents)).index(largest)] + 1}"
-        )
+    if contents.large and (sizes := contents.sizes()).max() > limits.RECORD_BYTES:
+        raise file.too_large(f"record {skipped + numbers[sizes.argmax()] + 1}")
 
     def places() -> pa.Array:
         counted = pa.array(numbers + skipped + 1).cast(pa.string())

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from attestrum_engine.base.errors import InputError
 from attestrum_engine.labels.media import mime_type
-from attestrum_engine.sources.file import SourceFile
+from attestrum_engine.sources.document_bytes import Content, DocumentBytes
 from attestrum_engine.sources.records import DictRecords, Records
 
 T = TypeVar("T")
@@ -18,13 +18,10 @@ T = TypeVar("T")
 BLOCK_BYTES = 1 << 23
 BLOCK_RECORDS = 1 << 14
 
-Content = bytes | SourceFile
-"""A file stands for its bytes when it is too large to hold."""
-
 
 @dataclass(frozen=True)
 class DocumentBatch:
-    contents: Sequence[Content]
+    contents: DocumentBytes
     records: Records
     mime_types: pa.Array
     places: Callable[[], pa.Array]
@@ -74,7 +71,7 @@ def from_items(items: Sequence[Item]) -> list[DocumentBatch]:
     places = [item.place for item in items]
     return [
         DocumentBatch(
-            [item.content for item in items],
+            DocumentBytes.of([item.content for item in items]),
             DictRecords([item.fields for item in items]),
             pa.array(map(mime_type, places), pa.string()),
             lambda: pa.array(places, pa.string()),

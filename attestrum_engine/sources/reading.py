@@ -14,10 +14,10 @@ from attestrum_engine.manifest.recipe_rules import SHARDS_IN_ARCHIVES, refusal
 from attestrum_engine.sources import archives, formats
 from attestrum_engine.sources.classify import ARCHIVE_FORMATS
 from attestrum_engine.sources.described import described
+from attestrum_engine.sources.document_bytes import Content
 from attestrum_engine.sources.documents import (
     BLOCK_BYTES,
     Block,
-    Content,
     DocumentBatch,
     Item,
     from_items,

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from attestrum_engine.sources.arrow_values import holds_json, python_values, types_within
+from attestrum_engine.sources.document_bytes import DocumentBytes
 
 
 def folded(name: str) -> str:
@@ -95,7 +96,7 @@ class Records(ABC):
         """Where the format declares one."""
         return None
 
-    def utf8(self, path: str) -> list[bytes] | None:
+    def utf8(self, path: str) -> DocumentBytes | None:
         """The field's bytes, if it is text in every record and there is a quick way to them."""
         return None
 
@@ -183,6 +184,15 @@ class DictRecords(Records):
             found = values or found
         return found if found and any(value is not None for value in found) else None
 
+    def utf8(self, path: str) -> DocumentBytes | None:
+        values = self.values(path)
+        if values is None or set(map(type, values)) != {str}:
+            return None
+        try:
+            return DocumentBytes.of(list(map(str.encode, values)))
+        except UnicodeEncodeError:
+            return None
+
     def _names_within(self, path: str) -> Sequence[str]:
         nested = (value for value in self.values(path) or () if type(value) is dict)
         return list(set().union(*nested))
@@ -251,12 +261,11 @@ class ArrowRecords(Records):
     def has(self, path: str) -> bool:
         return self._column(path) is not None
 
-    def utf8(self, path: str) -> list[bytes] | None:
+    def utf8(self, path: str) -> DocumentBytes | None:
         column = self._column(path)
         if column is None or column.null_count or not is_text(column.type):
             return None
-        contents: list[bytes] = column.cast(pa.large_binary()).to_pylist()
-        return contents
+        return DocumentBytes.of_column(column)
 
     def _text(self, path: str) -> pa.Array | None:
         column = self._column(path)

@@ -67,7 +67,7 @@ class PackWriter:
         options = pa.ipc.IpcWriteOptions(compression=pa.Codec("zstd", 1), use_threads=False)
         self._writer = pa.ipc.new_file(self._file, _SCHEMA, options=options)
 
-    def add(self, contents: Sequence[bytes], sizes: NDArray[np.uint64]) -> Places:
+    def add(self, contents: pa.BinaryArray, sizes: NDArray[np.uint64]) -> Places:
         """Documents no larger than a piece."""
         places = np.empty(len(contents), np.uint64)
         batches = np.cumsum(sizes + _ROW_OVERHEAD) // BATCH_BYTES
@@ -83,8 +83,9 @@ class PackWriter:
             self.write([piece])
         return place
 
-    def write(self, contents: Sequence[bytes]) -> int:
-        self._writer.write_batch(pa.record_batch([pa.array(contents, pa.binary())], schema=_SCHEMA))
+    def write(self, contents: Sequence[bytes] | pa.BinaryArray) -> int:
+        """One batch. Returns the place of its first row."""
+        self._writer.write_batch(pa.record_batch([contents], schema=_SCHEMA))
         self._next_place += 1 << BATCH_SHIFT
         return self._next_place - (1 << BATCH_SHIFT)
 

@@ -5,7 +5,7 @@ import re
 from attestrum_engine.base.errors import AttestrumError, InputError, UsageError
 from attestrum_engine.base.messages import Message, Option
 from attestrum_engine.manifest.recipe_rules import LAYOUTS, refusal
-from attestrum_engine.sources.documents import Content
+from attestrum_engine.sources.document_bytes import Content
 from attestrum_engine.sources.file import SourceFile
 from attestrum_engine.sources.layouts.descriptions import parsed
 from attestrum_engine.sources.listing import Listing, folder_of

@@ -44,7 +44,7 @@ def largest(monkeypatch):
             yield batch
 
     def labelling(documents, *rest):
-        sizes["labelled"] = max(sizes["labelled"], sum(map(len, documents.contents)))
+        sizes["labelled"] = max(sizes["labelled"], documents.contents.sizes().sum())
         return label(documents, *rest)
 
     monkeypatch.setattr(pq.ParquetFile, "iter_batches", decoding)
