@@ -49,8 +49,12 @@ SAMPLE_LABEL_BYTES = 128 * MIB
 """The labels of those buckets."""
 
 LIST_ENTRIES = 2_000_000
+LIST_LINES = 10_000_000
 LIST_BYTES = 256 * MIB
 """A list to look up, which is held in memory."""
+
+LIST_LINE_CHARACTERS = 1_000_000
+"""Each cell of a line takes many times its length in memory."""
 
 REVIEW_BYTES = 32 * MIB
 NOTE_CHARACTERS = 10_000

@@ -19,6 +19,8 @@ SEPARATORS = "\t;,"
 Row = list[str]
 Classify = Callable[[pl.Series], pl.DataFrame]
 
+_TITLE_ROWS = 10
+"""Where to look for a header when none of the first rows has an entry."""
 _NAMES = (
     r"ur[li]s?|links?|liens?|enlaces?|domains?|domaines?|hosts?|hostnames?|(?:web)?sites?|(?:web)?pages?"
     r"|address(?:es)?|adressen?|ids?|hash(?:es)?|digests?|sha-?256|blake3|files?|filenames?|paths?"
@@ -27,7 +29,13 @@ _NAMES = (
 _HEADING = re.compile(rf"(?i)(?<![a-z])(?:{_NAMES})(?![a-z])")
 _ONLY_NAMES = re.compile(rf"(?i)(?:{_NAMES})|(?:url|link|domain)s?(?: ?/ ?(?:{_NAMES}))+")
 _MAY_BE_QUERY = re.compile(
-    r"(?i)://|^www\.|^(?:\.{0,2}|~|[a-z]:)[/\\]|\.[a-z]\w{0,5}$|^\S*(?:[/\\]|\w\.\w)\S*$|^[0-9a-f]{8,}$"
+    r"""(?ix)
+    :// | ^www\.                          # A URL.
+    | ^(?:\.{0,2}|~|[a-z]:)[/\\]          # The start of a path.
+    | \.[a-z]\w{0,5}$                     # The end of a file's name.
+    | ^(?=\S*$) .* (?:[/\\]|\w\.\w)       # One word, with a slash or an inner dot.
+    | ^[0-9a-f]{8,}$                      # A digest, or part of one.
+    """
 )
 _END_OF_A_URL = re.compile(r"[/=]|\.[a-z]{3,4}$|^_")
 _WORTH = {URL: 4, ID: 3, FILE: 3, DOMAIN: 2}
@@ -58,8 +66,12 @@ def rows_of(pieces: Iterable[str], separator: str) -> Iterator[Row]:
     taken: list[str] = []
 
     def noted() -> Iterator[str]:
+        size = 0
         for line in lines:
+            size = size + len(line) if taken else len(line)
             taken.append(line)
+            if len(taken) > 1 and size > limits.LIST_LINE_CHARACTERS:
+                raise csv.Error  # Rather than hold the rest of the file in search of a closing quote.
             yield line
 
     while True:
@@ -128,7 +140,7 @@ class _Top:
         ]
 
     def _find_header(self) -> int | None:
-        above = range(self._data[0] if self._data else 0)
+        above = range(self._data[0] if self._data else min(len(self._rows), _TITLE_ROWS))
         wide = [number for number in above if len(self._rows[number]) > 1]
         named = [
             number
@@ -194,7 +206,10 @@ class _Top:
             is_named = bool(header and re.fullmatch(r"(?i)\s*(?:ur[li]|link)s?\s*", header[column]))
             return is_named and sure[column] > 0, totals[column], -column
 
-        best = max(totals, key=merit)
+        if totals:
+            best = max(totals, key=merit)
+        else:  # Only the header shows that this is a table.
+            best = [bool(_ONLY_NAMES.fullmatch(cell)) for cell in header or []].index(True)
         end = 0 if self._header is None else self._header
         titles = [number for number in range(end) if not any(self._worth[number])]
         if header is None:

@@ -1,10 +1,11 @@
 """A list's entries, from a text file or a spreadsheet's CSV, as people save them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
-from itertools import islice
+from functools import cache, partial
+from itertools import chain, islice
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from attestrum_engine.base import limits
@@ -28,6 +29,7 @@ from attestrum_engine.lists.text import Text
 from attestrum_engine.lists.url_keys import each
 
 ROWS_AT_ONCE = 1 << 14
+CELLS_AT_ONCE = 1 << 18
 
 _MAY_BE_ENTRY = r"[./\\][^\W\d]|://|(?:\d+\.){3}\d|[0-9a-fA-F]{64}"
 _LIST_ENDINGS = ("", ".csv", ".list", ".lst", ".md", ".text", ".tsv", ".txt", ".urls")
@@ -91,10 +93,21 @@ def _of_table(
 ) -> Iterator[pl.DataFrame]:
     numbered = enumerate(layout.rows_of(text.pieces(), table.separator))
     rows = (row for number, row in numbered if number not in table.left_out and any(row))
-    batches = iter(lambda: list(islice(rows, ROWS_AT_ONCE)), [])
-    for part, domains in mapped(lambda some: _of_rows(some, table, classify), batches):
+    for part, domains in mapped(lambda some: _of_rows(some, table, classify), _batches(rows)):
         entries.domains_left_out += domains
         yield part
+
+
+def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    batch, cells = [], 0
+    for row in rows:
+        batch.append(row)
+        cells += len(row)
+        if len(batch) == ROWS_AT_ONCE or cells >= CELLS_AT_ONCE:
+            yield batch
+            batch, cells = [], 0
+    if batch:
+        yield batch
 
 
 def _of_cells(numbers: Iterable[int], values: Iterable[str], classify: Classify) -> pl.DataFrame:
@@ -129,15 +142,23 @@ def _of_rows(rows: Sequence[Row], table: Table, classify: Classify) -> tuple[pl.
 
 def _beside(rows: Sequence[Row], table: Table) -> tuple[list[int], list[str]]:
     """The cells of the other columns that could be entries, and the numbers of their rows."""
+    widths = np.fromiter(map(len, rows), np.int64)
+    row_of = np.repeat(np.arange(len(rows)), widths)
+    column_of = np.arange(len(row_of)) - (np.cumsum(widths) - widths)[row_of]
+    may_be_entry = pl.Series(list(chain.from_iterable(rows))).str.contains(_MAY_BE_ENTRY)
+    wanted = may_be_entry.to_numpy() & (column_of != table.column)
+
+    @cache
+    def is_rejoined(number: int) -> bool:
+        return _cell(rows[number], table) != rows[number][table.column]
+
     numbers, cells = list[int](), list[str]()
-    for column in sorted(set(range(max(map(len, rows)))) - {table.column}):
-        values = [row[column] if column < len(row) else "" for row in rows]
-        for number in pl.Series(values).str.contains(_MAY_BE_ENTRY).arg_true():
-            row = rows[number]
-            is_behind = table.column < column <= table.column + len(row) - table.width
-            if not is_behind or _cell(row, table) == row[table.column]:  # Or it is that URL's end.
-                numbers.append(number)
-                cells.append(values[number])
+    for number, column in zip(row_of[wanted].tolist(), column_of[wanted].tolist(), strict=True):
+        row = rows[number]
+        is_spare = table.column < column <= table.column + len(row) - table.width
+        if not (is_spare and is_rejoined(number)):  # Or it is the end of the row's own URL.
+            numbers.append(number)
+            cells.append(row[column])
     return numbers, cells
 
 

@@ -4,6 +4,8 @@ import io
 import re
 from collections.abc import Iterator
 
+import polars as pl
+
 from attestrum_engine.base import limits
 from attestrum_engine.base.errors import InputError
 from attestrum_engine.base.files import PathLike, read_small
@@ -12,7 +14,7 @@ from attestrum_engine.base.text import marked_encoding
 PIECE = 1 << 20
 
 _NOT_TEXT = (b"PK\x03\x04", b"%PDF-", b"{\\rtf", b"\xd0\xcf\x11\xe0", b"PAR1", b"\x1f\x8b")
-_SEPARATOR_LINE = re.compile(r'(?i)\s*"?sep=(.)"?\n')
+_SEPARATOR_LINE = re.compile(r'(?i)\s*"?sep=([^"\n])"?\n')
 
 
 class Text:
@@ -32,13 +34,28 @@ class Text:
 
     def pieces(self) -> Iterator[str]:
         """Each ends with a line, and line ends are LF. The first is not blank."""
-        stream, has_begun = self._opened(), False
+        stream, has_begun, lines = self._opened(), False, 0
         stream.read(self._start)
-        while piece := stream.read(PIECE) + stream.readline():
+        while piece := stream.read(PIECE) + stream.readline(limits.LIST_LINE_CHARACTERS + 1):
             if "\0" in piece:
                 raise self._refusal()
-            if has_begun := has_begun or not piece.isspace():
+            self._require_within_limits(piece, lines)
+            lines += piece.count("\n")
+            has_begun = has_begun or not piece.isspace()
+            if has_begun:
                 yield piece
+
+    def _require_within_limits(self, piece: str, lines_before: int) -> None:
+        if lines_before + piece.count("\n") > limits.LIST_LINES:
+            raise InputError(
+                f"{self._path}: is longer than the limit of {limits.LIST_LINES:,} lines. Split it."
+            )
+        lengths = pl.Series([piece]).str.split("\n")[0].str.len_chars()
+        if len(long := (lengths > limits.LIST_LINE_CHARACTERS).arg_true()):
+            raise InputError(
+                f"{self._path}: line {lines_before + long[0] + 1:,} is longer than the limit of "
+                f"{limits.LIST_LINE_CHARACTERS:,} characters. Give each entry a line of its own."
+            )
 
     def _opened(self) -> io.TextIOWrapper:
         encoding = marked_encoding(self._data) or "utf-8-sig"
