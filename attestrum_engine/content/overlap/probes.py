@@ -13,7 +13,7 @@ from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.base.sorting import sorted_records
 from attestrum_engine.base.spool import Spool
 from attestrum_engine.content.overlap.files import ProbeFile
-from attestrum_engine.content.overlap.reading import Probe, probes_in
+from attestrum_engine.content.overlap.reading import Probe, probes_in, size_of
 from attestrum_engine.content.overlap.table import (
     FEWEST_WORDS,
     RUN_WORDS,
@@ -82,7 +82,7 @@ def read_probes(files: Sequence[ProbeFile], progress: Progress) -> Probes:
 def _batches(file: ProbeFile) -> Iterator[list[Probe]]:
     batch, size = [], 0
     for number, probe in enumerate(probes_in(file.source), 1):
-        own = sum(map(len, probe)) + len(probe)
+        own = size_of(probe)
         if own > limits.PROBE_CHARACTERS + 1:
             raise file.source.fault(
                 f"probe {number}: is over the limit of {limits.PROBE_CHARACTERS:,} characters"

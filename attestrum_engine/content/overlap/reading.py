@@ -35,6 +35,11 @@ def probe_texts(file: ProbeFile, numbers: Sequence[int]) -> dict[int, list[str]]
         return {number: fields for number, fields in numbered if number in wanted}
 
 
+def size_of(probe: Probe) -> int:
+    """In characters, with one more after each field, so that empty fields count too."""
+    return sum(map(len, probe)) + len(probe)
+
+
 def probes_in(file: SourceFile) -> Generator[Probe, None, None]:
     try:
         yield from _probes(_classified(file), 0)
@@ -102,18 +107,30 @@ def _of_object(file: SourceFile) -> Iterator[Probe]:
         cursor = JsonCursor(file, stream)
         try:
             while cursor.peek():
-                yield from _within_object(cursor, is_outermost=True)
+                yield from _within_object(file, cursor, is_outermost=True)
         except RecursionError:
             raise file.fault("is nested too deeply") from None
 
 
-def _within_object(cursor: JsonCursor, *, is_outermost: bool) -> Iterator[Probe]:
+def _within_object(file: SourceFile, cursor: JsonCursor, *, is_outermost: bool) -> Iterator[Probe]:
     """Each record of its arrays, and then all else that it says as one more."""
     rest: Probe = []
+    size = 0
+
+    def add_to_rest(value: object) -> None:
+        nonlocal size
+        rest.extend(texts := _texts_in(value))
+        size += size_of(texts)
+        if size > limits.PROBE_CHARACTERS + 1:
+            raise file.fault(
+                f"has over {limits.PROBE_CHARACTERS:,} characters of text outside its arrays of "
+                "records, which is the limit for one probe"
+            )
+
     for _ in cursor.members():
         mark = cursor.peek()
         if mark == "{":
-            yield from _within_object(cursor, is_outermost=False)
+            yield from _within_object(file, cursor, is_outermost=False)
         elif mark == "[":
             for _ in cursor.elements():
                 element = cursor.value()
@@ -121,9 +138,9 @@ def _within_object(cursor: JsonCursor, *, is_outermost: bool) -> Iterator[Probe]
                     yield _texts_in(element)
                     cursor.record += 1
                 else:
-                    rest += _texts_in(element)
+                    add_to_rest(element)
         else:
-            rest += _texts_in(cursor.value())
+            add_to_rest(cursor.value())
     if rest:
         yield rest
 
