@@ -76,11 +76,12 @@ def identity_of(path: Path) -> Identity:
 def read_small(path: PathLike, limit: int) -> bytes:
     """A file's bytes. More than `limit` is an error."""
     with reading(path), open(path, "rb") as file:
-        # A first, short read saves reserving `limit` bytes for every little file.
-        data = file.read(1 << 16)
-        if len(data) == 1 << 16:
-            data += file.read(limit)
-    if len(data) > limit:
+        size, data = os.fstat(file.fileno()).st_size, b""
+        if size <= limit:
+            data = file.read(size + 1)
+        if len(data) > size:  # A pipe states no size.
+            data += file.read(limit - size)
+    if max(size, len(data)) > limit:
         raise InputError(f"{path}: is larger than the limit of {limit:,} bytes for such a file.")
     return data
 

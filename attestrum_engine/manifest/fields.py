@@ -90,13 +90,16 @@ class KeptFields:
         try:
             metadata = pq.read_metadata(self.path)
             found = {one.name: kind_of(one.type) for one in metadata.schema.to_arrow_schema()}
-        except (pa.ArrowException, OSError):
-            raise InputError(f"{self.location}: is not a Parquet file that can be read.") from None
+        except (pa.ArrowException, OSError, UnicodeError):
+            raise self.unreadable() from None
         if metadata.num_rows != self.rows or found != self.kinds:
             raise InputError(
                 f"{self.location}: does not have the rows and fields that its manifest names."
             )
         return metadata
+
+    def unreadable(self) -> InputError:
+        return InputError(f"{self.location}: is not a Parquet file that can be read.")
 
     def require_unchanged(self) -> None:
         if "metadata" not in vars(self):  # Nothing has been read from it.

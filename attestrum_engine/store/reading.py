@@ -74,7 +74,7 @@ class Store:
                 return
         try:
             version = json.loads(read_small(marker, 4096))["version"]
-        except (ValueError, KeyError, TypeError):
+        except (ValueError, KeyError, TypeError, RecursionError):
             right = purged.VERSION if self._has_purged_list() else VERSION
             raise InputError(
                 f'{marker}: is damaged. It should hold only {{"version":{right}}}.'

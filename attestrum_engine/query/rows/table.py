@@ -123,7 +123,11 @@ class Table:
         path = self.manifest.fields.path.absolute()
         scan = pl.scan_parquet(path, glob=False, hive_partitioning=False)
         scan = scan.rename(lambda name: FIELD_PREFIX + name)
-        for name, kind in scan.collect_schema().items():
+        try:
+            schema = scan.collect_schema()
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+            raise self.manifest.fields.unreadable() from None
+        for name, kind in schema.items():
             if kind.is_nested() and (values := with_hex_inside(pl.col(name), kind)) is not None:
                 scan = scan.with_columns(values)
         return scan
