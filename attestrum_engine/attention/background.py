@@ -9,7 +9,7 @@ from attestrum_engine.attention.process import ScanProcess
 from attestrum_engine.attention.stages import Stage, has_store, stages_of
 from attestrum_engine.base.errors import Cancelled
 from attestrum_engine.base.progress import Progress
-from attestrum_engine.filters.columns.content import OF_EDITS
+from attestrum_engine.filters.columns.content import EDIT_NAMES
 from attestrum_engine.query.audit import Audit
 
 ROW_BYTES = 1000
@@ -67,7 +67,7 @@ class BackgroundScan:
     def _on_demand(self, side: int, names: Collection[str], progress: Progress) -> None:
         if not has_store(self._audit.tables[side]):
             return
-        edits = [column.name for column in OF_EDITS]
+        edits = list(EDIT_NAMES)
         with closing(ScanProcess(self._content)) as process:
             self._others.add(process)
             if self._is_closed:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from attestrum_engine.filters.columns.content import OF_EDITS, PERSONAL_DATA
+from attestrum_engine.filters.columns.content import EDIT_NAMES, PERSONAL_DATA
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.rows.table import Table
 from attestrum_engine.query.scope import Scope
@@ -22,7 +22,7 @@ def stages_of(audit: Audit) -> list[Stage]:
     *old, new = (_of_version(audit, table) for table in audit.tables)
     if not old:
         return new
-    edits = Stage("edits", (0, 1), tuple(column.name for column in OF_EDITS))
+    edits = Stage("edits", (0, 1), EDIT_NAMES)
     return [*new, edits, *old[0]] if new or old[0] else []
 
 

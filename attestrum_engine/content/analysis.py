@@ -1,4 +1,8 @@
-"""What every analysis is: a versioned map over batches of texts, and a reduce that gives columns."""
+"""What every analysis is: a versioned map over batches of texts, and a reduce that gives columns.
+
+To add one, subclass `Analysis` as `stated_license.py` does, give it a branch in `catalog.py`, and
+declare its columns in `filters/columns/content.py`.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field

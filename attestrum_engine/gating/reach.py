@@ -6,14 +6,13 @@ from sqlglot import exp
 
 from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.names import CHANGES, COMPARED_LABELS
-from attestrum_engine.filters.columns.content import OF_EDITS
+from attestrum_engine.filters.columns.content import EDIT_NAMES
 from attestrum_engine.filters.columns.declared import EXCLUSION_COLUMNS, RELABEL_COLUMNS
 from attestrum_engine.filters.condition import Condition, column_sql
 from attestrum_engine.filters.terms import is_term
 
 _ONLY_INCLUDED = frozenset({"included", "included = TRUE", "included IS TRUE"})
 _ABOUT_EXCLUSION = EXCLUSION_COLUMNS | {"old_included", "new_included"}
-_ABOUT_EDITS = frozenset(column.name for column in OF_EDITS)
 
 
 def asks_about_excluded_rows(condition: Condition) -> bool:
@@ -28,7 +27,7 @@ def require_within_reach(condition: Condition, change: str | None) -> None:
     if change in ("added", "removed"):
         absent = {*CHANGES, *RELABEL_COLUMNS} - {change}
     else:
-        absent = {"removed", "added", *_ABOUT_EDITS} if change else {"removed"}
+        absent = {"removed", "added", *EDIT_NAMES} if change else {"removed"}
     for term in _terms(condition):
         named = sorted(absent.intersection(column.name for column in term.find_all(exp.Column)))
         if not named or (change and term.sql("postgres") == f"NOT {named[0]}"):
@@ -39,7 +38,7 @@ def require_within_reach(condition: Condition, change: str | None) -> None:
             )
         if named[0] in CHANGES:
             raise UsageError(f"counts {change} documents, and none of those is {named[0]}.")
-        if named[0] in _ABOUT_EDITS:
+        if named[0] in EDIT_NAMES:
             raise UsageError(
                 f"counts {change} documents, and only added and removed ones have {named[0]}."
             )
@@ -67,8 +66,8 @@ def may_hold(condition: Condition, change: str | None) -> Condition:
             others -= {old, new}
             inapplicable.append(f"{old} IS NULL")
             known.append(f"({old} IS NULL) = ({new} IS NULL)")
-    if of_edits := sorted(others & _ABOUT_EDITS):
-        others -= _ABOUT_EDITS
+    if of_edits := sorted(others.intersection(EDIT_NAMES)):
+        others -= set(of_edits)
         changed = "removed" if change == "removed" else "added"
         unpaired = f"(NOT {changed} OR coalesce(edit = 'none', false))"
         inapplicable.append(unpaired)

@@ -118,3 +118,4 @@ OF_EDITS = [
     ),
 ]
 """Only two versions have these."""
+EDIT_NAMES = tuple(column.name for column in OF_EDITS)

@@ -14,7 +14,7 @@ from attestrum_engine.base.names import CHANGES, CODE_NAMES, COMPARED_LABELS, FI
 from attestrum_engine.base.text import byte_size
 from attestrum_engine.filters.columns import stored
 from attestrum_engine.filters.columns.column import Cell, Column, Columns, Lens, Source
-from attestrum_engine.filters.columns.content import OF_CONTENT, OF_EDITS, TEXT_ITSELF
+from attestrum_engine.filters.columns.content import EDIT_NAMES, OF_CONTENT, OF_EDITS, TEXT_ITSELF
 from attestrum_engine.filters.columns.json_text import as_json
 from attestrum_engine.filters.columns.lenses import (
     BY_BEGINNING,
@@ -240,9 +240,8 @@ def _kept_fields(manifests: Sequence[Manifest]) -> list[Column]:
 
 def column_advice(name: str, known: Collection[str]) -> str:
     """The sentence that follows a name that is not among the known columns."""
-    compared = [column for column in DECLARED if column.source == Source.COMPARISON]
-    of_comparisons = {*RELABEL_COLUMNS, *(column.name for column in [*compared, *OF_EDITS])}
-    if name.lower() in of_comparisons:
+    compared = [column.name for column in DECLARED if column.source == Source.COMPARISON]
+    if name.lower() in (*compared, *RELABEL_COLUMNS, *EDIT_NAMES):
         return "It needs two manifests, the old one first."
     if name.lower() in (column.name for column in OF_REVIEW):
         return "It comes from a review, which only the app, list and an audit with a review read."

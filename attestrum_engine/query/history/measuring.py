@@ -11,13 +11,12 @@ from attestrum_engine.base.progress import Progress
 from attestrum_engine.composing.tally import Weight
 from attestrum_engine.content.coverage import Coverage
 from attestrum_engine.filters.columns.column import Columns, Source
-from attestrum_engine.filters.columns.content import OF_EDITS
+from attestrum_engine.filters.columns.content import EDIT_NAMES
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.counts.breakdown import Measure
 from attestrum_engine.query.history.version import Split, Version
 from attestrum_engine.query.scope import Scope
 
-_OF_EDITS = frozenset(column.name for column in OF_EDITS)
 _NO_VERSION_BEFORE = "the filter is about changes, and there is no version before this one"
 
 
@@ -36,7 +35,7 @@ class _Basis(NamedTuple):
 
 def is_about_changes(scope: Scope, columns: Columns) -> bool:
     return any(
-        name in _OF_EDITS or (name in columns and columns[name].source == Source.COMPARISON)
+        name in EDIT_NAMES or (name in columns and columns[name].source == Source.COMPARISON)
         for name in columns.with_inputs(scope.reads)
     )
 
@@ -106,7 +105,7 @@ def _basis(audit: Audit, scope: Scope, progress: Progress) -> _Basis:
     coverages = [
         audit.content.found(side, name, progress).coverage
         for name in audit.columns.of_content(names)
-        for side in ((table.side, 1 - table.side) if name in _OF_EDITS else (table.side,))
+        for side in ((table.side, 1 - table.side) if name in EDIT_NAMES else (table.side,))
     ]
     coverage = max(
         coverages, key=lambda one: one.total.documents - one.read.documents, default=None

@@ -6,7 +6,7 @@ from typing import Any
 
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.content.coverage import Coverage
-from attestrum_engine.filters.columns.content import OF_EDITS
+from attestrum_engine.filters.columns.content import EDIT_NAMES
 from attestrum_engine.query.rows.table import Table
 
 
@@ -28,7 +28,7 @@ def runs_behind(table: Table, columns: Collection[str], progress: Progress) -> l
     content.prepare(table.side, names, progress)
     runs: list[AnalysisRun] = []
     for name in names:
-        is_edit = any(name == column.name for column in OF_EDITS)
+        is_edit = name in EDIT_NAMES
         for side in (0, 1) if is_edit else (table.side,):
             found = content.found(side, name)
             if is_edit:

@@ -13,7 +13,7 @@ from attestrum_engine.base.index import NO_INDEX, Index
 from attestrum_engine.base.progress import Progress, Status, unwatched
 from attestrum_engine.content.coverage import Coverage
 from attestrum_engine.content.settings import USUAL_SETTINGS, ContentSettings
-from attestrum_engine.filters.columns.content import OF_EDITS
+from attestrum_engine.filters.columns.content import EDIT_NAMES
 from attestrum_engine.filters.terms import CONTENT, is_term, probe_of
 from attestrum_engine.manifest.ids import Indices
 from attestrum_engine.manifest.reader import Manifest
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 
 SideColumn = tuple[int, str]
 
-_OF_EDITS = frozenset(column.name for column in OF_EDITS)
 
 Listener = Callable[[Indices, pa.Array], None]
 """Takes a term's values for some documents, by their numbers."""
@@ -83,10 +82,10 @@ class ContentColumns:
             if (probe := probe_of(name)) is not None and not self.is_prepared(side, name):
                 self._found[side, name] = self.holders(side, progress).as_column(name, probe)
         lacking = [name for name in names if name != CONTENT and (side, name) not in self._found]
-        if not _OF_EDITS.isdisjoint(lacking):
+        if any(name in EDIT_NAMES for name in lacking):
             self._pair(progress)
         if analyses := {
-            name: self.analysis(name, progress) for name in lacking if name not in _OF_EDITS
+            name: self.analysis(name, progress) for name in lacking if name not in EDIT_NAMES
         }:
             self._analyse(side, analyses, progress)
 
@@ -100,7 +99,7 @@ class ContentColumns:
             if theirs in other._readers:
                 self._readers.setdefault(side, other._readers[theirs])
             for (of, name), found in list(other._found.items()):
-                if of == theirs and name not in _OF_EDITS:
+                if of == theirs and name not in EDIT_NAMES:
                     self._found.setdefault((side, name), found)
 
     @contextmanager

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from attestrum_engine.base.files import PathLike
 from attestrum_engine.content.settings import ContentSettings
-from attestrum_engine.filters.columns.content import OF_EDITS
+from attestrum_engine.filters.columns.content import EDIT_NAMES
 from attestrum_engine.filters.columns.declared import columns_of
 from attestrum_engine.filters.terms import needs_probes
 from attestrum_engine.gating.gate import held_to
@@ -40,7 +40,7 @@ def check_content_policy(
 ) -> Iterator[Remade]:
     of_rules = content_columns(policy, manifests)
     names_probes = any(needs_probes(name) for columns in of_rules for name in columns)
-    names_edits = any(one.name in columns for columns in of_rules for one in OF_EDITS)
+    names_edits = any(name in columns for columns in of_rules for name in EDIT_NAMES)
     without_ids = withheld_ids(manifests) if names_edits else None
     known: Json = {
         "version": policy_report.VERSION,
