@@ -17,6 +17,7 @@ from attestrum_tui.display import WIDTH_CLASSES
 from attestrum_tui.garbage_collection import AppWithIdleCollection
 from attestrum_tui.launch import Launch
 from attestrum_tui.painting import AppWithHeldPaint
+from attestrum_tui.preloading import AppWithPreloading
 from attestrum_tui.screens.explorer.screen import Explorer
 from attestrum_tui.screens.failure import Failure
 from attestrum_tui.screens.picker import Picked, Picker
@@ -34,7 +35,7 @@ LIGHT = Theme(
 )  # fmt: skip
 
 
-class AttestrumApp(AppWithHeldPaint, AppWithIdleCollection):
+class AttestrumApp(AppWithHeldPaint, AppWithPreloading, AppWithIdleCollection):
     TITLE = "attestrum"
     CSS_PATH = "app.tcss"
     HORIZONTAL_BREAKPOINTS = WIDTH_CLASSES
@@ -76,17 +77,18 @@ class AttestrumApp(AppWithHeldPaint, AppWithIdleCollection):
         self.failure = message.error
         self._replace_screens(Failure(message.error))
 
-    def on_explorer_loaded(self) -> None:
+    def on_explorer_loaded(self, message: Explorer.Loaded) -> None:
         self.freeze_live_objects()
+        self.preload_when_idle(has_texts=message.session.has_store)
 
     def on_opened(self, message: Opened) -> None:
         if isinstance(self.screen, Explorer):
-            self._versions.left.append(self.screen.visit)
+            self._versions.earlier_visits.append(self.screen.visit)
             self._replace_screens(Explorer(message.visit, self._versions))
 
     def on_returned(self) -> None:
-        if self._versions.left:
-            self._replace_screens(Explorer(self._versions.left.pop(), self._versions))
+        if self._versions.earlier_visits:
+            self._replace_screens(Explorer(self._versions.earlier_visits.pop(), self._versions))
 
     def action_pick(self) -> None:
         self.failure = None

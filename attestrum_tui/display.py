@@ -20,6 +20,7 @@ from attestrum_engine.base import (
 from attestrum_engine.reports import percent as rounded_percent
 
 LONGEST = 2000
+"""The most characters of one text that are shown."""
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
@@ -34,12 +35,12 @@ def shortened(text: str, most: int) -> str:
 
 
 def link(content: Content, action: str) -> Content:
-    """A click on it runs one of the screen's actions."""
+    """The same text, on which a click runs one of the screen's actions."""
     return content.stylize(Style.from_meta({"@click": f"screen.{action}"}))
 
 
 def fitted(text: str, width: int, *, right: bool = False) -> str:
-    """Harmless text of exactly `width` cells."""
+    """The text, cleaned as `safe` does, and padded or cut to exactly `width` cells."""
     if width <= 0:
         return ""
     text = without_credentials(text[: 2 * LONGEST])
@@ -51,7 +52,7 @@ def fitted(text: str, width: int, *, right: bool = False) -> str:
 
 
 def percent(part: int, whole: int) -> str:
-    """Rounding never makes some look like none, or most look like all."""
+    """A share with one decimal. Rounding never makes some look like none, or most look like all."""
     text = rounded_percent(part, whole)
     if 0 < part < whole:
         return {"0.0%": "<0.1%", "100.0%": ">99.9%"}.get(text, text)
@@ -69,7 +70,8 @@ def bar(part: float, whole: float, width: int, *, hatched: bool = False) -> str:
     return ("█" * (eighths // 8) + _EIGHTHS[eighths % 8]).ljust(width)[:width]
 
 
-def spelt(value: object) -> str:
+def value_text(value: object) -> str:
+    """A column's value as a cell shows it."""
     if isinstance(value, datetime):
         return f"{value.replace(tzinfo=None).isoformat(' ', 'seconds')} UTC"
     if isinstance(value, list | dict):
@@ -80,7 +82,7 @@ def spelt(value: object) -> str:
 
 
 def short_name(location: str) -> str:
-    """A sealed folder goes by its own name, since every manifest in one is called the same."""
+    """A manifest's file name, or its folder's where the file has the usual name."""
     path = PurePath(location)
     for usual in MANIFEST_FILE, PUBLISHED_FOLDER:
         if path.name == usual and path.parent.name:
@@ -89,16 +91,19 @@ def short_name(location: str) -> str:
 
 
 def cells(text: str) -> int:
-    """How wide `fitted` would need to be, up to more than any screen is."""
+    """The text's width on screen. Only its start is measured, which is wider than any screen."""
     return cell_len(visible(text[:300]))
 
 
 def packed(parts: Iterable[Content], between: str, width: int) -> list[Content]:
-    """Lines that break only between two parts."""
+    """The parts joined into lines of this width. A line breaks only between two parts."""
     lines = [Content()]
     for part in parts:
         joined = lines[-1] + between + part if lines[-1] else part
-        lines[-1:] = [joined] if joined.cell_length <= width or not lines[-1] else [lines[-1], part]
+        if joined.cell_length <= width or not lines[-1]:
+            lines[-1] = joined
+        else:
+            lines.append(part)
     return lines
 
 

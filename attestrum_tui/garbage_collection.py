@@ -37,7 +37,7 @@ class AppWithIdleCollection(App[None]):
             gc.collect()
 
     def freeze_live_objects(self) -> None:
-        """They are mostly the libraries' own, which no collection need look at."""
+        """Leave all that is alive now out of later collections. It is mostly the libraries' own."""
         if self._has_frozen:  # What was frozen before must not stay for good.
             gc.unfreeze()
             gc.collect()

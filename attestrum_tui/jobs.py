@@ -24,6 +24,7 @@ T = TypeVar("T")
 REPORT_SECONDS = 0.15
 """How long a status waits before it shows. Quick work would only make the progress bar flicker."""
 GRACE_SECONDS = 0.05
+"""How long quitting waits for the threads that write nothing."""
 
 
 class Job:
@@ -35,7 +36,7 @@ class Job:
         self._is_report_due = False
 
     def progress(self, status: Status) -> None:
-        """The engine may call this at any rate, since only the latest status is reported."""
+        """The engine's `Progress`. It may be called at any rate: only the latest status is reported."""
         if self.stopped.is_set():
             raise Cancelled
         self._latest = status
@@ -53,23 +54,29 @@ class Job:
 
 class AppWithJobs(App[None]):
     job_status: var[Status | None] = var(None, init=False)
-    """That of the oldest job that has one. The progress bar watches it."""
+    """The status of the oldest job that has one. The progress bar watches it."""
 
     def __init__(self) -> None:
         super().__init__()
         self.jobs: dict[Job, Status | None] = {}
-        """Those that are running, oldest first."""
-        self.at_work: dict[Job, bool] = {}
-        """Those whose threads have not returned, though they may be stopped, and whether each writes."""
+        """The running jobs, oldest first, with the last status of each."""
+        self.live_threads: dict[Job, bool] = {}
+        """The jobs whose threads have not returned, even if stopped, and whether each writes files."""
         self.awaited: WeakSet[Worker[None]] = WeakSet()
         """The workers of the jobs since the last key, but for those that go on in the background."""
 
     def has_stuck_threads(self) -> bool:
-        """After the app has ended. A compile, or a step on a huge text, does not hear the order to stop."""
+        """Wait briefly for the jobs' threads once the app has ended, and say if any still runs.
+
+        A compile, or a step on a huge text, does not hear the order to stop.
+        """
         deadline = time.monotonic() + GRACE_SECONDS
-        while self.at_work and (time.monotonic() < deadline or any(list(self.at_work.values()))):
+        while self.live_threads:
+            is_writing = any(list(self.live_threads.values()))  # A copy, as the threads change it.
+            if not is_writing and time.monotonic() >= deadline:
+                break
             time.sleep(0.005)
-        return bool(self.at_work)
+        return bool(self.live_threads)
 
     def begin_job(self, watch: Callable[[Status], object] | None = None) -> Job:
         job = Job((lambda _, status: watch(status)) if watch else self._job_reported)
@@ -108,11 +115,11 @@ def start(
     assert isinstance(app, AppWithJobs)
 
     def in_thread(job: Job) -> T:
-        app.at_work[job] = writes
+        app.live_threads[job] = writes
         try:
             return work(job.progress)
         finally:
-            del app.at_work[job]
+            del app.live_threads[job]
 
     async def run() -> None:
         job = app.begin_job(watch)
@@ -152,6 +159,7 @@ def stop(owner: DOMNode, name: str) -> None:
 
 
 def tell(owner: DOMNode, message: str, *, is_error: bool = False) -> None:
+    """Show a toast."""
     owner.app.notify(
         visible(shortened(message, 1000)),
         severity="error" if is_error else "information",
@@ -161,6 +169,6 @@ def tell(owner: DOMNode, message: str, *, is_error: bool = False) -> None:
 
 
 def copy(owner: DOMNode, text: str) -> None:
-    """What is copied may be pasted into a shell, so it is made harmless as the screen's text is."""
+    """Put text on the clipboard, without hidden characters, since it may be pasted into a shell."""
     owner.app.copy_to_clipboard(visible(text))
     tell(owner, f"Copied {shortened(text, 200)}")

@@ -51,7 +51,7 @@ class AppWithOrderedKeys(App[None]):
 
 
 async def _caught_up(node: MessagePump) -> None:
-    """Until it has handled every message that it has now."""
+    """Wait until the node has handled every message that it has now."""
     done = asyncio.get_running_loop().create_future()
     # Textual reads each callback's signature, which is slow for a built-in method.
     if node.call_later(lambda: done.set_result(None)):

@@ -21,14 +21,14 @@ class Launch:
     offline: bool = False
     cache: bool = True
     scans_unasked: int = 300_000_000
-    """Up to this many bytes. A larger corpus is read once the Findings tab is opened."""
+    """The most bytes that are scanned at once. A larger corpus waits for the Findings tab."""
     scans_in_processes: bool = True
     review: str | None = None
     versions: tuple[str, ...] = ()
-    """All that were given, oldest first."""
+    """Every version that was given, oldest first."""
 
     def of_versions(self, versions: tuple[str, ...]) -> Self:
-        """The newest two are opened."""
+        """The same options for these versions, of which the newest two are opened."""
         return replace(self, manifests=versions[-2:], versions=versions)
 
     @property
@@ -37,7 +37,7 @@ class Launch:
 
     @property
     def labels(self) -> list[str]:
-        """Of the open versions. They tell them from all the others."""
+        """The open versions' short names, which tell them from all the others given."""
         every = self.versions or self.manifests
         labels = version_labels(every)
         return [labels[every.index(location)] for location in self.manifests]

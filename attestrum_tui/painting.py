@@ -48,7 +48,7 @@ class AppWithHeldPaint(AppWithOrderedKeys, AppWithJobs):
             self._hold(SECOND_HOLD_SECONDS)
 
     def _hold(self, seconds: float, then: Callable[[], object] | None = None) -> None:
-        """A hold is never made longer, or a key that is held down would stop all painting."""
+        """Hold the paint. A hold is never made longer, or a held-down key would stop all painting."""
         deadline = time.monotonic() + seconds
         if self.is_holding_paint:
             self._deadline = min(self._deadline, deadline)
@@ -71,6 +71,7 @@ class AppWithHeldPaint(AppWithOrderedKeys, AppWithJobs):
                 self.screen.call_after_refresh(then)
 
     def _release(self) -> None:
+        """Paint what was held, and run the callbacks that waited for that."""
         for screen in self.screen_stack[-2 if self.screen.is_modal else -1 :]:
             screen.check_idle()  # The end of a batch does not wake them.
         if self._has_dropped_paint:
@@ -85,7 +86,10 @@ class AppWithHeldPaint(AppWithOrderedKeys, AppWithJobs):
 
 
 def after_layout(widget: Widget, callback: Callable[[], object]) -> None:
-    """In place of `call_after_refresh`, which does not wait while the paint is held."""
+    """Call back once the widget has been laid out.
+
+    Use it in place of `call_after_refresh`, which does not wait while the paint is held.
+    """
     app = widget.app
     if isinstance(app, AppWithHeldPaint) and app.is_holding_paint:
         app.after_hold.append(partial(after_layout, widget, callback))

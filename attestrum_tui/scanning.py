@@ -14,7 +14,7 @@ from attestrum_tui.wording import worded
 
 
 class Scan(Widget):
-    """It is never seen. As a widget, it ends with its screen."""
+    """Runs the scan a stage at a time. It is a hidden widget, so that it ends with its screen."""
 
     def __init__(self, session: Session, report: Callable[[Sequence[str]], object]) -> None:
         """`report` gets its progress in several wordings, the longest first."""
@@ -32,21 +32,25 @@ class Scan(Widget):
 
     def on_mount(self) -> None:
         background = self._background
-        jobs.start(self, "scan", lambda _: background.stages, self._planned, lambda _: self._end())
+        jobs.start(
+            self, "scan", lambda _: background.stages, self._take_stages, lambda _: self._end()
+        )
 
     def on_unmount(self) -> None:
         self._background.close()
 
     def begin(self) -> None:
+        """Start the scan, now or as soon as its stages are known."""
         self._is_asked_for = True
         if self._stages is not None and not self.has_begun:
             self.has_begun = True
-            self.call_later(self._run, self._stages, 0)
+            self.call_later(self._run_stage, self._stages, 0)
 
     def pair(self, *, is_asked_for: bool) -> None:
         """Find the edits ahead of the rest. Unasked, only if there is not much to read."""
         is_small = self._background.pairs_at_most(self.launch.scans_unasked)
-        if self.is_pairing or not (is_asked_for or (is_small and not self.pairing_failure)):
+        is_due = is_asked_for or (is_small and not self.pairing_failure)
+        if self.is_pairing or not is_due:
             return
 
         def ended(error: AttestrumError | None) -> None:
@@ -57,6 +61,7 @@ class Scan(Widget):
         jobs.start(self, "pair", partial(self.audit.content.prepare, 0, ["edit"]), ended, ended)
 
     def will_give(self, side: int, column: str) -> bool:
+        """Whether a stage that has not failed works out this column."""
         if self._stages is None:
             return not self.has_ended
         return any(
@@ -64,7 +69,7 @@ class Scan(Widget):
             for stage in self._stages
         )
 
-    def _planned(self, stages: list[Stage]) -> None:
+    def _take_stages(self, stages: list[Stage]) -> None:
         self._stages = stages
         is_small = self._background.reads_at_most(self.launch.scans_unasked)
         if self._is_asked_for or is_small or not stages:
@@ -72,7 +77,7 @@ class Scan(Widget):
         else:
             self._report(["texts not scanned: 5 starts it", "not scanned"])
 
-    def _run(self, stages: list[Stage], number: int) -> None:
+    def _run_stage(self, stages: list[Stage], number: int) -> None:
         if number == len(stages):
             self._end()
             return
@@ -82,13 +87,13 @@ class Scan(Widget):
             if error:
                 self.failures[stage] = worded(error)
             self.advanced.publish(None)
-            self.call_later(self._run, stages, number + 1)  # Once this job is over.
+            self.call_later(self._run_stage, stages, number + 1)  # Once this job is over.
 
-        watch = partial(self._watch, stage, f"scan {number + 1}/{len(stages)}")
+        watch = partial(self._report_stage, stage, f"scan {number + 1}/{len(stages)}")
         watch(None)
         jobs.start(self, "scan", partial(self._background.run, stage), go_on, go_on, watch=watch)
 
-    def _watch(self, stage: Stage, step: str, status: Status | None) -> None:
+    def _report_stage(self, stage: Stage, step: str, status: Status | None) -> None:
         versions = " → ".join(self.launch.labels[side] for side in stage.sides)
         wordings = [f"{step} · {stage.title} in {versions}", f"{step} · {stage.title}", step]
         if status is None or status.total <= 1:
@@ -96,7 +101,7 @@ class Scan(Widget):
             return
         done = f"{status.stage.lower()} {100 * status.done // max(1, status.total)}%"
         if status.unit == "documents":
-            done = _read(status.done, status.total)
+            done = _read_words(status.done, status.total)
         self._report([*(f"{one} · {done}" for one in wordings), step])
 
     def _end(self) -> None:
@@ -105,11 +110,11 @@ class Scan(Widget):
             self._report(["the scan failed: see 5", "scan failed"])
         elif self.audit.content.is_prepared(side, "secrets"):
             coverage = self.audit.coverage("secrets")
-            self._report([_read(coverage.read.documents, coverage.included.documents)])
+            self._report([_read_words(coverage.read.documents, coverage.included.documents)])
         else:
             self._report(["no store, so no text was read", "no store"])
         self.advanced.publish(None)
 
 
-def _read(done: int, total: int) -> str:
+def _read_words(done: int, total: int) -> str:
     return f"read {done:,} of {counted(total, 'document')}"

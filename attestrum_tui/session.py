@@ -45,7 +45,7 @@ class Session:
 
     @classmethod
     def open(cls, launch: Launch, opened: Mapping[str, Manifest], progress: Progress) -> Self:
-        """This reads only the footers, the policy and the review. `load` makes the first pass."""
+        """Read only the footers, the policy and the review. `load` makes the first pass."""
         manifests = [open_manifest(opened.get(one, one), progress) for one in launch.manifests]
         for other in launch.versions:  # A slip in one is reported now, but no download is awaited.
             if not (is_url(other) or other in opened or other in launch.manifests):
@@ -81,7 +81,7 @@ class Session:
         )
 
     def content_options(self, scope: "query.Scope") -> list[str]:
-        """Those without which a command would read other content than the app does."""
+        """The flags that a command needs to read the same content for this scope as the app does."""
         if not columns_of(self.manifests).of_content(scope.reads):
             return []
         store = ["--store", self.launch.store] if self.launch.store else []
@@ -96,7 +96,7 @@ class Session:
         return Index.of_user(self.launch.cache)
 
     def with_verdict(self, kind: str, verdict: Verdict | None) -> Self:
-        """None is a run that gave no verdict. An earlier run must not stand for that one either."""
+        """With this kind of check's newest verdict. None drops the old one, as that run gave none."""
         verdicts = {other: found for other, found in self.verdicts.items() if other != kind}
         if verdict is not None:
             verdicts[kind] = verdict
@@ -117,13 +117,13 @@ class Session:
 
     @property
     def verdict(self) -> Verdict | None:
-        """The first that failed, or else that of the manifests."""
+        """The verdict for the top line: the first that failed, or else that of the manifests."""
         failed = (verdict for verdict in self.verdicts.values() if verdict.failures)
         return next(failed, self.verdicts.get("manifests"))
 
     @property
     def has_store(self) -> bool:
-        """One that can't be read counts, so that its error is seen."""
+        """Whether any version has a store. One that can't be read counts, so that its error is seen."""
         try:
             return bool(self.stores())
         except AttestrumError:
@@ -142,7 +142,7 @@ class Session:
         return engine.verify(self.manifests, expected, progress)
 
     def check_store(self, progress: Progress) -> Verdict:
-        """Each version against the store that belongs to it."""
+        """Check each version against its own store."""
         checks: list[Check] = []
         for manifest in self.manifests:
             expected = engine.Expected(store=own_store(manifest, self.launch.store).folder)

@@ -22,17 +22,19 @@ class Visit:
     launch: Launch
     place: Place | None = None
     """None stands for the start."""
-    earlier: Sequence[tuple[Scope, str]] = ()
+    back_stack: Sequence[tuple[Scope, str]] = ()
     """The scopes and tabs that Esc leads back to."""
 
 
 @dataclass
 class Versions:
+    """What is kept while one pair of versions is closed and another opened."""
+
     history: "History | None" = None
     opened: Mapping[str, Manifest] = field(default_factory=dict)
     """By location, so that none is downloaded twice."""
     timelines: "dict[Scope, Timeline]" = field(default_factory=dict)
-    left: list[Visit] = field(default_factory=list)
+    earlier_visits: list[Visit] = field(default_factory=list)
     """Only one pair is open at a time. Going back opens the last of these again."""
 
 

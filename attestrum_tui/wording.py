@@ -13,7 +13,7 @@ FLAGS = {
     "sha256s": "--sha256",
     "token_file": "--oidc-token-file",
 }
-"""Those that are not named as the option is."""
+"""The flags whose names differ from the engine's options."""
 
 
 def worded(message: AttestrumError | str) -> str:

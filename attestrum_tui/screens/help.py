@@ -108,7 +108,7 @@ class Help(ModalScreen[None]):
 
 
 def _rows(name: str, text: str, width: int) -> list[Content]:
-    """Both columns wrap, each within itself."""
+    """A name and its text as rows. Each wraps within its own column."""
     parts = zip_longest(wrap(name, _NAME_WIDTH - 1), wrap(text, max(width, 10)), fillvalue="")
     return [Content.assemble((one.ljust(_NAME_WIDTH), "$text-accent"), part) for one, part in parts]
 
@@ -156,6 +156,6 @@ def _key_line(group: list[Binding]) -> Line:
 
 
 def _either(texts: list[str]) -> str:
-    """What one key does in several places."""
+    """One sentence for what a key does in several places."""
     first, *rest = dict.fromkeys(texts)
     return ", ".join([first, *(text.lower() for text in rest)])

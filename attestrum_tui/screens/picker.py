@@ -22,7 +22,7 @@ from attestrum_tui.widgets.row_list import Piece, RowList
 @dataclass
 class Picked(Message):
     manifests: tuple[str, ...]
-    """None of them stands for the demo."""
+    """Empty for the demo."""
 
 
 class ManifestList(RowList):

@@ -25,7 +25,7 @@ _WARNING, _MUTED = "$text-warning", "$foreground 65%"
 
 
 def share(part: float) -> str:
-    """Rounding never makes some look like none, or most look like all."""
+    """A share in whole percent. Rounding never makes some look like none, or most look like all."""
     return f"{min(max(part, 0.01), 0.99) if 0 < part < 1 else part:.0%}"
 
 
@@ -61,7 +61,7 @@ def notable_facts(known: "Known", labels: Mapping[str, Any], columns: Columns) -
 def _facts(
     known: "Known", labels: Mapping[str, Any], columns: Columns
 ) -> Iterator[tuple[str, str]]:
-    """What needs attention comes first."""
+    """What was found in a document, as texts with their styles. What needs attention comes first."""
     found = {name: value for name, value in known.values.items() if value is not None}
     notable, others = [], []
     if found.get("edit") in EDITS:

@@ -9,7 +9,7 @@ from attestrum_tui.session import Session
 
 
 def trust(session: Session) -> Content:
-    """A bundle that has not been verified never gets a tick."""
+    """The verdict for the top line. A bundle that has not been verified never gets a tick."""
     verdict = session.verdict
     if session.root_fault or (verdict and verdict.failures):
         return safe(" ✗ FAILED · see Checks ", "bold reverse $text-error")

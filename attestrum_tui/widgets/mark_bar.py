@@ -30,8 +30,8 @@ T = TypeVar("T")
 _THREAD = ThreadPoolExecutor(1, "attestrum-review")
 
 
-async def _awaited(work: Callable[[], T]) -> T:
-    """Not a job, which the next key would cancel. That key waits, so no mark is lost or misplaced."""
+async def _in_review_thread(work: Callable[[], T]) -> T:
+    """Run work that no key may cancel, unlike a job. The next key waits, so no mark is lost."""
     return await asyncio.get_running_loop().run_in_executor(_THREAD, work)
 
 
@@ -42,18 +42,19 @@ async def ask_for_mark(
     row: Mapping[str, Any] | None,
     move_to: Callable[[int], object],
 ) -> None:
-    """`row` is the one at that position, if it has been read yet."""
+    """Open the bar for the document at `position`. `row` is its row, if that has been read yet."""
     session, scope = line.session(), line.scope
 
     def look() -> tuple[Mapping[str, Any], Mark | None, int | None]:
-        found = row or selection.window(position, position + 1, ["document_id", "source_url"]).row(
-            0, named=True
-        )
+        found = row
+        if found is None:
+            window = selection.window(position, position + 1, ["document_id", "source_url"])
+            found = window.row(0, named=True)
         mark = session.review.marks.by_id.get(found["document_id"])
         return found, mark, claims.next_position(selection, position)
 
     try:
-        found, before, following = await _awaited(look)
+        found, before, following = await _in_review_thread(look)
     except AttestrumError as error:
         jobs.tell(line, worded(error), is_error=True)
         return
@@ -162,7 +163,7 @@ class MarkBar(ModalScreen[None]):
             session.review.mark(self._row["document_id"], mark, note if mark else "", sample=sample)
 
         try:
-            await _awaited(save)
+            await _in_review_thread(save)
         except AttestrumError as error:
             self._say(safe(f"✗ Not saved. {worded(error)}", "$text-error"))
         else:

@@ -63,7 +63,7 @@ class ReviewLine(Static):
         self._estimate()
 
     def _say(self, words: str) -> None:
-        """A new layout draws the whole screen again, which would slow each mark."""
+        """Show the estimate, with a new layout only if its height changes: that would slow each mark."""
         line, (width, height) = safe(words), self.size
         self.update(line, layout=not width or line.get_height({}, width) != height)
 

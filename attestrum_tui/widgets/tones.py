@@ -37,6 +37,13 @@ TONES = {
     "cut": Tone("error", "bold underline"),
     "put": Tone("success", "bold underline"),
 }
+CHANGE_TONES = {
+    "added": "good",
+    "removed": "bad",
+    "relabelled": "note",
+    "shifted": "bar",
+    "moved": "note",
+}
 
 
 def tone_style(name: str, variables: Mapping[str, str]) -> Style:

@@ -11,7 +11,8 @@ from rich.cells import cell_len
 from attestrum_tui.display import safe
 
 SHARED, OWN, LAST, HOST, TELLING = range(5)
-"""What gives way first, to last."""
+"""Each character's level, from the first to be cut to the last: a part that other URLs have too, one
+that only this URL has, its last part, its host, and where it starts to differ from a neighbour."""
 TELLING_CHARACTERS = 8
 LONG_START = 12
 """A part of a path that opens with this much of its neighbour's has that in common with it."""
@@ -21,7 +22,7 @@ _WORD_START = re.compile(r"[\W_]?[^\W_]*$")
 
 
 class UrlCutter:
-    """For the URLs of some rows. Each is cut the same way, whichever of them are in sight."""
+    """Cuts the URLs of some rows, each the same way whichever of them are in sight."""
 
     def __init__(self, urls: Iterable[str]) -> None:
         self._shown = {url: safe(url).plain for url in urls}
@@ -49,6 +50,13 @@ class UrlCutter:
             else:
                 level = LAST if part is parts[-1] else OWN
             levels[part.start() : part.end()] = bytes([level]) * len(part[0])
+        self._keep_what_tells_it_apart(url, parts, levels)
+        return levels
+
+    def _keep_what_tells_it_apart(
+        self, url: str, parts: list[re.Match[str]], levels: bytearray
+    ) -> None:
+        """Raise the level of the characters at which it leaves its neighbours in sorted order."""
         at = bisect_left(self._sorted, url)
         neighbours = self._sorted[max(0, at - 1) : at] + self._sorted[at + 1 : at + 2]
         starts = (commonprefix([url, one]) for one in neighbours)  # noqa: RUF071
@@ -60,9 +68,8 @@ class UrlCutter:
             word = _WORD_START.search(url, max(own.start(), alike - TELLING_CHARACTERS), alike)
             start, end = word.start() if word else alike, min(own.end(), alike + TELLING_CHARACTERS)
             if start - own.start() >= LONG_START and TELLING not in levels[own.start() : start]:
-                levels[own.start() : start] = bytes(start - own.start())
+                levels[own.start() : start] = bytes([SHARED]) * (start - own.start())
             levels[start:end] = bytes([TELLING]) * (end - start)
-        return levels
 
 
 def _cut(url: str, levels: bytearray, width: int) -> str:

@@ -59,7 +59,7 @@ async def test_the_roots_in_checks_are_never_the_indexes(demo, monkeypatch):
         return replace(snapshot, composition=replace(snapshot.composition, root="f" * 64))
 
     monkeypatch.setattr(Snapshot, "load", with_another_root)
-    monkeypatch.setattr("attestrum_tui.panes.checks.pane.UNASKED_UP_TO_ROWS", 0)
+    monkeypatch.setattr("attestrum_tui.panes.checks.pane.AUTO_CHECK_UP_TO_ROWS", 0)
     async with opened("v1", size=(80, 40)) as user:
         await user.press("4")
         assert "v1 ffffffff" in user.text and "not run  v1" in user.text

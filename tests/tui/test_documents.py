@@ -150,11 +150,11 @@ async def test_hits_come_while_the_search_runs(monkeypatch):
 
 async def test_a_preview_is_never_that_of_another_row(monkeypatch):
     seal_records("v1", [page(number, f"text {number}") for number in range(3)])
-    go_on, usual = threading.Event(), preview._glimpse
+    go_on, usual = threading.Event(), preview._read_excerpt
     async with opened("v1") as user:
         await user.press("2")
         assert re.search(r"▸.*example/(\d)(?s:.*)text \1", user.text)
-        monkeypatch.setattr(preview, "_glimpse", lambda *given: go_on.wait(60) and usual(*given))
+        monkeypatch.setattr(preview, "_read_excerpt", lambda *given: go_on.wait(60) and usual(*given))
         try:
             await user.pilot.press("down", "down")
             await user.wait_for("Reading…")

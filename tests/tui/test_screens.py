@@ -95,7 +95,7 @@ async def test_the_header_says_only_what_has_been_verified(monkeypatch):
     assert "consistent · bundle not verified" in await header()
     assert "✓ signed by the key ours.pub" in await header(signer=engine.Signer("ours.pub"))
     assert "FAILED" in await header(signer=engine.Signer("theirs.pub"))
-    monkeypatch.setattr("attestrum_tui.panes.checks.pane.UNASKED_UP_TO_ROWS", 0)
+    monkeypatch.setattr("attestrum_tui.panes.checks.pane.AUTO_CHECK_UP_TO_ROWS", 0)
     assert "unchecked · bundle not verified" in await header()
 
 

@@ -30,7 +30,7 @@ class CheckList(RowList):
         self.lines: list[Line] = []
         self._rows: list[list[Piece]] = []
         self._line_numbers: list[int] = []
-        """Of each row."""
+        """For each row on screen, the line that it is a part of."""
 
     def set_lines(self, lines: list[Line]) -> None:
         current = self._line_numbers[self.cursor] if self.count else 1

@@ -21,16 +21,16 @@ from attestrum_tui.session import EXPORT_FOLDER, Session
 from attestrum_tui.widgets.row_list import Piece
 from attestrum_tui.wording import worded
 
-UNASKED_UP_TO_ROWS = 1_000_000
-_MARKS = {
+AUTO_CHECK_UP_TO_ROWS = 1_000_000
+_OUTCOMES = {
     "passed": ("✓ passed", "good"),
     "failed": ("✗ FAILED", "bad"),
     "not run": ("– not run", "muted"),
     "unsupported": ("? unjudged", "note"),
 }
 _BROKEN, _HOLDS = ("✗ BROKEN", "bad"), ("✓ holds", "good")
-_GRAVITY = ("not run", "passed", "unsupported", "failed")
-"""Of two runs of one check, the graver outcome shows."""
+_SEVERITY = ("not run", "passed", "unsupported", "failed")
+"""Of two runs of one check, the more severe outcome shows."""
 
 
 class Checks(Vertical):
@@ -57,7 +57,7 @@ class Checks(Vertical):
     def on_mount(self) -> None:
         session = self.session
         rows = sum(manifest.rows for manifest in session.manifests)
-        if session.launch.signer or rows <= UNASKED_UP_TO_ROWS:
+        if session.launch.signer or rows <= AUTO_CHECK_UP_TO_ROWS:
             self._run("manifests", session.check_manifests)
         if session.rules:
             jobs.start(self, "policy", session.evaluate_policy, self._measured)
@@ -76,7 +76,7 @@ class Checks(Vertical):
         """Checks are of whole files, whatever the scope."""
 
     def hide(self) -> None:
-        """They go on out of sight."""
+        """Checks go on out of sight."""
 
     def take_focus(self) -> None:
         self.screen.set_focus(self.list)
@@ -161,7 +161,7 @@ class Checks(Vertical):
         return lines
 
     def _root_lines(self) -> list[Line]:
-        """From the check of the manifests. The roots in the masthead may be the index's."""
+        """Each root as the check of the manifests found it. Those in the masthead may be the index's."""
         session, lines = self.session, [Line(None, "Roots", "They cover content, not labels.")]
         verdict = session.verdicts.get("manifests")
         for manifest, name in zip(session.manifests, session.launch.labels, strict=True):
@@ -169,10 +169,9 @@ class Checks(Vertical):
             if root is None:
                 detail = "Its rows were not read." if verdict else "Enter checks the manifests."
                 run = partial(self._run, "manifests", session.check_manifests)
-                lines.append(Line(_MARKS["not run"], name, detail, run))
+                lines.append(Line(_OUTCOMES["not run"], name, detail, run))
             else:
-                marks = {None: ("– no file", "muted"), root: ("✓ matches", "good")}
-                lines.append(Line(marks.get(manifest.sealed_root, _MARKS["failed"]), name, root))
+                lines.append(Line(_root_mark(manifest.sealed_root, root), name, root))
         return lines
 
     def _check_lines(self) -> list[Line]:
@@ -181,33 +180,41 @@ class Checks(Vertical):
             for check in verdict.checks:
                 known = by_file.setdefault(check.file, {})
                 runs = known.get(check.name, check), check
-                known[check.name] = max(runs, key=lambda run: _GRAVITY.index(run.outcome))
+                known[check.name] = max(runs, key=lambda run: _SEVERITY.index(run.outcome))
         lines = []
         for file, checks in by_file.items():
             lines.append(Line(None, self.session.label_of(file)))
             lines += [
-                Line(_MARKS[check.outcome], check.name, worded(check.detail))
+                Line(_OUTCOMES[check.outcome], check.name, worded(check.detail))
                 for check in checks.values()
             ]
         return lines
 
     def _verdict_lines(self) -> list[Line]:
-        """One for each run, so that none speaks for what another checked."""
+        """A verdict for each run, so that none speaks for what another checked."""
         verdicts = self.session.verdicts
         lines = [Line(None, "Verdicts")] if verdicts else []
         for kind, verdict in verdicts.items():
             outcome: str = verdict.state if verdict.exit_code else "passed"
             if verdict.state == "incomplete":
                 outcome = "not run"
-            lines.append(Line(_MARKS[outcome], kind.capitalize(), verdict.conclusion))
+            lines.append(Line(_OUTCOMES[outcome], kind.capitalize(), verdict.conclusion))
             if (policy := verdict.policy) is not None:
                 lines.append(Line(_policy_mark(policy), "its policy", str(policy)))
                 lines += [Line(_BROKEN, "its rule", name) for name in policy.broken_rules]
-            lines += [Line(_MARKS["not run"], "not covered", name) for name in verdict.not_covered]
+            lines += [
+                Line(_OUTCOMES["not run"], "not covered", name) for name in verdict.not_covered
+            ]
         return lines
+
+
+def _root_mark(sealed_root: str | None, root: str) -> Piece:
+    if sealed_root is None:
+        return "– no file", "muted"
+    return ("✓ matches", "good") if sealed_root == root else _OUTCOMES["failed"]
 
 
 def _policy_mark(policy: PolicyResult) -> Piece:
     if policy.broken:
         return _BROKEN
-    return _MARKS["not run"] if policy.basis == "unchecked" else _HOLDS
+    return _OUTCOMES["not run"] if policy.basis == "unchecked" else _HOLDS

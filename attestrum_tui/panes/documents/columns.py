@@ -7,17 +7,13 @@ from typing import Any
 from attestrum_engine.base import CHANGES
 from attestrum_engine.filters import Cell, Columns
 from attestrum_engine.query import Marks, Scope, last_find
-from attestrum_tui.display import cells, percent, spelt
+from attestrum_tui.display import cells, percent, value_text
+from attestrum_tui.widgets.tones import CHANGE_TONES
 
 Row = Mapping[str, Any]
 
-MARKS = {
-    "added": ("+", "good"),
-    "removed": ("−", "bad"),
-    "relabelled": ("≠", "note"),
-    "shifted": ("×", "bar"),
-    "moved": ("→", "note"),
-}
+SORTED_BY = ("size_bytes", "fetched_at", "copies")
+"""The manifest's columns that the list can be sorted by."""
 MARK_TONES = {"fine": "good", "problem": "bad", "unsure": "note"}
 URL = "source_url"
 NARROWEST_URL, WIDEST_CELL = 22, 34
@@ -44,11 +40,11 @@ class TableColumn:
     def text_of(self, row: Row) -> str:
         if self.unknown and row[self.name] is None:
             return self.unknown
-        return self.cell.text(row) if self.cell.text else spelt(row[self.name])
+        return self.cell.text(row) if self.cell.text else value_text(row[self.name])
 
     def tone(self, row: Row) -> str:
         if self.name == "added":
-            return next((MARKS[kind][1] for kind in CHANGES if row[kind]), "")
+            return next((CHANGE_TONES[kind] for kind in CHANGES if row[kind]), "")
         if self.name == "mark":
             return MARK_TONES.get(self.text_of(row).rstrip(), "")
         if self.name == "included" and not row["included"]:
@@ -72,7 +68,7 @@ _CHANGE = TableColumn(
 
 
 def scope_columns(declared: Columns, scope: Scope) -> list[TableColumn]:
-    """For what the scope asks of the documents' texts. They are known once its rows are."""
+    """The columns that show what the scope asks of the texts. They are known once its rows are."""
     names = [name for name in declared.of_content(scope.where.columns) if name in declared]
     if "cluster" in names:
         names.append("near_copies")
@@ -91,7 +87,7 @@ def scope_columns(declared: Columns, scope: Scope) -> list[TableColumn]:
 
 
 def mark_column(declared: Columns, marks: Marks) -> TableColumn:
-    """It shows these marks, and not the rows' own, so a new one shows with no row read again."""
+    """A column drawn from these marks and not from the rows, so a new mark reads no row again."""
     column = _declared(declared, "mark")
 
     def text(row: Row) -> str:
@@ -114,7 +110,7 @@ def _declared(declared: Columns, name: str) -> TableColumn:
         cell,
         cell.width,
         right=is_number,
-        can_sort=name in ("size_bytes", "fetched_at", "copies") or (is_found and is_number),
+        can_sort=name in SORTED_BY or (is_found and is_number),
         unknown=(cell.unknown or column.unknown or "") if is_found else "",
     )
 
@@ -126,13 +122,15 @@ def columns_for(
     first: str | None,
     asked: Sequence[TableColumn] = (),
 ) -> list[TableColumn]:
-    """`first`, and then the `asked`, are shown whatever else must go."""
+    """The columns that fit, by rank. `first`, and then the `asked`, stay whatever else must go."""
     usual = [
         _declared(declared, name)
         for name, column in declared.items()
         if column.cell and declared.follow_from_manifests([name])
     ]
-    candidates = {one.name: one for one in [*([_CHANGE] if "added" in declared else []), *usual]}
+    if "added" in declared:
+        usual.insert(0, _CHANGE)
+    candidates = {one.name: one for one in usual}
     promoted = sorted(asked, key=lambda one: one.name != first)
     if first in candidates:
         promoted.insert(0, candidates[first])
@@ -148,6 +146,7 @@ def columns_for(
 
 
 def widest(columns: Sequence[TableColumn], rows: Sequence[Row]) -> dict[str, int]:
+    """Each column's widest cell among these rows."""
     return {
         one.name: max(map(cells, {one.text_of(row) for row in rows}), default=0)
         for one in columns
@@ -158,15 +157,16 @@ def widest(columns: Sequence[TableColumn], rows: Sequence[Row]) -> dict[str, int
 def laid_out(
     columns: Sequence[TableColumn], needed: Mapping[str, int], width: int
 ) -> list[TableColumn]:
-    """Each is as wide as its values, and the URL has the rest. A column goes before any is cut."""
+    """The columns as wide as their values, and the URL with the rest. One goes before any is cut."""
 
     def sized(one: TableColumn) -> TableColumn:
         title = cells(one.title) + (ARROW if one.can_sort else 0)
         return replace(one, width=min(WIDEST_CELL, max(title, needed.get(one.name, one.width))))
 
     others = sorted((sized(one) for one in columns if one.name != URL), key=lambda c: c.cell.rank)
-    while (left := width - sum(one.width + 1 for one in others)) < NARROWEST_URL and others[1:]:
-        others.pop()
+    left = width - sum(one.width + 1 for one in others)
+    while left < NARROWEST_URL and len(others) > 1:
+        left += others.pop().width + 1
     by_name = {one.name: one for one in others}
     by_name |= {one.name: replace(one, width=left) for one in columns if one.name == URL}
     return [by_name[one.name] for one in columns if one.name in by_name]

@@ -22,6 +22,7 @@ from attestrum_tui import jobs
 from attestrum_tui.display import fitted, safe
 from attestrum_tui.navigation import Narrow, View
 from attestrum_tui.panes.documents.columns import (
+    SORTED_BY,
     TableColumn,
     columns_for,
     mark_column,
@@ -29,13 +30,13 @@ from attestrum_tui.panes.documents.columns import (
 )
 from attestrum_tui.panes.documents.table import DocumentTable
 from attestrum_tui.session import Session
+from attestrum_tui.widgets.mark_bar import ask_for_mark
 from attestrum_tui.widgets.review_line import ReviewLine
 from attestrum_tui.wording import worded
 
 if TYPE_CHECKING:
     from attestrum_tui.panes.documents.preview import Preview
 
-SORTED_BY = ("size_bytes", "fetched_at", "copies")
 SIDE_BY_SIDE = 130
 """From this width on, the preview is beside the list."""
 FEWEST_LINES = 14
@@ -69,22 +70,23 @@ class DocumentsPane(Vertical):
         self.table = DocumentTable()
         self._scope: Scope | None = None
         """None until the first pass has ended. Meanwhile the table shows the file as it is."""
-        self._unfinished: object = None
-        """Stands for the job that is finding the rows, if there is one."""
-        self._asked: list[TableColumn] = []
+        self._search: object = None
+        """A token for the job that is finding the rows, by which its messages are known."""
+        self._scope_columns: list[TableColumn] = []
         self._marks = query.NO_MARKS
-        self._after_no_hit: Scope | None = None
+        self._widened_unasked: Scope | None = None
+        """The search for parts that took the place of an exact one with no hit."""
         self._titles, self._position = Static(id="titles"), Static(id="position")
         self._status = Static(id="searched")
         self._list = Vertical(self._titles, self.table, self._position, id="list")
-        self._both = Container(self._list)
+        self._list_and_preview = Container(self._list)
         self._preview: Preview | None = None
         """Only where there is a store."""
         self._wants_preview = True
         self._arranged_at: Size | None = None
 
     def compose(self) -> ComposeResult:
-        yield from (self._status, self._both)
+        yield from (self._status, self._list_and_preview)
 
     def on_mount(self) -> None:
         self.table.set_selection(
@@ -108,25 +110,29 @@ class DocumentsPane(Vertical):
         if self._preview:
             self._preview.show_row(None)
         is_by_marks = self._scope and self.session.audit.columns.need_marks(self._scope.reads)
-        if self.table.selection is None or self._unfinished or is_by_marks:
+        if self.table.selection is None or self._search or is_by_marks:
             jobs.stop(self, "select")
-            self._scope = self._unfinished = None
+            self._scope = self._search = None
 
     def take_focus(self) -> None:
         self.screen.set_focus(self.table)
 
     @property
     def _find(self) -> "query.Find | None":
+        """The scope's last search, if it has one."""
         return last_find(self._scope) if self._scope else None
 
     @property
     def _order(self) -> Order | None:
-        """The chosen one where this scope has its column. Partial matches come best first."""
+        """The order in force: the chosen one if the scope has its column, or partial matches best first."""
         if self._scope is None:
             return None
         if self.order and self.order.column in self._sorted_by:
             return self.order
-        return Order(min(self._find.condition.columns)) if self._find and self._find.words else None
+        if self._find and self._find.words:
+            (words_found,) = self._find.condition.columns
+            return Order(words_found)
+        return None
 
     @property
     def _sorted_by(self) -> list[str]:
@@ -136,10 +142,10 @@ class DocumentsPane(Vertical):
     def _select(self) -> None:
         audit, scope, order, search = self.session.audit, self._scope, self._order, object()
         assert scope
-        self._unfinished, self._asked = search, []
+        self._search, self._scope_columns = search, []
         self._add_preview(scope)
         self.table.set_selection(None, "Sorting…" if self.order else "Finding the rows…")
-        self._say(self._count_of(0, " so far") + " · searching…" if self._find else "")
+        self._say(self._count_words(0, " so far") + " · searching…" if self._find else "")
         self._arrange()
         self.refresh_bindings()
 
@@ -152,34 +158,35 @@ class DocumentsPane(Vertical):
         jobs.start(self, "select", select, partial(self._selected, scope), self._failed)
 
     def on_documents_pane_found_so_far(self, message: FoundSoFar) -> None:
-        if message.search is not self._unfinished:
+        if message.search is not self._search:
             return
         if self.table.selection is message.selection:
             self.table.take_new_rows()
         else:
             self.table.set_selection(message.selection, "Nothing so far. Esc stops the search.")
-        self._say(self._count_of(self.table.count, " so far") + " · searching the text…")
+        self._say(self._count_words(self.table.count, " so far") + " · searching the text…")
 
     def _selected(self, scope: Scope, rows: "query.ScopeRows") -> None:
-        self._unfinished, find, count = None, self._find, len(rows.selection)
+        self._search = None
+        find, count = self._find, len(rows.selection)
         if not count and (wider := scope.in_part()):
-            self._after_no_hit = wider
+            self._widened_unasked = wider
             self.post_message(Narrow(wider, to_documents=True, replaces=True))
             return
-        self._asked = scope_columns(self.session.audit.columns, scope)
-        self.table.replace_selection(rows.selection, self._nothing_in(scope))
-        self._say(f"{self._count_of(count)} · {rows.read}" if find else rows.read)
+        self._scope_columns = scope_columns(self.session.audit.columns, scope)
+        self.table.replace_selection(rows.selection, self._empty_notice(scope))
+        self._say(f"{self._count_words(count)} · {rows.read}" if find else rows.read)
         self._arrange()
 
     def _failed(self, error: AttestrumError) -> None:
-        self._unfinished = None
+        self._search = None
         self.table.set_selection(None, worded(error))
         self._say("")
 
-    def _count_of(self, count: int, when: str = "") -> str:
+    def _count_words(self, count: int, when: str = "") -> str:
         if not (self._find and self._find.words):
             return counted(count, "document") + when
-        if self._scope == self._after_no_hit:
+        if self._scope == self._widened_unasked:
             return f"No exact match. A part is in {counted(count, 'document')}{when}"
         return f"All or a part is in {counted(count, 'document')}{when}"
 
@@ -189,7 +196,7 @@ class DocumentsPane(Vertical):
         line = safe(first, "bold" if self._find else "$text-muted")
         self._status.update(line + safe(dot + rest, "$text-muted"))
 
-    def _nothing_in(self, scope: Scope) -> str:
+    def _empty_notice(self, scope: Scope) -> str:
         sentences = ["No document matches."]
         if find := last_find(scope):
             sentences = ["Nothing was found.", find.advice]
@@ -208,7 +215,7 @@ class DocumentsPane(Vertical):
             from attestrum_tui.panes.documents.preview import LABELS, Preview
 
             self._preview, self.table.also_reads = Preview(), LABELS
-            self._both.mount(self._preview)
+            self._list_and_preview.mount(self._preview)
         if self._preview:
             self._preview.set_scope(self.session.audit, scope)
 
@@ -223,7 +230,7 @@ class DocumentsPane(Vertical):
         audit, order = self.session.audit, self._order
         is_alike = any(step.change in ("added", "removed") for step in self._scope.steps)
         without = ["added"] if is_alike or not audit.is_comparison else []
-        asked = self._asked
+        asked = self._scope_columns
         if self._marks.by_id or self._scope.sample:
             asked = [mark_column(audit.columns, self._marks), *asked]
         return columns_for(audit.columns, width, without, order and order.column, asked)
@@ -241,17 +248,15 @@ class DocumentsPane(Vertical):
         self.on_document_table_filled()
 
     def _place_preview(self, preview: "Preview", width: int) -> int:
-        """Below a short list, it takes the lines that are left. Returns the width that it takes."""
-        height, is_beside = (
-            self.outer_size.height or self.app.size.height - 5,
-            width >= SIDE_BY_SIDE,
-        )
-        is_empty = not (self.table.count or self._unfinished)
+        """Put the preview beside or below the list. Returns the width that it takes from the list."""
+        height = self.outer_size.height or self.app.size.height - 5
+        is_beside = width >= SIDE_BY_SIDE
+        is_empty = not (self.table.count or self._search)
         preview.display = self._wants_preview and height >= FEWEST_LINES and not is_empty
-        self._both.set_class(is_beside, "-beside")
+        self._list_and_preview.set_class(is_beside, "-beside")
         beside = min(100, 2 * width // 5)
         lines = 11 * height // 20
-        if not self._unfinished:
+        if not self._search:
             lines = min(lines, self.table.count + 2)
         self._list.styles.height = lines if preview.display and not is_beside else "100%"
         preview.styles.width = beside if is_beside else "100%"
@@ -268,7 +273,7 @@ class DocumentsPane(Vertical):
         self.on_document_table_moved()
 
     def on_document_table_moved(self) -> None:
-        table, more = self.table, " so far" if self._unfinished else ""
+        table, more = self.table, " so far" if self._search else ""
         line = f"row {table.cursor + 1:,} of {table.count:,}{more} " if table.count else ""
         row = table.record(table.cursor)
         if row and (mark := self._marks.by_id.get(row["document_id"])) and mark.note:
@@ -285,12 +290,10 @@ class DocumentsPane(Vertical):
 
     def action_in_part(self) -> None:
         if self._scope and (wider := self._scope.in_part()):
-            self._after_no_hit = None
+            self._widened_unasked = None
             self.post_message(Narrow(wider, to_documents=True))
 
     async def action_mark(self) -> None:
-        from attestrum_tui.widgets.mark_bar import ask_for_mark
-
         table, line = self.table, self.screen.query_one(ReviewLine)
         if table.selection is not None and table.count:
             row = table.record(table.cursor)
@@ -316,7 +319,8 @@ class DocumentsPane(Vertical):
         self.order = Order(names[at]) if at < len(names) else None
 
     def action_reverse(self) -> None:
-        if order := self._order if self._scope else self.order:
+        order = self._order if self._scope else self.order
+        if order:
             self.order = order._replace(descending=not order.descending)
         else:
             jobs.tell(self, "There is no order to reverse. s sorts.")

@@ -29,27 +29,27 @@ LABELS = (
     *("document_id", "source_url", "size_bytes", "license_spdx", "language", "copies"),
     *("modality", "mime_type", "included", "exclusion_reason"),
 )
-"""What it needs of a row."""
+"""The columns that the preview needs of a row."""
 REST_SECONDS = 0.06
 """While the cursor moves more often than this, as under a held key, no document is read."""
 ROOMY = 14
 """With fewer lines than this, none is left blank."""
 UNWRAPPED = 1 << 20
-_OPEN_END = re.compile(r"[^\W\d_],?$")
+_ENDS_MID_SENTENCE = re.compile(r"[^\W\d_],?$")
 _WITHOUT_TEXT = {"image": "An image", "audio": "A recording", "video": "A video", "pdf": "A PDF"}
 
 
 @dataclass(frozen=True)
-class Subject:
+class PreviewedRow:
     selection: Selection
     position: int
     labels: Row
 
 
-class Glimpse(NamedTuple):
+class Excerpt(NamedTuple):
     known: list[str]
     text: ShownText | str
-    """Or why there is none."""
+    """A plain string says why there is no text."""
 
 
 class Preview(RowList, can_focus=False):
@@ -58,8 +58,8 @@ class Preview(RowList, can_focus=False):
         self.is_unmasked = False
         self._audit: Audit | None = None
         self._sought: Callable[[], Finder | None] = lambda: None
-        self._subject: Subject | None = None
-        self._glimpse: Glimpse | None = None
+        self._row: PreviewedRow | None = None
+        self._excerpt: Excerpt | None = None
         self._rows: list[list[Piece]] = []
         self._moved_at, self._drawn_at = 0.0, Size()
 
@@ -68,12 +68,12 @@ class Preview(RowList, can_focus=False):
         self.show_row(None)
 
     def show_row(self, table: DocumentTable | None) -> None:
-        """The last one's text goes at once, so that it never stands under another row."""
-        subject = None
+        """Preview the table's current row. The last text goes at once, never to stand under another."""
+        shown = None
         if table and table.selection and (labels := table.record(table.cursor)):
-            subject = Subject(table.selection, table.cursor, labels)
-        if subject != self._subject:
-            self._subject = subject
+            shown = PreviewedRow(table.selection, table.cursor, labels)
+        if shown != self._row:
+            self._row = shown
             self._ask()
 
     def set_unmasked(self, is_unmasked: bool) -> None:
@@ -85,7 +85,7 @@ class Preview(RowList, can_focus=False):
             scan.advanced.subscribe(self, self._learn_more)
 
     def _learn_more(self, _: None) -> None:
-        if self._subject:
+        if self._row:
             self._read()
 
     def on_resize(self) -> None:
@@ -95,72 +95,79 @@ class Preview(RowList, can_focus=False):
     def _ask(self) -> None:
         jobs.stop(self, "text")
         self._take(None)
-        if self._subject is None:
+        if self._row is None:
             return
         before, self._moved_at = self._moved_at, time.monotonic()
-        rested, loop = asyncio.Future[None](), asyncio.get_running_loop()
         if self._moved_at - before > 2 * REST_SECONDS:
-            rested.set_result(None)
-        else:
-            loop.call_later(REST_SECONDS, rested.set_result, None)
+            self._read()
+            return
+        rested = asyncio.Future[None]()
+        asyncio.get_running_loop().call_later(REST_SECONDS, rested.set_result, None)
         jobs.after(self, "text", rested, lambda _: self._read())
 
     def _read(self) -> None:
-        assert self._audit and self._subject
+        assert self._audit and self._row
         width, height = self.app.size
         most = width * height // 2
-        work = partial(_glimpse, self._audit, self._subject, self._sought, self.is_unmasked, most)
+        work = partial(_read_excerpt, self._audit, self._row, self._sought, self.is_unmasked, most)
         jobs.start(self, "text", work, self._take)
 
-    def _take(self, glimpse: Glimpse | None) -> None:
-        self._glimpse = glimpse
+    def _take(self, excerpt: Excerpt | None) -> None:
+        self._excerpt = excerpt
         self._draw()
 
     def _draw(self) -> None:
         self._drawn_at = self.container_size
         width, height = self._drawn_at.width - 2, self._drawn_at.height
         title, below, self._rows = "", "", []
-        if self._subject and width > 0:
-            labels, glimpse = self._subject.labels, self._glimpse
-            url = safe(labels["source_url"] or labels["document_id"]).plain
-            if cells(url) <= width - 4:
-                title = url
-            elif height < ROOMY:
-                title = UrlCutter([url]).cut(url, width - 4)
-            else:
-                title = labels["document_id"][:8]
-                self._rows += _at_most(wrapped([(url, "strong")], width), 1 + height // 6)
-            self._rows += wrapped(_label_line(labels, glimpse.known if glimpse else []), width)
-            if height >= ROOMY:
-                self._rows.append([])
-            text = glimpse.text if glimpse else "Reading…"
-            if isinstance(text, str):
-                self._rows += wrapped([(safe(text).plain, "muted")], width)
-            else:
-                self._rows += _around_hit(text, width, height - len(self._rows), height >= ROOMY)
-                below = _footnote(text, is_unmasked=self.is_unmasked)
+        if self._row and width > 0:
+            title = self._add_labels(self._row.labels, width, height)
+            below = self._add_text(width, height)
         self.border_title, self.border_subtitle = safe(title, "bold"), safe(below)
         self.count = len(self._rows)
         self.refresh()
+
+    def _add_labels(self, labels: Row, width: int, height: int) -> str:
+        """Returns the title: the URL, or the id where a long URL gets rows of its own."""
+        title = url = safe(labels["source_url"] or labels["document_id"]).plain
+        if cells(url) > width - 4 and height < ROOMY:
+            title = UrlCutter([url]).cut(url, width - 4)
+        elif cells(url) > width - 4:
+            title = labels["document_id"][:8]
+            self._rows += _at_most(wrapped([(url, "strong")], width), 1 + height // 6)
+        known = self._excerpt.known if self._excerpt else []
+        self._rows += wrapped(_label_line(labels, known), width)
+        if height >= ROOMY:
+            self._rows.append([])
+        return title
+
+    def _add_text(self, width: int, height: int) -> str:
+        """Returns the note for the lower border."""
+        text = self._excerpt.text if self._excerpt else "Reading…"
+        if isinstance(text, str):
+            self._rows += wrapped([(safe(text).plain, "muted")], width)
+            return ""
+        self._rows += _around_hit(text, width, height - len(self._rows), height >= ROOMY)
+        return _footnote(text, is_unmasked=self.is_unmasked)
 
     def row(self, index: int, width: int) -> list[Piece]:
         return self._rows[index]
 
 
-def _glimpse(
+def _read_excerpt(
     audit: Audit,
-    subject: Subject,
+    shown: PreviewedRow,
     sought: Callable[[], Finder | None],
     unmasked: bool,
     most: int,
     progress: Progress,
-) -> Glimpse:
-    labels, found = subject.labels, query.known_about(subject.selection, subject.position, progress)
+) -> Excerpt:
+    labels, found = shown.labels, query.known_about(shown.selection, shown.position, progress)
     known = notable_facts(found, labels, audit.columns)
     kind = f" ({labels['mime_type']})" if labels["mime_type"] else ""
     if labels["modality"] in _WITHOUT_TEXT:
         what = _WITHOUT_TEXT[labels["modality"]]
-        return Glimpse(known, f"{what}{kind}. It has no text to show or search.")
+        return Excerpt(known, f"{what}{kind}. It has no text to show or search.")
     try:
         text = query.shown_text(
             audit.stores(),
@@ -173,18 +180,18 @@ def _glimpse(
             before_hit=most // 4,
         )
     except Purged:
-        return Glimpse(known, "It was purged, so its text can't be shown or searched.")
+        return Excerpt(known, "It was purged, so its text can't be shown or searched.")
     except NotStored:
         if not labels["included"]:
-            return Glimpse(
+            return Excerpt(
                 known, "It is excluded, so its text was not stored, and is not searched."
             )
-        return Glimpse(known, "No store here has it, so its text can't be shown or searched.")
+        return Excerpt(known, "No store here has it, so its text can't be shown or searched.")
     except AttestrumError as error:
-        return Glimpse(known, worded(error))
+        return Excerpt(known, worded(error))
     if text.shape == "bytes":
-        return Glimpse(known, f"Binary data{kind}, and not text. Enter shows its bytes.")
-    return Glimpse(known, text if labels["size_bytes"] else "It is empty.")
+        return Excerpt(known, f"Binary data{kind}, and not text. Enter shows its bytes.")
+    return Excerpt(known, text if labels["size_bytes"] else "It is empty.")
 
 
 def _label_line(labels: Row, known: list[str]) -> list[Piece]:
@@ -205,11 +212,11 @@ def _at_most(rows: list[list[Piece]], count: int) -> list[list[Piece]]:
 
 
 def _around_hit(text: ShownText, width: int, room: int, keeps_blanks: bool) -> list[list[Piece]]:
-    """The first hit is in the upper third."""
+    """The rows of the text that fit the room, with the first hit in the upper third."""
     if not text.is_last:
         text = replace(text, text=f"{text.text}…")
     rows: list[list[Piece]] = []
-    for row in (row for line in _lines(text, width) for row in wrapped(line, width)):
+    for row in (row for line in _reflowed(text, width) for row in wrapped(line, width)):
         is_blank = not any(piece.strip() for piece, _ in row)
         if not is_blank or (keeps_blanks and rows and rows[-1]):
             rows.append([] if is_blank else row)
@@ -221,13 +228,13 @@ def _around_hit(text: ShownText, width: int, room: int, keeps_blanks: bool) -> l
     return rows
 
 
-def _lines(text: ShownText, width: int) -> list[list[Piece]]:
-    """Prose that was wrapped for a wider page flows on, or every other row would have one word."""
+def _reflowed(text: ShownText, width: int) -> list[list[Piece]]:
+    """The text's lines. Prose wrapped for a wider page is joined, or every other row has one word."""
     lines: list[list[Piece]] = []
     last, is_flowing = "", False
     for line in shown_rows(text, UNWRAPPED):
         own = row_text(line)
-        goes_on = _OPEN_END.search(last) and own.lstrip()[:1].islower()
+        goes_on = _ENDS_MID_SENTENCE.search(last) and own.lstrip()[:1].islower()
         is_flowing = bool(goes_on) and (is_flowing or cells(last) > width)
         if is_flowing:
             first = next(at for at, (piece, _) in enumerate(line) if not piece.isspace())

@@ -14,7 +14,7 @@ from textual.reactive import reactive
 from attestrum_engine.base import Progress, with_newest
 from attestrum_engine.query import Selection
 from attestrum_tui import jobs
-from attestrum_tui.display import fitted, spelt
+from attestrum_tui.display import fitted, value_text
 from attestrum_tui.panes.documents.columns import URL, Row, TableColumn, laid_out, widest
 from attestrum_tui.widgets.row_list import Piece, RowList
 from attestrum_tui.widgets.url_cutting import UrlCutter
@@ -69,7 +69,7 @@ class DocumentTable(RowList):
         self.set_count(0 if selection is None else len(selection), notice, cursor)
 
     def replace_selection(self, selection: Selection, notice: str) -> None:
-        """With the same rows and more, in another order. A cursor that was moved keeps its row."""
+        """Show the same rows and more, in another order. A cursor that was moved keeps its row."""
         before, cursor = self.selection, self.cursor
         self.set_selection(selection, notice)
         if before and cursor:
@@ -78,7 +78,7 @@ class DocumentTable(RowList):
             jobs.start(self, "place", work, lambda position: self.move_to(position or 0))
 
     def take_new_rows(self) -> None:
-        """Those that have joined the end of the selection."""
+        """Show the rows that a running search has added to the selection."""
         self.count = len(self.selection or ())
         self.virtual_size = Size(0, self.count)
         self.refresh()
@@ -98,12 +98,13 @@ class DocumentTable(RowList):
         self._pages, self._is_fetching = {}, False
 
     def record(self, index: int) -> Row | None:
+        """The row's values, or None until its page has been read."""
         page, offset = divmod(index, PAGE_ROWS)
         rows = self._pages[page].rows if page in self._pages else []
         return rows[offset] if offset < len(rows) else None
 
     def _fetch(self) -> None:
-        """One page at a time, so that holding a key down never piles up requests."""
+        """Read one page that is in sight. One at a time, so that a held key piles up no requests."""
         top, selection = self.scroll_offset.y, self.selection
         in_sight = range(top, min(self.count, top + max(1, self.size.height)))
         page = next((index // PAGE_ROWS for index in in_sight if not self.record(index)), None)
@@ -150,7 +151,8 @@ class DocumentTable(RowList):
 
     def column_at(self, x: int) -> TableColumn | None:
         for column in self.columns:
-            if (x := x - column.width - 1) <= 0:
+            x -= column.width + 1
+            if x <= 0:
                 return column
         return None
 
@@ -181,4 +183,4 @@ class DocumentTable(RowList):
         )
         if record is None or column is None:
             return None
-        return column.text_of(record) if column.cell.also_reads else spelt(record[column.name])
+        return column.text_of(record) if column.cell.also_reads else value_text(record[column.name])

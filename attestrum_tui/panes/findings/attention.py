@@ -1,5 +1,6 @@
 """The list "Needs attention", and below it what was not checked."""
 
+from collections.abc import Iterator
 from textwrap import wrap
 from typing import ClassVar, NamedTuple
 
@@ -11,7 +12,7 @@ from attestrum_tui import jobs
 from attestrum_tui.display import cells, fitted
 from attestrum_tui.navigation import Narrow, View
 from attestrum_tui.scanning import Scan
-from attestrum_tui.widgets.panels.panel import Renewed
+from attestrum_tui.widgets.panels.panel import RenewablePanel
 from attestrum_tui.widgets.row_list import Piece
 from attestrum_tui.wording import worded
 
@@ -21,19 +22,19 @@ _AROUND = 4
 
 
 class _Line(NamedTuple):
-    """An entry takes as many as its sentence needs."""
+    """One line on screen. An entry takes as many as its sentence needs."""
 
     entry: Item | Unchecked
     text: str
     is_first: bool
 
 
-class AttentionPanel(Renewed[Attention]):
+class AttentionPanel(RenewablePanel[Attention]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "choose", "Documents", tooltip="Drill in", id="open.finding")
     ]
     columns = 4
-    sure_rows = 16
+    min_rows = 16
     is_slow = False
     if_empty = "Nothing was found, and all was checked."
 
@@ -49,15 +50,10 @@ class AttentionPanel(Renewed[Attention]):
     def present(self, answer: Attention) -> tuple[int, str, str]:
         current = self._lines[self.cursor].entry if self.count and self.cursor else None
         self._shown, self._width = answer, self.app.size.width - _AROUND
-        labels = self._scan.launch.labels
-        failures = [
-            Unchecked(
-                "failure", f"The scan for {stage.title} in {labels[stage.sides[-1]]} failed: {why}"
-            )
-            for stage, why in self._scan.failures.items()
-        ]
-        notes = [*failures, *answer.unchecked]
-        self._moved_width = max((cells(self._moved(item)) for item in answer.items), default=0)
+        notes = [*self._failures(), *answer.unchecked]
+        self._movement_width = max(
+            (cells(self._movement(item)) for item in answer.items), default=0
+        )
         self._sentence_width = max((cells(item.sentence) for item in answer.items), default=0)
         self._place_width = max((cells(item.place) + 3 for item in answer.items), default=0)
         entries: list[Item | Unchecked] = [*answer.items, *notes]
@@ -70,24 +66,33 @@ class AttentionPanel(Renewed[Attention]):
         above = [f"{len(answer.items) or 'nothing'} found"]
         if notes:
             above.append(f"{len(notes)} not checked (?)")
-        if self._moved_width and self._width < WIDE:
-            above.append(f"▲▼ since {fitted(labels[0], 18).rstrip()}")
+        if self._movement_width and self._width < WIDE:
+            above.append(f"▲▼ since {self._old_label}")
         return len(self._lines), " · ".join(above), ""
+
+    def _failures(self) -> Iterator[Unchecked]:
+        for stage, why in self._scan.failures.items():
+            version = self._scan.launch.labels[stage.sides[-1]]
+            yield Unchecked("failure", f"The scan for {stage.title} in {version} failed: {why}")
+
+    @property
+    def _old_label(self) -> str:
+        return fitted(self._scan.launch.labels[0], 18).rstrip()
 
     def on_resize(self) -> None:
         if self._shown and self.is_answered and self._width != self.app.size.width - _AROUND:
             self.answered(self._shown)
 
     def _wrapped(self, entry: Item | Unchecked) -> list[_Line]:
-        room = self._width - (self._moved_width + 1 if isinstance(entry, Item) else 2)
+        room = self._width - (self._movement_width + 1 if isinstance(entry, Item) else 2)
         text = visible(worded(entry.sentence))
         parts = wrap(text, max(room, 10), subsequent_indent="  ", break_on_hyphens=False)
         return [_Line(entry, part, number == 0) for number, part in enumerate(parts)]
 
-    def _moved(self, item: Item, *, in_full: bool = False) -> str:
+    def _movement(self, item: Item, *, in_full: bool = False) -> str:
         if item.movement is None:
             return ""
-        old = fitted(self._scan.launch.labels[0], 18).rstrip()
+        old = self._old_label
         in_full = in_full or self._width >= WIDE
         if not item.movement:
             return f"same as in {old}" if in_full else "same"
@@ -100,7 +105,7 @@ class AttentionPanel(Renewed[Attention]):
             return [("? " if is_first else "  ", "note"), (fitted(text, width - 2), "muted")]
         if not is_first:
             return [(fitted(text, width), "")]
-        room, place = width - self._moved_width - 1, f"  {entry.place}"
+        room, place = width - self._movement_width - 1, f"  {entry.place}"
         is_roomy = self._sentence_width + self._place_width <= room
         if is_roomy:
             text, place = fitted(text, self._sentence_width), fitted(place, self._place_width)
@@ -108,7 +113,7 @@ class AttentionPanel(Renewed[Attention]):
             left = room - cells(text)
             place = fitted(place if cells(place) <= left else "", left, right=True)
         figure, space, rest = fitted(text, min(cells(text), room)).partition(" ")
-        moved = fitted(f" {self._moved(entry)}", self._moved_width + 1)
+        moved = fitted(f" {self._movement(entry)}", self._movement_width + 1)
         return [
             (figure, "strong"),
             (space + rest, ""),
@@ -116,12 +121,12 @@ class AttentionPanel(Renewed[Attention]):
             (moved, "note" if entry.movement else "muted"),
         ]
 
-    def gloss(self, index: int) -> str:
+    def row_note(self, index: int) -> str:
         entry = self._lines[index].entry
-        is_roomy = self._sentence_width + self._place_width + self._moved_width < self._width
+        is_roomy = self._sentence_width + self._place_width + self._movement_width < self._width
         if isinstance(entry, Unchecked) or (is_roomy and self._width >= WIDE):
             return ""
-        return ", ".join(filter(None, [entry.place, self._moved(entry, in_full=True)]))
+        return ", ".join(filter(None, [entry.place, self._movement(entry, in_full=True)]))
 
     def choose(self, index: int) -> None:
         if scope := self._lines[index].entry.scope:

@@ -8,7 +8,7 @@ from attestrum_tui.panes.findings.panels import Clusters, ContentLens, LeakedIte
 from attestrum_tui.scanning import Scan
 from attestrum_tui.widgets.panels.edits import EditPanel
 from attestrum_tui.widgets.panels.grid import PanelGrid
-from attestrum_tui.widgets.panels.panel import Panel, Renewed
+from attestrum_tui.widgets.panels.panel import Panel, RenewablePanel
 
 
 class Findings(PanelGrid):
@@ -34,7 +34,7 @@ class Findings(PanelGrid):
 
     def _renew(self) -> None:
         for panel in self.panels:
-            if isinstance(panel, Renewed):
+            if isinstance(panel, RenewablePanel):
                 panel.renew()
         if self.display:
             self.ask_again(*self.panels)  # What is being asked is out of date too.

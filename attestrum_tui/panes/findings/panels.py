@@ -13,7 +13,7 @@ from attestrum_tui.navigation import Narrow, View
 from attestrum_tui.scanning import Scan
 from attestrum_tui.widgets.panels.bars import BarPanel, Split
 from attestrum_tui.widgets.panels.folded import NONE, Fold
-from attestrum_tui.widgets.panels.panel import Renewed
+from attestrum_tui.widgets.panels.panel import RenewablePanel
 from attestrum_tui.widgets.row_list import Piece
 
 T = TypeVar("T")
@@ -27,8 +27,8 @@ class NotRead(AttestrumError):
         super().__init__(f"{self.fold.words.capitalize()}.")
 
 
-class Waiting(Renewed[T]):
-    """For one content column."""
+class ContentPanel(RenewablePanel[T]):
+    """A panel that waits until the scan has worked out its `column`."""
 
     scan: Scan
     column: str
@@ -51,7 +51,7 @@ class Waiting(Renewed[T]):
         return answer.fold if isinstance(answer, NotRead) else super().folded(answer)
 
 
-class ContentLens(Waiting[Split], BarPanel):
+class ContentLens(ContentPanel[Split], BarPanel):
     def __init__(self, scan: Scan, lens: str) -> None:
         super().__init__(scan.audit, lens)
         self.scan, self.column = scan, lens
@@ -61,8 +61,8 @@ class ContentLens(Waiting[Split], BarPanel):
         return super().ask(view, progress)
 
 
-class DetailPanel(Waiting[Details]):
-    """Subclasses give `details`. By default, they show as bars."""
+class DetailPanel(ContentPanel[Details]):
+    """A list of findings. Subclasses give `details`, which show as bars unless they give `row`."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "choose", "Documents", tooltip="Drill in", id="open.detail")
@@ -130,7 +130,7 @@ class PersonalData(DetailPanel):
     def details(self, scope: Scope, progress: Progress) -> Details:
         return self.scan.lister.personal_data(scope, progress)
 
-    def gloss(self, index: int) -> str:
+    def row_note(self, index: int) -> str:
         return f"in {counted(self.found.first[index].documents, 'document')}"
 
 
@@ -164,7 +164,7 @@ class LeakedItems(DetailPanel):
         return attention.leaked_probes(self.audit, scope, progress)
 
     def present(self, answer: Details) -> tuple[int, str, str]:
-        """The name of the only file is said once."""
+        """If all items are of one file, its name goes into the title and out of the rows."""
         files = {one.label.rpartition("#")[0] for one in answer.first}
         self._file = files.pop() if len(files) == 1 else ""
         return super().present(answer)
@@ -184,6 +184,6 @@ class LeakedItems(DetailPanel):
         rest = fitted(one.excerpt, width - cells(label) - cells(origin) - 4)
         return [(label, "strong"), (f"  {origin}  ", "muted"), (rest, "")]
 
-    def gloss(self, index: int) -> str:
+    def row_note(self, index: int) -> str:
         one = self.found.first[index]
         return f"{one.label} is in {counted(one.documents, 'document')}"

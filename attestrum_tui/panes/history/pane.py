@@ -45,7 +45,7 @@ LENSES = (
     "registered_domain",
     "modality",
 )
-REMEMBERED = 4
+REMEMBERED_TIMELINES = 4
 LOWEST_CHART, ROOM_FOR_FIGURES = 5, 20
 
 
@@ -77,23 +77,24 @@ class HistoryPane(Vertical):
 
     def __init__(self, session: Session, versions: Versions) -> None:
         super().__init__(id="history")
-        self._session, self._versions, launch = session, versions, session.launch
+        self._session, self._versions = session, versions
+        launch = session.launch
         self.table = VersionTable(
             version_labels(launch.versions), list(map(launch.versions.index, launch.manifests))
         )
         self.charts = [TrendChart(session.audit.columns.lens(name)) for name in LENSES]
-        self._answer, self._steady = Static(id="presence"), Static(classes="aside")
+        self._answer, self._unchanging = Static(id="presence"), Static(classes="aside")
         self._headings = Static(id="version-headings")
         self._box = Vertical(self._headings, self.table, id="version-box")
         self._grid = VerticalScroll(*self.charts, id="trends", can_focus=False)
         self._current: RowList = self.table
         self._view, self._timeline = View(Scope()), Timeline()
         self._found: dict[int, Version] = {}
-        """By position. They come in one by one, before there is a timeline."""
+        """The versions counted so far, by position. They come in before there is a timeline."""
         self._asked: Scope | None = None
 
     def compose(self) -> ComposeResult:
-        yield from (self._answer, self._box, self._grid, self._steady)
+        yield from (self._answer, self._box, self._grid, self._unchanging)
 
     def show(self, view: View) -> None:
         scope = view.scope
@@ -135,7 +136,7 @@ class HistoryPane(Vertical):
         def done(timeline: Timeline) -> None:
             if not history.columns.need_marks(scope.where.columns):  # Marks change as one works.
                 known = self._versions.timelines
-                self._versions.timelines = with_newest(known, scope, timeline, REMEMBERED)
+                self._versions.timelines = with_newest(known, scope, timeline, REMEMBERED_TIMELINES)
             self._take(timeline)
             self._present()
 
@@ -162,16 +163,16 @@ class HistoryPane(Vertical):
         self._answer.display = is_question and not scope.sample  # Each version draws its own.
         self._answer.update(safe(_answer(scope, versions)))
         self.refresh_bindings()
-        steady = []
+        unchanging = []
         for chart in self.charts:
             found = self._timeline.trends.get((chart.lens.name, self._view.measure), ())
             only = self._timeline.only_value(chart.lens.name)
             chart.display = bool(found) and only is None
             chart.show(found, self.table.labels)
             if only is not None:
-                steady.append(f"{chart.lens.title.lower()}: {only}")
-        self._steady.display = bool(steady)
-        self._steady.update(safe(f"Always the same · {' · '.join(steady)}"))
+                unchanging.append(f"{chart.lens.title.lower()}: {only}")
+        self._unchanging.display = bool(unchanging)
+        self._unchanging.update(safe(f"Always the same · {' · '.join(unchanging)}"))
         if not self._current.display:
             had_focus, self._current = self._current.has_focus, self.table
             if had_focus:
@@ -180,7 +181,7 @@ class HistoryPane(Vertical):
         self._show_table()
         self.on_resize()
 
-    def _pointed(self) -> tuple[TrendChart, Trend] | None:
+    def _trend_under_cursor(self) -> tuple[TrendChart, Trend] | None:
         chart = self._current
         if isinstance(chart, TrendChart) and chart.display:
             return chart, chart.trends[chart.cursor]
@@ -188,7 +189,7 @@ class HistoryPane(Vertical):
 
     def _show_table(self) -> None:
         title, trend = safe("Versions", "bold"), None
-        if pointed := self._pointed():
+        if pointed := self._trend_under_cursor():
             chart, trend = pointed
             title += safe(f" · {chart.lens.title.lower()}: {trend.label}")
         self._box.border_title = title
@@ -199,7 +200,7 @@ class HistoryPane(Vertical):
         self._box.border_subtitle = safe(self.table.hint())
 
     def on_trend_chart_pointed(self) -> None:
-        if self._pointed():
+        if self._trend_under_cursor():
             self._show_table()
 
     def on_descendant_focus(self) -> None:
@@ -228,22 +229,9 @@ class HistoryPane(Vertical):
         columns = max(1, min(2, width // least), width // (least + ROOM_FOR_FIGURES))
         lines = [charts[start : start + columns] for start in range(0, len(charts), columns)]
         heights = [max(chart.count for chart in line) + 2 for line in lines]
-        room = (
-            height
-            - table_height
-            - sum(
-                ceil(len(str(one.content)) / max(1, width - 2))
-                for one in (self._answer, self._steady)
-                if one.display
-            )
-        )
-        most = max(heights, default=0)
-        while most > LOWEST_CHART and sum(min(one, most) for one in heights) > room:
-            most -= 1
-        heights = [min(one, most) for one in heights]
-        whole = max(end for end in accumulate(heights, initial=0) if end <= max(room, most))
-        has_scrap = room - whole < 3  # Of the next charts, it would show only their titles.
-        self._grid.styles.max_height = whole if has_scrap else sum(heights)
+        notes = [str(one.content) for one in (self._answer, self._unchanging) if one.display]
+        room = height - table_height - sum(ceil(len(note) / max(1, width - 2)) for note in notes)
+        heights, self._grid.styles.max_height = _fit_charts(heights, room)
         self._grid.styles.grid_size_columns = columns
         self._grid.styles.grid_rows = " ".join(map(str, heights)) or "1"
 
@@ -260,10 +248,9 @@ class HistoryPane(Vertical):
         self.post_message(Narrow(self._view.scope.in_bucket(message.lens, message.key)))
 
     def on_chosen(self, message: Chosen) -> None:
-        launch, view, tab = self._session.launch, self._view, "changes"
+        launch, view = self._session.launch, self._view
         launch = replace(launch, manifests=tuple(launch.versions[n] for n in message.positions))
-        if not launch.is_comparison:
-            tab = "overview"
+        tab = "changes" if launch.is_comparison else "overview"
 
         def carry(progress: Progress) -> Scope:
             manifests = self._history(progress).manifests
@@ -277,6 +264,18 @@ class HistoryPane(Vertical):
             self.post_message(Opened(Visit(launch, Place(replace(view, scope=scope), tab))))
 
         jobs.start(self, "choose", carry, go)
+
+
+def _fit_charts(heights: Sequence[int], room: int) -> tuple[list[int], int]:
+    """The height of each line of charts, the tallest cut down to fit, and that of their window."""
+    most = max(heights, default=0)
+    while most > LOWEST_CHART and sum(min(one, most) for one in heights) > room:
+        most -= 1
+    cut = [min(one, most) for one in heights]
+    whole_lines = max(end for end in accumulate(cut, initial=0) if end <= max(room, most))
+    if room - whole_lines < 3:  # Of the next charts, it would show only their titles.
+        return cut, whole_lines
+    return cut, sum(cut)
 
 
 def _answer(scope: Scope, versions: Sequence[Version]) -> str:

@@ -18,12 +18,15 @@ _ROUGH_WIDTH, _EXACT_WIDTH = len(" 100% → 100%"), len(" >99.9% → >99.9% ▲ 
 
 
 def least_width(versions: int) -> int:
-    """With its border, the cursor and a space after the label."""
+    """The narrowest chart of so many versions, with its border and the cursor."""
     return LABEL_WIDTH + versions + _ROUGH_WIDTH + 4
 
 
 def sparkline(fractions: Sequence[float | None], width: int) -> str:
-    """From zero to the highest. None is a gap, and zero a dot. With too little room, it skips some."""
+    """A bar for each version, from zero to the highest. None is a gap, and zero a dot.
+
+    With too little room, it skips some versions.
+    """
     count, highest = len(fractions), max(filter(None, fractions), default=1)
     if count > width:
         fractions = [fractions[place * (count - 1) // max(1, width - 1)] for place in range(width)]
@@ -120,7 +123,7 @@ def exact_share(trend: Trend, position: int) -> str:
 
 
 def _rough(trend: Trend, position: int) -> str:
-    """Rounding never makes some look like none, or most look like all."""
+    """A share in whole percent. Rounding never makes some look like none, or most look like all."""
     share = trend.shares[position]
     if share is None:
         return "?"

@@ -19,6 +19,8 @@ _SIDE_WIDTH, _LEAST_LABEL, _LEAST_BAR = 5, 7, 8
 
 
 class Figures(NamedTuple):
+    """One column of the table, with a text for each version."""
+
     heading: str
     texts: Sequence[str]
     tone: str = ""
@@ -47,7 +49,7 @@ class VersionTable(RowList):
     ]
 
     class Changed(Message):
-        """Its headings or its hint are others now."""
+        """Its headings or its hint have changed."""
 
     def __init__(self, labels: Sequence[str], opened: Sequence[int]) -> None:
         super().__init__(id="versions")
@@ -62,10 +64,12 @@ class VersionTable(RowList):
         self._measure: Measure = "documents"
 
     def show(self, versions: Mapping[int, Version], measure: Measure, trend: Trend | None) -> None:
-        """Those that are missing are still being counted."""
+        """Show these versions, by position. Those that are missing are still being counted."""
         self._versions = [versions.get(position) for position in range(len(self.labels))]
         self._trend, self._measure = trend, measure
-        self._figures = _of_trend(trend, measure) if trend else _of_size(self._versions, measure)
+        self._figures = (
+            _trend_figures(trend, measure) if trend else _size_figures(self._versions, measure)
+        )
         self.set_count(len(self.labels), cursor=self.cursor)
         self.post_message(self.Changed())
 
@@ -84,13 +88,13 @@ class VersionTable(RowList):
         def spare() -> int:
             return width - _SIDE_WIDTH - label - sum(one.width for one in figures)
 
-        for heading in "root", "documents" if self._measure == "bytes" else "size":
+        # What goes first where room is short. The hint then gives the current row's changes.
+        other_size = "documents" if self._measure == "bytes" else "size"
+        for heading in "root", other_size, *reversed(CHANGES):
             if spare() < 0:
                 figures = [one for one in figures if one.heading != heading]
-        for heading in reversed(CHANGES):  # The hint has them all, of the row under the cursor.
-            if spare() < 0:
-                figures = [one for one in figures if one.heading != heading]
-        return label, figures, spare() - 2 if spare() >= _LEAST_BAR + 2 else 0
+        bar_width = spare() - 2
+        return label, figures, bar_width if bar_width >= _LEAST_BAR else 0
 
     def headings(self) -> str:
         label, figures, _ = self._layout(self.scrollable_content_region.width - 1)
@@ -160,7 +164,7 @@ class VersionTable(RowList):
         return version.root if version else None
 
 
-def _of_size(versions: Sequence[Version | None], measure: Measure) -> list[Figures]:
+def _size_figures(versions: Sequence[Version | None], measure: Measure) -> list[Figures]:
     rows = [_texts(one, measure) if one else {} for one in versions]
     headings = ["root", "documents", "size", "unread", *CHANGES]
     if not any(one and one.coverage for one in versions):
@@ -186,7 +190,7 @@ def _texts(version: Version, measure: Measure) -> dict[str, str]:
     return texts
 
 
-def _of_trend(trend: Trend, measure: Measure) -> list[Figures]:
+def _trend_figures(trend: Trend, measure: Measure) -> list[Figures]:
     parts, wholes, shares = [], [], []
     for position, share in enumerate(trend.shares):
         if share is None:

@@ -23,14 +23,14 @@ CALM_SECONDS = 0.3
 _HEADING = "Needs attention  "
 
 
-class Pointer(Static):
+class AttentionBanner(Static):
     place: var[Place] = var(Place(), init=False)
 
     def __init__(self, scan: Scan) -> None:
         super().__init__(id="pointer")
         self._scan = scan
         self._scope: Scope | None = None
-        """That of the answer, or of the one on its way."""
+        """The scope of the answer, or of the one on its way."""
         self._answer: Attention | str = "Counting…"
         self._shown_at = Size()
 
@@ -44,15 +44,17 @@ class Pointer(Static):
             self._show("Counting…")
             self._ask()
         elif not self.display and not isinstance(self._answer, Attention):
-            jobs.stop(self, "ask")
-            self._scope = None
+            self._stop_asking()
 
     def _renew(self) -> None:
         if self.display:
             self._ask()
         else:
-            jobs.stop(self, "ask")
-            self._scope = None
+            self._stop_asking()
+
+    def _stop_asking(self) -> None:
+        jobs.stop(self, "ask")
+        self._scope = None
 
     def _ask(self) -> None:
         self._scope = scope = self.place.view.scope
@@ -60,7 +62,7 @@ class Pointer(Static):
         self.run_worker(partial(self._ask_when_calm, scope), "ask", group="ask")  # type: ignore[arg-type]
 
     async def _ask_when_calm(self, scope: Scope) -> None:
-        """A pass over many rows would slow what the user is looking at."""
+        """On a large corpus, wait for the other jobs: this pass would slow what the user looks at."""
         app = self.app
         assert isinstance(app, jobs.AppWithJobs)
         is_busy = self._scan.audit.manifests[-1].rows > MANY_ROWS
@@ -100,6 +102,7 @@ class Pointer(Static):
         return MOST_LINES if self.app.size.height >= TALL_SCREEN else 1
 
     def _texts(self, answer: Attention, room: int) -> tuple[list[str], str]:
+        """The lines that fit the room, and the words that lead to the Findings tab."""
         texts = []
         for item in answer.items[: self._height]:
             wordings = [f"{item.sentence} · {item.place}"] if item.place else []

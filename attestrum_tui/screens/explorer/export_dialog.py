@@ -72,6 +72,7 @@ class ExportDialog(ModalScreen[None]):
         self.choices, self.outcome = Static(), Static(id="outcome")
         self.note, self.keys = Static(classes="aside"), Static(classes="aside")
         self._may_replace = ""
+        """The existing file that the user has been warned of."""
 
     def compose(self) -> ComposeResult:
         with VerticalScroll(classes="dialog", can_focus=False) as dialog:

@@ -2,13 +2,13 @@
 
 from textual.binding import Binding, BindingType
 
+from attestrum_tui.panes.tabs import TABS, key_of
+
 KEYS: list[BindingType] = [
-    Binding("1", "tab('overview')", "Overview", show=False, id="tab.overview"),
-    Binding("2", "tab('documents')", "Documents", show=False, id="tab.documents"),
-    Binding("3", "tab('changes')", "Changes", show=False, id="tab.changes"),
-    Binding("4", "tab('checks')", "Checks", show=False, id="tab.checks"),
-    Binding("5", "tab('findings')", "Findings", show=False, id="tab.findings"),
-    Binding("6", "tab('history')", "History", show=False, id="tab.history"),
+    *(
+        Binding(key_of(tab), f"tab('{tab}')", tab.title(), show=False, id=f"tab.{tab}")
+        for tab in TABS
+    ),
     Binding("escape", "back", "Back", id="back"),
     # With priority, the box is open before the keys that follow are given to anything.
     Binding(

@@ -15,11 +15,11 @@ from attestrum_engine.composing import Weight
 from attestrum_engine.query import Scope
 from attestrum_tui.display import bar, cells, fitted, link, percent, safe
 from attestrum_tui.navigation import Place
+from attestrum_tui.panes.tabs import key_of, tabs_for
 from attestrum_tui.session import Session
 from attestrum_tui.widgets.heading import trust
 
-TABS = ("overview", "documents", "changes", "checks", "findings")
-COUNTED = {
+COUNTED_WORDS = {
     "included": "included rows only",
     "all": "excluded rows counted",
     "excluded": "excluded rows only",
@@ -74,7 +74,7 @@ class Masthead(Vertical):
         return self.size.width or self.app.size.width
 
     def _show_title(self) -> None:
-        """Where room is short, our own name goes first, then the roots, and then the names' ends."""
+        """Name the open versions. Where room is short, drop our name, then the roots, then their ends."""
         session = self.session
         verdict = link(trust(session), "tab('checks')") if session.is_loaded else safe("unchecked")
         self.parts["trust"].update(verdict)
@@ -89,17 +89,15 @@ class Masthead(Vertical):
         cut = [safe(fitted(label, share).rstrip()) for label in labels]
         titles = [Content(" → ").join(parts) for parts in (sides, names, cut)]
         ours = safe("attestrum  ", "bold $text-primary")
-        self.parts["title"].update(_first_within([ours + titles[0], *titles], room))
+        self.parts["title"].update(_first_that_fits([ours + titles[0], *titles], room))
 
     def watch_place(self) -> None:
         view, is_comparison = self.place.view, self.session.launch.is_comparison
         # Until the count ends, the rows on screen are all those of the newest file.
         scope = view.scope if self.session.is_loaded else Scope()
-        names = [name for name in TABS if is_comparison or name != "changes"]
-        if self.session.launch.has_history:
-            names.append("history")
+        names = tabs_for(self.session.launch)
         self._show_tabs(names, scope, "bytes" if view.measure == "bytes" else "docs")
-        self._crumbs = [_top(scope, is_comparison), *(step.title for step in scope.steps)]
+        self._crumbs = [_first_crumb(scope, is_comparison), *(step.title for step in scope.steps)]
         self._show_crumbs()
 
     def on_resize(self) -> None:
@@ -111,7 +109,7 @@ class Masthead(Vertical):
         """Where room is short, the tabs close up, and then what is counted is said in fewer words."""
         rows = scope.counted
         wordings = [
-            ([COUNTED[rows], f"by {weight}"], " · "),
+            ([COUNTED_WORDS[rows], f"by {weight}"], " · "),
             ([f"{rows} rows", f"by {weight}"], " · "),
             ([rows, weight] if weight == "bytes" else [f"{rows} rows"], " "),
         ]
@@ -126,7 +124,7 @@ class Masthead(Vertical):
         self.parts["counting"].update(safe(between, "$text-muted").join(links), layout=False)
 
     def _show_crumbs(self) -> None:
-        """The last steps matter most, so the first are cut short, and then left out."""
+        """Draw the scope's steps. The last matter most, so the first are cut short, or left out."""
         room, crumbs = self._width - 4, list[Content]()
         for depth, title in reversed(list(enumerate(self._crumbs))):
             is_last = not crumbs
@@ -145,14 +143,16 @@ class Masthead(Vertical):
         self.parts["crumbs"].update(line, layout=False)
 
     def show_scan(self, wordings: Sequence[str]) -> None:
-        """The first that fits beside the scope."""
+        """Show the scan's progress beside the scope, in the first of these wordings that fits."""
         self._scan = wordings
         self._show_crumbs()
 
     def watch_totals(self) -> None:
         totals, room = self.totals, self._width - 2 - self._progress_width
-        lines = [safe(totals, "$text-muted")] if isinstance(totals, str) else _sizes(*totals)
-        self.parts["totals"].update(_first_within(lines, room), layout=False)
+        lines = (
+            [safe(totals, "$text-muted")] if isinstance(totals, str) else _size_wordings(*totals)
+        )
+        self.parts["totals"].update(_first_that_fits(lines, room), layout=False)
 
     def _show_progress(self, status: Status | None) -> None:
         line, width = self.parts["progress"], 0
@@ -169,7 +169,7 @@ class Masthead(Vertical):
             self.watch_totals()
 
 
-def _first_within(lines: Sequence[Content], width: int) -> Content:
+def _first_that_fits(lines: Sequence[Content], width: int) -> Content:
     return next((line for line in lines if line.cell_length <= width), lines[-1])
 
 
@@ -177,13 +177,12 @@ def _tabs(names: Sequence[str], current: str, gap: str) -> Content:
     tabs = []
     for name in names:
         style = "bold reverse $text-primary" if name == current else "$text-muted"
-        number = [*TABS, "history"].index(name) + 1
-        tabs.append(link(safe(f"{gap}{number} {name.title()}{gap}", style), f"tab('{name}')"))
+        tabs.append(link(safe(f"{gap}{key_of(name)} {name.title()}{gap}", style), f"tab('{name}')"))
     return Content("").join(tabs) if gap else Content(" ").join([Content(""), *tabs])
 
 
-def _sizes(part: Weight, whole: Weight) -> list[Content]:
-    """Several wordings, the longest first."""
+def _size_wordings(part: Weight, whole: Weight) -> list[Content]:
+    """The scope's size and its share of the corpus in several wordings, the longest first."""
     noun = "document" if whole.documents == 1 else "documents"
     of_documents, of_bytes, share = noun, byte_size(part.bytes), ""
     if part != whole:
@@ -200,7 +199,7 @@ def _sizes(part: Weight, whole: Weight) -> list[Content]:
     ]
 
 
-def _top(scope: Scope, is_comparison: bool) -> str:
+def _first_crumb(scope: Scope, is_comparison: bool) -> str:
     if not is_comparison:
         return "All"
     return "Old version" if scope.old else "New version"

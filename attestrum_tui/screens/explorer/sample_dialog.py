@@ -65,7 +65,7 @@ class SampleDialog(ModalScreen[Scope]):
     ]
 
     def __init__(self, audit: Audit, scope: Scope, marks: Marks) -> None:
-        """It starts as the scope's sample, or as the one last marked in, which is to carry on."""
+        """The fields start as the scope's sample, or else as the one that was last marked in."""
         super().__init__()
         self.audit, self.scope = audit, scope
         self.last = marks.samples[-1] if marks.samples else None
@@ -98,11 +98,8 @@ class SampleDialog(ModalScreen[Scope]):
         return notes
 
     def action_draw(self) -> None:
-        size, seed, by = (
-            self.amount.value.strip().replace(",", ""),
-            self.seed.value.strip(),
-            self.by.lens,
-        )
+        size = self.amount.value.strip().replace(",", "")
+        seed, by = self.seed.value.strip(), self.by.lens
 
         def sampled() -> Scope:
             if not (size.isdecimal() and len(size) < 19):

@@ -1,10 +1,9 @@
 """The main screen. It owns the one scope that every tab shows, and the way back from it."""
 
 import asyncio
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
-from importlib import import_module
-from typing import TYPE_CHECKING, ClassVar, Protocol, cast
+from typing import TYPE_CHECKING, ClassVar, cast
 
 from textual import events
 from textual.app import ComposeResult
@@ -21,9 +20,11 @@ from attestrum_tui import jobs
 from attestrum_tui.navigation import Narrow, Place, View
 from attestrum_tui.panes.documents.pane import DocumentsPane
 from attestrum_tui.panes.documents.table import DocumentTable
+from attestrum_tui.panes.tabs import Pane, tabs_for
 from attestrum_tui.screens.explorer.export_dialog import ExportDialog
 from attestrum_tui.screens.explorer.keys import KEYS
-from attestrum_tui.screens.explorer.masthead import COUNTED, Masthead, Totals
+from attestrum_tui.screens.explorer.masthead import COUNTED_WORDS, Masthead, Totals
+from attestrum_tui.screens.explorer.sample_dialog import SampleDialog
 from attestrum_tui.screens.explorer.search_bar import SearchBar
 from attestrum_tui.screens.reader.kept_reader import KeptReader
 from attestrum_tui.session import Session
@@ -36,7 +37,7 @@ if TYPE_CHECKING:
     from attestrum_tui.panes.checks.pane import Checks
 
 FIRST_LOOK_SECONDS = 0.25
-IDLE_SECONDS = 0.3
+"""The count starts once the first rows are painted, or after this long."""
 _NEXT_COUNTED: dict[Counted, Counted] = {
     "included": "all",
     "all": "excluded",
@@ -44,25 +45,19 @@ _NEXT_COUNTED: dict[Counted, Counted] = {
 }
 
 
-class Pane(Protocol):
-    display: bool
-
-    def show(self, view: View) -> None: ...
-    def hide(self) -> None: ...
-    def take_focus(self) -> None: ...
-
-
 class Explorer(Screen[None]):
     AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = KEYS
 
+    @dataclass
     class Loaded(Message):
         """The count has ended, and every tab is there."""
 
+        session: Session
+
+    @dataclass
     class Failed(Message):
-        def __init__(self, error: AttestrumError) -> None:
-            super().__init__()
-            self.error = error
+        error: AttestrumError
 
     session: var[Session] = var(Session(), init=False)
     place: var[Place] = var(Place(), init=False, always_update=True)
@@ -70,8 +65,9 @@ class Explorer(Screen[None]):
 
     def __init__(self, visit: Visit, versions: Versions) -> None:
         super().__init__()
-        launch, self._versions = visit.launch, versions
-        self.launch, self.masthead, self.body = launch, Masthead(), Container(id="body")
+        self.launch = launch = visit.launch
+        self._versions = versions
+        self.masthead, self.body = Masthead(), Container(id="body")
         view = View(Scope.whole(is_comparison=launch.is_comparison))
         self.set_reactive(Explorer.session, Session(launch))
         start = Place(view, "changes" if launch.is_comparison else "overview")
@@ -79,9 +75,10 @@ class Explorer(Screen[None]):
         self.search_bar: SearchBar | None = None
         self.review_line = ReviewLine(self._latest_session, warns=True)
         self.counted: asyncio.Future[Audit] = asyncio.get_running_loop().create_future()
+        """Done when the first pass has ended. Dialogs that open earlier wait for it."""
         self.panes: dict[str, Pane] = {}
         self._reader = KeptReader(self.app, self._latest_session)
-        self._history = list(visit.earlier)
+        self._back_stack = list(visit.back_stack)
         self._has_begun_loading = False
 
     @property
@@ -94,7 +91,7 @@ class Explorer(Screen[None]):
 
     @property
     def visit(self) -> Visit:
-        return Visit(self.launch, self.place, self._history)
+        return Visit(self.launch, self.place, self._back_stack)
 
     @property
     def is_ready(self) -> bool:
@@ -111,13 +108,13 @@ class Explorer(Screen[None]):
     def on_mount(self) -> None:
         self.masthead.totals = "Opening…"
         work = partial(Session.open, self.launch, self._versions.opened)
-        jobs.start(self, "open", work, self._take, self._fail)
+        jobs.start(self, "open", work, self._set_session, self._fail)
 
     def _latest_session(self) -> Session:
-        """For the screens above this one: checks go on while they are open."""
+        """The session as it is now. Screens above this one ask again, since checks go on meanwhile."""
         return self.session
 
-    def _take(self, session: Session) -> None:
+    def _set_session(self, session: Session) -> None:
         self.session = session
 
     def _fail(self, error: AttestrumError) -> None:
@@ -130,7 +127,7 @@ class Explorer(Screen[None]):
             self.run_worker(self._add_panes(self._counted_panes()))
 
     def _show_first_rows(self) -> None:
-        """Rows first: the first pass would only hold them up."""
+        """List the newest file's rows as they are stored, before the first pass has run."""
         documents = DocumentsPane(self.session).data_bind(Explorer.session)
         self.panes["documents"] = documents
         self.body.mount(documents)
@@ -144,21 +141,22 @@ class Explorer(Screen[None]):
     def _load(self) -> None:
         if not self._has_begun_loading:
             self._has_begun_loading = True
-            jobs.start(self, "load", self.session.load, self._take, self._fail)
+            jobs.start(self, "load", self.session.load, self._set_session, self._fail)
 
     def _counted_panes(self) -> list[Widget]:
+        """Make the tabs that need the first pass: all but Documents."""
         # At the top of the file, these would hold up the first rows.
         from attestrum_tui.panes.changes.pane import Changes
         from attestrum_tui.panes.checks.pane import Checks
         from attestrum_tui.panes.findings.pane import Findings
         from attestrum_tui.panes.overview import Overview
         from attestrum_tui.scanning import Scan
-        from attestrum_tui.screens.explorer.attention_banner import Pointer
+        from attestrum_tui.screens.explorer.attention_banner import AttentionBanner
 
         audit = self.session.audit
         panes: list[Widget] = [Overview(audit), Checks(self.session).data_bind(Explorer.session)]
         scan = Scan(self.session, self.masthead.show_scan)
-        self.body.mount(scan, Pointer(scan).data_bind(Explorer.place), before=0)
+        self.body.mount(scan, AttentionBanner(scan).data_bind(Explorer.place), before=0)
         panes.append(Findings(scan))
         if audit.is_comparison:
             panes.append(Changes(scan))
@@ -176,11 +174,7 @@ class Explorer(Screen[None]):
         self.counted.set_result(self.session.audit)
         self._count_scope()
         self._show_pane()
-        self.post_message(self.Loaded())
-        # So that the first Enter on a document does not wait for it.
-        self.set_timer(
-            IDLE_SECONDS, partial(import_module, "attestrum_tui.screens.reader.document")
-        )
+        self.post_message(self.Loaded(self.session))
 
     def on_checks_ended(self, message: "Checks.Ended") -> None:
         self.session = self.session.with_verdict(message.kind, message.verdict)
@@ -189,12 +183,12 @@ class Explorer(Screen[None]):
         self.session = replace(self.session, gate=message.gate)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        if not self.launch.is_comparison and (action == "version" or parameters == ("changes",)):
-            return False
+        if action == "tab":
+            return parameters[0] in tabs_for(self.launch)
+        if action == "version":
+            return self.launch.is_comparison
         if action == "sample":
             return self.is_ready
-        if parameters == ("history",):
-            return self.launch.has_history
         return not (action == "search" and self._is_typing)  # A slash is then part of the text.
 
     def on_key(self, event: events.Key) -> None:
@@ -202,7 +196,8 @@ class Explorer(Screen[None]):
         if is_unused and not self.is_ready:
             jobs.tell(self, f"The key {event.key} has nothing to act on until the count ends.")
 
-    def _promise(self, what: str) -> None:
+    def _say_if_postponed(self, what: str) -> None:
+        """During the first pass, tell the user what their key will do when that ends."""
         if not self.is_ready:
             jobs.tell(self, f"After the count: {what}.")
 
@@ -255,16 +250,18 @@ class Explorer(Screen[None]):
             self.search_bar.action_close()
 
     def on_narrow(self, message: Narrow) -> None:
-        to_documents = message.to_documents and self.tab != "history"  # It answers a search too.
-        tab = "documents" if to_documents or self.tab == "checks" else self.tab
+        tab = self.tab
+        # Checks shows no scope, and History answers a search itself.
+        if tab == "checks" or (message.to_documents and tab != "history"):
+            tab = "documents"
         if (message.scope, tab) != (self.view.scope, self.tab):
             if not message.replaces:
-                self._history.append((self.view.scope, self.tab))
+                self._back_stack.append((self.view.scope, self.tab))
             self._go(message.scope, tab)
 
     def action_back(self) -> None:
-        if self._history:
-            self._go(*self._history.pop())
+        if self._back_stack:
+            self._go(*self._back_stack.pop())
         else:
             self.post_message(Returned())
 
@@ -273,24 +270,24 @@ class Explorer(Screen[None]):
 
     def action_tab(self, tab: str) -> None:
         self._go(self.view.scope, tab)
-        self._promise(f"the {tab.title()} tab")
+        self._say_if_postponed(f"the {tab.title()} tab")
 
     def on_documents_pane_sort_waits(self) -> None:
         self.place = Place(self.view, "documents")
-        self._promise("the rows are sorted")
+        self._say_if_postponed("the rows are sorted")
 
     def action_measure(self) -> None:
         measure: Measure = "documents" if self.view.measure == "bytes" else "bytes"
         self.place = Place(replace(self.view, measure=measure), self.tab)
-        self._promise(f"figures by {self.view.measure}")
+        self._say_if_postponed(f"figures by {self.view.measure}")
 
     def action_count(self) -> None:
         self._go(self.view.scope.counting(_NEXT_COUNTED[self.view.scope.counted]), self.tab)
-        self._promise(COUNTED[self.view.scope.counted])
+        self._say_if_postponed(COUNTED_WORDS[self.view.scope.counted])
 
     def action_version(self) -> None:
         self._go(self.view.scope.of_version(old=not self.view.scope.old), self.tab)
-        self._promise("the old version" if self.view.scope.old else "the new version")
+        self._say_if_postponed("the old version" if self.view.scope.old else "the new version")
 
     async def action_search(self) -> None:
         if self.search_bar is None:
@@ -302,8 +299,6 @@ class Explorer(Screen[None]):
         self._focus()
 
     def action_sample(self) -> None:
-        from attestrum_tui.screens.explorer.sample_dialog import SampleDialog
-
         def drawn(scope: Scope | None) -> None:
             if scope:
                 self.on_narrow(Narrow(scope, to_documents=True))
@@ -322,7 +317,7 @@ class Explorer(Screen[None]):
 
         def closed(outcome: int | Scope | None) -> None:
             if isinstance(outcome, Scope):
-                self._history.append((self.view.scope, self.tab))
+                self._back_stack.append((self.view.scope, self.tab))
                 self._go(outcome, "documents" if "cluster" in outcome.where.columns else "overview")
             elif isinstance(outcome, int) and table.selection is message.selection:
                 table.move_to(outcome)

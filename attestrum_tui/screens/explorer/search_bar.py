@@ -29,13 +29,13 @@ HINT = (
     "url:PART only in URLs · re:PATTERN for a regex · SQL, as in language = 'de'"
 )
 LINE_END = "↵"
-"""Stands in the box for one that was pasted."""
+"""Stands in the box for a line end that was pasted."""
 AS_TEXT = "To find it as text, put it in double quotes."
 
 
 class SearchInput(LineInput):
     def _on_paste(self, event: events.Paste) -> None:
-        """Textual would keep only the first line."""
+        """Keep every line of what is pasted. Textual would keep only the first."""
         event.stop().prevent_default()
         # Enough for the engine to see that it is too long.
         text = event.text.strip()[: FILTER_CHARACTERS + 1].replace("\t", " ")
@@ -80,13 +80,10 @@ class SearchBar(Vertical):
         jobs.stop(self, "search")  # It was for other text.
         start = max(event.value.rfind(mark) for mark in " ('") + 1
         words = "  ".join(text[start:] for text in self._completions()[:12])
-        second_line = HINT.splitlines()[1]
-        self.hint.update(
-            Content("\n").join(
-                safe(line, "$text-muted")
-                for line in ([f"tab: {words}", second_line] if words else HINT.splitlines())
-            )
-        )
+        first, second = HINT.splitlines()
+        if words:
+            first = f"tab: {words}"
+        self.hint.update(Content("\n").join(safe(line, "$text-muted") for line in (first, second)))
 
     def action_complete(self) -> None:
         if found := self._completions():

@@ -91,12 +91,12 @@ class CompareScreen(Screen[int]):
         yield from (self.heading, self.sides, self.text, self.notice, KeyBar())
 
     @property
-    def _is_paired(self) -> bool:
+    def _are_edits_known(self) -> bool:
         return self.selection.table.content.is_prepared(self.selection.table.side, "edit")
 
     def on_mount(self) -> None:
         self._look_up()
-        if not self._is_paired:
+        if not self._are_edits_known:
             pair_all = partial(self.selection.table.prepare, ["edit"])
             self.notice.start(
                 "pairing", "Pairing the versions", pair_all, lambda _: self._look_up()
@@ -107,13 +107,13 @@ class CompareScreen(Screen[int]):
 
         def find(progress: Progress) -> "tuple[query.Counterparts | None, bool]":
             pair = query.counterparts_at(self.session.audit, selection, position, progress)
-            return pair, query.known_about(selection, position, progress).values.get(
-                "edit"
-            ) == "none"
+            known = query.known_about(selection, position, progress)
+            return pair, known.values.get("edit") == "none"
 
         def found(answer: "tuple[query.Counterparts | None, bool]") -> None:
             if position == self.position:
-                self._take(answer[0], has_none=answer[1])
+                pair, is_unpaired = answer
+                self._take(pair, is_unpaired=is_unpaired)
 
         jobs.start(self, "look up", find, found)
 
@@ -127,7 +127,7 @@ class CompareScreen(Screen[int]):
             self.position = pair.position
             self.notice.say("")
             self._take(pair)
-            if pair.edit is None and self._is_paired:  # The pairing ended in the meantime.
+            if pair.edit is None and self._are_edits_known:  # The pairing ended in the meantime.
                 self._look_up()
 
         find = partial(
@@ -135,10 +135,10 @@ class CompareScreen(Screen[int]):
         )
         self.notice.start("step", "Looking for a pair", find, found)
 
-    def _take(self, pair: "query.Counterparts | None", *, has_none: bool = False) -> None:
+    def _take(self, pair: "query.Counterparts | None", *, is_unpaired: bool = False) -> None:
         before, self.pair = self.pair, pair
         title = safe(f"Document {self.position + 1:,} of {len(self.selection):,}", "bold")
-        edit = "no counterpart" if has_none else self._edit_words(pair)
+        edit = "no counterpart" if is_unpaired else self._edit_words(pair)
         self.heading.title.update(title + safe(f" · {edit}"), layout=False)
         if pair and before and (pair.old, pair.new) == (before.old, before.new):
             return
@@ -146,9 +146,9 @@ class CompareScreen(Screen[int]):
         self.sides.show(*(_sides(pair) if pair else ()))
         if pair:
             self._compare(pair)
-        elif has_none:
+        elif is_unpaired:
             self._clear("No document of the other version was paired with this one.")
-        elif self._is_paired:
+        elif self._are_edits_known:
             self._clear("This document, or one that it might be paired with, could not be read.")
         else:
             self._clear("Its URL leads to no counterpart, so one is being looked for by its text.")
@@ -157,7 +157,7 @@ class CompareScreen(Screen[int]):
         if pair and pair.edit:
             return f"{pair.edit} · {share(pair.similarity or 0)} similar"
         unknown = "same URL; edit not known" if pair else "counterpart not known"
-        return unknown if self._is_paired else f"{unknown} yet"
+        return unknown if self._are_edits_known else f"{unknown} yet"
 
     def _clear(self, notice: str) -> None:
         jobs.stop(self, "compare")
@@ -177,8 +177,9 @@ class CompareScreen(Screen[int]):
             return old, new, query.difference(old, new, progress, **choices._asdict())
 
         def show(found: "tuple[query.Pages, query.Pages, query.Difference]") -> None:
-            self._pages, self.difference = found[:2], found[2]
-            self._show(found[2])
+            old, new, difference = found
+            self._pages, self.difference = (old, new), difference
+            self._show(difference)
 
         def failed(error: AttestrumError) -> None:
             self._clear(worded(error))
@@ -219,30 +220,32 @@ class CompareScreen(Screen[int]):
 
 
 def _sides(pair: "query.Counterparts") -> list[tuple[Content, str]]:
-    return [
-        (
-            safe(f"{name} ", style)
-            + safe(f"{side.id[:8]} {byte_size(side.size):>8}  ", "$foreground 65%"),
-            side.url or "",
-        )
-        for name, style, side in (
-            ("− old", "$text-error", pair.old),
-            ("+ new", "$text-success", pair.new),
-        )
-    ]
+    """The label and the URL of each side's line."""
+    lines = []
+    for name, style, side in (
+        ("− old", "$text-error", pair.old),
+        ("+ new", "$text-success", pair.new),
+    ):
+        facts = safe(f"{side.id[:8]} {byte_size(side.size):>8}  ", "$foreground 65%")
+        lines.append((safe(f"{name} ", style) + facts, side.url or ""))
+    return lines
 
 
 def _verdict(difference: "query.Difference", choices: Choices) -> Content:
     if difference.changes:
         verdict = counted(difference.changes, "change")
-        verdict += ", ignoring formatting" if choices.ignoring_formatting else ""
+        if choices.ignoring_formatting:
+            verdict += ", ignoring formatting"
         if difference.is_only_raw:
             verdict += " · only the raw text differs"
         elif choices.raw:
             verdict += " · raw text"
     else:
-        verdict = f"no difference{' but formatting' if choices.ignoring_formatting else ''}"
-        verdict += " in the part that was compared" if difference.is_cut else ""
+        verdict = "no difference"
+        if choices.ignoring_formatting:
+            verdict += " but formatting"
+        if difference.is_cut:
+            verdict += " in the part that was compared"
     return safe(verdict, "bold")
 
 

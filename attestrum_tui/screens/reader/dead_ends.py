@@ -14,7 +14,7 @@ NO_OVERLAP = "It holds no part of any probe."
 def dead_end(
     action: str, document: "Document | None", known: "Known | None", launch: Launch
 ) -> str | None:
-    """None if it does, or still may."""
+    """Why this action leads nowhere from the document. None if it leads somewhere, or still may."""
     if document is None:
         return ""
     if not document.derived:

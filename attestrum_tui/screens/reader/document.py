@@ -35,7 +35,8 @@ from attestrum_tui.widgets.text.reader import TextReader
 from attestrum_tui.wording import worded
 
 LOOK_AGAIN_SECONDS = 0.5
-_LEADS = {"d": "compare", "c": "copies", "a": "near_copies", "o": "probe"}
+_LEAD_KEYS = {"d": "compare", "c": "copies", "a": "near_copies", "o": "probe"}
+"""The keys that lead to other documents. If one leads nowhere, the screen says why."""
 
 
 class DocumentScreen(Screen[int | Scope]):
@@ -84,11 +85,8 @@ class DocumentScreen(Screen[int | Scope]):
         self.add_class(width_class(self.app.size.width), update=False)
         self.session = session
         self.heading, self.notice = Heading(session()), Notice()
-        self.url, self.labels, self.facts = (
-            UrlLines(id="url"),
-            Static(id="labels"),
-            Static(id="facts"),
-        )
+        self.url = UrlLines(id="url")
+        self.labels, self.facts = Static(id="labels"), Static(id="facts")
         self.fields, self.text = Fields(id="fields"), TextReader("content")
         self.find_box = LineInput(placeholder="Words to find in this document")
         self.review_line, self.mark = ReviewLine(session), Static(id="marked")
@@ -104,14 +102,15 @@ class DocumentScreen(Screen[int | Scope]):
     def on_mount(self) -> None:
         self.fields.border_title = "Labels"
         self._begin()
-        self.set_interval(LOOK_AGAIN_SECONDS, self._look_again)
+        self.set_interval(LOOK_AGAIN_SECONDS, self._load_new_findings)
 
     @property
     def is_outdated(self) -> bool:
-        """Textual neither restyles nor resizes a screen that is put away."""
+        """Whether it must be made anew. Textual neither restyles nor resizes a screen that is put away."""
         return self._made_for != (self.session(), self.app.size, self.app.theme)
 
     def read(self, selection: Selection, position: int, scope: Scope) -> None:
+        """Start at this position of a list. Call it before the screen is pushed."""
         self.selection, self.scope = selection, scope
         self.set_reactive(DocumentScreen.position, position)
         if self.is_mounted:
@@ -120,10 +119,10 @@ class DocumentScreen(Screen[int | Scope]):
     def _begin(self) -> None:
         self.review_line.show(self.scope)
         self.watch_position(self.position)
-        jobs.start(self, "sought", lambda _: query.sought_in(self.scope), self._mark)
+        jobs.start(self, "sought", lambda _: query.sought_in(self.scope), self._highlight)
 
     def _leave(self, outcome: int | Scope) -> None:
-        """Nothing of this visit is left for the next."""
+        """Close, and clear the screen, so that nothing of this visit shows in the next."""
         self.dismiss(outcome)
         for job in "row", "sought":
             jobs.stop(self, job)
@@ -140,7 +139,7 @@ class DocumentScreen(Screen[int | Scope]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         text = self.text
-        if action in _LEADS.values():
+        if action in _LEAD_KEYS.values():
             return self._dead_end(action) is None
         return {
             "find": not self.find_box.display,  # A slash is then part of the text.
@@ -156,8 +155,8 @@ class DocumentScreen(Screen[int | Scope]):
             self.refresh_bindings()
 
     def on_key(self, event: events.Key) -> None:
-        if event.key in _LEADS:
-            self.notice.say(self._dead_end(_LEADS[event.key]) or "")
+        if event.key in _LEAD_KEYS:
+            self.notice.say(self._dead_end(_LEAD_KEYS[event.key]) or "")
 
     def action_step(self, by: int) -> None:
         if 0 <= self.position + by < len(self.selection):
@@ -199,20 +198,23 @@ class DocumentScreen(Screen[int | Scope]):
             return query.opened(session.stores(), document.id, size, progress)
 
         doing = "Checking it against its id"
-        self.notice.start("content", doing, read, self.text.open, partial(self._unread, document))
-        self._look_up()
+        self.notice.start(
+            "content", doing, read, self.text.open, partial(self._show_read_error, document)
+        )
+        self._load_findings()
 
-    def _unread(self, document: Document, error: AttestrumError) -> None:
+    def _show_read_error(self, document: Document, error: AttestrumError) -> None:
         if isinstance(error, Purged):
             self.text.close("Purged", worded(error))
             return
-        state = "✗ DAMAGED" if isinstance(error, VerificationError) else "Text not at hand"
-        is_excluded = not document.fields["included"] and isinstance(error, NotStored)
-        self.text.close(
-            state, "Excluded documents are not stored." if is_excluded else worded(error)
-        )
+        if isinstance(error, VerificationError):
+            self.text.close("✗ DAMAGED", worded(error), is_fault=True)
+        elif isinstance(error, NotStored) and not document.fields["included"]:
+            self.text.close("Text not at hand", "Excluded documents are not stored.")
+        else:
+            self.text.close("Text not at hand", worded(error))
 
-    def _look_up(self) -> None:
+    def _load_findings(self) -> None:
         def look(progress: Progress) -> "tuple[list[str], query.Known]":
             columns = query.known_columns(self.selection.table)
             return columns, query.known_about(self.selection, position, progress)
@@ -223,11 +225,11 @@ class DocumentScreen(Screen[int | Scope]):
         position = self.position
         jobs.start(self, "known", look, show)
 
-    def _look_again(self) -> None:
-        """A scan may be running behind this screen."""
+    def _load_new_findings(self) -> None:
+        """Look again if a scan behind this screen has worked out more columns."""
         if self.known and query.known_columns(self.selection.table) != self._known_columns:
             self._known_columns = query.known_columns(self.selection.table)
-            self._look_up()
+            self._load_findings()
 
     def watch_known(self, known: "query.Known | None") -> None:
         if known and self.document:
@@ -262,7 +264,11 @@ class DocumentScreen(Screen[int | Scope]):
             self.notice.say("That has no words. Only words are compared, not what is between them.")
 
         jobs.start(
-            self, "sought", lambda _: query.Sought(phrase) if phrase else None, self._mark, refused
+            self,
+            "sought",
+            lambda _: query.Sought(phrase) if phrase else None,
+            self._highlight,
+            refused,
         )
 
     def _close_find(self) -> None:
@@ -271,7 +277,7 @@ class DocumentScreen(Screen[int | Scope]):
         self.remove_class("-labels")
         self.set_focus(self.text)
 
-    def _mark(self, sought: "query.Sought | None") -> None:
+    def _highlight(self, sought: "query.Sought | None") -> None:
         if sought or self.text.finder:
             self.text.find(sought, sought.phrase if sought else "")
 

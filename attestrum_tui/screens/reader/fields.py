@@ -8,7 +8,7 @@ from rich.cells import chop_cells
 from attestrum_engine.base import CHANGES, COMPARED_LABELS, visible, without_credentials
 from attestrum_engine.filters import label_text
 from attestrum_engine.query import Document
-from attestrum_tui.display import fitted, spelt
+from attestrum_tui.display import fitted, value_text
 from attestrum_tui.widgets.row_list import Piece, RowList
 
 NAME_WIDTH = 21
@@ -75,9 +75,9 @@ def _fields(document: Document) -> Iterator[Field]:
     for name in dict.fromkeys([*_FIRST, *row]):
         if name != "signals":
             is_exclusion = name in ("included", "exclusion_reason") and not row["included"]
-            yield Field(name, spelt(row[name]), "bad" if is_exclusion else "")
+            yield Field(name, value_text(row[name]), "bad" if is_exclusion else "")
     yield Field("signals", "Default values are not consent.", "muted")
-    yield from (Field(name, spelt(value)) for name, value in row["signals"].items())
+    yield from (Field(name, value_text(value)) for name, value in row["signals"].items())
     if derived.get("copies", 0) > 1:
         yield Field("copies", f"{derived['copies']:,}", "strong")
         for number, (url, *labels, included) in enumerate(document.copies.iter_rows(), 1):

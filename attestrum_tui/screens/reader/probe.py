@@ -17,7 +17,7 @@ from attestrum_tui.session import Session
 from attestrum_tui.widgets.facts import share
 from attestrum_tui.widgets.heading import Heading
 from attestrum_tui.widgets.key_bar import KeyBar
-from attestrum_tui.widgets.text.pages import Place
+from attestrum_tui.widgets.text.pages import TextPosition
 from attestrum_tui.widgets.text.reader import TextReader, masks_words
 from attestrum_tui.widgets.text.rows import HIT_START, shown_rows
 from attestrum_tui.widgets.text.view import TextView
@@ -89,7 +89,7 @@ class ProbeScreen(Screen[None]):
             unread = "Its overlap is not known, as it is excluded or has no text to be read."
             self.probe.set_content(None, unread if probes is None else NO_OVERLAP)
 
-    def _show(self, *, is_another: bool = True) -> None:
+    def _show(self, *, is_new_probe: bool = True) -> None:
         probe, pages, unmasked = self.probes[self.number], self.text.pages, self.text.unmasked
         assert pages
         count = f"{len(self.probes):,}{' or more' if len(self.probes) >= MOST_PROBES else ''}"
@@ -107,8 +107,8 @@ class ProbeScreen(Screen[None]):
             self.probe.set_content(partial(shown_rows, shown.text))
             self._values_in_probe = shown.text.value_count
             self.refresh_bindings()
-            if is_another:
-                self.text.go(Place(0))
+            if is_new_probe:
+                self.text.go(TextPosition(0))
                 self.text.find(shown.runs, noun="shared passage")
 
         work = partial(query.shown_probe, probe, pages, unmasked=unmasked)
@@ -117,7 +117,11 @@ class ProbeScreen(Screen[None]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action == "unmask":
             return bool(self.probes and (self.text.values or self._values_in_probe))
-        return len(self.probes) > {"probe": 1, "passage": 0}.get(action, -1)
+        if action == "probe":
+            return len(self.probes) > 1
+        if action == "passage":
+            return bool(self.probes)
+        return True
 
     def action_probe(self, direction: int) -> None:
         self.number = (self.number + direction) % len(self.probes)
@@ -128,4 +132,4 @@ class ProbeScreen(Screen[None]):
 
     def action_unmask(self) -> None:
         self.text.toggle_masks()
-        self._show(is_another=self.text.finder is None)
+        self._show(is_new_probe=self.text.finder is None)

@@ -65,7 +65,7 @@ class BarPanel(Panel[Split]):
 
     def _note_below(self, split: Split) -> str:
         shown = len(split.buckets)
-        if shown <= self.sure_rows:
+        if shown <= self.min_rows:
             return ""
         if shown < split.values:
             note = f"first {shown:,} of {split.values:,}"
@@ -117,7 +117,8 @@ def explained_row(
     figures = [amount(weight, view.measure) for weight in weights]
     figure = figures[index].rjust(max(map(len, figures)) + 1)
     room = width - len(name) - 1 - len(figure)
-    bar_width = room - len(meaning) - bool(meaning)
+    gap = 1 if meaning else 0
+    bar_width = room - len(meaning) - gap
     if bar_width < 3:
         bar_width = 0
     return [

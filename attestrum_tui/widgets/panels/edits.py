@@ -8,7 +8,7 @@ from attestrum_tui.navigation import Narrow, View
 from attestrum_tui.scanning import Scan
 from attestrum_tui.widgets.panels.bars import explained_row
 from attestrum_tui.widgets.panels.folded import NONE, Fold
-from attestrum_tui.widgets.panels.panel import OPEN, Renewed
+from attestrum_tui.widgets.panels.panel import OPEN, RenewablePanel
 from attestrum_tui.widgets.row_list import Piece
 
 WITH_MEANINGS = 60
@@ -25,9 +25,9 @@ MEANINGS = {
 }
 
 
-class EditPanel(Renewed[Edits]):
+class EditPanel(RenewablePanel[Edits]):
     BINDINGS = OPEN
-    sure_rows = 11
+    min_rows = 11
 
     def __init__(self, scan: Scan, id: str) -> None:
         super().__init__(scan.audit, "Edits", id)
@@ -79,7 +79,7 @@ class EditPanel(Renewed[Edits]):
     def folded(self, answer: Edits | AttestrumError) -> Fold | None:
         return NONE if isinstance(answer, Edits) and not answer.total.documents else None
 
-    def gloss(self, index: int) -> str:
+    def row_note(self, index: int) -> str:
         if index >= len(self.edits.kinds):
             return "of all changed documents"
         return self._meaning(index) if self.size.width <= WITH_MEANINGS else ""

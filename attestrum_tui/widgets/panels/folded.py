@@ -18,14 +18,14 @@ NONE, NOT_RECORDED = Fold("none"), Fold("not recorded", is_shared=True)
 
 
 def only_value(key: object, label: str) -> Fold:
-    """For a lens by which all rows are alike."""
+    """The fold for a lens by which all rows are alike."""
     if key is not None or label == "unmarked":
         return Fold(f"all {label}")
     return NOT_RECORDED if label == "unspecified" else Fold(label, is_shared=True)
 
 
 def folded_lines(folds: Iterable[tuple[str, Fold]], width: int) -> list[str]:
-    """From each panel's title and fold. A line breaks only between two of them."""
+    """The lines that list the folded panels, from each one's title and fold."""
     phrases: list[tuple[str, str]] = []
     lists: dict[str, list[str]] = {}
     for title, fold in folds:

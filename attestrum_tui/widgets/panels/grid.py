@@ -43,7 +43,7 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
 
     def __init__(self, panels: list[Panel[Any]], id: str) -> None:
         self._folded = Static(classes="folded")
-        self._placed = PanelLayout(panels, self._folded)
+        self._panel_layout = PanelLayout(panels, self._folded)
         super().__init__(*panels, self._folded, id=id)
         self.panels, self.current = panels, panels[0]
         self._view: View | None = None
@@ -51,29 +51,31 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
         self._fold_lines: list[str] = []
         self._is_chosen = False
         """Whether the user has chosen a panel. Until then the cursor is in the first that shows."""
-        self._is_away = True
+        self._is_hidden = True
         self._needs_fresh_places = True
-        """After a change of scope in another tab, until the quick answers are in."""
+        """Whether even the current panel may move: after a change of scope in another tab, until the
+        quick answers are in."""
 
     @property
     def layout(self) -> Layout:
-        return self._placed
+        return self._panel_layout
 
     def show(self, view: View) -> None:
         outdated = [one for one in self.panels if not self._view or one.part_of(view) != one.view]
         if outdated:
-            self._is_chosen |= self._view is not None and not self._is_away
+            if self._view is not None and not self._is_hidden:  # The user acted in this panel.
+                self._is_chosen = True
             self._view = view
             self._stop()
             for panel in outdated:
                 panel.reset(panel.part_of(view))
-            self._needs_fresh_places = self._is_away
-        self._is_away = False
+            self._needs_fresh_places = self._is_hidden
+        self._is_hidden = False
         self._arrange()
 
     def hide(self) -> None:
         self._stop()
-        self._is_away = True
+        self._is_hidden = True
 
     def _stop(self) -> None:
         jobs.stop(self, "fill")
@@ -88,6 +90,7 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
         self.screen.set_focus(self.current, scroll_visible=False)
 
     def _fill(self) -> None:
+        """Ask all quick panels that have no answer, or else the next slow one that is in sight."""
         if self._asked or self._view is None or not self.display:
             return
         waiting = [panel for panel in self.panels if not panel.is_answered]
@@ -96,7 +99,7 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
         quick = [panel for panel in waiting if not panel.is_slow]
         self._asked = quick or in_sight[:1]
         if self._asked:
-            jobs.start(self, "fill", _asking(self._asked), self._filled)
+            jobs.start(self, "fill", _job_for(self._asked), self._filled)
 
     def _filled(self, answers: list[object]) -> None:
         for panel, answer in zip(self._asked, answers, strict=True):
@@ -105,7 +108,9 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
         self._arrange()
 
     def _is_in_sight(self, panel: Panel[Any]) -> bool:
-        region = self._placed.regions.get(panel) or self._placed.regions.get(self._folded)
+        region = self._panel_layout.regions.get(panel) or self._panel_layout.regions.get(
+            self._folded
+        )
         if not region:
             return False
         lines = BORDERS if panel.display else 1
@@ -113,28 +118,29 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
         return region.intersection(window).height >= lines
 
     def _arrange(self) -> None:
-        """Unlike `size`, `outer_size` is kept while it is hidden, so this need not wait for a layout."""
+        """Place and show the panels, and go on filling them.
+
+        Unlike `size`, `outer_size` is kept while the grid is hidden, so this need not wait for a layout.
+        """
         if self.display and self.outer_size.area:
-            before, had_focus = self._placed.regions, self.screen.focused is self.current
+            before, had_focus = self._panel_layout.regions, self.screen.focused is self.current
             if not self._is_chosen:
                 self.current = next((one for one in self.panels if not one.fold), self.panels[0])
             if self.is_zoomed:
-                self._placed.regions = {self.current: self.outer_size.region}
+                self._panel_layout.regions = {self.current: self.outer_size.region}
                 self.scroll_to(y=0, animate=False, immediate=True)
             else:
                 self._place()
-            if self._placed.regions != before:
+            if self._panel_layout.regions != before:
                 for child in self.children:
-                    child.display = bool(self._placed.regions.get(child))
+                    child.display = bool(self._panel_layout.regions.get(child))
                 self.refresh(layout=True)
             if had_focus:
                 self.take_focus()
         self._fill()
 
     def _place(self) -> None:
-        size = self.outer_size.with_width(
-            self.outer_size.width - 1
-        )  # The scrollbar's column is kept free.
+        size = self.outer_size.with_width(self.outer_size.width - 1)  # Less the scrollbar.
         fitting = [count for count in self.COLUMN_COUNTS if count * NARROWEST <= size.width]
         columns = max(fitting, default=self.COLUMN_COUNTS[0])
         needs, folds = {}, []
@@ -149,9 +155,11 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
 
         is_held = self._is_chosen and not self._needs_fresh_places
         cursor = self.panels.index(self.current) if is_held else None
-        scroll = self._placed.place(needs, size, columns, len(lines), cursor, self.scroll_offset.y)
+        scroll = self._panel_layout.place(
+            needs, size, columns, len(lines), cursor, self.scroll_offset.y
+        )
         # It can't scroll past the end that it knows of.
-        self.virtual_size = size.with_height(self._placed.regions[self._folded].bottom)
+        self.virtual_size = size.with_height(self._panel_layout.regions[self._folded].bottom)
         self.scroll_to(y=scroll, animate=False, immediate=True, force=True)
         if self._needs_fresh_places:
             self._needs_fresh_places = not all(
@@ -160,7 +168,7 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
             after_layout(self, self._show_current)
 
     def _show_current(self) -> None:
-        if region := self._placed.regions.get(self.current):
+        if region := self._panel_layout.regions.get(self.current):
             self.scroll_to_region(region, animate=False, immediate=True)
 
     def on_panel_resized(self) -> None:
@@ -197,7 +205,8 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
         self.on_resize()
 
 
-def _asking(panels: list[Panel[Any]]) -> Callable[[Progress], list[object]]:
+def _job_for(panels: list[Panel[Any]]) -> Callable[[Progress], list[object]]:
+    """Work that gives each panel's answer, or its error, for the view that it has now."""
     views = [(panel, panel.view) for panel in panels]
 
     def answer(panel: Panel[Any], view: View, progress: Progress) -> object:

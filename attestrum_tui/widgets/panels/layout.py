@@ -36,7 +36,10 @@ class PanelLayout(Layout):
         cursor: int | None,
         scroll: int,
     ) -> int:
-        """Returns how far down the grid must then be scrolled."""
+        """Work out `regions`. Returns how far down the grid must then be scrolled.
+
+        `cursor` is the number of the panel that must keep its place on the screen, if one must.
+        """
         if (size, columns) != self._room[:2] or cursor not in self._boxes:
             cursor = None
         room, height = (size, columns, footer_lines), size.height - footer_lines

@@ -40,7 +40,7 @@ Boxes = dict[int, Box]
 
 
 def placed(needs: Mapping[int, Need], columns: int, held: Boxes) -> Boxes:
-    """Each with its least height, around those that are held where they are."""
+    """A box for each panel at its least height, around the `held` ones, which stay where they are."""
     boxes, ceiling = dict(held), 0
     for number, need in needs.items():
         if number not in boxes:
@@ -51,7 +51,7 @@ def placed(needs: Mapping[int, Need], columns: int, held: Boxes) -> Boxes:
 
 
 def grown(boxes: Boxes, needs: Mapping[int, Need], height: int, held: Collection[int]) -> Boxes:
-    """The spare room goes to those with more to show, a line to each in turn."""
+    """The boxes with the spare room given to those with more to show, a line to each in turn."""
     has_room, growing = bottom(boxes) <= height, list(needs)
     limit = max(height, bottom(boxes))
     while growing := [number for number in growing if boxes[number].height < needs[number].most]:
@@ -81,7 +81,7 @@ def _highest_place(need: Need, columns: int, taken: Collection[Box], ceiling: in
 
 
 def _with_another_line(boxes: Boxes, growing: int) -> Boxes:
-    """It pushes down those below it."""
+    """The boxes with one a line taller, and those below it pushed down."""
     floors: dict[int, int] = {}
     moved = {}
     for number, box in sorted(boxes.items(), key=lambda item: item[1].top):

@@ -18,7 +18,7 @@ from attestrum_tui.wording import worded
 
 T = TypeVar("T")
 
-REMEMBERED = 16
+REMEMBERED_ANSWERS = 16
 BORDERS = 2
 OPEN: list[BindingType] = [Binding("enter", "choose", "Open", id="open.documents")]
 """For a panel whose rows lead to their documents."""
@@ -31,8 +31,10 @@ class Panel(RowList, Generic[T]):
         Binding("enter", "choose", "Drill in", id="open.bucket")
     ]
     columns = 1
+    """How many of the grid's columns it spans."""
     is_slow = True
-    sure_rows = 7
+    """A slow panel is asked alone, and only once it is in sight. The quick ones are asked together."""
+    min_rows = 7
     """How many of its rows show when the panels are short of room."""
     if_empty = "None in this scope."
 
@@ -50,7 +52,7 @@ class Panel(RowList, Generic[T]):
         self.fold: Fold | None = None
         self._answers: dict[View, T] = {}
         self._cursors: dict[Scope, int] = {}
-        self._content: int | str = self.sure_rows
+        self._content: int | str = self.min_rows
         """The last answer's rows, or its notice. While it waits for the next, it keeps its size."""
         self._below = ""
 
@@ -69,21 +71,22 @@ class Panel(RowList, Generic[T]):
         """Whether its notice will give way to rows, for which it then keeps room."""
         return False
 
-    def gloss(self, index: int) -> str:
+    def row_note(self, index: int) -> str:
         """A note on the row under the cursor."""
         return ""
 
     def reads(self, scope: Scope) -> set[str]:
-        """The columns that it asks about, of which only a review's matter."""
+        """The columns that its answer depends on, so that `part_of` can tell if marks matter."""
         return set(scope.where.columns)
 
     def part_of(self, view: View) -> View:
-        """A mark outdates only the answers that depend on marks."""
+        """The view as this panel sees it: without the marks, unless its answer depends on them."""
         if self.audit.columns.need_marks(self.reads(view.scope)):
             return view
         return replace(view, marks=NO_MARKS)
 
     def reset(self, view: View) -> None:
+        """Turn to another view, with its answer if that is remembered."""
         if self.count:
             self._cursors[self.view.scope] = self.cursor
         self.view, self.is_answered = view, False
@@ -97,10 +100,13 @@ class Panel(RowList, Generic[T]):
         if isinstance(answer, AttestrumError):
             self._set(0, "", "", worded(answer))
         else:
-            self._answers = with_newest(self._answers, self.view, answer, REMEMBERED)
+            self._answers = with_newest(self._answers, self.view, answer, REMEMBERED_ANSWERS)
             self._set(*self.present(answer), self.if_empty)
         self.fold = self.folded(answer)
-        self._content = self.sure_rows if self.expects_rows() else self.count or self.notice
+        if self.expects_rows():
+            self._content = self.min_rows
+        else:
+            self._content = self.count or self.notice
         self.post_message(self.Resized())
 
     def _set(self, count: int, above: str, below: str, notice: str) -> None:
@@ -114,13 +120,13 @@ class Panel(RowList, Generic[T]):
         return self.columns
 
     def need(self, width: int, height: int, columns: int) -> Need:
-        """In a grid of this size."""
+        """The room that it asks for in a grid of this size."""
         span = min(self.span(width // columns), columns)
         width = width * span // columns
         if isinstance(self._content, str):
             sure = rows = len(wrap(self._content, max(1, width - BORDERS - 2)))
         else:
-            sure, rows = min(self._content, self.sure_rows), self._content
+            sure, rows = min(self._content, self.min_rows), self._content
         least = max(min(sure + BORDERS, height), BORDERS + 1)
         return Need(span, least, rows + BORDERS if self.is_answered else least)
 
@@ -139,20 +145,23 @@ class Panel(RowList, Generic[T]):
         self._write_below()
 
     def _write_below(self) -> None:
-        """The rows out of sight are always told. Other notes are left out rather than cut."""
-        hidden = self.out_of_sight()
-        notes = [hidden] if hidden else []
-        gloss = self.gloss(self.cursor) if self.count and self.has_focus else ""
-        for note in gloss, *self._below.split(" · "):
-            if note and cells(" · ".join([*notes, note])) <= self.container_size.width - 4:
-                notes.insert(len(notes) - bool(hidden), note)
-        subtitle = safe(" · ".join(notes))
+        """Write the lower border: how many rows are out of sight, and the other notes that fit whole."""
+        hidden, notes = self.out_of_sight(), list[str]()
+        on_row = self.row_note(self.cursor) if self.count and self.has_focus else ""
+
+        def joined(*parts: str) -> str:
+            return " · ".join(filter(None, [*parts, hidden]))
+
+        for note in on_row, *self._below.split(" · "):
+            if cells(joined(*notes, note)) <= self.container_size.width - 4:
+                notes.append(note)
+        subtitle = safe(joined(*notes))
         if subtitle.markup != (self.border_subtitle or ""):
             self.border_subtitle = subtitle
 
 
-class Renewed(Panel[T]):
-    """Its answer can get out of date. The old one shows until the new one is there."""
+class RenewablePanel(Panel[T]):
+    """A panel whose answer can get out of date. The old one shows until the new one is there."""
 
     def renew(self) -> None:
         self._answers, self.is_answered = {}, False

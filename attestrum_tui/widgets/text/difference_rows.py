@@ -18,17 +18,17 @@ SIDE_BY_SIDE_FROM = 120
 CONTEXT_ROWS = 3
 CHANGE_START: Piece = ("", "cut")
 """It takes no room, and stands in the first row of each change."""
-_SIDES = (("− ", "cut"), ("+ ", "put"))
+_SIDES = ((("− ", "bad"), "cut"), (("+ ", "good"), "put"))
+"""For the old side and the new: the margin's sign, and the tone of what differs."""
 
 
 def difference_rows(hunks: Sequence["Hunk"], width: int, *, folds: bool = True) -> Rows:
     rows: Rows = []
     for number, hunk in enumerate(hunks):
-        own = (
-            _beside(hunk, (width - 5) // 2)
-            if width >= SIDE_BY_SIDE_FROM
-            else _above(hunk, width - 2)
-        )
+        if width >= SIDE_BY_SIDE_FROM:
+            own = _beside(hunk, (width - 5) // 2)
+        else:
+            own = _above(hunk, width - 2)
         if hunk.differs:
             own[0].append(CHANGE_START)
         if folds and not hunk.differs and len(hunks) > 1:
@@ -46,7 +46,8 @@ def _folded(rows: Rows, *, is_first: bool, is_last: bool) -> Rows:
 
 
 def _above(hunk: "Hunk", width: int) -> Rows:
-    return [row for side in ((0, 1) if hunk.differs else (1,)) for row in _side(hunk, side, width)]
+    old = _side(hunk, 0, width) if hunk.differs else []
+    return old + _side(hunk, 1, width)
 
 
 def _beside(hunk: "Hunk", half: int) -> Rows:
@@ -59,7 +60,7 @@ def _beside(hunk: "Hunk", half: int) -> Rows:
 
 def _side(hunk: "Hunk", side: int, width: int) -> Rows:
     sign, tone = _SIDES[side]
-    margin = (sign, ("bad", "good")[side]) if hunk.differs else ("  ", "")
+    margin = sign if hunk.differs else ("  ", "")
     is_subtle = hunk.differs and look_alike(_what_differs(hunk.old), _what_differs(hunk.new))
     return [
         [margin, *row]
@@ -71,9 +72,9 @@ def _side(hunk: "Hunk", side: int, width: int) -> Rows:
 def _lines(marked: "Marked") -> "list[Marked]":
     lines: list[Marked] = [[]]
     for text, differs in marked:
-        for number, part in enumerate(
-            (text if differs else text.replace("\r\n", "\n")).split("\n")
-        ):
+        if not differs:  # Where it differs, the carriage return may be the difference.
+            text = text.replace("\r\n", "\n")
+        for number, part in enumerate(text.split("\n")):
             if number:
                 lines.append([])
             if part:
@@ -86,7 +87,7 @@ def _what_differs(marked: "Marked") -> str:
 
 
 def _compared(line: "Marked", tone: str, also_escaped: regex.Pattern[str]) -> Iterator[Piece]:
-    """A difference must be seen even if it lies in blanks, so there they are spelt out too."""
+    """A line as pieces. Blanks are spelt out where they differ, or the difference would not show."""
     for number, (text, differs) in enumerate(line, 1):
         if not differs:
             is_heading = number == 1 and text.startswith("▌")

@@ -7,7 +7,7 @@ from attestrum_engine.base import SHAPED_BYTES, byte_size, counted
 from attestrum_tui import jobs
 from attestrum_tui.display import safe, shortened
 from attestrum_tui.widgets.facts import share
-from attestrum_tui.widgets.text.pages import Look, PagedText
+from attestrum_tui.widgets.text.pages import PagedText, PageLayout
 
 COUNTED_PAGES = 64
 """In a longer document, only the found values around the cursor are counted."""
@@ -22,7 +22,7 @@ class TextReader(PagedText):
         super().__init__(id)
         self.called = name
         self.pages: query.Pages | None = None
-        """In the form that they were opened in."""
+        """The text as it was opened, even while its raw form is shown."""
         self.finder: query.Finder | None = None
         self.is_raw = self.unmasked = False
         self.total_hits: int | None = None
@@ -33,22 +33,22 @@ class TextReader(PagedText):
         self.set_interval(0.5, self._show_count_so_far)
 
     def _show_count_so_far(self) -> None:
-        if self.look and self.look.hits and self.total_hits is None:
+        if self.page_layout and self.page_layout.hits and self.total_hits is None:
             self.on_paged_text_moved()
 
-    def close(self, state: str = "", notice: str = "") -> None:
-        """Masks are back for whatever is opened next."""
+    def close(self, state: str = "", notice: str = "", *, is_fault: bool = False) -> None:
+        """Show a notice in place of the text. Masks are back for whatever is opened next."""
         for job in "hits", "values":
             jobs.stop(self, job)
         self.pages, self.unmasked = None, False
         self.clear(notice)
-        style = "bold $text-error" if state.startswith("✗") else ""
+        style = "bold $text-error" if is_fault else ""
         self.border_title, self.border_subtitle = safe(state, style), ""
 
     def open(self, pages: "query.Pages") -> None:
         self.pages, self._total_values = pages, None
         shown = pages.raw() if self.is_raw else pages
-        self.show(Look(shown, unmasked=self.unmasked))
+        self.show(PageLayout(shown, unmasked=self.unmasked))
         if len(shown) <= COUNTED_PAGES:
             jobs.start(self, "values", shown.value_count, self._values_counted, self._fail)
         self.find(self.finder, self._sought, self._noun)
@@ -66,9 +66,9 @@ class TextReader(PagedText):
         """Mark its hits here and in what is opened later, and go to the first from the cursor."""
         jobs.stop(self, "hits")
         self.finder, self._sought, self._noun, self.total_hits = finder, sought, noun, None
-        if self.look:
-            hits = query.HitCounts(self.look.pages, finder) if finder else None
-            self.show(replace(self.look, hits=hits))
+        if self.page_layout:
+            hits = query.HitCounts(self.page_layout.pages, finder) if finder else None
+            self.show(replace(self.page_layout, hits=hits))
             if hits:
                 self.step(1, is_first=True)
                 jobs.start(self, "hits", hits.total, self._hits_counted, self._fail)
@@ -79,9 +79,9 @@ class TextReader(PagedText):
             self.open(self.pages)
 
     def toggle_masks(self) -> None:
-        if self.look:
+        if self.page_layout:
             self.unmasked = not self.unmasked
-            self.show(replace(self.look, unmasked=self.unmasked))
+            self.show(replace(self.page_layout, unmasked=self.unmasked))
 
     @property
     def values(self) -> int:
@@ -97,13 +97,13 @@ class TextReader(PagedText):
 
     def on_paged_text_moved(self) -> None:
         parts = []
-        if self.look and self.count:
-            if self.look.hits:
-                parts.append(self._hits_words(self.look.hits))
+        if self.page_layout and self.count:
+            if self.page_layout.hits:
+                parts.append(self._hits_words(self.page_layout.hits))
             if self.values:
                 where = " nearby" if self._total_values is None else ""
                 parts.append(masks_words(self.values, unmasked=self.unmasked, where=where))
-            if self.count > self.size.height or len(self.look.pages) > 1:
+            if self.count > self.size.height or len(self.page_layout.pages) > 1:
                 at = self.share_read
                 parts.append({0.0: "top", 1.0: "end"}.get(at) or share(at))
         self.border_subtitle = safe(" · ".join(parts))

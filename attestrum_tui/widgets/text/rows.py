@@ -39,7 +39,7 @@ def shown_rows(shown: "ShownText", width: int) -> Rows:
 
 
 def plain(text: str) -> Iterator[Piece]:
-    """Escapes have a tone, which tells them from text that only reads like one."""
+    """The text as pieces, with hidden characters as escapes in a tone that no real text has."""
     text, done = text.replace("\t", "    "), 0
     if not is_plain(text):
         for match in UNSEEN.finditer(text):
