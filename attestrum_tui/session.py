@@ -55,7 +55,7 @@ class Session:
         if launch.policy is None:
             return cls(launch, manifests, review=review)
         rules = gating.read_policy(launch.policy, columns_of(manifests))
-        launch.settings.require_for({name for rule in rules for name in rule.columns})
+        launch.settings.require_for(gating.columns_used(rules))
         return cls(launch, manifests, rules, review)
 
     def load(self, progress: Progress) -> Self:

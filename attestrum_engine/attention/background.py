@@ -36,12 +36,12 @@ class BackgroundScan:
         return stages_of(self._audit)
 
     def reads_at_most(self, most_bytes: int) -> bool:
-        """Of the larger version, since most of the other is the same texts."""
+        """Whether the scan reads no more than this. The larger version counts, as the other is alike."""
         weights = (one.everything.total for one in self._audit.compositions[-2:])
         return max(one.bytes + ROW_BYTES * one.documents for one in weights) <= most_bytes
 
     def pairs_at_most(self, most_bytes: int) -> bool:
-        """As `reads_at_most`, for finding the edits alone."""
+        """Whether finding the edits alone reads no more than this."""
         audit = self._audit
         changed = audit.changes(audit.whole, kinds=["removed", "added"]).values()
         texts = sum(one.bytes + ROW_BYTES * one.documents for one in changed)
@@ -49,7 +49,7 @@ class BackgroundScan:
         return texts + UNCHANGED_ROW_BYTES * rows <= most_bytes
 
     def run(self, stage: Stage, progress: Progress) -> None:
-        """Afterwards the audit has the stage's columns."""
+        """Work out one stage, after which the audit has its columns."""
         if not self._in_processes:
             self._content.prepare(stage.sides[-1], stage.columns, progress)
             return

@@ -41,7 +41,7 @@ def counts_of(
 
 
 def documents_of(table: Table, where: Condition, progress: Progress) -> Mask:
-    """By their numbers, those with a row that matches."""
+    """For each document, by its number, whether one of its rows matches."""
     documents = table.content.reader(table.side, progress).documents
     matches = np.zeros(len(documents), bool)
     for chunk in table.chunks(["row"], where, progress, chunk_rows=CHUNK_ROWS):

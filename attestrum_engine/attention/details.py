@@ -1,4 +1,4 @@
-"""What stands behind some items: the largest clusters, the edits, and the test items that leaked."""
+"""What stands behind some items: the largest clusters, and the test items that leaked."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -27,7 +27,7 @@ EXCERPT = 300
 
 
 def largest_clusters(audit: Audit, scope: Scope, progress: Progress = unwatched) -> Details:
-    """By their documents in the scope, each with the start of the document that names it."""
+    """The clusters with the most documents in the scope, each with the start of one of them."""
     table, scope = audit.table(scope), _trained_on(scope)
     where = Condition.all_of([scope.where, Condition.ours("near_copies > 0")])
     counts = LabelCounts(["cluster"], ["one"])
@@ -44,7 +44,7 @@ def largest_clusters(audit: Audit, scope: Scope, progress: Progress = unwatched)
 
 
 def leaked_probes(audit: Audit, scope: Scope, progress: Progress = unwatched) -> Details:
-    """Those of which a document in the scope holds half or more, in the order of their files."""
+    """The probes of which a document in the scope holds half or more, in their files' order."""
     table, scope = audit.table(scope), _trained_on(scope)
     holders = table.content.holders(table.side, progress)
     where = Condition.all_of([scope.where, Condition.ours("overlap >= 0.5")])
@@ -62,7 +62,7 @@ def leaked_probes(audit: Audit, scope: Scope, progress: Progress = unwatched) ->
 
 
 def _trained_on(scope: Scope) -> Scope:
-    """An excluded copy of a document that was read has its findings too, and is not counted."""
+    """The scope's included rows. An excluded copy shares a document's findings, but is not counted."""
     if scope.counted == "excluded":
         return scope.narrowed(Step("trained on", Condition.ours("included")))
     return scope.counting("included")

@@ -28,11 +28,16 @@ REMEMBERED_SCOPES = 32
 def needs_attention(
     audit: Audit, scope: Scope | None = None, progress: Progress = unwatched
 ) -> Attention:
-    """It reads the audit's index, so give evidence `audit.for_evidence()`."""
+    """The whole list for a scope, reading any texts that it needs.
+
+    It reads the audit's index, so give evidence `audit.for_evidence()`.
+    """
     lister, scope = Lister(audit), scope or Scope()
     stages = stages_of(audit)
     for table in audit.tables[:1] if scope.old else audit.tables[::-1]:
-        table.prepare([name for one in _own(stages, table) for name in one.columns], progress)
+        table.prepare(
+            [name for one in _stages_for(stages, table) for name in one.columns], progress
+        )
     return lister.so_far(scope, progress)
 
 
@@ -44,20 +49,24 @@ class Lister:
         self._counts: dict[Scope, dict[Topic, Count]] = {}
 
     def so_far(self, scope: Scope, progress: Progress = unwatched) -> Attention:
-        """From the labels, and the content columns that are worked out. It reads no text for more."""
+        """The list, from the labels and the content columns that are ready. It reads no more text."""
         table, stages = self.audit.table(scope), stages_of(self.audit)
         # Said first, so that a column that arrives meanwhile is never left out in silence.
-        of_content = list(unchecked.of_content(table, _own(stages, table)))
-        counts = self._counted(self._askable(scope, progress), scope, progress)
+        of_content = list(unchecked.of_content(table, _stages_for(stages, table)))
+        counts = self._counted(self._countable_topics(scope, progress), scope, progress)
         found = {topic: count for topic, count in counts.items() if count.documents}
         unknowns = [
             Unchecked(topic.kind, _sentence(topic, found.pop(topic)), topic.within(scope))
             for topic in topics.UNKNOWNS
             if topic in found
         ]
-        before = self._before(list(found), scope, progress)
+        before = self._old_figures(list(found), scope, progress)
+        items = [
+            self._item(topic, count, before.get(topic), scope, progress)
+            for topic, count in found.items()
+        ]
         return Attention(
-            [self._item(*one, before.get(one[0]), scope, progress) for one in found.items()],
+            items,
             [*of_content, *unchecked.of_labels(self.audit, scope, progress), *unknowns],
         )
 
@@ -71,7 +80,7 @@ class Lister:
         ]
         return Details(sorted(found, key=lambda one: -one.documents), len(found))
 
-    def _askable(self, scope: Scope, progress: Progress) -> list[Topic]:
+    def _countable_topics(self, scope: Scope, progress: Progress) -> list[Topic]:
         table, files = self.audit.table(scope), list[str]()
         if has_store(table) and table.content.is_prepared(table.side, "overlap"):
             files = list(table.content.holders(table.side).files)
@@ -82,7 +91,7 @@ class Lister:
         ]
 
     def _can_match(self, topic: Topic, table: Table, progress: Progress) -> bool:
-        """What the first pass rules out costs no second one."""
+        """Whether the topic is worth a pass: its columns are ready, and the first pass allows it."""
         names, diff = topic.condition.columns, self.audit.result
         for column, label in ("lost_opt_out", "opt_out"), ("more_permissive", "license_spdx"):
             if column in names and not (
@@ -95,7 +104,9 @@ class Lister:
             return has_excluded_rows(self.audit, table)
         if "opt_out" in names:
             return table.manifest.has_signals(progress)
-        return all(table.content.is_prepared(table.side, one) for one in _analysed(topic, table))
+        return all(
+            table.content.is_prepared(table.side, one) for one in _content_columns(topic, table)
+        )
 
     def _counted(
         self, wanted: Sequence[Topic], scope: Scope, progress: Progress
@@ -103,7 +114,7 @@ class Lister:
         scope = scope.counting("all")  # Each topic says which rows it counts.
         table, known = self.audit.table(scope), dict(self._counts.get(scope, {}))
         lacking = [topic for topic in wanted if topic not in known]
-        of_content = [topic for topic in lacking if _analysed(topic, table)]
+        of_content = [topic for topic in lacking if _content_columns(topic, table)]
         # Apart, since the index keeps only what the labels tell.
         for some in [one for one in lacking if one not in of_content], of_content:
             if some:
@@ -112,9 +123,11 @@ class Lister:
             self._counts = with_newest(self._counts, scope, known, REMEMBERED_SCOPES)
         return {topic: known[topic] for topic in wanted}
 
-    def _before(self, found: Sequence[Topic], scope: Scope, progress: Progress) -> dict[Topic, int]:
+    def _old_figures(
+        self, found: Sequence[Topic], scope: Scope, progress: Progress
+    ) -> dict[Topic, int]:
         audit = self.audit
-        if scope.old or not audit.is_comparison or not _means_the_same(scope, audit):
+        if scope.old or not audit.is_comparison or not _applies_to_old_version(scope, audit):
             return {}
         old = scope.of_version(old=True)
         wanted = [topic for topic in found if self._can_compare(topic, progress)]
@@ -124,7 +137,7 @@ class Lister:
         return {}
 
     def _can_compare(self, topic: Topic, progress: Progress) -> bool:
-        """A figure must not seem to move because one version was checked less than the other."""
+        """Whether both versions were checked alike. Otherwise a figure would only seem to move."""
         audit = self.audit
         if is_about_changes(topic.within(Scope()), audit.columns):
             return False
@@ -133,11 +146,12 @@ class Lister:
         return all(
             audit.content.is_prepared(side, name)
             and set(FOR_WANT_OF_A_COPY).isdisjoint(audit.content.found(side, name).coverage.unread)
-            for name in _analysed(topic, audit.tables[0])
+            for name in _content_columns(topic, audit.tables[0])
             for side in (0, 1)
         )
 
     def _figure(self, topic: Topic, count: Count, scope: Scope, progress: Progress) -> int:
+        """The number that an item starts with: its documents, or the test items that they hold."""
         file, table = _file_of(topic), self.audit.table(scope)
         if file is None or not count.documents:
             return count.documents
@@ -153,7 +167,8 @@ class Lister:
             table = self.audit.table(scope)
             items = counted(len(table.content.holders(table.side).files[file]), "item")
             verb = "is" if figure == 1 else "are"
-            sentence = f"{figure:,} of {items} of {file} {verb} in {'this scope' if scope.steps else 'the corpus'}"
+            where = "this scope" if scope.steps else "the corpus"
+            sentence = f"{figure:,} of {items} of {file} {verb} in {where}"
         documents, rows, origin = count
         place = _place(count, names_documents=file is not None)
         return Item(
@@ -169,31 +184,30 @@ class Lister:
         )
 
 
-def _own(stages: Sequence[Stage], table: Table) -> list[Stage]:
+def _stages_for(stages: Sequence[Stage], table: Table) -> list[Stage]:
     return [stage for stage in stages if stage.sides == (table.side,)]
 
 
-def _analysed(topic: Topic, table: Table) -> list[str]:
-    return (
-        ["overlap"]
-        if topic.kind == topics.LEAK
-        else table.columns.of_content(topic.condition.columns)
-    )
+def _content_columns(topic: Topic, table: Table) -> list[str]:
+    if topic.kind == topics.LEAK:
+        return ["overlap"]
+    return table.columns.of_content(topic.condition.columns)
 
 
 def _file_of(topic: Topic) -> str | None:
+    """The file of probes that a topic is about, if it is about one."""
     return probe_of(min(topic.condition.columns))
 
 
-def _means_the_same(scope: Scope, audit: Audit) -> bool:
-    """In the old version. That has other names for its clusters, and draws another sample."""
+def _applies_to_old_version(scope: Scope, audit: Audit) -> bool:
+    """Not if it names changes, clusters or a sample, which mean something else there."""
     if scope.sample:
         return False
     return not is_about_changes(scope, audit.columns) and "cluster" not in scope.where.columns
 
 
 def _documents(count: Count) -> str:
-    """Lists and the masthead count rows, so their number is given where it is another."""
+    """Such as "3 documents (5 rows)". Lists count rows, so their number is given if it differs."""
     documents = counted(count.documents, "document")
     return documents if count.rows == count.documents else f"{documents} ({count.rows:,} rows)"
 

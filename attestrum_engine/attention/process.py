@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 class ScanProcess:
-    """It starts with the first question. One thread asks, and any may end it."""
+    """Starts its process at the first question. One thread asks, and any may end it."""
 
     def __init__(self, content: ContentColumns) -> None:
         self._content = content
@@ -32,7 +32,7 @@ class ScanProcess:
         self._is_closed, self._lock = False, Lock()
 
     def found(self, columns: Sequence[SideColumn], progress: Progress) -> "dict[SideColumn, Found]":
-        """These, and the other columns of their analyses."""
+        """Work out these columns, and the others of their analyses."""
         try:
             return self._asked(columns, progress)
         except (OSError, EOFError, pickle.UnpicklingError) as error:
@@ -46,7 +46,7 @@ class ScanProcess:
             raise
 
     def end(self) -> None:
-        """The next question starts another."""
+        """Kill the process. Unlike after `close`, the next question starts another."""
         with self._lock:
             child, self._child = self._child, None
             if child:

@@ -40,7 +40,7 @@ class _Pipes:
         self.status = status
 
     def _report(self) -> None:
-        """Also while nothing moves, since the parent looks for a cancellation at each status."""
+        """Send the status at intervals, even unchanged: the parent looks for a cancellation at each."""
         while True:
             time.sleep(STATUS_SECONDS)
             if status := self.status:
@@ -56,7 +56,7 @@ class _Pipes:
 
 
 def _answer(content: ContentColumns, columns: Sequence[SideColumn], pipes: _Pipes) -> None:
-    """First the side of each analysis, and then what each found."""
+    """Work out the columns. Send the side of each analysis first, and then what each found."""
     pipes.status = Status("Starting", 0, 1)
     for side in sorted({side for side, _ in columns}):
         content.prepare(side, [name for own, name in columns if own == side], pipes.progress)

@@ -18,12 +18,13 @@ class Stage(NamedTuple):
 
 
 def stages_of(audit: Audit) -> list[Stage]:
-    """The newest version comes first."""
-    *old, new = (_of_version(audit, table) for table in audit.tables)
-    if not old:
+    """The passes of a scan: the newest version's, then the edits, then the old version's."""
+    new = _of_version(audit, audit.tables[-1])
+    if len(audit.tables) == 1:
         return new
+    old = _of_version(audit, audit.tables[0])
     edits = Stage("edits", (0, 1), EDIT_NAMES)
-    return [*new, edits, *old[0]] if new or old[0] else []
+    return [*new, edits, *old] if new or old else []
 
 
 def has_store(table: Table) -> bool:

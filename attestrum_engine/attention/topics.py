@@ -18,7 +18,7 @@ _WHERE = {kind.name: kind.where for kind in USUAL}
 class Topic:
     kind: str
     title: str
-    """Of its step in a scope."""
+    """The title of its step in a scope."""
     condition: Condition
     of_one: str = ""
     of_several: str = ""

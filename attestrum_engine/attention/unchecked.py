@@ -7,7 +7,7 @@ from attestrum_engine.attention.result import Unchecked
 from attestrum_engine.attention.stages import Stage, has_store
 from attestrum_engine.base.messages import Message, Option
 from attestrum_engine.base.progress import Progress
-from attestrum_engine.base.text import counted
+from attestrum_engine.base.text import counted, joined_with_and
 from attestrum_engine.content.coverage import Coverage, Unread
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.rows.table import Table
@@ -20,7 +20,7 @@ _SUBJECTS = {
     "near_copies": "near copies",
     "detected_language": "languages",
 }
-"""A column of each analysis."""
+"""What each analysis looks for, by one of its columns."""
 
 
 def of_labels(audit: Audit, scope: Scope, progress: Progress) -> Iterator[Unchecked]:
@@ -34,9 +34,8 @@ def of_labels(audit: Audit, scope: Scope, progress: Progress) -> Iterator[Unchec
     elif scope.old:
         yield Unchecked("old_version", "Lost opt-outs and changed licences are in the new version")
     else:
-        if table.manifest.has_signals(progress) and not audit.tables[0].manifest.has_signals(
-            progress
-        ):
+        old = audit.tables[0].manifest
+        if table.manifest.has_signals(progress) and not old.has_signals(progress):
             sentence = "The old version recorded no signals, so lost opt-outs can't be told"
             yield Unchecked("no_old_signals", sentence)
         if not can_compare_licenses(table):
@@ -48,7 +47,7 @@ def can_compare_licenses(table: Table) -> bool:
 
 
 def of_content(table: Table, stages: Sequence[Stage]) -> Iterator[Unchecked]:
-    """These are about the whole version, whatever the scope."""
+    """What was not read of the texts. It is about the whole version, whatever the scope."""
     content, side = table.content, table.side
     if not has_store(table):
         sentence = "There is no store, so only the labels were checked. "
@@ -59,7 +58,7 @@ def of_content(table: Table, stages: Sequence[Stage]) -> Iterator[Unchecked]:
         yield Unchecked("no_probes", Message(sentence, Option("against", ...), " names them"))
     columns = [name for stage in stages for name in stage.columns if name in _SUBJECTS]
     if waiting := [_SUBJECTS[name] for name in columns if not content.is_prepared(side, name)]:
-        yield Unchecked("waiting", f"Not yet read for {_listed(waiting)}")
+        yield Unchecked("waiting", f"Not yet read for {joined_with_and(waiting)}")
     known = [name for name in columns if content.is_prepared(side, name)]
     yield from _unread({_SUBJECTS[name]: content.found(side, name).coverage for name in known})
     if content.is_prepared(side, "near_excluded"):
@@ -70,7 +69,7 @@ def of_content(table: Table, stages: Sequence[Stage]) -> Iterator[Unchecked]:
 
 
 def _unread(coverages: Mapping[str, Coverage]) -> Iterator[Unchecked]:
-    """Analyses mostly leave the same documents unread, and that is said once."""
+    """A line for each set of documents that went unread. Most analyses leave the same ones."""
     alike: dict[tuple[str, str], list[str]] = defaultdict(list)
     for subject, coverage in coverages.items():
         unread = {why: one.documents for why, one in coverage.unread.items()}
@@ -82,9 +81,5 @@ def _unread(coverages: Mapping[str, Coverage]) -> Iterator[Unchecked]:
             reasons = ", ".join(f"{number:,} {why.reason}" for why, number in unread.items())
             alike[some, reasons].append(subject)
     for (some, reasons), subjects in alike.items():
-        purpose = f" for {_listed(subjects)}" if len(subjects) < len(coverages) else ""
+        purpose = f" for {joined_with_and(subjects)}" if len(subjects) < len(coverages) else ""
         yield Unchecked("unread", f"{some} went unread{purpose}: {reasons}")
-
-
-def _listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

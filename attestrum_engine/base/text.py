@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 # Controls, separators, surrogates, and the format characters that hide or reorder text. The list is
 # fixed, since a report's bytes must not depend on the version of Unicode.
@@ -76,6 +76,12 @@ def markdown(text: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def joined_with_and(names: Sequence[str]) -> str:
+    """Such as "a, b and c"."""
+    *first, last = names
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def byte_size(size: int) -> str:

@@ -80,7 +80,7 @@ class Estimate:
             yield self.lens.label_of(one["key"][0]), Estimate(one)
 
     def _interval(self, hits: pl.Expr) -> Interval | None:
-        """Buckets weigh as their populations do, and the size is Kish's effective one."""
+        """The share of `hits`, with buckets weighted by population and Kish's effective sample size."""
         if self.is_chosen_by_marks or not self.marked or self._unmarked_buckets:
             return None
         population = pl.col("population")
@@ -106,7 +106,7 @@ class Estimate:
         return " ".join(sentences)
 
     def lines(self) -> list[str]:
-        """In words, and then the largest buckets' own."""
+        """The estimate in words, and then that of each of the largest buckets."""
         buckets = list(islice(self.buckets(), BUCKETS_TOLD + 1))
         lines = [str(self), *(f"{label}: {one}" for label, one in buckets[:BUCKETS_TOLD])]
         if len(buckets) > BUCKETS_TOLD:
@@ -176,7 +176,7 @@ def estimate_in(table: Table, scope: Scope, progress: Progress = unwatched) -> E
 
 
 def _percent(share: float) -> str:
-    """With more digits where one would make some look like none, or most like all."""
+    """A percentage, with more decimals where one would make some look like none, or most like all."""
     nearest_end = 100 * min(share, 1 - share)
     digits = ceil(-log10(nearest_end)) if 0 < nearest_end < 0.05 else 1
     return f"{100 * share:.{digits}f}"

@@ -10,7 +10,7 @@ from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.composing.composition import Composition
 from attestrum_engine.diffing.delta import Diff
 from attestrum_engine.filters.condition import EVERYTHING, Condition
-from attestrum_engine.gating.policy import Rule
+from attestrum_engine.gating.policy import Rule, columns_used
 from attestrum_engine.gating.reach import may_hold
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.counts.counting import Question, weigh
@@ -48,6 +48,8 @@ class Measured:
 
 @dataclass(frozen=True)
 class Finding:
+    """One rule, and what was measured for it."""
+
     rule: Rule
     now: Measured
     before: Measured | None
@@ -64,15 +66,12 @@ class Finding:
 
     @property
     def broken(self) -> list[str]:
-        return [
-            key
-            for key, limit in self.rule.limits.items()
-            if (
-                self.tested(key) < Fraction(limit)
-                if key == "min"
-                else self.tested(key) > Fraction(limit)
-            )
-        ]
+        """The names of the limits that are broken."""
+        return [key for key in self.rule.limits if self._breaks(key)]
+
+    def _breaks(self, key: str) -> bool:
+        value, limit = self.tested(key), Fraction(self.rule.limits[key])
+        return value < limit if key == "min" else value > limit
 
     @property
     def scope(self) -> Scope:
@@ -96,11 +95,9 @@ class Gate:
 
     @property
     def roots(self) -> list[str]:
-        return (
-            [self.result.old.root, self.result.new.root]
-            if isinstance(self.result, Diff)
-            else [self.result.root]
-        )
+        if isinstance(self.result, Diff):
+            return [self.result.old.root, self.result.new.root]
+        return [self.result.root]
 
     @property
     def passed(self) -> bool:
@@ -112,23 +109,20 @@ def evaluate(audit: Audit, rules: Sequence[Rule], progress: Progress = unwatched
 
 
 def gate_of(audit: Audit, rules: Sequence[Rule], progress: Progress) -> Gate:
-    """It reads the audit's index, so that must be no one else's."""
+    """As `evaluate`, for an audit whose index is this run's own, and so may be read for evidence."""
     on_old = [rule for rule in rules if rule.change == "removed" or rule.limits_movement]
     on_new = [rule for rule in rules if rule.change != "removed"]
     runs: list[AnalysisRun] = []
     for table, own in (audit.tables[0], on_old), (audit.tables[-1], on_new):
-        columns = {name for rule in own for name in rule.columns}
+        columns = columns_used(own)
         runs += [run for run in runs_behind(table, columns, progress) if run not in runs]
     old = dict(_measure(audit, 0, on_old, progress))
     new = dict(_measure(audit, -1, on_new, progress))
-    findings = [
-        Finding(
-            rule,
-            new.get(id(rule)) or old[id(rule)],
-            old[id(rule)] if rule.limits_movement else None,
-        )
-        for rule in rules
-    ]
+    findings = []
+    for rule in rules:
+        now = old if rule.change == "removed" else new
+        before = old[id(rule)] if rule.limits_movement else None
+        findings.append(Finding(rule, now[id(rule)], before))
     examples: dict[int, list[tuple[str, str | None]]] = {}
     for table in audit.tables:
         scopes = {
@@ -146,7 +140,7 @@ def gate_of(audit: Audit, rules: Sequence[Rule], progress: Progress) -> Gate:
 def _measure(
     audit: Audit, side: int, rules: Sequence[Rule], progress: Progress
 ) -> Iterator[tuple[int, Measured]]:
-    """All of one version's rules share one pass."""
+    """Measure one version's rules in one pass. Each comes with its `id`, as a rule has no hash."""
     table, composition = audit.tables[side], audit.compositions[-2:][side]
     questions, recorded = [], []
     for rule in rules:

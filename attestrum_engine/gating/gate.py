@@ -7,7 +7,7 @@ from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.content.settings import USUAL_SETTINGS, ContentSettings
 from attestrum_engine.filters.columns.declared import columns_of
 from attestrum_engine.gating.evaluate import Gate, evaluate
-from attestrum_engine.gating.policy import read_policy
+from attestrum_engine.gating.policy import columns_used, read_policy
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.query.audit import Audit
 
@@ -20,6 +20,6 @@ def held_to(
 ) -> Gate:
     # A slip in the policy is reported before the long pass.
     rules = read_policy(policy, columns_of(manifests))
-    settings.require_for({name for rule in rules for name in rule.columns})
+    settings.require_for(columns_used(rules))
     audit = Audit(*manifests, progress=progress, settings=settings)
     return evaluate(audit.require_roots(), rules, progress)

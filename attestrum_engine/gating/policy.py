@@ -1,5 +1,6 @@
 """A policy file. Anything in it that is not understood is an error, so that no slip passes a gate."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -69,6 +70,10 @@ class Rule:
         return "max_rise" in self.limits or "max_drop" in self.limits
 
 
+def columns_used(rules: Iterable[Rule]) -> set[str]:
+    return {name for rule in rules for name in rule.columns}
+
+
 def read_policy(path: PathLike, columns: Columns) -> list[Rule]:
     """The rules, checked for use on versions with these columns."""
     rules = []
@@ -89,12 +94,13 @@ def written_rules(path: PathLike) -> tuple[WrittenRule, ...]:
 
 def rule_from(written: WrittenRule, number: int, columns: Columns) -> Rule:
     change = written.change and written.change.strip().lower()
+    condition = None
+    if written.where is not None:
+        condition = parse_filter(written.where, columns.types, may_read_lists=False)
     rule = Rule(
         written.name or f"Rule {number}",
         written.where,
-        None
-        if written.where is None
-        else parse_filter(written.where, columns.types, may_read_lists=False),
+        condition,
         written.measure.strip().lower(),
         change,
         {key: Decimal(limit) for key in LIMITS if (limit := getattr(written, key)) is not None},

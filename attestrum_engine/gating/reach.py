@@ -16,7 +16,7 @@ _ABOUT_EXCLUSION = EXCLUSION_COLUMNS | {"old_included", "new_included"}
 
 
 def asks_about_excluded_rows(condition: Condition) -> bool:
-    """Among the included rows alone, such a condition might never hold."""
+    """Whether a rule must count excluded rows too, or its condition might never hold."""
     if condition.columns.isdisjoint(_ABOUT_EXCLUSION):
         return False
     return not any(term.sql("postgres") in _ONLY_INCLUDED for term in _terms(condition))
@@ -26,8 +26,10 @@ def require_within_reach(condition: Condition, change: str | None) -> None:
     """Refuse a condition on what the rule's documents can't have, since it could never break."""
     if change in ("added", "removed"):
         absent = {*CHANGES, *RELABEL_COLUMNS} - {change}
+    elif change:
+        absent = {"removed", "added", *EDIT_NAMES}
     else:
-        absent = {"removed", "added", *EDIT_NAMES} if change else {"removed"}
+        absent = {"removed"}
     for term in _terms(condition):
         named = sorted(absent.intersection(column.name for column in term.find_all(exp.Column)))
         if not named or (change and term.sql("postgres") == f"NOT {named[0]}"):
@@ -49,7 +51,7 @@ def require_within_reach(condition: Condition, change: str | None) -> None:
 
 
 def may_hold(condition: Condition, change: str | None) -> Condition:
-    """True also for the undecided rows: those where the condition is null for want of a label.
+    """The condition, made true for the undecided rows too: where it is null for want of a label.
 
     Nothing is wanting where an included row has no reason for exclusion, or where a document was
     relabelled in another column than the one that the condition asks about. Nor where a document has

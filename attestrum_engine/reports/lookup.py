@@ -1,7 +1,6 @@
 """lookup.csv and lookup.json: what became of each entry of a list."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,8 +9,7 @@ import polars as pl
 from blake3 import blake3
 
 from attestrum_engine.base.errors import UsageError
-from attestrum_engine.base.file_kinds import Kind
-from attestrum_engine.base.files import PathLike, claimed, require_replaceable, write_files
+from attestrum_engine.base.files import PathLike, write_files
 from attestrum_engine.base.names import LOOKUP_CSV, LOOKUP_FILES, LOOKUP_JSON, LOOKUP_VERSION
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.base.remote.urls import require_local, require_path
@@ -25,11 +23,12 @@ from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.reports.encoding import json_bytes
 from attestrum_engine.reports.methods import coverage_json, method_json
+from attestrum_engine.reports.output import reserved
 from attestrum_engine.store.reading import stores_for
 
 
 def csv_pieces(frames: Iterable[pl.DataFrame]) -> Iterator[bytes]:
-    """It is spelt here, since libraries change how they quote texts."""
+    """lookup.csv, a frame at a time. It is spelt here, since libraries change how they quote."""
     for number, frame in enumerate(frames):
         if not number:
             yield (",".join(f'"{name}"' for name in frame.columns) + "\n").encode()
@@ -67,7 +66,7 @@ def report(result: Lookup, csv_blake3: str) -> dict[str, Any]:
 
 
 def _files(result: Lookup) -> dict[str, Iterator[bytes]]:
-    """To be read in order, since the second names the digest of the first."""
+    """The two files' pieces. Read them in order, since the second names the first one's digest."""
     digest = blake3()
 
     def rows() -> Iterator[bytes]:
@@ -101,12 +100,7 @@ def lookup(
     entries = read_list(list_file, progress)
     inputs = [*entries.files, *(file for one in opened for file in one.files)]
     labels = list(map(visible, version_labels([one.location for one in opened])))
-    with ExitStack() as stack:
-        if out is not None:
-            require_path(out)
-            for name in LOOKUP_FILES:
-                require_replaceable(Path(out, name), inputs, [Kind.REPORT])
-            stack.enter_context(claimed(Path(out), "lookup"))
+    with reserved(out, LOOKUP_FILES, inputs, "lookup"):
         result = look_up(entries, opened, labels, ContentSettings(store), progress)
         if out is None:
             return result

@@ -38,7 +38,7 @@ def runs_json(runs: Iterable[AnalysisRun]) -> list[dict[str, Any]]:
 
 
 def coverage_text(coverage: dict[str, Any]) -> str:
-    """From what `coverage_json` gave."""
+    """A coverage in words, from what `coverage_json` gave."""
     unread = {
         why: Weight(**coverage["unread"][why.name.lower()])
         for why in Unread
@@ -52,7 +52,7 @@ def corpus_names(corpora: int) -> list[str]:
 
 
 def subject_of(run: dict[str, Any], corpora: int) -> str:
-    """What its coverage is a part of."""
+    """What a run's coverage is a part of, such as "the old version"."""
     names = corpus_names(corpora)
     if run["method"]["name"] == "edits":
         names = ["the removed documents", "the added documents"]
@@ -60,7 +60,7 @@ def subject_of(run: dict[str, Any], corpora: int) -> str:
 
 
 def methods_table(runs: Sequence[dict[str, Any]], corpora: int) -> str:
-    """From what `runs_json` gave."""
+    """A Markdown table of the runs that `runs_json` gave."""
     rows = [
         (
             markdown(f"{run['method']['name']}, version {run['method']['version']}"),

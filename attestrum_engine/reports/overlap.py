@@ -4,7 +4,6 @@ import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,19 +12,16 @@ import polars as pl
 from blake3 import blake3
 
 from attestrum_engine.base.errors import InputError
-from attestrum_engine.base.file_kinds import Kind
 from attestrum_engine.base.files import (
     PathLike,
     Paths,
-    claimed,
     each_path,
-    require_replaceable,
     write_files,
 )
 from attestrum_engine.base.messages import Option
-from attestrum_engine.base.names import OVERLAP_CSV, OVERLAP_JSON, OVERLAP_VERSION
+from attestrum_engine.base.names import OVERLAP_CSV, OVERLAP_FILES, OVERLAP_JSON, OVERLAP_VERSION
 from attestrum_engine.base.progress import Progress, unwatched
-from attestrum_engine.base.remote.urls import require_local, require_path
+from attestrum_engine.base.remote.urls import require_local
 from attestrum_engine.base.text import FORMULA_START, counted, visible
 from attestrum_engine.composing.composition import compose
 from attestrum_engine.content.coverage import Coverage, Unread
@@ -41,6 +37,7 @@ from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.reports.encoding import json_bytes, percent
 from attestrum_engine.reports.methods import coverage_json, method_json
+from attestrum_engine.reports.output import reserved
 
 COLUMNS = ("probe", "share", "document_id", "verdict", "documents")
 _UNREAD_NOTE = "some documents went unread"
@@ -74,7 +71,7 @@ class Overlap:
 
     @property
     def verdicts(self) -> dict[str, int]:
-        """How many probes have each."""
+        """How many probes have each verdict."""
         return dict(self.details["summary"]["verdicts"])
 
     @property
@@ -118,7 +115,7 @@ def _file_line(file: ProbeFile, counts: Mapping[str, Any]) -> str:
 
 
 def compute(manifest: Manifest, settings: ContentSettings, progress: Progress) -> Overlap:
-    """With nothing from the index."""
+    """Look for the probes, with nothing from the index."""
     settings.require_for(["overlap"])
     analysis = ProbeOverlap(probe_files(settings.against))
     analysis.prepare(progress)  # A fault in the probes shows before the manifest is read.
@@ -191,12 +188,7 @@ def overlap(
         require_local([manifest])
     opened = open_manifest(manifest, progress)
     inputs = [*opened.files, *map(Path, against)]
-    with ExitStack() as stack:
-        if out is not None:
-            require_path(out)
-            for name in OVERLAP_JSON, OVERLAP_CSV:
-                require_replaceable(Path(out, name), inputs, [Kind.REPORT])
-            stack.enter_context(claimed(Path(out), "overlap"))
+    with reserved(out, OVERLAP_FILES, inputs, "overlap"):
         with content_settings(
             [opened],
             store=store,

@@ -30,19 +30,16 @@ def files(gate: Gate, *, version: int = 2) -> dict[str, bytes]:
 
 
 def headline(gate: Gate) -> str:
-    broken, rules = (
-        sum(bool(finding.broken) for finding in gate.findings),
-        counted(len(gate.findings), "rule"),
-    )
+    broken = sum(bool(finding.broken) for finding in gate.findings)
+    rules = counted(len(gate.findings), "rule")
     return f"{broken} of {rules} broken" if broken else f"{rules}, none broken"
 
 
 def summary(gate: Gate) -> str:
     lines = []
     for finding in gate.findings:
-        lines.append(
-            f"{'BROKEN' if finding.broken else 'holds':<8}{finding.rule.name}: {value(finding)}; {limits(finding)}"
-        )
+        outcome = "BROKEN" if finding.broken else "holds"
+        lines.append(f"{outcome:<8}{finding.rule.name}: {value(finding)}; {limits(finding)}")
         lines += [
             f"          {document_id[:16]}  {url or ''}"[:200]
             for document_id, url in finding.examples
@@ -56,23 +53,19 @@ def summary(gate: Gate) -> str:
 
 def value(finding: Finding) -> str:
     text = _amounts(finding.now, finding.rule.unit)
-    return (
-        f"{text}, and before {_amounts(finding.before, finding.rule.unit)}"
-        if finding.before
-        else text
-    )
+    if finding.before:
+        text += f", and before {_amounts(finding.before, finding.rule.unit)}"
+    return text
 
 
 def limits(finding: Finding) -> str:
-    def one(key: str) -> str:
-        moved = (
-            f" (it is {_number(finding.tested(key), finding.rule.is_share)})"
-            if key.startswith("max_")
-            else ""
-        )
-        return f"{key} {finding.rule.limits[key]:,f}{moved}"
-
-    return ", ".join(map(one, finding.rule.limits))
+    texts = []
+    for key, limit in finding.rule.limits.items():
+        text = f"{key} {limit:,f}"
+        if key in ("max_rise", "max_drop"):
+            text += f" (it is {_number(finding.tested(key), finding.rule.is_share)})"
+        texts.append(text)
+    return ", ".join(texts)
 
 
 def _amounts(measured: Measured, unit: str) -> str:
@@ -95,17 +88,19 @@ def _number(amount: Fraction, is_share: bool) -> str:
 
 
 def _measured_json(measured: Measured) -> dict[str, object]:
-    ends = {"low": measured.low, "high": measured.high}
-    return {
+    def number(end: Fraction) -> float:
+        return share(end.numerator, end.denominator) if measured.is_share else int(end)
+
+    values: dict[str, object] = {
         "matched": measured.matched,
         "undecided": measured.undecided,
         "out_of": measured.whole,
-        **{
-            name: share(end.numerator, end.denominator) if measured.is_share else int(end)
-            for name, end in ends.items()
-        },
-        **({} if measured.is_recorded else {"signals": "not recorded"}),
+        "low": number(measured.low),
+        "high": number(measured.high),
     }
+    if not measured.is_recorded:
+        values["signals"] = "not recorded"
+    return values
 
 
 def _json(gate: Gate, version: str) -> bytes:

@@ -21,7 +21,7 @@ from attestrum_engine.manifest.reader import Manifest
 
 
 class LongReport:
-    """Making one shows any slip in the inputs or the output, before the long pass."""
+    """The inputs and output of a long pass. Making one checks them, so that a slip shows first."""
 
     def __init__(
         self,
@@ -59,7 +59,7 @@ class LongReport:
         executor: Executor | None,
         scheduler: str | None,
     ) -> Iterator[tuple[ContentSettings, Index]]:
-        """The index is this run's own, and stays for the next if the block is not finished."""
+        """The settings and an index of this run's own, which stays for the next if it is stopped."""
         with (
             noted(self._folder, command),
             resumable(self._folder, command) as work,

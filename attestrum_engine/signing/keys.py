@@ -34,9 +34,11 @@ Encoding, PublicFormat = serialization.Encoding, serialization.PublicFormat
 
 
 def key_paths(prefix: PathLike) -> tuple[Path, Path]:
+    """Where a new pair of keys would go. It is an error if either file is there."""
     paths = Path(f"{prefix}.key"), Path(f"{prefix}.pub")
-    for path in filter(os.path.lexists, paths):
-        raise UsageError(f"{path.name}: already exists, and a key is never overwritten.")
+    for path in paths:
+        if os.path.lexists(path):
+            raise UsageError(f"{path.name}: already exists, and a key is never overwritten.")
     return paths
 
 
@@ -84,7 +86,7 @@ def _encrypted(key: ec.EllipticCurvePrivateKey, password: str) -> bytes:
 
 
 def read_secret(path: PathLike) -> str:
-    """Messages give only such a file's name, since they end up in logs that others read."""
+    """A key's or a token's text. Errors give only the file's name, as they end up in logs."""
     try:
         return read_small(path, limits.SETTINGS_BYTES).decode("utf-8-sig", "replace").strip()
     except AttestrumError as error:

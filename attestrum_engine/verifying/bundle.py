@@ -18,10 +18,11 @@ from attestrum_engine.base.names import (
 from attestrum_engine.signing.opening import open_envelope
 from attestrum_engine.signing.signer import Signer
 from attestrum_engine.verifying import statements
-from attestrum_engine.verifying.checks import LISTED, Check, first_difference
+from attestrum_engine.verifying.checks import LISTED, Check
 from attestrum_engine.verifying.evidence.catalog import name_by_content
 from attestrum_engine.verifying.file import File
 from attestrum_engine.verifying.inputs import Inputs
+from attestrum_engine.verifying.json_values import first_difference
 from attestrum_engine.verifying.manifest import Examined
 
 
@@ -72,7 +73,7 @@ class Bundle:
         return {}
 
     def manifests(self, given: Sequence[File]) -> Sequence[File]:
-        """Those whose bytes it vouches for, once its claims have been checked."""
+        """The manifests whose bytes it vouches for, once its claims have been checked."""
         if not self.is_export:
             return self.subjects.files
         if self.signs_only_roots:
@@ -81,7 +82,7 @@ class Bundle:
             claimed = [dict(one["digestSet"]) for one in self.statement["predicate"]["manifests"]]
         except (KeyError, TypeError, ValueError):
             return given
-        named = [next((file for file in given if _has(file, one)), None) for one in claimed]
+        named = [next((file for file in given if _has_digest(file, one)), None) for one in claimed]
         # Unless each is there, its claims are held against all that were given, and so fail.
         return [file for file in named if file] if named and all(named) else given
 
@@ -117,7 +118,7 @@ class Bundle:
 
 
 def authenticate(file: File, signer: Signer, inputs: Inputs, *, offline: bool) -> Bundle:
-    """All but the claims. Nothing here reads a manifest's rows."""
+    """Check all of a bundle but its claims. Nothing here reads a manifest's rows."""
 
     def check(name: str, fault: str | None, otherwise: str = "") -> Check:
         return Check.of(file.location, name, fault, otherwise)
@@ -130,10 +131,12 @@ def authenticate(file: File, signer: Signer, inputs: Inputs, *, offline: bool) -
     checks = [
         check("signature", None, "it is valid for the statement"),
         check("signer", None, envelope.signer),
-        check("log entry", None, "the transparency log holds this signature")
-        if envelope.is_logged
-        else Check(file.location, "log entry", "not run", "a signature by a local key needs none"),
     ]
+    if envelope.is_logged:
+        checks.append(check("log entry", None, "the transparency log holds this signature"))
+    else:
+        detail = "a signature by a local key needs none"
+        checks.append(Check(file.location, "log entry", "not run", detail))
 
     # 2. The envelope holds a statement.
     statement, fault = statements.parse(envelope.payload_type, envelope.payload)
@@ -163,7 +166,7 @@ def authenticate(file: File, signer: Signer, inputs: Inputs, *, offline: bool) -
 
 
 def _signed_manifests(bundle: File, subjects: Sequence[dict[str, Any]], inputs: Inputs) -> Subjects:
-    """A sealed folder's bundle is held to that folder's manifest, if that was given or none was."""
+    """The manifests that a bundle signs. A sealed folder's is held to that folder's own manifest."""
     beside, found = bundle.beside(MANIFEST_FILE), Inputs()
     candidates = inputs.manifests or inputs.attachments
     own = tuple(file for file in candidates if file.place == beside.place)
@@ -171,14 +174,16 @@ def _signed_manifests(bundle: File, subjects: Sequence[dict[str, Any]], inputs: 
         candidates = own
     elif not inputs.manifests and beside.path.exists():
         candidates, found = (beside,), Inputs(manifests=(beside,))
-    signed = [file for file in candidates if any(_has(file, one["digest"]) for one in subjects)]
+    signed = [
+        file for file in candidates if any(_has_digest(file, one["digest"]) for one in subjects)
+    ]
     if candidates and not signed:
         return Subjects(f"{candidates[0].location} is not the file that was signed")
     return Subjects(None, signed, found)
 
 
 def _exported_files(bundle: File, subjects: Sequence[dict[str, Any]], inputs: Inputs) -> Subjects:
-    """Each signed file must be at hand. It may have been renamed, but not to another's name."""
+    """The files that a bundle signs. Each must be at hand, perhaps renamed, but not as another."""
     signed = [(PurePosixPath(str(one.get("name"))).name, one["digest"]) for one in subjects]
     names = {name for name, _ in signed}
     by_name: dict[str | None, list[File]] = defaultdict(list)
@@ -186,14 +191,14 @@ def _exported_files(bundle: File, subjects: Sequence[dict[str, Any]], inputs: In
         by_name[file.path.name if file.path.name in names else None].append(file)
     files, found = [], []
     for name, digest in signed:
-        given = [file for file in (*by_name[name], *by_name[None]) if _has(file, digest)]
+        given = [file for file in (*by_name[name], *by_name[None]) if _has_digest(file, digest)]
         files += given
         if given:
             continue
         beside = _beside(bundle, name)
         if beside is None:
             return Subjects(f"{name} was signed, and is not there")
-        if not _has(beside, digest):
+        if not _has_digest(beside, digest):
             return Subjects(f"{beside.location} is not the file that was signed")
         kind = name_by_content(beside)
         files.append(beside)
@@ -212,7 +217,7 @@ def _beside(bundle: File, name: str) -> File | None:
     return None
 
 
-def _has(file: File, signed: Mapping[str, str]) -> bool:
+def _has_digest(file: File, signed: Mapping[str, str]) -> bool:
     known = signed.keys() & file.digests.keys()
     return bool(known) and all(str(signed[name]).lower() == file.digests[name] for name in known)
 

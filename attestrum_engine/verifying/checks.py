@@ -1,9 +1,7 @@
 """The outcome of verifying: one line for each check, and a verdict that claims no more."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from itertools import zip_longest
 from typing import Literal, Self
 
 from attestrum_engine.base.errors import SchemaError, VerificationError
@@ -14,6 +12,7 @@ from attestrum_engine.verifying.proved import Proved, in_words
 
 VERDICT_VERSION = "attestrum-verify/1"
 NAMED = 5
+"""How many of the documents or files with some fault a sentence names."""
 LISTED = 50
 """How many files that are not covered the text names. The JSON has them all."""
 
@@ -139,6 +138,17 @@ class Verdict:
             caveats.append(f"Not covered: {others.listed}.")
         return caveats
 
+    def require_passed(self, action: str) -> None:
+        """Raise unless every check held. `action` completes "nothing was …", as "signed" does."""
+        if self.failures:
+            check = self.failures[0]
+            error = SchemaError if self.is_foreign else VerificationError
+            problem = f"nothing was {action}, as the {check.name} check failed: "
+            raise error(f"{check.file}: {problem}", check.detail)
+        if self.unsupported:
+            check = self.unsupported[0]
+            raise SchemaError(f"{check.file}: nothing was {action}: ", check.detail)
+
     def spelt(self, spelling: Spelling) -> Self:
         """With the options that the checks' details name spelt in this way."""
         checks = [replace(one, detail=Message(one.detail).spelt(spelling)) for one in self.checks]
@@ -183,27 +193,6 @@ class Verdict:
                 "proofs": [asdict(one) | {"file": visible(one.file)} for one in self.proofs],
             }
         )
-
-
-def first_difference(found: object, expected: object, path: str = "") -> str | None:
-    """Where two JSON values first differ, in words."""
-    if isinstance(found, dict) and isinstance(expected, dict):
-        members = [
-            (f"{path}.{key}".lstrip("."), found.get(key, ...), expected.get(key, ...))
-            for key in sorted(found | expected)
-        ]
-    elif isinstance(found, list) and isinstance(expected, list):
-        pairs = zip_longest(found, expected, fillvalue=...)
-        members = [(f"{path}[{index}]", *pair) for index, pair in enumerate(pairs)]
-    elif type(found) is type(expected) and found == expected:
-        return None
-    else:
-        is_, should_be = (
-            "absent" if value is ... else json.dumps(value, ensure_ascii=False)[:100]
-            for value in (found, expected)
-        )
-        return f"{path or 'it'} is {is_}, and should be {should_be}"
-    return next(filter(None, (first_difference(a, b, inner) for inner, a, b in members)), None)
 
 
 @dataclass

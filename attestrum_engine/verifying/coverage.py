@@ -51,7 +51,7 @@ def signed_places(bundles: Sequence[Bundle], inputs: Inputs) -> set[Path]:
 def coverage_checks(
     inputs: Inputs, remade: Sequence[Remade], signed: Collection[Path]
 ) -> Iterator[Check]:
-    """One for each file that is not a manifest."""
+    """A check of the signature for each file that is not a manifest."""
     for one in remade:
         if one.file.place in signed:
             yield _covered(one.file)
@@ -99,7 +99,7 @@ def _bundles_of_single_files(given: Inputs) -> Iterator[File]:
 
 
 def _came_unsigned(brought: PathLike, inputs: Inputs, signed: Collection[Path]) -> bool:
-    """A policy or a file of probes is the verifier's own word, unless it came with the report."""
+    """Whether a policy or probes lay unsigned in a report's folder, and so are not the verifier's own."""
     if is_url(brought):
         return False
     place = File(Path(brought), "").place

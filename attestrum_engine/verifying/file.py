@@ -33,7 +33,7 @@ class File:
 
     @cached_property
     def place(self) -> Path:
-        """The same for every path that leads to this entry of a folder."""
+        """Its path, spelt the same whichever links lead to its folder."""
         return Path(os.path.realpath(self.path.parent), self.path.name)
 
     @cached_property
@@ -66,7 +66,7 @@ class File:
 
     @property
     def version(self) -> str:
-        """That of the format which a JSON file says it has."""
+        """The version of the format that a JSON file says it has."""
         if not self.is_json:
             return ""
         return str(self.json.get("report_version", self.json.get("version")))
@@ -108,10 +108,10 @@ class Report(NamedTuple):
 def is_saved_rows(file: File) -> bool:
     if not file.start.startswith("PAR1"):
         return file.start.startswith(_ROWS_STARTS)
-    return is_other_parquet(file) and pq.read_schema(file.path).names[:2] == [
-        "document_id",
-        "sha256",
-    ]
+    if not is_other_parquet(file):
+        return False
+    names: list[str] = pq.read_schema(file.path).names
+    return names[:2] == ["document_id", "sha256"]
 
 
 def is_other_parquet(file: File) -> bool:

@@ -61,7 +61,7 @@ def roots_of_manifests(
 
 
 def roots_without_manifests(pins: Sequence[str], bundles: Sequence[Bundle]) -> dict[str, Root]:
-    """If both are given, a signed root counts only where it is pinned too."""
+    """The roots that were pinned or signed. With both, a signed one counts only if it is pinned too."""
     signed: dict[str, Root] = {}
     for bundle in bundles:
         for root, rows in bundle.signed_roots().items():
@@ -93,12 +93,11 @@ def check_proofs(
 
     # 2. It agrees with its name, with the other proofs, and with all else that is known of its root.
     leaves = {(claim.root, leaf) for claim in claims.values() for leaf in claim.leaves}
-    located = {
-        digest: locate(root.manifest, sought, progress)
-        for digest, root in roots.items()
-        if root.manifest
-        and (sought := [claim.document_id for claim in claims.values() if claim.root == digest])
-    }
+    located = {}
+    for digest, root in roots.items():
+        sought = [claim.document_id for claim in claims.values() if claim.root == digest]
+        if root.manifest and sought:
+            located[digest] = locate(root.manifest, sought, progress)
     proved = []
     for file, claim in claims.items():
         root, again = roots[claim.root], located.get(claim.root)
@@ -123,18 +122,18 @@ def _require_small(file: File) -> None:
 
 
 def _refusal(file: File, fault: str) -> Check:
-    """A proof of a kind that we don't know is not called false."""
+    """The check of a proof that does not hold. One of a kind that we don't know is not called false."""
     match fields_of(file):
-        case {"predicateType": str(kind)} if kind not in (
-            INCLUSION,
-            NON_INCLUSION,
-        ) and re.fullmatch(ANY_VERSION, kind):
-            return Check(
-                file.location, "proof", "unsupported", f"this release does not read {kind}"
-            )
+        case {"predicateType": str(kind)} if _is_other_version(kind):
+            detail = f"this release does not read {kind}"
+            return Check(file.location, "proof", "unsupported", detail)
         case {"predicate": {"matchEvidence": {"matchMode": mode}}} if mode in _OTHER_MATCHES:
             return Check(file.location, "proof", "unsupported", f"no path proves a match by {mode}")
     return Check(file.location, "proof", "failed", fault)
+
+
+def _is_other_version(kind: str) -> bool:
+    return kind not in (INCLUSION, NON_INCLUSION) and bool(re.fullmatch(ANY_VERSION, kind))
 
 
 def _faults(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from attestrum_engine.base import names
-from attestrum_engine.base.errors import SchemaError, UsageError, VerificationError
+from attestrum_engine.base.errors import UsageError, VerificationError
 from attestrum_engine.base.files import PathLike, path_for_logs
 from attestrum_engine.base.messages import Option
 from attestrum_engine.base.progress import Progress, unwatched
@@ -124,13 +124,7 @@ def _verified(
 ) -> Verdict:
     inputs = Inputs(manifests=(manifest,), bundles=(bundle,) if bundle else ())
     verdict = verify_inputs(inputs, expected, progress)
-    for check in verdict.failures:
-        refusal = SchemaError if verdict.is_foreign else VerificationError
-        raise refusal(
-            f"{check.file}: nothing was published, as the {check.name} check failed: ", check.detail
-        )
-    for check in verdict.unsupported:
-        raise SchemaError(f"{check.file}: nothing was published: ", check.detail)
+    verdict.require_passed("published")
     # `verify` is content with an export's bundle that names the manifest. cosign is not.
     if bundle and statement_in(bundle.json).get("predicateType") != CORPUS_TYPE:
         raise VerificationError(

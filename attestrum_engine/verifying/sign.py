@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from attestrum_engine.base.errors import OfflineError, SchemaError, UsageError, VerificationError
+from attestrum_engine.base.errors import OfflineError, UsageError
 from attestrum_engine.base.file_kinds import Kind
 from attestrum_engine.base.files import PathLike, replacing
 from attestrum_engine.base.limits import LAST_EPOCH
@@ -28,7 +28,8 @@ from attestrum_engine.verifying.file import File, is_saved_rows
 from attestrum_engine.verifying.inputs import Inputs, files_in, gather
 from attestrum_engine.verifying.verify import Verification
 
-Seal = Callable[[bytes], bytes]
+SignStatement = Callable[[bytes], bytes]
+"""From a statement to its bundle."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class WithKey:
     key: PathLike
     password: Callable[[], str]
 
-    def prepare(self, offline: bool) -> Seal:
+    def prepare(self, offline: bool) -> SignStatement:
         from attestrum_engine.signing.keyed import sign_with_key
         from attestrum_engine.signing.keys import private_key
 
@@ -52,7 +53,7 @@ class Keyless:
     trust_config: PathLike | None = None
     browser: bool = False
 
-    def prepare(self, offline: bool) -> Seal:
+    def prepare(self, offline: bool) -> SignStatement:
         if offline:
             raise OfflineError(
                 "Keyless signing needs the network, and ",
@@ -101,7 +102,7 @@ def sign(
                 Option("policy", ...),
                 ".",
             )
-    seal = method.prepare(expected.offline)
+    sign_statement = method.prepare(expected.offline)
 
     verification = Verification(inputs, expected, progress, for_signing=True)
     verdict = verification.run()
@@ -126,12 +127,16 @@ def sign(
     read += [Path(path) for path in (*own, *brought) if path is not None]
     # Opened first: a published signature must not be lost.
     with replacing(target, read, [Kind.BUNDLE, Kind.OTHER]) as file:
-        file.write(seal(statement))
+        file.write(sign_statement(statement))
     return target
 
 
 def _to_sign(given: Inputs, *, is_alone: bool) -> Inputs:
-    """Of a folder, all that we wrote. Beside others, a sealed or published one stands for its manifest."""
+    """The files to sign. Of a folder, that is all that we wrote in it.
+
+    A sealed folder stands for its manifest, unless other files are given and it holds the only
+    reports. A published one stands for its manifest when it is given beside others.
+    """
     sealed = {file.place.parent for file in given.manifests}
     folders = {os.path.realpath(folder.path): folder for folder in given.folders}
     published = {
@@ -209,12 +214,7 @@ def _stands_alone(inputs: Inputs, first: PathLike) -> bool:
 
 
 def _require_passed(verdict: Verdict) -> None:
-    for check in verdict.failures:
-        raise VerificationError(
-            f"{check.file}: nothing was signed, as the {check.name} check failed: ", check.detail
-        )
-    for check in verdict.unsupported:
-        raise SchemaError(f"{check.file}: nothing was signed: ", check.detail)
+    verdict.require_passed("signed")
     for check in verdict.checks:
         if check.name == "report" and check.file in verdict.not_recomputed:
             raise UsageError(

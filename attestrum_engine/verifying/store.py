@@ -18,7 +18,7 @@ from attestrum_engine.verifying.checks import NAMED, Check, Offenders
 
 
 def check_store(manifest: Manifest, store: Store, progress: Progress, *, may_lack: bool) -> Check:
-    """Each document is as its first included row gives it. The check of copies covers the others.
+    """Check each document against its first included row. The check of copies covers the other rows.
 
     A store that was named to compute a report from `may_lack` documents, which are then unread.
     """

@@ -154,7 +154,9 @@ async def test_a_preview_is_never_that_of_another_row(monkeypatch):
     async with opened("v1") as user:
         await user.press("2")
         assert re.search(r"▸.*example/(\d)(?s:.*)text \1", user.text)
-        monkeypatch.setattr(preview, "_read_excerpt", lambda *given: go_on.wait(60) and usual(*given))
+        monkeypatch.setattr(
+            preview, "_read_excerpt", lambda *given: go_on.wait(60) and usual(*given)
+        )
         try:
             await user.pilot.press("down", "down")
             await user.wait_for("Reading…")

@@ -18,7 +18,7 @@ def probe_names(files: int) -> list[str]:
 
 
 def listing(audit: Audit, scope: Scope, *, review: bool = False) -> str | None:
-    """None if it names what must be masked. A mask in it could also undo the shell's quoting."""
+    """The `list` command for a scope. None if it would need a mask, which could undo its quoting."""
     words = manifest_names(len(audit.manifests))
     if any(map(needs_probes, audit.columns.of_content(scope.reads))):
         words += [word for name in probe_names(_probe_files(audit)) for word in ("--against", name)]
@@ -27,13 +27,13 @@ def listing(audit: Audit, scope: Scope, *, review: bool = False) -> str | None:
 
 
 def counting(audit: Audit, scope: Scope, *, review: bool = False) -> str | None:
-    """It prints how many distinct documents the scope has."""
+    """A command that prints how many distinct documents the scope has."""
     line = listing(audit, scope, review=review)
     return line and f"{line} {COUNT_DOCUMENTS}"
 
 
 def tallying(audit: Audit, scope: Scope, column: str) -> str:
-    """It prints how many of the scope's rows have each value."""
+    """A command that prints how many of the scope's rows have each value."""
     return f"{listing(audit, scope)} --columns {column} | sort | uniq -c"
 
 

@@ -16,7 +16,7 @@ from attestrum_engine.base.text import counted, visible
 from attestrum_engine.content.settings import ContentSettings
 from attestrum_engine.filters.columns.declared import columns_of
 from attestrum_engine.gating.evaluate import Gate, gate_of
-from attestrum_engine.gating.policy import Rule, read_policy
+from attestrum_engine.gating.policy import Rule, columns_used, read_policy
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.marks import NO_MARKS, Marks, existing_review
@@ -67,14 +67,14 @@ def compute(
     own_index: Index,
     progress: Progress,
 ) -> tuple[Dossier, Gate | None]:
-    """One audit serves every part. `own_index` is no one else's, as in a scan."""
+    """A dossier's values, and its policy's result. `own_index` is this run's alone, as in a scan."""
     marks = brief.marks or NO_MARKS
     audit = Audit(
         *manifests, progress=progress, marks=lambda: marks, index=own_index, settings=settings
     ).require_roots()
     reads_texts = brief.may_read_texts and any(map(has_store, audit.tables))
     if reads_texts:
-        of_rules = {name for one in brief.rules if one.change is None for name in one.columns}
+        of_rules = columns_used(one for one in brief.rules if one.change is None)
         findings.read_texts(audit, of_rules, progress)
     attention = Lister(audit).so_far(Scope(), progress)
     texts = findings.texts(audit, attention, progress) if reads_texts else None
@@ -128,8 +128,7 @@ def dossier(
         () if policy is None else read_policy(policy, columns_of(report.manifests)),
         None if review is None else existing_review(review).marks,
     )
-    of_rules = {name for one in brief.rules for name in one.columns}
-    ContentSettings(store, report.against).require_for(of_rules)
+    ContentSettings(store, report.against).require_for(columns_used(brief.rules))
     with report.working("dossier", store, workers, executor, scheduler) as (settings, index):
         values, gate = compute(report.manifests, brief, settings, index, progress)
         files = report.write({DOSSIER_FILE: page_of(values)})

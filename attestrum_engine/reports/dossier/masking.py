@@ -19,7 +19,7 @@ def masked_label(column: str, label: str) -> str:
 
 
 def masked_words(text: str, most: int) -> str:
-    """Masked before it is cut, since half a value would not be recognised."""
+    """The text, masked and then cut to `most`. Half a value would not be recognised."""
     whole = masked_url(without_credentials(text))
     if len(whole) > most:
         whole = f"{whole[:most]}… [{len(whole) - most:,} more characters]"
@@ -32,7 +32,7 @@ def lines_spelt_out(text: str) -> str:
 
 
 def masked_runs(runs: Iterable[AnalysisRun]) -> list[Json]:
-    """A phrase that a rule looks for is a parameter of its method."""
+    """The runs as JSON. Their parameters are masked, as a phrase that a rule seeks is one."""
     values = runs_json(runs)
     for parameters in (run["method"]["parameters"] for run in values):
         for name, value in parameters.items():

@@ -10,7 +10,7 @@ import msgspec
 from jinja2 import Environment, StrictUndefined, Template
 from markupsafe import Markup
 
-from attestrum_engine.base.text import byte_size, counted
+from attestrum_engine.base.text import byte_size, counted, joined_with_and
 from attestrum_engine.reports.dossier import commands, quoting, review, wording
 from attestrum_engine.reports.dossier.masking import lines_spelt_out
 from attestrum_engine.reports.dossier.values import Dossier
@@ -49,6 +49,7 @@ def _template() -> Template:
         "quoting": quoting,
         "reviewing": review,
         "counted": counted,
+        "joined_with_and": joined_with_and,
         "byte_size": byte_size,
         "counting": commands.COUNT_DOCUMENTS,
         "json_text": lambda value: json_bytes(value).decode().strip(),

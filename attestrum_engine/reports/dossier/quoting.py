@@ -36,8 +36,8 @@ def quotation(audit: Audit, table: Table, row: int, progress: Progress) -> Quota
     except AttestrumError:
         return Quotation(lacking="missing")
     # A text that was cut is cut once more, so that it ends with a whole word.
-    excerpt = _bounded(shown.pieces(), len(shown.text) - (not shown.is_last))
-    return Quotation(excerpt, edit)
+    length = len(shown.text) if shown.is_last else len(shown.text) - 1
+    return Quotation(_bounded(shown.pieces(), length), edit)
 
 
 def _edit(stores: Sequence[Store], pair: Counterparts, progress: Progress) -> Edit | None:
@@ -83,7 +83,7 @@ def _bounded(pieces: Iterable[tuple[str, str]], characters: int) -> Passage:
 
 
 def _head(text: str, most: int) -> str:
-    """It ends at a space, if one is near."""
+    """The text's first `most` characters, ending at a space if one is near."""
     if len(text) <= most:
         return text
     return text[: text.rfind(" ", max(0, most - 20), most) + 1 or most]

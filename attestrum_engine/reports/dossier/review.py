@@ -45,7 +45,7 @@ class _Located(NamedTuple):
 
 
 def digest_of(marks: Marks) -> str:
-    """Of what the review says, whatever the order and the line ends of its file."""
+    """A digest of what the review says, whatever the order and the line ends of its file."""
     entries = [marks.by_id[document_id] for document_id in sorted(marks.by_id)]
     return blake3(msgspec.json.encode([entries, _in_order(marks)])).hexdigest()
 
@@ -154,7 +154,7 @@ def _samples(
 
 
 def _scope_of(audit: Audit, recorded: RecordedSample) -> Scope | None:
-    """None if it was drawn from another version. Its marks would leave out all that is new."""
+    """A recorded sample's scope. None if it is of another version, as it would miss what is new."""
     roots = [one.root for one in audit.compositions]
     if recorded.root not in roots:
         return None

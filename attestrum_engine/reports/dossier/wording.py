@@ -191,10 +191,6 @@ def probe_files(values: Dossier) -> list[Json]:
     return next(filter(None, named), [])
 
 
-def listed(parts: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
-
-
 def movement(figure: int, before: int) -> str:
     if figure == before:
         return "As in the earlier version."
@@ -208,7 +204,7 @@ def part_from(some: int, documents: int) -> str:
 
 
 def share(part: int, whole: int) -> str:
-    """A few are never rounded to none, nor most to all."""
+    """A share with one decimal. A few are never rounded to none, nor most to all."""
     tenths = (2000 * part + whole) // (2 * whole)
     if part and not tenths:
         return "<0.1%"
@@ -218,17 +214,18 @@ def share(part: int, whole: int) -> str:
 
 
 def drawn(charts: list[Chart]) -> list[Chart]:
-    """Those in which some row has a label."""
+    """The charts in which some row has a label."""
     return [chart for chart in charts if not all(bar.is_remainder for bar in chart.bars)]
 
 
 def undrawn(charts: list[Chart]) -> list[str]:
+    """The titles of the charts that are left out."""
     columns = {chart.column for chart in drawn(charts)}
     return [title.lower() for column, title in CHARTS.items() if column not in columns]
 
 
 def unknowns(values: Dossier) -> list[str]:
-    """For the first page, where a short list of findings must not pass for a clean corpus."""
+    """What was not recorded or looked for, so that few findings don't pass for a clean corpus."""
     rows, sentences, never = values.versions[-1].included_rows, list[str](), list[str]()
     bars = {chart.column: chart.bars for chart in values.charts}
     for column, noun in ("license_spdx", "licence"), ("opt_out", "opt-out signals"):

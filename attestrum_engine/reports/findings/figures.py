@@ -11,7 +11,7 @@ def documents_read(corpus: Json) -> int:
 
 
 def coverage_lines(runs: Sequence[Json]) -> list[str]:
-    """Analyses that read the same share a line."""
+    """What the analyses read. Those that read the same share a line."""
     methods: dict[str, list[str]] = {}
     for run in runs:
         methods.setdefault(coverage_text(run["coverage"]), []).append(run["method"]["name"])
@@ -21,7 +21,7 @@ def coverage_lines(runs: Sequence[Json]) -> list[str]:
 
 
 def rate_cells(rate: Json) -> tuple[str, str, str]:
-    """Of no documents there is no count, which must not look like a count of 0."""
+    """The count, the total and the share. Out of nothing, the count is unknown, and not 0."""
     count = f"{rate['documents']:,}" if rate["out_of"] else "unknown"
     return count, f"{rate['out_of']:,}", percentage(rate["documents"], rate["out_of"])
 
@@ -32,7 +32,7 @@ def rate_in_words(rate: Json) -> str:
 
 
 def percentage(part: int, whole: int) -> str:
-    """A few are never rounded to none, nor most to all."""
+    """A share with two decimals. A few are never rounded to none, nor most to all."""
     if not whole:
         return "–"
     hundredths = (20_000 * part + whole) // (2 * whole)

@@ -32,7 +32,7 @@ class Scanned(NamedTuple):
 def compute(
     manifests: Sequence[Manifest], settings: ContentSettings, own_index: Index, progress: Progress
 ) -> Findings:
-    """`own_index` is no one else's. Through it, what two versions share is read once."""
+    """The findings. Through `own_index`, which is this run's alone, shared texts are read once."""
     audit = Audit(*manifests, progress=progress, index=own_index, settings=settings)
     return findings_of(audit.require_roots(), progress)
 

@@ -61,11 +61,9 @@ def findings_markdown(findings: Json) -> bytes:
     for kind in newest["kinds"]:
         blocks += _kind(kind, newest)
     blocks += _values(newest["values"])
-    runs = [
-        run
-        for part in [*corpora, *([changes["edits"]] if changes else [])]
-        for run in part["analyses"]
-    ]
+    runs = [run for corpus in corpora for run in corpus["analyses"]]
+    if changes:
+        runs += changes["edits"]["analyses"]
     blocks += ["## Methods", methods_table(runs, len(corpora)), parameters_list(runs)]
     return page(blocks)
 
@@ -226,4 +224,5 @@ def _label(label: str | None) -> str:
 
 
 def _digest(digest: str) -> str:
+    """The digest as it is. It raises for what is not hex, which could break out of the Markdown."""
     return bytes.fromhex(digest).hex()

@@ -215,7 +215,7 @@ def _files(publication: Publication) -> Iterator[str]:
 
 
 def _code(text: str, language: str = "sh") -> str:
-    """The fence is longer than any that the text holds."""
+    """A fenced block of code. The fence is longer than any that the text holds."""
     longest = max(map(len, re.findall("`+", text)), default=0)
     fence = "`" * max(3, longest + 1)
     return f"{fence}{language}\n{text}\n{fence}"

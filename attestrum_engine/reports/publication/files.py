@@ -13,7 +13,7 @@ from attestrum_engine.reports.publication.facts import FileFacts, Publication
 
 
 def made_files(publication: Publication) -> dict[str, bytes]:
-    """By their paths in the folder."""
+    """The bytes of each file, by its path in the folder."""
     result = publication.composition
     made = {
         names.PUBLISHED_ROOT: f"{result.root}\n".encode(),

@@ -39,12 +39,12 @@ class Comparison:
         labels = labels_of(then)
         old, new = unnumbered(then), unnumbered(now)
         old, new = without(old, new, labels), without(new, old, labels)
-        note(self.missing, without(old, new, [ID]))
-        note(self.extra, without(new, old, [ID]))
+        add_offenders(self.missing, without(old, new, [ID]))
+        add_offenders(self.extra, without(new, old, [ID]))
         both = _ranked(old, [ID]).join(
             _ranked(new, [ID]), [ID, "rank"], suffix=" now", maintain_order="left"
         )
-        note(self.relabelled, both)
+        add_offenders(self.relabelled, both)
         unlike = (pl.col(name).ne_missing(pl.col(f"{name} now")).sum() for name in labels[1:])
         self.columns.update(both.select(unlike).row(0, named=True))
 
@@ -69,18 +69,18 @@ def _excused(mark: RuleMark, earlier: pl.Series, now: pl.DataFrame) -> pl.Series
 
 
 def labels_of(then: pl.DataFrame) -> list[str]:
-    """The id first, and then all that is compared."""
+    """The columns that are compared, the id first."""
     return [name for name in then.columns if name not in (OCCURRENCE, POSITION)]
 
 
 def unnumbered(rows: pl.DataFrame) -> pl.DataFrame:
-    """One missing record renumbers all that follow, which is no change to their labels."""
+    """The rows without the record's number in their URLs, which one missing record would shift."""
     url = pl.col("source_url")
     return rows.with_columns(url=url, source_url=url.str.replace(r"#record=\d+$", ""))
 
 
 def without(rows: pl.DataFrame, others: pl.DataFrame, by: Sequence[str]) -> pl.DataFrame:
-    """Each of the others cancels one row that agrees with it."""
+    """The rows that are left when each of the others has cancelled one that agrees with it."""
     return _ranked(rows, by).join(
         _ranked(others, by), [*by, "rank"], "anti", nulls_equal=True, maintain_order="left"
     )
@@ -90,7 +90,7 @@ def _ranked(rows: pl.DataFrame, by: Sequence[str]) -> pl.DataFrame:
     return rows.with_columns(rank=pl.int_range(pl.len()).over(by))
 
 
-def note(named: Offenders, rows: pl.DataFrame) -> None:
+def add_offenders(named: Offenders, rows: pl.DataFrame) -> None:
     first = rows.head(NAMED).select(ID, "url").iter_rows()
     names = (f"{digest.hex()[:12]} ({without_credentials(str(url))})" for digest, url in first)
     named.add(*names, count=len(rows))

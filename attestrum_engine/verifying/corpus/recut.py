@@ -18,8 +18,8 @@ from attestrum_engine.verifying.corpus.comparison import (
     ID,
     POSITION,
     Comparison,
+    add_offenders,
     labels_of,
-    note,
     unnumbered,
     without,
 )
@@ -70,8 +70,8 @@ class Untouched:
         is_marked = pl.any_horizontal(False, *(mark.rows for mark in marks_in(now.columns)))
         is_unsure = (is_marked & ~pl.col("is_single")).fill_null(False)
         unmatched = without(unnumbered(kept.filter(~is_unsure)), unnumbered(then), labels_of(then))
-        note(self.changed, unmatched)
-        note(self.changed, without(unnumbered(kept.filter(is_unsure)), then, [ID]))
+        add_offenders(self.changed, unmatched)
+        add_offenders(self.changed, without(unnumbered(kept.filter(is_unsure)), then, [ID]))
 
         singles = kept.filter("is_single").join(then.filter(pl.col(ID).is_unique()), ID)
         distance = pl.col(f"{POSITION}_right").cast(pl.Int64) - pl.col(POSITION).cast(pl.Int64)

@@ -105,7 +105,7 @@ def _keeps_any(corpus: Corpus) -> bool:
 
 
 def _field_types(manifest: Manifest, hashed: Hashed) -> Iterator[Check]:
-    """The rows are compared as text, in which 7 and "7" are the same."""
+    """Check the kept fields' types. The rows are compared as text, where 7 and "7" are the same."""
     if manifest.fields is None:
         return
     found = {name: kind_of(seen.stored_type()) for name, seen in hashed.keeping.seen.items()}
@@ -184,7 +184,7 @@ def _with_columns(rows: pa.Table, columns: Mapping[str, pa.Array]) -> pa.Table:
 
 
 def _by_occurrence(table: pa.Table) -> pa.Table:
-    """Rows are paired by id and occurrence, so that one missing document does not shift the rest."""
+    """The rows, flat and ordered by id and occurrence, so that a missing one shifts no others."""
     flat = table.flatten().drop_columns("chunk_refs")
     renamed = flat.rename_columns({runs.ORDINAL: "position", "occurrence_index": runs.ORDINAL})
     names = [name.removeprefix("signals.") for name in renamed.column_names]
@@ -196,7 +196,7 @@ def _are_equal(then: pa.Table, now: pa.Table) -> bool:
 
 
 def _compared(pairs: Iterator[Pair]) -> "Comparison | None":
-    """None if all rows are equal, which is found without loading polars."""
+    """How the rows differ. None if all are equal, which is found without loading polars."""
     comparison = None
     for then, now in pairs:
         if not _are_equal(then, now):
@@ -214,11 +214,13 @@ def _checks(location: str, comparison: "Comparison | None") -> list[Check]:
         faults = (comparison.missing, comparison.extra)
         content = "; ".join(str(named) for named in faults if named.count)
         if comparison.relabelled.count:
-            labels = f"in {', '.join(+comparison.columns)}, {comparison.relabelled}"
+            columns = [name for name, rows in comparison.columns.items() if rows]
+            labels = f"in {', '.join(columns)}, {comparison.relabelled}"
         elif comparison.differs and not content:
             labels = "the corpus has the same documents in another order"
-        for rule in sorted({rule for rule, _ in +comparison.excused}):
-            columns = sorted(label for one, label in +comparison.excused if one == rule)
+        excused = [key for key, rows in comparison.excused.items() if rows]
+        for rule in sorted({rule for rule, _ in excused}):
+            columns = sorted(label for one, label in excused if one == rule)
             same_labels += f", but for {', '.join(columns)} where {rule.name}"
     return [
         Check.of(location, CONTENT, content, SAME_CONTENT),
@@ -229,6 +231,7 @@ def _checks(location: str, comparison: "Comparison | None") -> list[Check]:
 def _with_recuts(
     location: str, pairs: Iterator[Pair], untouched: "Untouched", recuts: Recuts
 ) -> list[Check]:
+    """The checks where a newer rule cuts some files into other documents than were sealed."""
     from attestrum_engine.verifying.corpus.comparison import Comparison
 
     comparison = Comparison()

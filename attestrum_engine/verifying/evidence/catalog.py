@@ -24,7 +24,7 @@ from attestrum_engine.verifying.file import File, Report, is_other_parquet
 
 
 def _form(template: str) -> Evidence:
-    """Forms are declared here, since their module takes long to load."""
+    """A disclosure form. It is declared here, since the module that checks it is slow to load."""
     title, names = disclosure.TITLES[template], FORM_FILES[template]
 
     def name_of(file: File) -> str | None:
@@ -46,7 +46,7 @@ def _form(template: str) -> Evidence:
 
 
 def _dossier() -> Evidence:
-    """As a form is."""
+    """Declared here for the same reason as the forms."""
 
     def name_of(file: File) -> str | None:
         is_marked = '<meta name="generator" content="attestrum-dossier/' in file.start

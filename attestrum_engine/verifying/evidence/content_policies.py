@@ -14,23 +14,20 @@ from attestrum_engine.gating.policy import read_policy
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.reports import policy as policy_report
 from attestrum_engine.reports.masking import masked_gate
-from attestrum_engine.verifying.evidence.content_reports import (
-    Json,
-    Obstacle,
-    Written,
-    with_probes,
-    withheld_ids,
-)
+from attestrum_engine.verifying.evidence.content_reports import ReportSet
 from attestrum_engine.verifying.evidence.kind import Case
+from attestrum_engine.verifying.evidence.obstacles import Obstacle, withheld_ids
 from attestrum_engine.verifying.evidence.policies import result_of, result_stated_in
+from attestrum_engine.verifying.evidence.probes import with_probes
 from attestrum_engine.verifying.evidence.remaking import Remade
 from attestrum_engine.verifying.file import Report
+from attestrum_engine.verifying.json_values import Json
 
 _AS_WRITTEN = ("name", "where", "measure", "change", "limits")
 
 
 def content_columns(policy: PathLike, manifests: Sequence[Manifest]) -> list[list[str]]:
-    """Of each rule."""
+    """For each rule of the policy, the content columns that it names."""
     columns = columns_of(manifests)
     return [columns.of_content(rule.columns) for rule in read_policy(policy, columns)]
 
@@ -46,13 +43,13 @@ def check_content_policy(
         "version": policy_report.VERSION,
         "merkle_roots": list(map(case.root_of, manifests)),
     }
-    for written in Written.each(reports, "policy.json"):
-        probes = written.probes(case.expected.against) if names_probes else []
+    for report_set in ReportSet.each(reports, "policy.json"):
+        probes = report_set.probes(case.expected.against) if names_probes else []
         if isinstance(probes, Obstacle):
-            yield from written.left_open(probes, known, _agrees)
+            yield from report_set.not_recomputed(probes, known, _disagreement)
             continue
         if names_probes and not probes:
-            yield from written.failed("policy.json names no probes, and the policy needs some")
+            yield from report_set.failed("policy.json names no probes, and the policy needs some")
             continue
         gate = held_to(
             policy, manifests, case.progress, ContentSettings(case.expected.store, probes)
@@ -65,16 +62,16 @@ def check_content_policy(
             )
         ]
         settled = known | {"rules": rules}
-        if without_ids and written.stated != json.loads(made["policy.json"]):
+        if without_ids and report_set.stated != json.loads(made["policy.json"]):
             yield from with_probes(
-                written.left_open(Obstacle(without_ids), settled, _agrees), probes
+                report_set.not_recomputed(Obstacle(without_ids), settled, _disagreement), probes
             )
             continue
-        for one in with_probes(written.checked(made, settled, _agrees), probes):
+        for one in with_probes(report_set.checked(made, settled, _disagreement), probes):
             yield one if one.is_open else replace(one, policy=result_of(gate))
 
 
-def _agrees(report: Report, stated: Json) -> str | None:
+def _disagreement(report: Report, stated: Json) -> str | None:
     result = result_stated_in(report, "unchecked")
     broken = sum(rule["passed"] is not True for rule in stated["rules"])
     digests = [run["coverage"]["unread_digest"].encode() for run in stated["analyses"]]

@@ -18,11 +18,11 @@ from attestrum_engine.reports.disclosure.declarations import Declarations, is_ye
 from attestrum_engine.reports.disclosure.disclose import fill_in, laid_out
 from attestrum_engine.reports.disclosure.facts import Table
 from attestrum_engine.reports.disclosure.form import Answer, Form
-from attestrum_engine.verifying.checks import Check
 from attestrum_engine.verifying.evidence.earlier_policies import opt_outs_may_differ
 from attestrum_engine.verifying.evidence.remaking import (
     Remade,
     compared,
+    failed,
     fields_of,
     required_companion,
     unjudged,
@@ -33,7 +33,7 @@ OPT_OUTS_QUESTION = "Documents with an opt-out"
 
 _STYLE = re.compile(rb"<style>\n[^<]*</style>")
 _EARLIER_STYLES = ("151dcf1e246a4c086aec8a61603728dc9a5d1f5c885f2369f586e792aacf1755",)
-"""The SHA-256 of release 0.1.0's."""
+"""The SHA-256 of the stylesheet of release 0.1.0."""
 
 
 def check_disclosures(
@@ -58,13 +58,12 @@ def check_disclosures(
             form, files = made(manifest, template, declared, source.location)
         except VerificationError as error:
             fault = str(error).removesuffix(" No form was written.")
-            yield Remade(report.file, Check(report.file.location, "report", "failed", fault))
+            yield failed(report.file, fault)
             continue
         expected = _styled_as(report, files[report.kind])
         if (
             expected != report.file.data
-            and _styled_as(report, _with_stated_opt_outs(form, files, fields).get(report.kind, b""))
-            == report.file.data
+            and _differs_only_in_opt_outs(report, form, files, fields)
             and opt_outs_may_differ(manifest.manifest(), progress)
         ):
             reason = "release 0.1.0 read some of this manifest's opt-outs otherwise. Disclose again"
@@ -85,6 +84,13 @@ def _styled_as(report: Report, expected: bytes) -> bytes:
     if found and sha256(found[0]).hexdigest() in _EARLIER_STYLES:
         return _STYLE.sub(lambda _: found[0], expected, count=1)
     return expected
+
+
+def _differs_only_in_opt_outs(
+    report: Report, form: Form, files: dict[str, bytes], stated: dict[str, Any]
+) -> bool:
+    restated = _with_stated_opt_outs(form, files, stated).get(report.kind, b"")
+    return _styled_as(report, restated) == report.file.data
 
 
 def _with_stated_opt_outs(
@@ -113,7 +119,7 @@ def _answers(form: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 
 def _declarations(form: dict[str, Any]) -> Declarations:
-    """Those that a form's JSON shows. Where they can't be read, the comparison shows the damage."""
+    """The declarations that a form's JSON shows. Empty if it is damaged: the comparison says so."""
     values: dict[str, object] = {}
     try:
         for answer in _answers(form):

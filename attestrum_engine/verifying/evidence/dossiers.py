@@ -21,7 +21,7 @@ from attestrum_engine.base.workspace import workspace
 from attestrum_engine.content.settings import ContentSettings
 from attestrum_engine.filters.columns.declared import columns_of
 from attestrum_engine.filters.terms import needs_probes
-from attestrum_engine.gating.policy import Rule, read_policy
+from attestrum_engine.gating.policy import Rule, columns_used, read_policy
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.query.findings.kinds import OF_OVERLAP
 from attestrum_engine.query.marks import Marks, existing_review
@@ -29,21 +29,25 @@ from attestrum_engine.reports.dossier.making import Brief, compute
 from attestrum_engine.reports.dossier.page import page_of, stated_in
 from attestrum_engine.reports.dossier.review import digest_of
 from attestrum_engine.reports.dossier.values import Dossier
-from attestrum_engine.verifying.checks import Check, PolicyResult, first_difference
-from attestrum_engine.verifying.evidence.content_reports import (
-    MALFORMED,
+from attestrum_engine.verifying.checks import Check, PolicyResult
+from attestrum_engine.verifying.evidence.kind import Case, best_of
+from attestrum_engine.verifying.evidence.obstacles import (
     NOTHING_READ,
-    Json,
     Obstacle,
-    probes_named,
     reason_to_differ,
-    with_detail,
     withheld_ids,
 )
-from attestrum_engine.verifying.evidence.kind import Case, best_of
 from attestrum_engine.verifying.evidence.policies import result_of
-from attestrum_engine.verifying.evidence.remaking import Remade, compared, difference
+from attestrum_engine.verifying.evidence.probes import probes_named
+from attestrum_engine.verifying.evidence.remaking import (
+    Remade,
+    compared,
+    difference,
+    failed,
+    with_detail,
+)
 from attestrum_engine.verifying.file import Report
+from attestrum_engine.verifying.json_values import MALFORMED, Json, first_difference
 
 _OF_MANIFESTS = ("versions", "charts", "changes", "unchecked")
 _OF_SAMPLES = ("analyses", "samples", "other_samples")
@@ -64,9 +68,9 @@ def check_dossiers(reports: Sequence[Report], case: Case) -> Iterator[Remade]:
                 "which this release does not read."
             )
         if stated is None or len(stated.versions) not in (1, 2):
-            yield _failed(report, "it is cut off or damaged: its values can't be read")
+            yield failed(report.file, "it is cut off or damaged: its values can't be read")
         elif fault := _layout_fault(report, stated):
-            yield _failed(report, fault)
+            yield failed(report.file, fault)
         else:
             choices = case.subjects(report.file, len(stated.versions))
             yield from best_of([_remade(report, stated, some, case)] for some in choices)
@@ -89,24 +93,27 @@ class _AtHand:
     lacking: list[str]
     """Why the rest is not at hand."""
     faults: dict[str, str]
-    """Of what was brought, and is not what the dossier names."""
+    """What is wrong with each file that was brought, and is not the one that the dossier names."""
     lacks_probes: bool
 
     @classmethod
     def of(cls, stated: Dossier, manifests: Sequence[Manifest], case: Case) -> "_AtHand":
         expected, lacking, faults = case.expected, list[str](), dict[str, str]()
         probes = probes_named({"analyses": stated.analyses}, expected.against)
-        if lacks_probes := isinstance(probes, Obstacle):
+        found, lacks_probes = list[PathLike](), isinstance(probes, Obstacle)
+        if isinstance(probes, Obstacle):
             lacking.append(probes.reason)
-            faults |= {"probes": probes.fault} if probes.fault else {}
-        found = [] if isinstance(probes, Obstacle) else probes
+            if probes.fault:
+                faults["probes"] = probes.fault
+        else:
+            found = probes
 
         rules: Sequence[Rule] = ()
         if stated.policy and expected.policy is None:
             lacking.append(Message("it has a policy. Give that with ", Option("policy", ...)))
         elif stated.policy and expected.policy is not None:
             rules = read_policy(expected.policy, columns_of(manifests))
-            if not found and any(needs_probes(name) for one in rules for name in one.columns):
+            if not found and any(map(needs_probes, columns_used(rules))):
                 rules = ()
                 if not lacks_probes:
                     faults["policy"] = "it needs probes, and the dossier names none"
@@ -134,7 +141,7 @@ def _remade(report: Report, stated: Dossier, manifests: Sequence[Manifest], case
     settled, obstacles = _settled(theirs, ours, at_hand, withheld_ids(manifests))
     fault = first_difference(_parts(theirs, settled), _parts(ours, settled))
     if fault:
-        remade = _failed(report, fault)
+        remade = failed(report.file, fault)
     elif reasons := [*at_hand.lacking, *obstacles]:
         words = [word for reason in reasons for word in (". Also, ", reason)][1:]
         detail = Message(*words, ". What could be computed holds")
@@ -145,8 +152,10 @@ def _remade(report: Report, stated: Dossier, manifests: Sequence[Manifest], case
             remade = with_detail(remade, ". As it says, it read no text")
 
     brought = [("probes", location) for location in at_hand.probes]
-    brought += [("policy", case.expected.policy)] if gate and case.expected.policy else []
-    brought += [("review", case.expected.review)] if made.review and case.expected.review else []
+    if gate and case.expected.policy:
+        brought.append(("policy", case.expected.policy))
+    if made.review and case.expected.review:
+        brought.append(("review", case.expected.review))
     of_inputs = [Check(file.location, name, "failed", why) for name, why in at_hand.faults.items()]
     policy = result_of(gate) if gate and "policy" in settled else _stated_result(stated)
     return replace(remade, brought=brought, of_inputs=of_inputs, policy=policy)
@@ -160,30 +169,41 @@ def _settled(
     if at_hand.lacks_probes:
         _drop_overlap(theirs)
     for part in "texts", "policy", "review":
-        reason: str | None = None
-        if part == "texts" and theirs[part] and not ours[part]:
-            reason = NOTHING_READ
-        elif theirs[part] and not ours[part]:
-            continue  # It was not brought.
-        elif part == "review" and theirs[part] and not _may_compare_reviews(settled, at_hand):
+        if part != "texts" and theirs[part] and not ours[part]:
+            continue  # The verifier did not bring it.
+        if part == "review" and theirs[part] and not _may_compare_reviews(settled, at_hand):
             settled.append("marks")
             continue
-        elif theirs[part]:
-            reason = reason_to_differ(theirs[part], ours[part])
-            if part == "review" and _unquoted(theirs[part]) != _unquoted(ours[part]):
-                reason = reason or "a sound copy was lacking for other marked documents than here"
-            if part != "review" and theirs[part] != ours[part]:
-                reason = reason or without_ids
+        reason = _obstacle(part, theirs[part], ours[part], without_ids)
         if reason is None:
             settled += [part, "attention"] if part == "texts" else [part]
-        else:
-            settled += ["marks"] if part == "review" else []
-            obstacles += [] if reason in obstacles else [reason]
+            continue
+        if part == "review":
+            settled.append("marks")
+        if reason not in obstacles:
+            obstacles.append(reason)
     return settled, obstacles
 
 
+def _obstacle(
+    part: str, theirs: Json | None, ours: Json | None, without_ids: str | None
+) -> str | None:
+    """Why this part of an honest dossier could differ from ours. None if it could not."""
+    if not theirs:
+        return None
+    if not ours:
+        return NOTHING_READ
+    if reason := reason_to_differ(theirs, ours):
+        return reason
+    if part != "review":
+        return without_ids if theirs != ours else None
+    if _unquoted(theirs) != _unquoted(ours):
+        return "a sound copy was lacking for other marked documents than here"
+    return None
+
+
 def _may_compare_reviews(settled: Sequence[str], at_hand: _AtHand) -> bool:
-    """Its edits rest on the texts, and which samples can be drawn again on the probes."""
+    """A review's edits rest on the texts, and its samples may rest on the probes."""
     return "texts" in settled and not at_hand.lacks_probes
 
 
@@ -193,7 +213,7 @@ def _unquoted(review: Json) -> dict[str, str]:
 
 
 def _drop_overlap(values: Json) -> None:
-    """Leave what a dossier with no probes would have."""
+    """Change the values to those that a dossier with no probes would have."""
     leaks = LEAK, PARTLY_LEAKED.kind
     values["attention"] = [one for one in values["attention"] if one["kind"] not in leaks]
     if texts := values["texts"]:
@@ -204,6 +224,7 @@ def _drop_overlap(values: Json) -> None:
 
 
 def _parts(values: Json, names: Sequence[str]) -> Json:
+    """The named parts of a dossier. `label_attention` and `marks` are what needs no text read."""
     of_labels = [one for one in values["attention"] if not one["is_of_text"]]
     parts = values | {"label_attention": of_labels}
     if review := values["review"]:
@@ -221,7 +242,3 @@ def _stated_result(stated: Dossier) -> PolicyResult | None:
         return None
     broken = [rule.name for rule in stated.policy.rules if rule.is_broken]
     return PolicyResult(len(stated.policy.rules), len(broken), broken, "unchecked")
-
-
-def _failed(report: Report, fault: str) -> Remade:
-    return Remade(report.file, Check(report.file.location, "report", "failed", fault))

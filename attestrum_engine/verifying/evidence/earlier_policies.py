@@ -45,7 +45,7 @@ class EarlierPolicy:
                 bare = msgspec.structs.replace(written, where=None)
                 rule = replace(rule_from(bare, place + 1, columns), where=written.where)
             except UsageError as error:
-                raise UsageError(f"{path}: rule {place + 1}: {error}") from None
+                raise UsageError(f"{path}: rule {place + 1}: ", error.message) from None
             try:
                 rule = rule_from(written, place + 1, columns)
             except UsageError as error:
@@ -81,6 +81,7 @@ class EarlierPolicy:
         return remade
 
     def _may_differ(self, rule: Rule) -> bool:
+        """Whether a fix since release 0.1.0 bears on this rule."""
         result = self.gate.result
         columns = rule.condition.columns if rule.condition else frozenset()
         if (
@@ -99,7 +100,10 @@ class EarlierPolicy:
 
 
 def opt_outs_may_differ(manifest: Manifest, progress: Progress) -> bool:
-    """Release 0.1.0 knew no grammar of the free-text signals, nor which rows were checked."""
+    """Whether release 0.1.0 could have counted this manifest's opt-outs otherwise.
+
+    It knew no grammar of the free-text signals, nor which rows had been checked.
+    """
     if manifest.recorded is not None:
         return True
     is_set = (pl.col("signals").struct.field(name).is_not_null() for name in FREE_TEXT)

@@ -14,63 +14,59 @@ from attestrum_engine.content.settings import ContentSettings
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.reports.findings.data import VERSION
 from attestrum_engine.reports.findings.text import TITLE, findings_markdown
-from attestrum_engine.verifying.checks import first_difference
-from attestrum_engine.verifying.evidence.content_reports import (
-    MALFORMED,
-    Json,
-    Obstacle,
-    Written,
-    reason_to_differ,
-    with_probes,
-    withheld_ids,
-)
+from attestrum_engine.verifying.evidence.content_reports import ReportSet
 from attestrum_engine.verifying.evidence.kind import Case, Evidence, best_of, by_marks
+from attestrum_engine.verifying.evidence.obstacles import Obstacle, reason_to_differ, withheld_ids
+from attestrum_engine.verifying.evidence.probes import with_probes
 from attestrum_engine.verifying.evidence.remaking import Remade, difference
 from attestrum_engine.verifying.file import Report
+from attestrum_engine.verifying.json_values import MALFORMED, Json, first_difference
 
 JSON, MARKDOWN = FINDINGS_FILES
 
 
 def _check(reports: Sequence[Report], case: Case) -> Iterator[Remade]:
-    for written in Written.each(reports, JSON):
-        choices = case.subjects(written.source, _versions(written))
-        yield from best_of(_remade(written, manifests, case) for manifests in choices)
+    for report_set in ReportSet.each(reports, JSON):
+        choices = case.subjects(report_set.source, _versions(report_set))
+        yield from best_of(_remade(report_set, manifests, case) for manifests in choices)
 
 
-def _remade(written: Written, manifests: Sequence[Manifest], case: Case) -> list[Remade]:
+def _remade(report_set: ReportSet, manifests: Sequence[Manifest], case: Case) -> list[Remade]:
     known = {"version": VERSION, "merkle_roots": list(map(case.root_of, manifests))}
-    probes = written.probes(case.expected.against)
+    probes = report_set.probes(case.expected.against)
     if not isinstance(probes, Obstacle):
         made = _scanned(manifests, probes, case)
         ours = json.loads(made[JSON])
-        differs = ours != written.stated and not reason_to_differ(written.stated, ours)
+        differs = ours != report_set.stated and not reason_to_differ(report_set.stated, ours)
         if differs and (reason := withheld_ids(manifests)):
-            return with_probes(_less_edits(written, written.stated, ours, reason), probes)
-        return with_probes(written.checked(made, known, _agrees), probes)
+            return with_probes(_less_edits(report_set, report_set.stated, ours, reason), probes)
+        return with_probes(report_set.checked(made, known, _disagreement), probes)
     if probes.fault:
-        return written.left_open(probes, known, _agrees)
+        return report_set.not_recomputed(probes, known, _disagreement)
     # Probes are often private, and all but the overlap can be checked without them.
-    ours, stated = json.loads(_scanned(manifests, [], case)[JSON]), _less_overlap(written.stated)
+    ours, stated = json.loads(_scanned(manifests, [], case)[JSON]), _less_overlap(report_set.stated)
     if reason := reason_to_differ(stated, ours):
-        return written.left_open(
-            Obstacle(Message(probes.reason, ". Also, ", reason)), known, _agrees
+        return report_set.not_recomputed(
+            Obstacle(Message(probes.reason, ". Also, ", reason)), known, _disagreement
         )
     if stated != ours and (reason := withheld_ids(manifests)):
-        return _less_edits(written, stated, ours, Message(probes.reason, ". Also, ", reason))
+        return _less_edits(report_set, stated, ours, Message(probes.reason, ". Also, ", reason))
     if fault := first_difference(stated, ours):
-        return written.failed(f"with its overlap left out, {fault}")
-    return written.left_open(
-        Obstacle(Message(probes.reason, ". Its other figures hold")), known, _agrees
+        return report_set.failed(f"with its overlap left out, {fault}")
+    return report_set.not_recomputed(
+        Obstacle(Message(probes.reason, ". Its other figures hold")), known, _disagreement
     )
 
 
-def _less_edits(written: Written, stated: Json, ours: Json, reason: str) -> list[Remade]:
+def _less_edits(report_set: ReportSet, stated: Json, ours: Json, reason: str) -> list[Remade]:
     """All but the edits must still hold."""
     with suppress(*MALFORMED):  # The comparison says where.
         stated = stated | {"changes": stated["changes"] | {"edits": ours["changes"]["edits"]}}
     if fault := first_difference(stated, ours):
-        return written.failed(f"with its edits left out, {fault}")
-    return written.left_open(Obstacle(Message(reason, ". Its other figures hold")), {}, _agrees)
+        return report_set.failed(f"with its edits left out, {fault}")
+    return report_set.not_recomputed(
+        Obstacle(Message(reason, ". Its other figures hold")), {}, _disagreement
+    )
 
 
 def _scanned(
@@ -102,21 +98,21 @@ def _less_overlap(stated: Json) -> Json:
     return findings
 
 
-def _agrees(report: Report, stated: Json) -> str | None:
+def _disagreement(report: Report, stated: Json) -> str | None:
     fault = difference(report, findings_markdown(stated))
     return fault and f"it does not say what {JSON} does: {fault}"
 
 
-def _versions(written: Written) -> int:
-    roots = written.stated.get("merkle_roots")
+def _versions(report_set: ReportSet) -> int:
+    roots = report_set.stated.get("merkle_roots")
     return 2 if isinstance(roots, list) and len(roots) > 1 else 1
 
 
 def _manifests_needed(reports: Sequence[Report]) -> int | None:
-    written = list(Written.each(reports, JSON))
-    if not all("merkle_roots" in one.stated for one in written):
+    report_sets = list(ReportSet.each(reports, JSON))
+    if not all("merkle_roots" in one.stated for one in report_sets):
         return None  # It is damaged, which its check says.
-    return max(map(_versions, written))
+    return max(map(_versions, report_sets))
 
 
 FINDINGS = Evidence(

@@ -1,4 +1,4 @@
-"""What a kind of evidence declares, so that `verify` and `sign` know it. `kinds.py` lists them."""
+"""What a kind of evidence declares, so that `verify` and `sign` know it. `catalog.py` lists them."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -39,16 +39,18 @@ class Case:
 @dataclass(frozen=True)
 class Evidence:
     names: tuple[str, ...]
-    """Of the files that one run writes."""
+    """The names of the files that one run writes."""
     name_of: Callable[[File], str | None]
-    """Which of them a file's content makes it."""
+    """Which of those a file is, by its content. None if it is not of this kind."""
     check: Callable[[Sequence[Report], Case], Iterable[Remade]]
-    """It is given all files of this kind, and answers for each."""
+    """Makes all the given files of this kind again, and gives a result for each."""
     manifests_needed: Callable[[Sequence[Report]], int | None] = lambda _: None
-    """None where any number will do."""
+    """How many manifests the files are about. None where any number will do."""
     reads_content: Callable[[Report], bool] = lambda _: False
+    """Whether making the file again needs a store."""
     goes_by_name: bool = False
-    """Otherwise a folder's files of these names are ours only if one of them says so."""
+    """Whether a folder's files of these names always count as ours. Otherwise they do only if the
+    content of one of them says so."""
     starts_from: Literal["composition", "audit"] | None = None
     """What making it starts with, so that the pass that checks the manifests gives that too."""
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from attestrum_engine.base.names import LOOKUP_CSV, LOOKUP_FILES, LOOKUP_JSON, LOOKUP_VERSION
-from attestrum_engine.verifying.evidence.content_reports import Written
+from attestrum_engine.verifying.evidence.content_reports import ReportSet
 from attestrum_engine.verifying.evidence.kind import Case, Evidence, by_marks
 from attestrum_engine.verifying.evidence.remaking import Remade, required_companion
 from attestrum_engine.verifying.file import Report
@@ -12,9 +12,9 @@ from attestrum_engine.verifying.file import Report
 def _check(reports: Sequence[Report], case: Case) -> Iterator[Remade]:
     from attestrum_engine.verifying.evidence.lookup_again import checked  # It is slow to load.
 
-    for written in Written.each(reports, LOOKUP_JSON):
+    for report_set in ReportSet.each(reports, LOOKUP_JSON):
         yield from checked(
-            written, required_companion(written.reports[0], LOOKUP_CSV, reports), case
+            report_set, required_companion(report_set.reports[0], LOOKUP_CSV, reports), case
         )
 
 

@@ -25,51 +25,50 @@ from attestrum_engine.lists.reading import ROWS_AT_ONCE
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.reports import lookup
 from attestrum_engine.reports.encoding import json_bytes
-from attestrum_engine.verifying.evidence.content_reports import (
-    MALFORMED,
-    Json,
-    Obstacle,
-    Written,
-    reason_to_differ,
-)
+from attestrum_engine.verifying.evidence.content_reports import ReportSet
 from attestrum_engine.verifying.evidence.kind import Case, best_of
+from attestrum_engine.verifying.evidence.obstacles import Obstacle, reason_to_differ
 from attestrum_engine.verifying.evidence.remaking import Remade, compared, found_same
 from attestrum_engine.verifying.file import File, Report
+from attestrum_engine.verifying.json_values import MALFORMED, Json
 
 _MOST_CHOICES = 20
-_WHATEVER_IS_STORED = ("version", "versions", "entries")
+_SAME_IN_ANY_STORE = ("version", "versions", "entries")
 
 
-def checked(written: Written, csv: File, case: Case) -> list[Remade]:
+def checked(report_set: ReportSet, csv: File, case: Case) -> list[Remade]:
     try:
-        versions = written.stated["versions"]
+        versions = report_set.stated["versions"]
         labels = [one["label"].encode().decode() for one in versions]
         roots = [str(one["merkle_root"]) for one in versions]
-        is_named = written.stated["csv_blake3"] == csv.digests["blake3"]
-        left_out = max(0, int(written.stated.get("domains_left_out", 0)))
-        _ = labels[0]
+        is_named = report_set.stated["csv_blake3"] == csv.digests["blake3"]
+        left_out = max(0, int(report_set.stated.get("domains_left_out", 0)))
     except MALFORMED:
-        return written.failed(f"{LOOKUP_JSON} is not in its format")
+        labels = []
+    if not labels:
+        return report_set.failed(f"{LOOKUP_JSON} is not in its format")
     if not is_named:
-        return written.failed(f"{LOOKUP_CSV} does not have the digest that {LOOKUP_JSON} gives it")
+        return report_set.failed(
+            f"{LOOKUP_CSV} does not have the digest that {LOOKUP_JSON} gives it"
+        )
     if (entries := _stated_entries(csv)) is None:
-        return written.failed(f"{LOOKUP_CSV} is not in its format")
+        return report_set.failed(f"{LOOKUP_CSV} is not in its format")
     entries.domains_left_out = left_out
     if len(case.manifests) < len(roots):
         raise UsageError(
-            f"{written.source.location}: is about {counted(len(roots), 'version')}. "
+            f"{report_set.source.location}: is about {counted(len(roots), 'version')}. "
             "Give all their manifests after it, oldest first."
         )
     choices = list(islice(_choices(roots, case.manifests, case), _MOST_CHOICES))
     if not choices:
-        return written.failed("the manifests do not have the roots that it names, oldest first")
+        return report_set.failed("the manifests do not have the roots that it names, oldest first")
     settings = ContentSettings(case.expected.store)
     results = (look_up(entries, some, labels, settings, case.progress) for some in choices)
-    return best_of(_judged(written, csv, result) for result in results)
+    return best_of(_judged(report_set, csv, result) for result in results)
 
 
 def _choices(roots: Sequence[str], files: Sequence[File], case: Case) -> Iterator[list[Manifest]]:
-    """A root does not cover labels, so several manifests may have it."""
+    """Each way to pick manifests with these roots, in order. Several may have one root."""
     if not roots:
         yield []
         return
@@ -80,23 +79,22 @@ def _choices(roots: Sequence[str], files: Sequence[File], case: Case) -> Iterato
 
 
 def _stated_rows(csv: File) -> Iterator[list[str]]:
-    """The header first."""
+    """The CSV's rows, the header first."""
     field_size_limit(limits.RECORD_BYTES)
     with reading(csv.location), csv.path.open(encoding="utf-8", newline="") as file:
         yield from reader(file, strict=True)
 
 
 def _stated_entries(csv: File) -> Entries | None:
-    """None unless it is in our format."""
+    """The list that the CSV answers. None unless it is in our format."""
     entries, rows = Entries(), _stated_rows(csv)
     try:
         if tuple(next(rows, ())) != COLUMNS:
             return None
         while some := list(islice(rows, ROWS_AT_ONCE)):
             ids = pl.Series([row[-1] or None for row in some], dtype=pl.String)
-            is_sound = {*map(len, some)} == {len(COLUMNS)} and ids.str.contains(
-                "^[0-9a-f]{64}$"
-            ).all()
+            has_every_column = all(len(row) == len(COLUMNS) for row in some)
+            is_sound = has_every_column and ids.str.contains("^[0-9a-f]{64}$").all()
             if not is_sound or len(entries) + len(some) > limits.LIST_ENTRIES:
                 return None
             queries = pl.Series([row[0] for row in some])
@@ -107,18 +105,18 @@ def _stated_entries(csv: File) -> Entries | None:
     return entries or None
 
 
-def _judged(written: Written, csv: File, result: Lookup) -> list[Remade]:
+def _judged(report_set: ReportSet, csv: File, result: Lookup) -> list[Remade]:
     digest = blake3()
     for piece in lookup.csv_pieces(result.frames()):
         digest.update(piece)
     ours = lookup.report(result, digest.hexdigest())
-    if reason := _reason_to_differ(written.stated, ours):
-        if fault := _fault_in_any_store(written.stated, csv, result):
-            return written.failed(fault)
-        known = {key: ours[key] for key in _WHATEVER_IS_STORED}
+    if reason := _reason_to_differ(report_set.stated, ours):
+        if fault := _fault_in_any_store(report_set.stated, csv, result):
+            return report_set.failed(fault)
+        known = {key: ours[key] for key in _SAME_IN_ANY_STORE}
         obstacle = Obstacle(Message("all holds but what rests on near copies, since ", reason))
-        return written.left_open(obstacle, known, lambda *_: None)
-    borrowed = {"entries": csv, "versions' names": written.source}
+        return report_set.not_recomputed(obstacle, known, lambda *_: None)
+    borrowed = {"entries": csv, "versions' names": report_set.source}
     if any((part["kind"] == FILE).any() for part in result.entries.parts()):
         borrowed["files' ids"] = csv
 
@@ -129,7 +127,7 @@ def _judged(written: Written, csv: File, result: Lookup) -> list[Remade]:
             return found_same(report, borrowed)
         return compared(report, b"".join(lookup.csv_pieces(result.frames())), borrowed)
 
-    return list(map(remade, written.reports))
+    return list(map(remade, report_set.reports))
 
 
 def _reason_to_differ(stated: Json, ours: Json) -> str | None:
@@ -144,6 +142,7 @@ def _reason_to_differ(stated: Json, ours: Json) -> str | None:
 
 
 def _fault_in_any_store(report: Json, csv: File, result: Lookup) -> str | None:
+    """What is wrong with the answers that no store could change, if anything."""
     stated, counts = islice(_stated_rows(csv), 1, None), Counter[str]()
     for frame in result.frames():
         ours = frame.select(

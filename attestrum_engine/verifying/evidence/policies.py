@@ -12,15 +12,17 @@ from attestrum_engine.composing.composition import Composition
 from attestrum_engine.diffing.delta import Diff
 from attestrum_engine.reports import policy as policy_report
 from attestrum_engine.reports.masking import masked_gate
-from attestrum_engine.verifying.checks import Basis, Check, PolicyResult, first_difference
+from attestrum_engine.verifying.checks import Basis, Check, PolicyResult
 from attestrum_engine.verifying.evidence.remaking import (
     Remade,
     companion,
     compared,
+    failed,
     fields_of,
     format_version,
 )
 from attestrum_engine.verifying.file import Report
+from attestrum_engine.verifying.json_values import first_difference
 
 if TYPE_CHECKING:
     from attestrum_engine.gating.evaluate import Gate
@@ -39,7 +41,7 @@ def check_policy_report(report: Report, result: Composition | Diff, gate: Gate |
     if report.kind == "policy.json":
         roots = [result.old.root, result.new.root] if isinstance(result, Diff) else [result.root]
         if fault := first_difference(report.file.json.get("merkle_roots"), roots, "merkle_roots"):
-            return Remade(report.file, Check(location, "report", "failed", fault))
+            return failed(report.file, fault)
     reason = Message("it can only be made again with ", Option("policy", ...))
     return Remade(report.file, Check(location, "report", "not run", reason))
 

@@ -14,7 +14,14 @@ from attestrum_engine.base.names import CARD_FILE, CROISSANT_FILE, CYCLONEDX_FIL
 from attestrum_engine.base.remote import urls
 from attestrum_engine.verifying.checks import Check
 from attestrum_engine.verifying.evidence.kind import Case, Evidence
-from attestrum_engine.verifying.evidence.remaking import Remade, compared, fields_of, unjudged
+from attestrum_engine.verifying.evidence.remaking import (
+    Remade,
+    compared,
+    failed,
+    fields_of,
+    unjudged,
+    with_detail,
+)
 from attestrum_engine.verifying.file import File, Report
 
 if TYPE_CHECKING:
@@ -62,10 +69,7 @@ class _Folder:
         return file if file.path.is_file() else None
 
     def all_failed(self, reason: str) -> list[Remade]:
-        return [
-            Remade(file, Check(file.location, "report", "failed", reason))
-            for _, file in self.reports
-        ]
+        return [failed(file, reason) for _, file in self.reports]
 
 
 def _check_folder(folder: _Folder, case: Case) -> list[Remade]:
@@ -133,12 +137,11 @@ def _compared(report: Report, expected: bytes, source: File) -> Remade:
     try:
         remade = compared(report, expected, {})
     except InputError:
-        check = Check(report.file.location, "report", "failed", "it is not valid JSON")
-        return Remade(report.file, check)
+        return failed(report.file, "it is not valid JSON")
     if "/" in report.kind or remade.check.outcome != "passed":
         return remade
-    detail = f"{remade.check.detail}, taking the {_STATED} as stated"
-    return replace(remade, check=replace(remade.check, detail=detail), headings={_STATED: source})
+    remade = with_detail(remade, f", taking the {_STATED} as stated")
+    return replace(remade, headings={_STATED: source})
 
 
 PUBLICATION = Evidence(PUBLISHED_FILES, _name_of, _check, starts_from="composition")

@@ -4,14 +4,15 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from typing import Any
 
 from attestrum_engine.base.errors import InputError, UsageError
 from attestrum_engine.base.files import PathLike
-from attestrum_engine.verifying.checks import Check, PolicyResult, first_difference
+from attestrum_engine.verifying.checks import Check, PolicyResult
 from attestrum_engine.verifying.file import File, Report
+from attestrum_engine.verifying.json_values import first_difference
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,17 @@ def format_version(file: File, versions: Sequence[str]) -> int | None:
 
 def unjudged(report: Report, reason: str) -> Remade:
     return Remade(report.file, Check(report.file.location, "report", "unsupported", reason))
+
+
+def failed(file: File, fault: str) -> Remade:
+    return Remade(file, Check(file.location, "report", "failed", fault))
+
+
+def with_detail(remade: Remade, more: str) -> Remade:
+    """With more words after its detail, if it passed."""
+    if remade.check.outcome != "passed":
+        return remade
+    return replace(remade, check=replace(remade.check, detail=remade.check.detail + more))
 
 
 def difference(report: Report, expected: bytes) -> str | None:
