@@ -23,9 +23,11 @@ from attestrum_engine.sealing.keeping import Keeping
 from attestrum_engine.sealing.plan import Share, Unit
 from attestrum_engine.sealing.storing import Storer
 from attestrum_engine.sources.archives import NeedsListing
+from attestrum_engine.sources.classify import ARCHIVE_FORMATS
 from attestrum_engine.sources.described import labels_of
 from attestrum_engine.sources.documents import Block, DocumentBatch
 from attestrum_engine.sources.file import SourceFile
+from attestrum_engine.sources.joining import SmallBatch, as_small, joined
 from attestrum_engine.sources.labeller import cleaned
 from attestrum_engine.sources.memory import one_at_a_time
 from attestrum_engine.sources.own_labels import LabelCounts
@@ -34,6 +36,7 @@ from attestrum_engine.sources.skipped import Skipped, counting
 from attestrum_engine.store.packs import Written
 
 RUN_BYTES = 1 << 24
+WAITING_BYTES = 1 << 22
 PLACE = "place"
 REPORT_SECONDS = 0.1
 
@@ -97,18 +100,26 @@ class _Worker:
         self._pending: list[pa.Table] = []
         self._pending_bytes = self._rows = self._bytes_read = 0
         self._reported_at = 0.0
+        self._waiting: list[tuple[SmallBatch, SourceFile, Unit]] = []
+        self._waiting_bytes = self._rows_read = 0
 
     def run(self) -> Outcome:
         recuts = self._outcome.recuts
         for share in self._task.shares:
+            is_archive = share.unit.group.files[0].format in ARCHIVE_FORMATS.values()
+            if is_archive:  # So that its faults, and only its own, are met below.
+                self._add_waiting()
             try:
                 with collecting(recuts):
                     self._read(share)
+                    if is_archive:
+                        self._add_waiting()
             except AttestrumError as error:
                 # An earlier recipe did not look into this archive's shards, so it met no fault there.
                 if (SHARDS_IN_ARCHIVES, share.unit.group.files[0].name) in recuts:
                     refusal(SHARDS_IN_ARCHIVES, error)
                 raise
+        self._add_waiting()
         self._spill()
         if self._storer:
             self._outcome.pack = self._storer.close()
@@ -138,15 +149,43 @@ class _Worker:
         self._report(before + unit.size // sharers)
 
     def _add_block(self, unit: Unit, number: int, file: SourceFile, block: Block) -> None:
-        outcome, start = self._outcome, self._rows
+        outcome, start = self._outcome, self._rows_read
         with counting(outcome.skipped), file.reporting_damage():
             for documents in block.load():
-                self._add(documents, unit)
+                self._add_or_keep_waiting(documents, file, unit)
+                self._rows_read += len(documents)
                 outcome.chosen.add((unit.number, file.shown, documents.chosen))
         outcome.formats.add(file.format)
         outcome.spans.append(
-            Span(unit.number, number, self._task.number, start, self._rows - start)
+            Span(unit.number, number, self._task.number, start, self._rows_read - start)
         )
+
+    def _add_or_keep_waiting(self, documents: DocumentBatch, file: SourceFile, unit: Unit) -> None:
+        """A small batch waits for more of its kind, to be labelled with them."""
+        small = as_small(documents)
+        if small is None:
+            self._add_waiting()
+            self._add(documents, unit)
+            return
+        if self._waiting:
+            first, _, first_unit = self._waiting[0]
+            is_alike = small.shape == first.shape and unit.group.is_read_like(first_unit.group)
+            if not is_alike or self._waiting_bytes >= WAITING_BYTES:
+                self._add_waiting()
+        self._waiting.append((small, file, unit))
+        self._waiting_bytes += small.size + (1 << 12)
+
+    def _add_waiting(self) -> None:
+        waiting, self._waiting, self._waiting_bytes = self._waiting, [], 0
+        if not waiting:
+            return
+        try:
+            self._add(joined([small.documents for small, _, _ in waiting]), waiting[0][2])
+        except Exception:  # It fails again in the shard that is at fault, which names its record.
+            for small, file, unit in waiting:
+                with file.reporting_damage():
+                    self._add(small.documents, unit)
+            raise
 
     def _add(self, documents: DocumentBatch, unit: Unit) -> None:
         outcome, relabelled = self._outcome, Relabelled(self._task.recipe_version)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import pyarrow as pa
 
@@ -31,12 +32,13 @@ _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
 def companions(names: Sequence[str], options: Options) -> list[str]:
     is_chat = not set(_CHATS).isdisjoint(map(folded, names))
     labels = set(map(folded, options.map.values()))
+    return [name for name in names if _is_companion(name, is_chat) and folded(name) not in labels]
 
-    def is_companion(name: str) -> bool:
-        words = folded(_WORD_START.sub("_", name))
-        return bool(_COMPANION.fullmatch(words) or (is_chat and _PART_OF_CHAT.fullmatch(words)))
 
-    return [name for name in names if is_companion(name) and folded(name) not in labels]
+@lru_cache(maxsize=1 << 12)
+def _is_companion(name: str, is_chat: bool) -> bool:
+    words = folded(_WORD_START.sub("_", name))
+    return bool(_COMPANION.fullmatch(words) or (is_chat and _PART_OF_CHAT.fullmatch(words)))
 
 
 def optional_fields(chosen: Sequence[str], options: Options) -> list[str]:

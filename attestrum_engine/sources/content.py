@@ -1,6 +1,7 @@
 """The documents of a block of records: the bytes of the fields that are their content."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,13 +54,13 @@ def from_records(
     chosen = chosen_fields(file, records, options, is_first=not skipped)
     if not chosen:
         raise fault(0, "its content is missing or null.")
-    fields = _fields(file, records, chosen, options)
 
-    modalities = None
+    modalities = record_numbers = None
     contents = records.utf8(chosen[0]) if len(chosen) == 1 else None
     if contents is not None:
-        mime_types, numbers = pa.repeat(PLAIN_TEXT, len(contents)), np.arange(len(contents))
+        mime_types, numbers = _all_plain_text(len(contents)), np.arange(len(contents))
     else:
+        fields = _fields(file, records, chosen, options)
         documents, listed = list[_Document](), list[int]()
         columns = [records.values(name) or [None] * len(records) for name in chosen]
         for number, values in enumerate(zip(*columns, strict=True)):
@@ -78,6 +79,8 @@ def from_records(
         numbers = np.array(listed)
         mime_types = pa.array([document.mime_type for document in documents], pa.string())
         modalities = _modalities(documents, declared_modalities(records.features))
+        if not np.array_equal(numbers, np.arange(len(records))):
+            record_numbers = pa.array(numbers)
     if contents.large and (sizes := contents.sizes()).max() > limits.RECORD_BYTES:
         raise file.too_large(f"record {skipped + numbers[sizes.argmax()] + 1}")
 
@@ -85,7 +88,6 @@ def from_records(
         counted = pa.array(numbers + skipped + 1).cast(pa.string())
         return pc.binary_join_element_wise(f"{file.name}#record=", counted, "")
 
-    is_one_each = np.array_equal(numbers, np.arange(len(records)))
     return [
         DocumentBatch(
             contents,
@@ -94,10 +96,15 @@ def from_records(
             places,
             lambda position, problem: fault(int(numbers[position]), problem),
             chosen,
-            None if is_one_each else pa.array(numbers),
+            record_numbers,
             modalities,
         )
     ]
+
+
+@lru_cache(maxsize=16)
+def _all_plain_text(count: int) -> pa.Array:
+    return pa.repeat(PLAIN_TEXT, count)
 
 
 def _modalities(documents: Sequence[_Document], declared: Mapping[str, str]) -> pa.Array | None:

@@ -44,6 +44,9 @@ class Group:
     options: Options
     exclusions: Sequence[Exclusion] = ()
 
+    def is_read_like(self, other: "Group") -> bool:
+        return self.options == other.options and self.exclusions == other.exclusions
+
 
 @dataclass
 class Corpus:

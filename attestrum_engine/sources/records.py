@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import msgspec
@@ -13,6 +13,7 @@ from attestrum_engine.sources.arrow_values import holds_json, python_values, typ
 from attestrum_engine.sources.document_bytes import DocumentBytes
 
 
+@lru_cache(maxsize=1 << 12)
 def folded(name: str) -> str:
     """A spreadsheet's "Fetched At" is the field fetched_at."""
     return name.strip().casefold().replace(" ", "_").replace("-", "_")
@@ -172,6 +173,8 @@ class DictRecords(Records):
         return _by_folded(self.names)
 
     def values(self, path: str) -> list[Any] | None:
+        if "." not in path and folded(path) not in self._index:  # As most of a label's fields are.
+            return None
         found: list[Any] | None = None
         for name, rest in _routes(path, self._index):
             values = (
@@ -214,25 +217,25 @@ class ArrowRecords(Records):
     """Records from Parquet or Arrow. `names` lists the file's columns, read or not."""
 
     def __init__(self, batch: pa.RecordBatch, names: Sequence[str]) -> None:
-        self._batch, self._names = batch, names
+        self.batch, self._names = batch, names
         self._index = _by_folded(batch.schema.names)
         self.features = (batch.schema.metadata or {}).get(b"huggingface")
 
     def __len__(self) -> int:
-        return int(self._batch.num_rows)
+        return int(self.batch.num_rows)
 
     @property
     def names(self) -> Sequence[str]:
         return self._names
 
     def binary_fields(self) -> list[str]:
-        return [field.name for field in self._batch.schema if holds_binary(field.type)]
+        return [field.name for field in self.batch.schema if holds_binary(field.type)]
 
     def type_of(self, path: str) -> pa.DataType | None:
         if (column := self._column(path)) is not None:
             return column.type
         names = self._index.get(folded(path))  # It is null throughout, or not there.
-        return self._batch.schema.field(names[0]).type if names else None
+        return self.batch.schema.field(names[0]).type if names else None
 
     def _names_within(self, path: str) -> Sequence[str]:
         column = self._column(path)
@@ -240,7 +243,7 @@ class ArrowRecords(Records):
 
     def _column(self, path: str) -> pa.Array | None:
         for name, rest in _routes(path, self._index):
-            if (column := _inside(self._batch.column(name), rest)) is not None:
+            if (column := _inside(self.batch.column(name), rest)) is not None:
                 return column
         return None
 
@@ -253,7 +256,7 @@ class ArrowRecords(Records):
 
     def with_text(self) -> Sequence[object]:
         try:
-            columns = [python_values(one) for one in self._batch.columns if may_hold_text(one.type)]
+            columns = [python_values(one) for one in self.batch.columns if may_hold_text(one.type)]
         except (KeyError, ValueError, OverflowError) as error:
             raise pa.ArrowInvalid("it holds a value that can't be read") from error
         return [[column[row] for column in columns] for row in range(len(self))]

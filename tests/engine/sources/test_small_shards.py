@@ -1,0 +1,90 @@
+"""Small shards are labelled together, and must come out as if each were read alone."""
+
+import csv
+import json
+from pathlib import Path
+from random import Random
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from attestrum_engine.sealing import task
+
+VALUES = ["https://a.example.org/1", "https://u:p@b.co.uk/", "en", "MIT", "", " ", None, None]
+FIELDS = [
+    ["url", "language"],
+    ["URL", "language"],
+    ["url", "URL"],
+    ["meta/url", "meta/license"],
+    ["meta/URL", "meta/license"],
+    ["meta.url", "meta/url"],
+]
+
+
+def record(random, fields, is_flat):
+    row = {"text": f"text {random.randrange(200)}"}
+    for field in fields:
+        outer, _, inner = field.rpartition("/")
+        (row.setdefault(outer, {}) if outer and not is_flat else row)[inner] = random.choice(VALUES)
+    return row
+
+
+def write(path, rows):
+    if path.suffix == ".parquet":
+        pq.write_table(pa.Table.from_pylist(rows), path)
+    elif path.suffix == ".csv":
+        with path.open("w", newline="") as file:
+            writer = csv.DictWriter(file, rows[0])
+            writer.writeheader()
+            writer.writerows(rows)
+    elif path.suffix == ".json":
+        path.write_text(json.dumps(rows))
+    else:
+        path.write_text("\n".join(map(json.dumps, rows)))
+
+
+@pytest.mark.parametrize("suffix", [".jsonl", ".json", ".csv", ".parquet"])
+def test_joined_shards_give_the_bytes_of_shards_read_alone(attestrum, monkeypatch, suffix):
+    random, fields, counts = Random(suffix), FIELDS[0], []
+    Path("c").mkdir()
+    for number in range(90):
+        fields = random.choice(FIELDS) if random.random() < 0.3 else fields
+        rows = [record(random, fields, suffix == ".csv") for _ in range(random.randint(2, 4))]
+        write(Path(f"c/{number:02}{suffix}"), rows)
+    joined = task.joined
+    monkeypatch.setattr(task, "joined", lambda some: counts.append(len(some)) or joined(some))
+    attestrum("seal", "c", "--keep", "language", "--out", "joined")
+    assert max(counts) > 2
+    monkeypatch.setattr(task, "as_small", lambda documents: None)
+    attestrum("seal", "c", "--keep", "language", "--out", "alone")
+    for path in Path("alone").iterdir():
+        assert path.read_bytes() == Path("joined", path.name).read_bytes()
+
+
+def test_a_bad_label_is_named_by_its_own_shard_and_record(attestrum):
+    Path("c").mkdir()
+    for number in range(5):
+        rows = [
+            {"text": "a", "included": "maybe" if (number, row) == (2, 1) else "true"}
+            for row in range(3)
+        ]
+        write(Path(f"c/{number}.jsonl"), rows)
+    assert "2.jsonl: record 2: included" in attestrum("seal", "c", "--out", "v", code=1).err
+
+
+def test_damaged_text_is_named_by_its_own_shard(attestrum):
+    Path("c").mkdir()
+    for number, url in enumerate([b"a", b"\xff", b"c"]):
+        table = pa.table({"text": ["a"], "url": pa.array([url]).view(pa.string())})
+        pq.write_table(table, f"c/{number}.parquet")
+    assert "1.parquet: is damaged" in attestrum("seal", "c", "--out", "v", code=1).err
+
+
+def test_each_source_keeps_its_own_defaults(sealed):
+    for name in "ab":
+        write(Path(f"{name}.jsonl"), [{"text": name}])
+    Path("corpus.toml").write_text(
+        '[[source]]\npath = "a.jsonl"\nlanguage = "en"\n[[source]]\npath = "b.jsonl"\nlanguage = "fr"\n'
+    )
+    assert [row["language"] for row in sealed("corpus.toml")] == ["en", "fr"]
