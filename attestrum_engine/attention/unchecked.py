@@ -43,7 +43,7 @@ def of_labels(audit: Audit, scope: Scope, progress: Progress) -> Iterator[Unchec
 
 
 def can_compare_licenses(table: Table) -> bool:
-    return not table.label_sets["license_spdx"].is_empty()
+    return not table.first_pass.label_sets["license_spdx"].is_empty()
 
 
 def of_content(table: Table, stages: Sequence[Stage]) -> Iterator[Unchecked]:

@@ -88,7 +88,7 @@ def scope_of(audit: Audit, recorded: RecordedSample) -> Scope:
 def next_position(selection: Selection, position: int) -> int | None:
     """That of the next row that is not a copy of this one, if there is any."""
     following, table = position + 1, selection.table
-    if table.copies:
+    if table.first_pass.copies:
         row = selection.numbers(position, following)
         first, copies = table.take(row, ["document", "copies"]).row(0)
         later = selection.numbers(following, position + copies)

@@ -75,7 +75,13 @@ class DocumentList:
 
     def of_rows(self, rows: Indices) -> Indices:
         """The number of each row's document."""
-        numbers = np.searchsorted(self.first_rows, rows, "right") - 1
+        if len(rows) > 1 and (np.diff(rows) == 1).all():  # To count is quicker than to search.
+            first, stop = np.searchsorted(self.first_rows, rows[[0, -1]], "right")
+            is_first = np.zeros(len(rows), np.int64)
+            is_first[self.first_rows[first:stop] - rows[0]] = 1
+            numbers: Indices = np.cumsum(is_first) + (first - 1)
+        else:
+            numbers = np.searchsorted(self.first_rows, rows, "right") - 1
         release(self.first_rows)
         return numbers
 
@@ -95,7 +101,8 @@ class DocumentList:
             for state in np.flatnonzero(np.bincount(some)).tolist():
                 own = sizes[some == state]
                 weights[state] = weights[state].plus(Weight(len(own), int(own.sum())))
-            digest.update(their_ids[(some != READ) & (some != Unread.NOT_ASKED)].tobytes())
+            is_unread = (some != READ) & (some != Unread.NOT_ASKED)
+            digest.update(their_ids.compress(is_unread, axis=0).tobytes())
         del weights[Unread.NOT_ASKED]
         read = weights.pop(READ)
         unread = {Unread(state): weight for state, weight in weights.items() if weight.documents}

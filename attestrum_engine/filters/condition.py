@@ -24,6 +24,8 @@ class Condition:
     """Set if it only looks for ASCII in URLs, in any case. A match has one of these, in lower case."""
     terms: tuple["Condition", ...] = field(default=(), compare=False, repr=False)
     """The conditions that it joins with AND."""
+    alternatives: tuple["Condition", ...] = field(default=(), compare=False, repr=False)
+    """Those that it joins with OR."""
     notes: tuple[str, ...] = field(default=(), compare=False, repr=False)
     """How the lists that it names were read."""
 
@@ -52,11 +54,16 @@ class Condition:
         if len(conditions) == 1:
             return conditions[0]
         sql = " OR ".join(one.sql for one in conditions)
-        return cls(sql, pl.any_horizontal(one.expression for one in conditions))
+        expression = pl.any_horizontal(one.expression for one in conditions)
+        return cls(sql, expression, alternatives=tuple(conditions))
 
     @property
     def url_search(self) -> "Condition | None":
-        return next((term for term in self.terms or [self] if term.url_parts), None)
+        """The term that looks for text in URLs, perhaps among other alternatives."""
+        for term in self.terms or [self]:
+            if term.url_parts or any(one.url_search for one in term.alternatives):
+                return term
+        return None
 
     def without(self, term: "Condition") -> "Condition":
         return self.all_of(other for other in self.terms if other != term)

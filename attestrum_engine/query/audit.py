@@ -3,8 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Executor
 from copy import copy
-from functools import cached_property, partial
-from itertools import pairwise
+from functools import cached_property
 from typing import Self
 
 import polars as pl
@@ -31,8 +30,7 @@ from attestrum_engine.query.counts.breakdown import Breakdown, weight_of
 from attestrum_engine.query.counts.counting import Question, weigh
 from attestrum_engine.query.counts.grouping import Grouper
 from attestrum_engine.query.counts.relabels import Relabel, commonest_relabels
-from attestrum_engine.query.first_pass.comparison import Comparison
-from attestrum_engine.query.first_pass.snapshot import Snapshot
+from attestrum_engine.query.first_pass.versions import Versions
 from attestrum_engine.query.listing.frames import (
     listed_columns,
     listed_frames,
@@ -73,56 +71,19 @@ class Audit:
         self._index, self._answers = index, index.about(*self.manifests[-2:])
         if columns is not None and columns.types != self.columns.types:  # Other versions' fields.
             self.columns, self._answers = columns, self._answers.within(columns.types)
-        self.settings, self._is_fresh, self.marks = settings, True, marks
-        self.comparisons = [self._compared(*pair, progress) for pair in pairwise(self.manifests)]
-        if self.comparisons:
-            self.snapshots = [self.comparisons[0].old, *(one.new for one in self.comparisons)]
-        else:
-            self.snapshots = [self._snapshot(self.manifests[0], progress)]
+        self.settings, self.marks = settings, marks
+        self._versions = Versions(self.manifests, index, progress)
+        self.snapshots, self.comparisons = self._versions.snapshots, self._versions.comparisons
         self._set_tables()
         self._for_evidence = self if index is NO_INDEX and marks is None else None
 
-    def _snapshot(self, manifest: Manifest, progress: Progress) -> Snapshot:
-        def load(pieces: Iterator[bytes]) -> Snapshot:
-            self._is_fresh = False
-            return Snapshot.load(manifest, pieces)
-
-        first_pass = partial(Snapshot.of, manifest, progress)
-        return self._index.about(manifest).kept("snapshot", first_pass, Snapshot.dump, load)
-
-    def _compared(self, old: Manifest, new: Manifest, progress: Progress) -> Comparison:
-        def first_pass() -> Comparison:
-            indexes = [self._index.about(one) for one in (old, new)]
-            comparison = Comparison.of(old, new, progress)
-            for index, snapshot in zip(indexes, (comparison.old, comparison.new), strict=True):
-                index.write("snapshot", snapshot.dump())
-            return comparison
-
-        def load(pieces: Iterator[bytes]) -> Comparison:
-            self._is_fresh = False
-            return Comparison.load(old, new, pieces)
-
-        return self._index.about(old, new).kept("comparison", first_pass, Comparison.dump, load)
-
     def _set_tables(self) -> None:
-        last = self.comparisons[-1] if self.comparisons else None
         self.content = ContentColumns(self.manifests[-2:], self.settings, self._index)
-        moves = MoveColumns(self._small_chunks) if last else None
+        moves = MoveColumns(self._small_chunks) if self.is_comparison else None
+        marks = self.marks or (lambda: NO_MARKS)
         self.tables = [
-            Table(
-                snapshot.manifest,
-                self.columns,
-                snapshot.copies,
-                snapshot.cube,
-                last.changes[side] if last else None,
-                last.label_sets if last else None,
-                self._answers.within(f"side {side}"),
-                self.content,
-                side,
-                self.marks or (lambda: NO_MARKS),
-                moves,
-            )
-            for side, snapshot in enumerate(self.snapshots[-2:])
+            Table(self.content, side, self.columns, known, self._answers, marks=marks, moves=moves)
+            for side, known in enumerate(self._versions.sides())
         ]
         self._groupers = list(map(Grouper, self.tables))
 
@@ -139,7 +100,7 @@ class Audit:
     def for_evidence(self, progress: Progress = unwatched) -> "Audit":
         """The same versions, with nothing that was read from the index, and no marks."""
         if self._for_evidence is None:
-            if self._is_fresh:
+            if self._versions.is_fresh:
                 fresh = copy(self)
                 fresh._index = fresh._answers = NO_INDEX
                 fresh._for_evidence, fresh.marks = fresh, None

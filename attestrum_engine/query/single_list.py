@@ -61,15 +61,6 @@ def listed_rows(
         )
     ids = IdPass.kept(manifests, kept, progress)
     content = ContentColumns(manifests, settings, index)
-    table = Table(
-        manifests[side],
-        columns,
-        ids.copies[side],
-        changes=ids.changes[side],
-        index=kept.within(f"side {side}"),
-        content=content,
-        side=side,
-        marks=lambda: marks,
-    )
+    table = Table(content, side, columns, ids.side(side), kept, marks=lambda: marks)
     frames = listed_frames(table, scope.where, names, progress)
     return Listed(masked_as_needed(frames, manifests), table)

@@ -40,9 +40,9 @@ def search(
     sought = Sought(phrase, regex=regex)
     index = Index.of_user(cache)
     kept = index.about(opened)
-    (copies,) = IdPass.kept([opened], kept, progress).copies
+    ids = IdPass.kept([opened], kept, progress)
     content = ContentColumns(
         [opened], ContentSettings(store, each_path(against), executor, workers), index
     )
-    table = Table(opened, declared, copies, index=kept.within("side 0"), content=content)
+    table = Table(content, 0, declared, ids.side(0), kept)
     return find_hits(table, condition, sought, progress, columns=names, unmasked=unmasked)

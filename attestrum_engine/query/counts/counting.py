@@ -28,7 +28,7 @@ def weigh(
 ) -> list[Weight]:
     """Questions about the main labels alone are answered from the cube, and the rest in one pass."""
     answers = [Weight()] * len(questions)
-    streamed, cube = {}, table.cube
+    streamed, cube = {}, table.first_pass.cube
     for number, question in enumerate(questions):
         if (
             cube is None

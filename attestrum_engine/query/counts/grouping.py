@@ -2,13 +2,12 @@
 
 from collections.abc import Collection, Sequence
 from functools import partial
-from threading import Lock
 
 import polars as pl
 
 from attestrum_engine.base.names import MAIN_LABELS
 from attestrum_engine.base.progress import Progress
-from attestrum_engine.base.recent import with_newest
+from attestrum_engine.base.recent import Recent
 from attestrum_engine.filters.condition import EVERYTHING, Condition
 from attestrum_engine.query.rows import table as tables
 from attestrum_engine.query.rows.table import Table
@@ -29,9 +28,8 @@ def summed(parts: Sequence[pl.DataFrame]) -> pl.DataFrame:
 
 class Grouper:
     def __init__(self, table: Table) -> None:
-        self._table, self._cube = table, table.cube
-        self._cubes: dict[Condition, pl.DataFrame] = {}
-        self._making_cube = Lock()
+        self._table, self._cube = table, table.first_pass.cube
+        self._cubes = Recent[Condition, pl.DataFrame](KEPT_CUBES)
 
     def grouped(
         self,
@@ -54,11 +52,8 @@ class Grouper:
         keys = list(map(pl.col, MAIN_LABELS))
         if self._table.columns.need_marks(where.columns):
             return self._streamed(keys, MAIN_LABELS, where, progress, None)
-        with self._making_cube:  # Questions come several at once, and one pass serves them all.
-            if where not in self._cubes:
-                cube = self._streamed(keys, MAIN_LABELS, where, progress, "cube")
-                self._cubes = with_newest(self._cubes, where, cube, KEPT_CUBES)
-            return self._cubes[where]
+        work_out = partial(self._streamed, keys, MAIN_LABELS, where, progress, "cube")
+        return self._cubes.answer(where, work_out)
 
     def _streamed(
         self,

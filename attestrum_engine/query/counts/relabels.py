@@ -33,7 +33,9 @@ def commonest_relabels(
     found = [
         relabel
         for column, sets in _weights_of_sets(table, columns, where, progress).items()
-        for relabel in _relabels(column, sets, sets_of(f"old_{column}", table.label_sets))
+        for relabel in _relabels(
+            column, sets, sets_of(f"old_{column}", table.first_pass.label_sets)
+        )
     ]
     found.sort(key=lambda one: (-one.weight.documents, one.column, str(one.before), str(one.after)))
     return found[:MOST_BUCKETS]

@@ -21,6 +21,7 @@ from attestrum_engine.manifest.merkle.tree import MerkleTree
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.query.first_pass.comparison import Changes
 from attestrum_engine.query.first_pass.copies import Copies
+from attestrum_engine.query.first_pass.known import FirstPass
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,10 @@ class IdPass:
         question = "ids", [manifest.sealed_root for manifest in manifests]
         work_out, load = partial(cls._of, manifests, progress), partial(cls._load, len(manifests))
         return index.kept(question, work_out, cls._dump, load)
+
+    def side(self, number: int) -> FirstPass:
+        changes = self.changes[number] if len(self.changes) > 1 else None
+        return FirstPass(self.copies[number], changes=changes)
 
     @classmethod
     def _of(cls, manifests: Sequence[Manifest], progress: Progress) -> Self:

@@ -110,7 +110,7 @@ def _without_texts(
     parts = {name: pl.col("signals").struct.field(name.partition(".")[2]) for name in signals}
     stored = table.stored_inputs(taken)
     pieces: Iterable[pl.DataFrame]
-    step = min(PIECE_ROWS, table.most_field_rows(taken))
+    step = min(PIECE_ROWS, table.fields.most_rows(taken))
     if stored and len(selection) and step == PIECE_ROWS:
         picked = picked_rows(selection, stored, progress)
         pieces = (table.completed(rows, columns, taken) for rows, columns in picked)

@@ -35,9 +35,9 @@ def document_at(selection: Selection, position: int) -> Document:
     table, stored, derived = selection.table, list(SCHEMA.names), []
     if table.manifest.fields and table.manifest.fields.identity:
         stored += table.columns.expressions(Source.KEPT_FIELD, table.columns)
-    if table.copies:
+    if table.first_pass.copies:
         derived += ["document", "copies"]
-    if table.label_sets:
+    if table.first_pass.label_sets:
         derived += ["other_copies", *CHANGES, *RELABEL_COLUMNS]
     row = selection.window(position, position + 1, [*stored, *derived]).row(0, named=True)
     first, count = row.get("document", 0), min(row.get("copies", 1), COPIES_SHOWN)

@@ -15,11 +15,14 @@ from attestrum_engine.base import limits
 from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.index import frame_bytes, frame_from
 from attestrum_engine.base.sorting import stable_order
+from attestrum_engine.filters.columns.column import Columns
+from attestrum_engine.filters.condition import EVERYTHING, Condition
 from attestrum_engine.filters.samples import Sample
 from attestrum_engine.manifest.ids import Indices, Mask, from_arrow, ranges
 from attestrum_engine.manifest.merkle.tree import hasher_for
 from attestrum_engine.manifest.schema import DIGEST
 
+COLUMNS = ("row", "document", "copies", "id")
 HASH = ("head", "tail")
 CHUNK_ROWS, CHUNK_BYTES = 1 << 17, 1 << 25
 WAITING_ROWS = 1 << 16
@@ -63,7 +66,7 @@ def hashed(seed: str, ids: pl.Series, count: int) -> pl.DataFrame:
 
 
 def draw(sample: Sample, chunks: Iterable[pl.DataFrame], rows: int) -> Drawn:
-    """Chunks have `row`, `document`, `copies`, `id` and `key`, and are in the manifest's order."""
+    """Chunks have the `COLUMNS` and `key`, and are in the manifest's order."""
     least = _Least(sample, rows)
     ranked = (
         chunk.select("row", "key").hstack(hashed(sample.seed, chunk["id"], rows))
@@ -72,6 +75,21 @@ def draw(sample: Sample, chunks: Iterable[pl.DataFrame], rows: int) -> Drawn:
     for chunk in _joined(ranked):
         least.add(chunk)
     return least.drawn()
+
+
+def population(sample: Sample, columns: Columns) -> Condition:
+    """The rows that it is drawn from."""
+    if not sample.where:
+        return EVERYTHING
+    from attestrum_engine.filters.sql.parsing import parse_filter  # sqlglot is slow to load.
+
+    return parse_filter(sample.where, columns.types)
+
+
+def drawn_by(sample: Sample, columns: Columns, rows: pl.LazyFrame) -> pl.LazyFrame:
+    """What `draw` takes of rows that have the `COLUMNS`, and that of the sample's lens."""
+    key = columns.lens(sample.by).key if sample.by else pl.lit(0).alias("key")
+    return rows.select(*COLUMNS, key)
 
 
 def _once_in_each_bucket(chunks: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:

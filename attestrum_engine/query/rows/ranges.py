@@ -1,7 +1,8 @@
 """A Parquet file's rows as polars frames: a range of them, or any few."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import groupby, pairwise
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -12,6 +13,10 @@ from attestrum_engine.manifest.ids import Indices
 RANGE_BYTES = 1 << 28
 FIELD_BYTES = 1 << 26  # Of kept fields, which are read beside the manifest's columns.
 NEAR_ROWS = 1 << 17  # Rows closer than this are quicker to read together than to seek apart.
+
+
+def scan(path: Path) -> pl.LazyFrame:
+    return pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)
 
 
 def rows_within(metadata: pq.FileMetaData, most_bytes: int) -> int:
@@ -40,16 +45,25 @@ def row_ranges(metadata: pq.FileMetaData, most_rows: int) -> list[tuple[int, int
     return list(pairwise([*cuts, end]))
 
 
+def group_runs(metadata: pq.FileMetaData, rows: int) -> Iterator[tuple[int, list[int]]]:
+    """Row groups in runs of about that many rows, each after the number of its first row."""
+    sizes = [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
+    starts = np.cumsum([0, *sizes]).tolist()
+    for _, run in groupby(range(len(sizes)), lambda group: starts[group] // rows):
+        groups = list(run)
+        yield starts[groups[0]], groups
+
+
 def near_runs(rows: Indices, most_apart: int) -> Iterator[Indices]:
     """Sorted rows in runs that are each worth one read. There is at least one."""
     cuts = (np.diff(rows) > NEAR_ROWS) | (np.diff(rows // most_apart) > 0)
     yield from np.split(rows, np.flatnonzero(cuts) + 1)
 
 
-def picked(scan: pl.LazyFrame, rows: Indices) -> pl.LazyFrame:
+def picked(file: pl.LazyFrame, rows: Indices) -> pl.LazyFrame:
     """These rows, which are sorted and distinct."""
     start, stop = (int(rows[0]), int(rows[-1]) + 1) if len(rows) else (0, 0)
-    within = scan.slice(start, stop - start)
+    within = file.slice(start, stop - start)
     if len(rows) == stop - start:
         return within
     wanted = pl.Series(rows - start, dtype=pl.get_index_type()).implode()

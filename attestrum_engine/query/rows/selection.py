@@ -16,6 +16,7 @@ from attestrum_engine.filters.columns.declared import columns_of
 from attestrum_engine.filters.condition import EVERYTHING, Condition
 from attestrum_engine.manifest.ids import Indices
 from attestrum_engine.manifest.reader import Manifest
+from attestrum_engine.query.rows.content_columns import ContentColumns
 from attestrum_engine.query.rows.table import Table
 
 SORTED_AT_ONCE = 1 << 20
@@ -62,7 +63,7 @@ class Selection:
 
 def stored_rows(manifest: Manifest) -> Selection:
     """The file as it is, which needs no first pass."""
-    return Selection(Table(manifest, columns_of([manifest])))
+    return Selection(Table(ContentColumns([manifest]), 0, columns_of([manifest])))
 
 
 def select(table: Table, where: Condition, order: Order | None, progress: Progress) -> Selection:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
-from threading import RLock
 
 import numpy as np
 import polars as pl
@@ -11,33 +10,28 @@ import pyarrow as pa
 
 from attestrum_engine.base.errors import NotRecordedError, UsageError, cause
 from attestrum_engine.base.index import NO_INDEX, Index
-from attestrum_engine.base.names import FIELD_PREFIX
 from attestrum_engine.base.progress import Progress, Status, unwatched
-from attestrum_engine.base.recent import with_newest
+from attestrum_engine.base.recent import Recent
 from attestrum_engine.filters.columns.column import Columns, Source
-from attestrum_engine.filters.columns.declared import MOVE_COLUMNS, RELABEL_COLUMNS, kept_field
-from attestrum_engine.filters.columns.json_text import with_hex_inside
-from attestrum_engine.filters.columns.stored import exact_floats, signals
-from attestrum_engine.filters.condition import EVERYTHING, Condition
+from attestrum_engine.filters.columns.declared import MOVE_COLUMNS, RELABEL_COLUMNS
+from attestrum_engine.filters.columns.stored import signals
+from attestrum_engine.filters.condition import Condition
 from attestrum_engine.filters.samples import Sample, is_sample, required_sample
 from attestrum_engine.manifest.ids import Indices
-from attestrum_engine.manifest.reader import BATCH_ROWS, Manifest
+from attestrum_engine.manifest.reader import BATCH_ROWS
 from attestrum_engine.manifest.schema import in_our_types
-from attestrum_engine.query.first_pass.comparison import Changes
-from attestrum_engine.query.first_pass.copies import Copies
-from attestrum_engine.query.first_pass.label_sets import LabelSets, as_lists, holds_for_any
+from attestrum_engine.query.first_pass.known import NO_FIRST_PASS, FirstPass
+from attestrum_engine.query.first_pass.label_sets import as_lists, holds_for_any
 from attestrum_engine.query.marks import NO_MARKS, Marks
 from attestrum_engine.query.rows import drawing, ranges
 from attestrum_engine.query.rows.content_columns import ContentColumns
 from attestrum_engine.query.rows.drawing import Drawn
+from attestrum_engine.query.rows.field_columns import FieldColumns
 from attestrum_engine.query.rows.moves import MoveColumns
-from attestrum_engine.query.rows.relabel_verdicts import VERDICTS, judged
-from attestrum_engine.query.rows.url_search import Found, UrlSearcher
+from attestrum_engine.query.rows.url_search import Found, search_urls
 
 CHUNK_ROWS = 1 << 21
-LONG_BELOW_ROWS = 1 << 19
-"""Labels are long if fewer rows than this fill a range."""
-KEPT_SAMPLES = 2
+KEPT_SAMPLES, KEPT_SEARCHES = 2, 8
 
 
 @contextmanager
@@ -49,34 +43,30 @@ def _applying_filter() -> Iterator[None]:
 
 
 class Table:
-    """Besides its `columns`, it has `row` and `document`: the numbers of a row, and of its first copy.
-    `id` is the id as bytes.
+    """One side of `content`'s versions. `index` is about them all.
 
-    Without what a first pass gives, it has only what the files hold.
+    Besides its `columns`, it has `row` and `document`: the numbers of a row, and of its first copy.
+    `id` is the id as bytes. Without a first pass, it has only what the files hold.
     """
 
     def __init__(
         self,
-        manifest: Manifest,
+        content: ContentColumns,
+        side: int,
         columns: Columns,
-        copies: Copies | None = None,
-        cube: pl.DataFrame | None = None,
-        changes: Changes | None = None,
-        label_sets: LabelSets | None = None,
+        first_pass: FirstPass = NO_FIRST_PASS,
         index: Index = NO_INDEX,
-        content: ContentColumns | None = None,
-        side: int = 0,
+        *,
         marks: Callable[[], Marks] = lambda: NO_MARKS,
         moves: MoveColumns | None = None,
     ) -> None:
-        self.manifest, self.columns, self._index = manifest, columns, index
-        self.content, self.side = content or ContentColumns([manifest]), side
-        self.copies, self.cube = copies, cube
-        self.label_sets = label_sets or {}
-        self._changes, self.marks, self._moves = changes, marks, moves
-        self._samples: dict[tuple[Sample, Marks | None], Drawn] = {}
-        self._drawing = RLock()
-        self._rows = pl.scan_parquet(manifest.path.absolute(), glob=False, hive_partitioning=False)
+        self.content, self.side, self.manifest = content, side, content.manifests[side]
+        self.columns, self.fields = columns, FieldColumns(self.manifest, columns)
+        self.first_pass, self.marks, self._moves = first_pass, marks, moves
+        self._index = index.within(f"side {side}")
+        self._samples = Recent[tuple[Sample, Marks | None], Drawn](KEPT_SAMPLES)
+        self._searches = Recent[Condition, Found](KEPT_SEARCHES)
+        self._rows = ranges.scan(self.manifest.path)
 
     def index_for(self, columns: Collection[str]) -> Index:
         return self._index if self.columns.follow_from_manifests(columns) else NO_INDEX
@@ -90,66 +80,18 @@ class Table:
             self.drawn(Sample.named(name), progress)
 
     def drawn(self, sample: Sample, progress: Progress) -> Drawn:
-        key = sample, self.marks() if self.columns.need_marks(sample.reads) else None
-        with self._drawing:  # Questions come several at once, and one pass serves them all.
-            if key not in self._samples:
-                work_out = partial(self._draw, sample, progress)
-                drawn = self.index_for(sample.reads).kept(sample, work_out, Drawn.dump, Drawn.load)
-                self._samples = with_newest(self._samples, key, drawn, KEPT_SAMPLES)
-            return self._samples[key]
+        def draw() -> Drawn:
+            by = [sample.by] if sample.by else []
+            self.require_signals(by, progress)
+            where = drawing.population(sample, self.columns)
+            reduce = partial(drawing.drawn_by, sample, self.columns)
+            names = [*drawing.COLUMNS, *by]
+            chunks = self.chunks(names, where, progress, reduce, drawing.CHUNK_ROWS)
+            return drawing.draw(sample, chunks, self.manifest.rows)
 
-    def _draw(self, sample: Sample, progress: Progress) -> Drawn:
-        where = EVERYTHING
-        if sample.where:
-            from attestrum_engine.filters.sql.parsing import parse_filter
-
-            where = parse_filter(sample.where, self.columns.types)
-        by = [sample.by] if sample.by else []
-        self.require_signals(by, progress)
-        key = self.columns.lens(sample.by).key if sample.by else pl.lit(0).alias("key")
-        names = ["row", "document", "copies", "id"]
-        chunks = self.chunks(
-            [*names, *by],
-            where,
-            progress,
-            lambda rows: rows.select(*names, key),
-            drawing.CHUNK_ROWS,
-        )
-        return drawing.draw(sample, chunks, self.manifest.rows)
-
-    @cached_property
-    def _fields(self) -> pl.LazyFrame:
-        assert self.manifest.fields and self.manifest.fields.metadata
-        path = self.manifest.fields.path.absolute()
-        scan = pl.scan_parquet(path, glob=False, hive_partitioning=False)
-        scan = scan.rename(lambda name: FIELD_PREFIX + name)
-        try:
-            schema = scan.collect_schema()
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
-            raise self.manifest.fields.unreadable() from None
-        for name, kind in schema.items():
-            if kind.is_nested() and (values := with_hex_inside(pl.col(name), kind)) is not None:
-                scan = scan.with_columns(values)
-        return scan
-
-    @cached_property
-    def _urls(self) -> UrlSearcher:
-        def read(start: int, stop: int) -> pl.Series:
-            return self.collect(self._frame(start, stop, None, ["source_url"])).to_series()
-
-        return UrlSearcher(self.manifest, self._index, read, min(CHUNK_ROWS // 4, self.most_rows))
-
-    @cached_property
-    def most_rows(self) -> int:
-        """How many may be in memory at once, with all their stored columns."""
-        return ranges.rows_within(self.manifest.metadata, ranges.RANGE_BYTES)
-
-    def most_field_rows(self, columns: Collection[str]) -> int:
-        """As `most_rows`, but of the kept fields, if any is among the columns."""
-        fields = self.manifest.fields
-        if fields is None or {FIELD_PREFIX + name for name in fields.kinds}.isdisjoint(columns):
-            return CHUNK_ROWS
-        return ranges.rows_within(fields.metadata, ranges.FIELD_BYTES)
+        marks = self.marks() if self.columns.need_marks(sample.reads) else None
+        kept = partial(self.index_for(sample.reads).kept, sample, draw, Drawn.dump, Drawn.load)
+        return self._samples.answer((sample, marks), kept)
 
     def chunks(
         self,
@@ -171,7 +113,7 @@ class Table:
         if sample := required_sample(where):
             found = self.drawn(sample, progress)
         elif search := where.url_search:
-            found, where = self._urls.found(search, progress), where.without(search)
+            found, where = self._found(search, progress), where.without(search)
         needed = tested.union(where.columns, columns)
         self.prepare(needed, progress)
         for start, stop, read in self._ranges(needed, chunk_rows or CHUNK_ROWS):
@@ -191,7 +133,7 @@ class Table:
         """These rows, in this order, as output shows them: sets of labels are lists, for one."""
         wanted, positions = np.unique(rows, return_inverse=True)
         parts = []
-        most = min(self.most_rows, self.most_field_rows(columns), 4 * ranges.NEAR_ROWS)
+        most = min(self._most_rows, self.fields.most_rows(columns), 4 * ranges.NEAR_ROWS)
         for near in ranges.near_runs(wanted, most):
             start, stop = (int(near[0]), int(near[-1]) + 1) if len(near) else (0, 0)
             parts.append(
@@ -201,7 +143,7 @@ class Table:
             )
         taken = pl.concat(parts)
         return as_lists(
-            taken if np.array_equal(wanted, rows) else taken[positions], self.label_sets
+            taken if np.array_equal(wanted, rows) else taken[positions], self.first_pass.label_sets
         )
 
     def stored_inputs(self, columns: Collection[str]) -> list[str]:
@@ -212,7 +154,7 @@ class Table:
     def completed(self, rows: Indices, stored: pa.Table, columns: Sequence[str]) -> pl.DataFrame:
         """As `take`, for sorted rows whose `stored_inputs` were read already."""
         frame = self._frame(int(rows[0]), int(rows[-1]) + 1, rows, columns, stored, for_output=True)
-        return as_lists(self.collect(frame.select(columns)), self.label_sets)
+        return as_lists(self.collect(frame.select(columns)), self.first_pass.label_sets)
 
     def collect(self, frame: pl.LazyFrame) -> pl.DataFrame:
         damage = pl.exceptions.ComputeError, pl.exceptions.PanicException
@@ -226,13 +168,35 @@ class Table:
                 "Opt-out signals were not recorded in this manifest, which is not the same as none."
             )
 
+    @cached_property
+    def _most_rows(self) -> int:
+        """How many may be in memory at once, with all their stored columns."""
+        return ranges.rows_within(self.manifest.metadata, ranges.RANGE_BYTES)
+
+    def _found(self, search: Condition, progress: Progress) -> Found:
+        """Each alternative alone reads only its own columns, and URLs have a quick way."""
+
+        def work_out() -> Found:
+            if search.url_parts:
+                return search_urls(self.manifest, search, self._index, progress)
+            found = Found.nothing(self.manifest.rows)
+            for one in search.alternatives:
+                for chunk in self.chunks(["row"], one, progress):
+                    found.add(chunk["row"].to_numpy())
+            return found
+
+        self.prepare(search.columns, progress)  # A search of text must not hold up one of URLs.
+        index, question = self.index_for(search.columns), ("found", search.sql)
+        kept = partial(index.kept, question, work_out, Found.dump, Found.load)
+        return self._searches.answer(search, kept)
+
     def _ranges(
         self, names: Collection[str], most_rows: int
     ) -> Iterator[tuple[int, int, pa.Table | None]]:
         """Ids and long labels come already read, since polars would hold far more of a row group."""
         stored, start = self.stored_inputs(names), 0
-        most_rows = min(most_rows, self.most_field_rows(names))
-        is_long = "id" in names or self.most_rows < LONG_BELOW_ROWS
+        most_rows = min(most_rows, self.fields.most_rows(names))
+        is_long = "id" in names or self.manifest.has_long_labels
         if not (stored and is_long and self.manifest.rows):
             for start, stop in ranges.row_ranges(self.manifest.metadata, most_rows):
                 yield start, stop, None
@@ -264,9 +228,9 @@ class Table:
             parts.append(
                 (cut(self._rows) if read is None else pl.DataFrame(read).lazy()).select(values)
             )
-        kept, absent = self._field_values(needed, for_output=for_output)
+        kept, absent = self.fields.values(needed, for_output=for_output)
         if kept:
-            parts.append(cut(self._fields).select(*kept))
+            parts.append(cut(self.fields.scan).select(*kept))
         if counted := list(self._counted(start, stop, needed | ({"row"} if absent else set()))):
             frame = pl.DataFrame(counted)
             parts.append((frame if rows is None else frame[rows - start]).lazy())
@@ -286,44 +250,17 @@ class Table:
             values[name] = self.marks().values(name)
         return list(values.values())
 
-    def _field_values(
-        self, names: Collection[str], *, for_output: bool
-    ) -> tuple[list[pl.Expr], list[pl.Expr]]:
-        """Those of the kept fields that this version has, and nulls for those that it has not."""
-        kinds = self.manifest.fields.kinds if self.manifest.fields else {}
-        values, absent = [], []
-        for name in self.columns.expressions(Source.KEPT_FIELD, names):
-            field, kind = name.removeprefix(FIELD_PREFIX), self.columns[name].type
-            if field not in kinds:
-                absent.append(pl.lit(None, kind).alias(name))
-                continue
-            own = kept_field(field, kinds[field])  # The other version may have another type.
-            assert own.values is not None
-            if for_output and own.listed is not None:
-                values.append(pl.col(name))
-            elif kinds[field] == "integer" and kind == pl.Float64:
-                values.append(exact_floats(own.values, name).alias(name))
-            else:
-                values.append(own.values.cast(kind).alias(name))
-        return values, absent
-
     def _counted(self, start: int, stop: int, names: Collection[str]) -> Iterator[pl.Series]:
         if "row" in names:
             yield pl.Series("row", np.arange(start, stop))
         for name in filter(is_sample, names):
             yield pl.Series(name, self.drawn(Sample.named(name), unwatched).holds(start, stop))
-        if self.copies:
-            yield from self.copies.columns(start, stop, names)
-            if "excluded_copies" in names:
-                yield self.copies.marked(start, stop, self._excluded).alias("excluded_copies")
-        if self._changes:
-            yield from self._changes.columns(start, stop, names)
-            for name, (label, judge) in VERDICTS.items():
-                if name in names:
-                    sides = self._changes.columns(start, stop, [f"old_{label}", f"new_{label}"])
-                    yield judged(pl.DataFrame(list(sides)), self.label_sets, judge).alias(name)
-        if self._moves and self.copies and not set(MOVE_COLUMNS).isdisjoint(names):
-            (documents,) = self.copies.columns(start, stop, ["document"])
+        yield from self.first_pass.columns(start, stop, names)
+        copies = self.first_pass.copies
+        if copies and "excluded_copies" in names:
+            yield copies.marked(start, stop, self._excluded).alias("excluded_copies")
+        if copies and self._moves and not set(MOVE_COLUMNS).isdisjoint(names):
+            (documents,) = copies.columns(start, stop, ["document"])
             yield from self._moves.columns(self.side, documents, names)
 
     def _excluded(self, start: int, stop: int) -> pl.Series:
@@ -337,5 +274,5 @@ class Table:
             return frame, condition.expression
         rows = self.collect(frame)
         with _applying_filter():
-            answers = holds_for_any(condition, rows, self.label_sets)
+            answers = holds_for_any(condition, rows, self.first_pass.label_sets)
         return rows.with_columns(answers.alias(name)).lazy(), pl.col(name)

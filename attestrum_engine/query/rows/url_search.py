@@ -4,55 +4,52 @@ Looking for plain text is many times quicker in one long string than a regular e
 short ones. So the URLs of many rows are searched at once, and only the few that remain are tested.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from contextlib import suppress
 from threading import Lock
 from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from attestrum_engine.base.index import NO_INDEX, Index
+from attestrum_engine.base.index_entry import Draft, Missed
 from attestrum_engine.base.progress import Progress, Status
-from attestrum_engine.base.recent import with_newest
 from attestrum_engine.base.threads import usable_cores
 from attestrum_engine.filters.condition import Condition
 from attestrum_engine.manifest.ids import Indices, Mask, ranges
 from attestrum_engine.manifest.reader import Manifest
-from attestrum_engine.query.rows.ranges import column_bytes, row_ranges
+from attestrum_engine.manifest.schema import in_our_types
+from attestrum_engine.query.rows.ranges import column_bytes, group_runs
 
 ROWS_AT_ONCE = 16
-RANGES_AT_ONCE = 4
-KEPT_SEARCHES = 4
+RUN_ROWS, RUNS_AT_ONCE = 1 << 19, 4
 
 
 class Urls(NamedTuple):
-    """Those of a range of rows. A missing one is empty."""
+    """Those of a batch of rows. A missing one is empty."""
 
-    offsets: NDArray[np.int64]
+    offsets: NDArray[np.int32]
     text: bytes
 
     @classmethod
-    def of(cls, urls: pl.Series) -> Self:
-        array = urls.fill_null("").rechunk().to_arrow()
-        _, offsets, text = array.buffers()
-        return cls(np.frombuffer(offsets, np.int64, len(array) + 1), bytes(text or b"").lower())
+    def of(cls, urls: pa.Array) -> Self:
+        _, offsets, text = pc.ascii_lower(urls.fill_null("")).buffers()
+        return cls(np.frombuffer(offsets, np.int32, len(urls) + 1), text or b"")
 
-    def dump(self) -> Iterator[bytes]:
-        yield np.diff(self.offsets).astype(np.uint32).tobytes()
-        yield self.text
+    def dump(self) -> list[bytes]:
+        return [self.offsets.tobytes(), self.text]
 
     @classmethod
-    def load(cls, pieces: Iterator[bytes]) -> Self:
-        lengths, text = pieces
-        offsets = np.zeros(len(lengths) // 4 + 1, np.int64)
-        np.cumsum(np.frombuffer(lengths, np.uint32), out=offsets[1:])
-        return cls(offsets, text)
+    def load_each(cls, pieces: Iterator[bytes]) -> Iterator[Self]:
+        for offsets in pieces:
+            yield cls(np.frombuffer(offsets, np.int32), next(pieces))
 
-    def matching(self, search: Condition) -> Mask:
+    def matching(self, search: Condition) -> Indices:
         count = len(self.offsets) - 1
         joined = pl.Series(
             self._cut_at(np.append(self.offsets[:-1:ROWS_AT_ONCE], self.offsets[-1]))
@@ -60,20 +57,33 @@ class Urls(NamedTuple):
         has_part = joined.str.contains("|".join(map(pl.escape_regex, search.url_parts)))
         starts = np.flatnonzero(has_part.to_numpy()) * ROWS_AT_ONCE
         rows = ranges(starts, np.minimum(ROWS_AT_ONCE, count - starts))
+        if not len(rows):
+            return rows
         urls = self._cut_at(self.offsets)
         candidates = pl.DataFrame({"source_url": urls if len(rows) == count else urls.take(rows)})
-        matches = np.zeros(count, bool)
-        matches[rows] = candidates.select(search.expression).to_series().to_numpy()
-        return matches
+        matches: Mask = candidates.select(search.expression).to_series().to_numpy()
+        return rows[matches]
 
-    def _cut_at(self, offsets: NDArray[np.int64]) -> pa.Array:
+    def _cut_at(self, offsets: NDArray[np.int32]) -> pa.Array:
         buffers = [None, pa.py_buffer(offsets), pa.py_buffer(self.text)]
-        return pa.Array.from_buffers(pa.large_string(), len(offsets) - 1, buffers)
+        return pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers)
 
 
 class Found(NamedTuple):
     bits: NDArray[np.uint8]
     """One for each row."""
+
+    @classmethod
+    def nothing(cls, rows: int) -> Self:
+        return cls(np.zeros(rows // 8 + 1, np.uint8))
+
+    def add(self, rows: Indices) -> None:
+        """They are in order."""
+        if len(rows):
+            first_byte = rows[0] // 8
+            is_found = np.zeros(rows[-1] + 1 - first_byte * 8, bool)
+            is_found[rows - first_byte * 8] = True
+            self.bits[first_byte : rows[-1] // 8 + 1] |= np.packbits(is_found)
 
     def between(self, start: int, stop: int) -> Indices:
         bits = np.unpackbits(self.bits[start // 8 : stop // 8 + 1])[start % 8 :][: stop - start]
@@ -87,45 +97,38 @@ class Found(NamedTuple):
         return cls(np.frombuffer(b"".join(pieces), np.uint8))
 
 
-class UrlSearcher:
-    """Searches once for each text, so that later questions read only the rows that it found."""
+def search_urls(manifest: Manifest, search: Condition, index: Index, progress: Progress) -> Found:
+    found, adding = Found.nothing(manifest.rows), Lock()
+    # Each search would push all else out of the index, and its own beginning too.
+    if column_bytes(manifest.metadata, "source_url") >= index.most_bytes // 2:
+        index = NO_INDEX
 
-    def __init__(
-        self,
-        manifest: Manifest,
-        index: Index,
-        read: Callable[[int, int], pl.Series],
-        most_rows: int,
-    ) -> None:
-        self._manifest, self._index, self._read = manifest, index, read
-        self._ranges = row_ranges(manifest.metadata, most_rows)
-        # Or each search would push all else out of the index, and its own beginning too.
-        has_room = column_bytes(manifest.metadata, "source_url") < index.most_bytes // 2
-        self._url_index = index if has_room else NO_INDEX
-        self._recent: dict[Condition, Found] = {}
-        self._lock = Lock()
+    def search_batches(start: int, batches: Iterable[Urls]) -> None:
+        for urls in batches:
+            progress(Status("Searching", start, manifest.rows))
+            rows = start + urls.matching(search)
+            with adding:  # Two batches may share a byte.
+                found.add(rows)
+            start += len(urls.offsets) - 1
 
-    def found(self, search: Condition, progress: Progress) -> Found:
-        with self._lock:  # Questions come several at once, and one search serves them all.
-            if search not in self._recent:
-                work_out = partial(self._search, search, progress)
-                found = self._index.kept(("found", search.sql), work_out, Found.dump, Found.load)
-                self._recent = with_newest(self._recent, search, found, KEPT_SEARCHES)
-            return self._recent[search]
+    def search_run(run: tuple[int, list[int]]) -> None:
+        start, groups = run
+        with suppress(Missed):  # If it fails half way, the file gives the same rows again.
+            search_batches(start, Urls.load_each(index.read(("URLs", groups))))
+            return
+        with index.writing(("URLs", groups)) as draft:
+            search_batches(start, _read(manifest, groups, draft))
 
-    def _search(self, search: Condition, progress: Progress) -> Found:
-        bits, writing = np.zeros(self._manifest.rows // 8 + 1, np.uint8), Lock()
+    with ThreadPoolExecutor(min(usable_cores(), RUNS_AT_ONCE)) as threads:
+        list(threads.map(search_run, group_runs(manifest.metadata, RUN_ROWS)))
+    return found
 
-        def search_range(span: tuple[int, int]) -> None:
-            start, stop = span
-            progress(Status("Searching", start, self._manifest.rows))
-            urls = self._url_index.kept(
-                ("URLs", span), lambda: Urls.of(self._read(start, stop)), Urls.dump, Urls.load
-            )
-            some = np.packbits(np.append(np.zeros(start % 8, bool), urls.matching(search)))
-            with writing:  # Two ranges may share a byte.
-                bits[start // 8 :][: len(some)] |= some
 
-        with ThreadPoolExecutor(min(usable_cores(), RANGES_AT_ONCE)) as threads:
-            list(threads.map(search_range, self._ranges))
-        return Found(bits)
+def _read(manifest: Manifest, groups: list[int], draft: Draft) -> Iterator[Urls]:
+    with manifest.decoding():
+        for batch in manifest.unchecked_batches(["source_url"], groups=groups):
+            batch.validate(full=True)  # polars takes texts for valid UTF-8.
+            urls = Urls.of(in_our_types(batch).column(0))
+            for piece in urls.dump():
+                draft.add(piece)
+            yield urls

@@ -218,8 +218,10 @@ def _in_url_or_id(text: str) -> Condition:
     digits = text.lower()
     if not re.fullmatch("[0-9a-f]{4,64}", digits):
         return _in_url(text)
-    sql = f"{containing(text)} OR starts_with(document_id, '{digits}')"
-    return parse_filter(f"{sql} OR sha256 = '{digits}'" if len(digits) == 64 else sql)
+    in_id = f"starts_with(document_id, '{digits}')"
+    if len(digits) == 64:
+        in_id += f" OR sha256 = '{digits}'"
+    return Condition.any_of([_in_url(text), parse_filter(in_id)])
 
 
 def _by_bytes(path: str, progress: Progress) -> Find:
