@@ -21,7 +21,15 @@ from attestrum_engine.query.scope import Scope
 
 Writer = Callable[[Iterable[pl.DataFrame], BinaryIO], None]
 
-_UNIQUE = ("document_id", "sha256", "source_url", "input_ordinal", "fetched_at", "size_bytes")
+_SELDOM_REPEATED = (
+    "document_id",
+    "sha256",
+    "source_url",
+    "registered_domain",
+    "input_ordinal",
+    "fetched_at",
+    "size_bytes",
+)
 SLICE_ROWS, SLICE_BYTES = 1 << 15, 1 << 25
 
 
@@ -73,9 +81,10 @@ def write_parquet(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
             closing(ahead(map(pl.DataFrame.to_arrow, _slices(frames)), 1))
         ):
             if writer is None:
-                # A dictionary or a range of values that never repeat only costs time.
-                repeating = [name for name in table.column_names if name not in _UNIQUE]
-                options = {"use_dictionary": repeating, "write_statistics": repeating}
+                # A dictionary of values that seldom repeat only costs time. So do statistics,
+                # since rows in order of id have all labels in each row group.
+                repeating = [name for name in table.column_names if name not in _SELDOM_REPEATED]
+                options = {"use_dictionary": repeating, "write_statistics": False}
                 writer = stack.enter_context(
                     pq.ParquetWriter(file, table.schema, compression="zstd", **options)
                 )

@@ -1,12 +1,13 @@
 """A pass over ids alone. It gives copies, and what was added or removed, in half a first pass's time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from typing import Self
 
 import numpy as np
+import pyarrow as pa
 
 from attestrum_engine.base.index import Index
 from attestrum_engine.base.names import CODE_NAMES
@@ -16,12 +17,17 @@ from attestrum_engine.composing.composition import Rows
 from attestrum_engine.diffing.documents import DistinctDocuments, whole_documents
 from attestrum_engine.diffing.join import windows
 from attestrum_engine.manifest.arrays import release_unused_memory
-from attestrum_engine.manifest.ids import from_arrow
+from attestrum_engine.manifest.ids import Mask, from_arrow
 from attestrum_engine.manifest.merkle.tree import MerkleTree
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.query.first_pass.comparison import Changes
 from attestrum_engine.query.first_pass.copies import Copies
 from attestrum_engine.query.first_pass.known import FirstPass
+
+_CHECKED = ["size_bytes", *CODE_NAMES]
+"""The reader checks sizes and codes, so those are read too."""
+
+Steps = Generator[DistinctDocuments, None, None]
 
 
 @dataclass(frozen=True)
@@ -45,10 +51,10 @@ class IdPass:
     @classmethod
     def _of(cls, manifests: Sequence[Manifest], progress: Progress) -> Self:
         result = cls([Copies() for _ in manifests], [Changes.none() for _ in manifests])
-        streams = [ahead(whole_documents(_rows(one)), 1) for one in manifests]
         done, total = 0, sum(manifest.rows for manifest in manifests)
-        with closing(streams[0]), closing(streams[-1]):
-            for documents in result._added(streams):
+        steps = result._read(*manifests) if len(manifests) == 1 else result._compare(*manifests)
+        with closing(steps):
+            for documents in steps:
                 done += int(documents.copies.sum())
                 progress(Status("Reading", done, total))
         for copies, changes in zip(result.copies, result.changes, strict=True):
@@ -57,16 +63,21 @@ class IdPass:
         release_unused_memory()
         return result
 
-    def _added(self, streams: Sequence[Iterator[DistinctDocuments]]) -> Iterator[DistinctDocuments]:
-        if len(streams) == 1:
-            for documents in streams[0]:
+    def _read(self, manifest: Manifest) -> Steps:
+        with closing(ahead(manifest.batches(_CHECKED), 1)) as batches:
+            for documents in whole_documents(_rows(manifest, batches)):
                 self.copies[0].add(documents)
                 yield documents
-            return
-        for window in windows(streams[0], streams[1]):
-            for number, side in enumerate((window.old, window.new)):
-                self.changes[number].add(side, self.copies[number].add(side.documents), {})
-                yield side.documents
+
+    def _compare(self, *manifests: Manifest) -> Steps:
+        old, new = (
+            ahead(whole_documents(_rows(one, one.batches(_CHECKED))), 1) for one in manifests
+        )
+        with closing(old), closing(new):
+            for window in windows(old, new):
+                for number, side in enumerate((window.old, window.new)):
+                    self.changes[number].add(side, self.copies[number].add(side.documents), {})
+                    yield side.documents
 
     def _dump(self) -> Iterator[bytes]:
         for copies, changes in zip(self.copies, self.changes, strict=True):
@@ -79,10 +90,9 @@ class IdPass:
         return cls([copies for copies, _ in sides], [changes for _, changes in sides])
 
 
-def _rows(manifest: Manifest) -> Iterator[Rows]:
-    """The reader checks codes and sizes, so those are read too."""
+def _rows(manifest: Manifest, batches: Iterable[tuple[pa.RecordBatch, Mask]]) -> Iterator[Rows]:
     tree = None if manifest.sealed_root is None else MerkleTree(manifest.rows)
-    for batch, firsts in manifest.batches(["size_bytes", *CODE_NAMES]):
+    for batch, firsts in batches:
         ids = from_arrow(batch["document_id"])
         if tree:
             tree.add(ids)

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Any, Self
 
@@ -10,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from attestrum_engine.base.recent import Recent
 from attestrum_engine.base.spool import Spool
 from attestrum_engine.manifest.ids import Indices, ranges
 
@@ -42,6 +44,8 @@ class SparseColumns:
         self._rows, self._offsets = [0], [0]
         """Where each part starts, and where the last one ends."""
         self._pending: list[dict[str, NDArray[Any]]] = []
+        self._last_read = Recent[int, dict[str, NDArray[Any]]](1)
+        """The next range mostly begins in the part where the last one ended."""
 
     def add(self, first_rows: Indices, copies: Indices, **values: NDArray[Any]) -> None:
         """Documents in order, after all that were added before."""
@@ -68,7 +72,8 @@ class SparseColumns:
         last = min(bisect_left(self._rows, stop), len(self._rows) - 1)
         if first >= last:
             return Entries({}, np.empty(0, np.int64), np.empty(0, np.int64))
-        values = _joined([self._values(number) for number in range(first, last)])
+        numbers = range(first, last)
+        values = _joined([self._last_read.answer(n, partial(self._values, n)) for n in numbers])
         lows = np.clip(values["first_row"], start, stop)
         lengths = np.clip(values["first_row"] + values["copies"], start, stop) - lows
         return Entries(values, ranges(lows - start, lengths), lengths)

@@ -1,5 +1,6 @@
 """A scope's rows for output, in the manifest's order and in flat memory."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
@@ -12,7 +13,7 @@ from attestrum_engine.base.names import CHANGES
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.filters.columns.column import Columns, Source
 from attestrum_engine.filters.columns.declared import RELABEL_COLUMNS, column_advice
-from attestrum_engine.filters.condition import EVERYTHING, Condition
+from attestrum_engine.filters.condition import EVERYTHING, Condition, column_sql
 from attestrum_engine.filters.terms import CONTENT
 from attestrum_engine.manifest.schema import SCHEMA
 from attestrum_engine.query.listing.picking import PIECE_ROWS, picked_rows
@@ -39,19 +40,25 @@ def listed_columns(
             names += columns.of_review(columns)
         return [*names, *also]
     if isinstance(asked, str):
-        asked = asked.split(",")
+        asked = _split(asked)
     known = [*columns, *columns.signal_names, *also]
-    by_lower_case = {name.lower(): name for name in known}
+    by_spelling = {column_sql(name): name for name in known} | {name: name for name in known}
+    by_lower_case = {spelling.lower(): name for spelling, name in by_spelling.items()}
     by_lower_case |= {name.removeprefix("signals."): name for name in columns.signal_names}
     names = []
     for written in filter(None, map(str.strip, asked)):
-        name = written if written in known else by_lower_case.get(written.lower())
+        name = by_spelling.get(written) or by_lower_case.get(written.lower())
         if name is None:
             raise UsageError(f"There is no column {written}. {column_advice(written, known)}")
         names.append(name)
     if not names:
         raise UsageError("Name at least one column.")
     return list(dict.fromkeys([*names, *also]))
+
+
+def _split(names: str) -> list[str]:
+    """At commas, but for those of a name that is quoted as in a filter: fields."a,b"."""
+    return re.findall(r'\s*\w+\."(?:[^"]|"")*"\s*(?=,|$)|[^,]+', names)
 
 
 def listed_frames(

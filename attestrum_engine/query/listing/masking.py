@@ -26,14 +26,16 @@ def masked(rows: pl.DataFrame) -> pl.DataFrame:
 def _masked(column: pl.Series) -> pl.Series:
     if column.name.startswith(FIELD_PREFIX):  # No release kept one without cleaning it.
         return column
+    if column.null_count() == len(column):
+        return column
     if column.dtype == pl.Struct:
         return masked(column.struct.unnest()).to_struct(column.name)
     if column.dtype not in (pl.String, pl.List(pl.String)):
         return column
     label = label_of(column.name)
     texts = column if column.dtype == pl.String else column.explode()
-    suspects = texts.filter(texts.str.contains(suspect_pattern(label))).unique()
-    changes = {old: new for old in suspects if (new := displayable(label, old)) != old}
+    suspects = texts.filter(texts.str.contains(suspect_pattern(label)))
+    changes = {old: new for old in set(suspects) if (new := displayable(label, old)) != old}
     if not changes:
         return column
     if column.dtype == pl.String:

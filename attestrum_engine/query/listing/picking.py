@@ -13,11 +13,13 @@ from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.base.threads import ahead, usable_cores
 from attestrum_engine.manifest.ids import Indices
 from attestrum_engine.manifest.schema import in_our_types
+from attestrum_engine.query.rows import ranges
 from attestrum_engine.query.rows.selection import Selection
 
-READ_ROWS, SPAN_ROWS = 1 << 14, 1 << 19
+READ_ROWS, SPAN_ROWS = 1 << 15, 1 << 19
 SPANS_AT_ONCE, PIECES_AHEAD = 4, 4
 PIECE_ROWS, PIECE_BYTES, PIECE_SPAN = 1 << 14, 1 << 22, 1 << 21
+COUNTED_AT_ONCE = 1 << 18
 
 Picked = tuple[Indices, pa.Table]
 """The numbers of some rows, and their stored columns."""
@@ -38,14 +40,15 @@ def picked_rows(
             if not started:
                 return
             first, rest = started.popleft().result()
-            yield from first
-            yield from ahead(rest)
+            while first:  # Each is let go as it is given.
+                yield first.pop(0)
+            yield from ahead(rest, 1)
 
 
 class _Span(NamedTuple):
     """Row groups that follow each other, and the part of a selection that lies in them."""
 
-    groups: range
+    groups: list[int]
     first_row: int
     start: int
     stop: int
@@ -55,20 +58,17 @@ def _spans(selection: Selection) -> Iterator[_Span]:
     metadata = selection.table.manifest.metadata
     sizes = np.array([metadata.row_group(n).num_rows for n in range(metadata.num_row_groups)], int)
     ends, counts = np.cumsum(sizes), np.zeros(len(sizes), int)
-    for start in range(0, len(selection), PIECE_SPAN):
-        groups = np.searchsorted(ends, selection.numbers(start, start + PIECE_SPAN), "right")
-        counts += np.bincount(groups, minlength=len(sizes))
-    stops, first_rows = np.cumsum(counts), ends - sizes
-    for (is_read, _), run in groupby(
-        range(len(sizes)), lambda n: (counts[n] > 0, first_rows[n] // SPAN_ROWS)
-    ):
-        if is_read:
-            first, *others = run
-            last = first + len(others)
-            start = stops[first] - counts[first]
-            yield _Span(
-                range(first, last + 1), int(first_rows[first]), int(start), int(stops[last])
-            )
+    for start in range(0, len(selection), COUNTED_AT_ONCE):
+        numbers = np.searchsorted(ends, selection.numbers(start, start + COUNTED_AT_ONCE), "right")
+        counts += np.bincount(numbers, minlength=len(sizes))
+    stops = np.cumsum(counts)
+    starts, first_rows = (stops - counts).tolist(), (ends - sizes).tolist()
+    for _, near in ranges.group_runs(metadata, SPAN_ROWS):
+        for has_rows, run in groupby(near, lambda group: counts[group] > 0):
+            if has_rows:
+                groups = list(run)
+                first, last = groups[0], groups[-1]
+                yield _Span(groups, first_rows[first], starts[first], int(stops[last]))
 
 
 def _begun(stream: Iterator[Picked]) -> tuple[list[Picked], Iterator[Picked]]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from attestrum_engine.base.index import NO_INDEX
+from attestrum_engine.base.index import NO_INDEX, Index
 from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.base.sorting import Records, sorted_records
 from attestrum_engine.base.spool import Spool
@@ -19,7 +19,7 @@ from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.query.rows.content_columns import ContentColumns
 from attestrum_engine.query.rows.table import Table
 
-SORTED_AT_ONCE = 1 << 20
+SORTED_AT_ONCE, LEADING_ROWS = 1 << 20, 1 << 10
 _KEYED = np.dtype([("key", "i8"), ("row", "i8")])
 
 
@@ -36,8 +36,8 @@ class Selection:
     table: Table
     rows: Spool | None = None
     """None stands for every row, in the manifest's order."""
-    name: object = None
-    """What the index knows it by, or None if it is not kept there."""
+    is_kept: bool = False
+    """Whether the index keeps its windows."""
 
     def __len__(self) -> int:
         return self.table.manifest.rows if self.rows is None else len(self.rows)
@@ -55,10 +55,10 @@ class Selection:
         return None
 
     def window(self, start: int, stop: int, columns: Sequence[str]) -> pl.DataFrame:
-        take = partial(self.table.take, self.numbers(start, stop), columns)
-        if self.name is None:
-            return take()
-        return self.table.index_for(columns).frame((self.name, start, stop, *columns), take)
+        rows = self.numbers(start, stop)
+        index = self.table.index_for(columns) if self.is_kept else NO_INDEX
+        question = "window", rows.tolist(), *columns
+        return index.frame(question, partial(self.table.take, rows, columns))
 
 
 def stored_rows(manifest: Manifest) -> Selection:
@@ -70,7 +70,6 @@ def select(table: Table, where: Condition, order: Order | None, progress: Progre
     if order is None and where == EVERYTHING:
         return Selection(table)
     number = np.uint32 if table.manifest.rows < 1 << 32 else np.int64
-    name = "selection", where.sql, order
 
     def work_out() -> Spool:
         rows = Spool(number)
@@ -80,9 +79,32 @@ def select(table: Table, where: Condition, order: Order | None, progress: Progre
             rows.append(some)
         return rows
 
+    index, question = _kept_as(table, where, order)
+    rows = index.kept(question, work_out, Spool.dump, partial(Spool.load, number))
+    return Selection(table, rows, is_kept=index is not NO_INDEX)
+
+
+def is_slow_to_sort(table: Table, where: Condition, order: Order) -> bool:
+    index, question = _kept_as(table, where, order)
+    return table.manifest.rows > SORTED_AT_ONCE and not index.has(question)
+
+
+def leading(table: Table, where: Condition, order: Order, progress: Progress) -> Selection:
+    """The first `LEADING_ROWS` of what `select` gives, without a sort of the rest."""
+
+    def least(rows: pl.LazyFrame) -> pl.LazyFrame:
+        return _keyed(table, order, rows).bottom_k(LEADING_ROWS, by=["key", "row"])
+
+    candidates = pl.concat(table.chunks(["row", order.column], where, progress, least))
+    rows = Spool(np.int64)
+    rows.append(candidates.sort("key", "row")["row"].head(LEADING_ROWS).to_numpy())
+    index, _ = _kept_as(table, where, order)
+    return Selection(table, rows, is_kept=index is not NO_INDEX)
+
+
+def _kept_as(table: Table, where: Condition, order: Order | None) -> tuple[Index, object]:
     index = table.index_for({*where.columns, *([order.column] if order else [])})
-    rows = index.kept(name, work_out, Spool.dump, partial(Spool.load, number))
-    return Selection(table, rows, None if index is NO_INDEX else name)
+    return index, ("selection", where.sql, order)
 
 
 def _found(table: Table, where: Condition, progress: Progress) -> Iterator[Indices]:
@@ -90,16 +112,19 @@ def _found(table: Table, where: Condition, progress: Progress) -> Iterator[Indic
 
 
 def _sorted(table: Table, where: Condition, order: Order, progress: Progress) -> Iterator[Indices]:
+    chunks = table.chunks(["row", order.column], where, progress, partial(_keyed, table, order))
+    records = map(_as_records, chunks)
+    return (some["row"] for some in sorted_records(records, "key", SORTED_AT_ONCE, progress))
+
+
+def _keyed(table: Table, order: Order, rows: pl.LazyFrame) -> pl.LazyFrame:
+    """`key`, which is least for the first row, and `row`."""
     value = pl.col(order.column)
     if order.column in table.columns and table.columns[order.column].type.is_float():
         value *= float(1 << 62)
     value = value.cast(pl.Int64)
     key = (-value if order.descending else value).fill_null(np.iinfo(np.int64).max)
-    chunks = table.chunks(
-        ["row", order.column], where, progress, lambda rows: rows.select(key, "row")
-    )
-    keyed = map(_as_records, chunks)
-    return (some["row"] for some in sorted_records(keyed, "key", SORTED_AT_ONCE, progress))
+    return rows.select(key.alias("key"), "row")
 
 
 def _as_records(chunk: pl.DataFrame) -> Records:

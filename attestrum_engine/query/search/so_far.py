@@ -1,4 +1,4 @@
-"""A scope's rows while its search of text still runs, and then how much of the text was read."""
+"""A scope's rows while its search or its sort still runs, and then how much of the text was read."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -17,7 +17,7 @@ from attestrum_engine.filters.condition import Condition
 from attestrum_engine.filters.terms import CONTENT
 from attestrum_engine.manifest.ids import Indices, Mask, ranges
 from attestrum_engine.query.audit import Audit
-from attestrum_engine.query.rows.selection import Order, Selection
+from attestrum_engine.query.rows.selection import Order, Selection, is_slow_to_sort, leading
 from attestrum_engine.query.rows.table import Table
 from attestrum_engine.query.scope import Find, Scope, last_find
 
@@ -38,10 +38,16 @@ def scope_rows(
     progress: Progress,
     so_far: Callable[[Selection], object],
 ) -> ScopeRows:
-    """While text is searched, `so_far` gets one selection again and again, as rows join its end."""
+    """While text is searched, `so_far` gets one selection again and again, as rows join its end.
+
+    Before a long sort, it gets the first rows.
+    """
     find, table = last_find(scope), audit.table(scope)
     if find and not all(audit.content.is_prepared(table.side, name) for name in _terms(find)):
         _search(audit, scope, find, progress, so_far)
+    # A step's filter takes longer than the sort of what it leaves, so it is not run twice.
+    if order and not scope.steps and is_slow_to_sort(table, scope.where, order):
+        so_far(leading(table, scope.where, order, progress))
     selection = audit.select(scope, order, progress)
     if find and find.in_text:
         return ScopeRows(selection, _searched(find, _coverage(audit, scope, find, progress)))

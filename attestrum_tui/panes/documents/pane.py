@@ -164,7 +164,8 @@ class DocumentsPane(Vertical):
             self.table.take_new_rows()
         else:
             self.table.set_selection(message.selection, "Nothing so far. Esc stops the search.")
-        self._say(self._count_words(self.table.count, " so far") + " · searching the text…")
+        doing = "searching the text" if self._find else "sorting the rest"
+        self._say(f"{self._count_words(self.table.count, ' so far')} · {doing}…")
 
     def _selected(self, scope: Scope, rows: "query.ScopeRows") -> None:
         self._search = None
