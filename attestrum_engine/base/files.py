@@ -4,6 +4,7 @@ import errno
 import os
 import re
 import shutil
+import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
@@ -71,6 +72,17 @@ class Identity(NamedTuple):
 
 def identity_of(path: Path) -> Identity:
     return Identity.of(os.stat(path))
+
+
+def has_settled(identity: Identity) -> bool:
+    """A file could be changed again within the same tick of the clock, and look unchanged."""
+    is_coarse = identity.changed_ns % 10**9 == 0
+    age = (time.time_ns() - identity.changed_ns) / 1e9
+    if is_coarse:
+        return age > 2
+    if age < 0.02:
+        time.sleep(min(0.02, 0.02 - age))
+    return True
 
 
 def read_small(path: PathLike, limit: int) -> bytes:

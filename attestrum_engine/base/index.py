@@ -12,7 +12,6 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import cache
 from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple, Protocol, Self, TypeVar
@@ -24,9 +23,9 @@ import pyarrow as pa
 from blake3 import blake3
 
 from attestrum_engine.base.errors import UsageError
-from attestrum_engine.base.files import Identity, sync
+from attestrum_engine.base.files import Identity, has_settled, sync
 from attestrum_engine.base.index_entry import DRAFT_TAG, Draft, Missed, read_entry
-from attestrum_engine.base.version import VERSION
+from attestrum_engine.base.installation import installation
 
 T = TypeVar("T")
 
@@ -85,7 +84,7 @@ class Index:
         return self.about_files([file for one in subjects for file in one.identities or ()])
 
     def about_files(self, identities: Sequence[Identity]) -> "Index":
-        if self.folder is None or not all(map(_has_settled, identities)):
+        if self.folder is None or not all(map(has_settled, identities)):
             return NO_INDEX
         return replace(self, subject=(*self.subject, *identities))
 
@@ -205,17 +204,6 @@ def frame_from(piece: bytes) -> pl.DataFrame:
     return pl.DataFrame(pa.ipc.open_stream(piece).read_all())
 
 
-def _has_settled(identity: Identity) -> bool:
-    """A file could be changed again within the same tick of the clock, and look unchanged."""
-    is_coarse = identity.changed_ns % 10**9 == 0
-    age = (time.time_ns() - identity.changed_ns) / 1e9
-    if is_coarse:
-        return age > 2
-    if age < 0.02:
-        time.sleep(min(0.02, 0.02 - age))
-    return True
-
-
 def _make_room(folder: Path, most_bytes: int, added: int) -> None:
     """Listing the folder after each entry would be quadratic, so some room is kept free."""
     spare = most_bytes // 100
@@ -243,9 +231,5 @@ def _trim(folder: Path, most_bytes: int) -> None:
             total -= entry.size
 
 
-@cache
 def _maker() -> tuple[object, ...]:
-    """The release, its libraries, and its source files, which change within a release's making."""
-    sources = sorted(Path(__file__).parents[1].glob("*/**/*.py"))
-    stamps = [(one.st_size, one.st_mtime_ns) for one in map(os.stat, sources)]
-    return VERSION, pl.__version__, pa.__version__, blake3(ascii(stamps).encode()).hexdigest()
+    return *installation(), pl.__version__

@@ -53,6 +53,11 @@ def resumable_folder(parent: Path, command: str) -> Path:
     return parent.absolute() / f"{_RESUMABLE}{command}"
 
 
+def resumable_folders(parent: Path) -> list[Path]:
+    found = parent.glob(f"{_RESUMABLE}*")
+    return [folder for folder in found if not folder.name.startswith(PREFIX)]
+
+
 def clear_resumable(folder: Path) -> bool:
     """False if a run is using it."""
     if not (folder.name.startswith(_RESUMABLE) and folder.exists()):
@@ -101,7 +106,10 @@ def _name_for(lock: int) -> str:
 
 
 def _is_open_to_others(folder: Path) -> bool:
-    return sys.platform != "win32" and folder.is_dir() and bool(folder.stat().st_mode & 0o022)
+    if sys.platform == "win32" or not folder.is_dir():
+        return False
+    status = folder.stat()
+    return bool(status.st_mode & 0o022) or status.st_uid != os.geteuid()
 
 
 def _remove(entry: Path) -> None:

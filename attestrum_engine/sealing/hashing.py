@@ -1,23 +1,24 @@
-"""Runs a corpus's tasks, and puts their outcomes back into the order of the input."""
+"""Has a corpus's tasks done, and puts their outcomes back into the order of the input."""
 
-import shutil
 from collections import Counter
 from collections.abc import Sequence
-from concurrent.futures import FIRST_EXCEPTION, Executor, wait
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 from attestrum_engine.base.errors import AttestrumError, UsageError
 from attestrum_engine.base.executors import Pool, reporting_deaths
 from attestrum_engine.base.messages import Option
-from attestrum_engine.base.progress import Progress, Status
+from attestrum_engine.base.progress import Progress
 from attestrum_engine.manifest.recipe_rules import RECIPE_VERSION, Recuts, refusal
 from attestrum_engine.sealing import runs
+from attestrum_engine.sealing.finished import Finished
+from attestrum_engine.sealing.journal import Journal
 from attestrum_engine.sealing.keeping import Keeping
-from attestrum_engine.sealing.plan import Unit, tasks_for
-from attestrum_engine.sealing.task import REPORT_SECONDS, Outcome, Task, run_task
+from attestrum_engine.sealing.plan import Share, Unit, tasks_for
+from attestrum_engine.sealing.running import run_tasks
+from attestrum_engine.sealing.task import Outcome, Task
 from attestrum_engine.sources.candidates import several_candidates
 from attestrum_engine.sources.own_labels import LabelCounts
 from attestrum_engine.sources.skipped import Skipped
@@ -39,6 +40,7 @@ class Hashed:
     skipped: Skipped
     """What the readers passed over, and the fields that they did not use."""
     keeping: Keeping
+    resumed_rows: int
 
 
 def hash_units(
@@ -48,13 +50,21 @@ def hash_units(
     segment: NewSegment | None,
     progress: Progress,
     recipe_version: int = RECIPE_VERSION,
+    journal: Journal | None = None,
 ) -> Hashed:
     store = (segment.store.absolute(), segment.folder) if segment else None
-    tasks = [
-        Task(number, shares, scratch, store, recipe_version)
-        for number, shares in enumerate(tasks_for(units, pool.workers))
-    ]
-    outcomes = _run(tasks, pool.executor, sum(unit.size for unit in units), progress)
+    with reporting_deaths():
+        earlier = journal.reusable(units, pool.executor, progress) if journal else []
+        taken = {task.number for task in earlier}
+        free_numbers = (number for number in count() if number not in taken)
+        tasks = [
+            Task(next(free_numbers), shares, scratch, store, recipe_version)
+            for shares in _left_to_do(units, earlier, pool.workers)
+        ]
+        total = sum(unit.size for unit in units)
+        finished = [*earlier, *run_tasks(tasks, pool.executor, total, journal, progress)]
+    by_number = {task.number: task.outcome for task in finished}
+    outcomes = [by_number.get(number, Outcome()) for number in range(max(by_number) + 1)]
 
     labels, skipped, keeping = LabelCounts(), Skipped(), Keeping()
     for outcome in outcomes:
@@ -99,42 +109,30 @@ def hash_units(
         recuts,
         skipped,
         keeping,
+        sum(span.rows for task in earlier for span in task.outcome.spans),
     )
+
+
+def _left_to_do(
+    units: Sequence[Unit], finished: Sequence[Finished], workers: int
+) -> list[list[Share]]:
+    """A unit that was shared keeps its number of sharers, however many workers there are now."""
+    done = {share for task in finished for share in task.shares}
+    sharers_of = {number: sharers for number, _, sharers in done}
+    other_turns = [
+        [Share(units[number], turn, sharers)]
+        for number, sharers in sharers_of.items()
+        for turn in range(sharers)
+        if (number, turn, sharers) not in done
+    ]
+    return other_turns + tasks_for([one for one in units if one.number not in sharers_of], workers)
 
 
 def _no_documents(first: Unit, skipped: Skipped, recuts: Recuts) -> AttestrumError:
     message = f"{first.group.files[0].shown}: has no documents, and nor has any other file given."
     if reasons := sorted((skipped.counts + skipped.records).items()):
-        message += f" Skipped: {'; '.join(f'{count} {reason}' for reason, count in reasons)}."
+        message += f" Skipped: {'; '.join(f'{times} {reason}' for reason, times in reasons)}."
     return refusal(min(recuts)[0], UsageError(message)) if recuts else UsageError(message)
-
-
-@reporting_deaths()
-def _run(
-    tasks: Sequence[Task], executor: Executor, total: int, progress: Progress
-) -> list[Outcome]:
-    tasks[0].progress_file.parent.mkdir()
-    futures = [executor.submit(run_task, task) for task in tasks]
-    read = dict.fromkeys(range(len(tasks)), 0)
-    sizes = [sum(share.unit.size // share.sharers for share in task.shares) for task in tasks]
-    try:
-        while True:
-            done, waiting = wait(futures, 2 * REPORT_SECONDS, FIRST_EXCEPTION)
-            outcomes = [future.result() for future in futures if future in done]
-            for task, future in zip(tasks, futures, strict=True):
-                with suppress(OSError, ValueError):  # The task has not begun, or is writing it now.
-                    read[task.number] = (
-                        sizes[task.number]
-                        if future in done
-                        else int(task.progress_file.read_bytes())
-                    )
-            progress(Status("Sealing", sum(read.values()) if waiting else total, total, "bytes"))
-            if not waiting:
-                return outcomes
-    finally:
-        for future in futures:
-            future.cancel()
-        shutil.rmtree(tasks[0].progress_file.parent, ignore_errors=True)
 
 
 def _in_input_order(outcomes: Sequence[Outcome]) -> tuple[list[runs.Stream], int]:

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from attestrum_engine.base.errors import writing
 from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.manifest import ids
+from attestrum_engine.sealing.hashing import Hashed
 from attestrum_engine.sealing.runs import ids_of
 from attestrum_engine.sealing.task import PLACE
 from attestrum_engine.store.checking import readable
@@ -30,13 +31,15 @@ _FILES = {"relied-on": ID, "excluded": ID, "excluded-rows": np.dtype(np.int64)}
 class Holdings:
     """Takes the merged rows, in order of id."""
 
-    def __init__(self, scratch: Path, segment: NewSegment | None, *, has_excluded: bool) -> None:
+    def __init__(self, scratch: Path, segment: NewSegment | None, hashed: Hashed) -> None:
         self.excluded_copies = 0
         """Excluded rows whose bytes an included row has too."""
         self.purged = 0
         """Included documents that were not stored because they are purged. `find_lost` counts them."""
         self._scratch, self._segment = scratch, segment
-        self._is_needed = has_excluded or bool(segment and segment.had_content)
+        # A task of an earlier run may have relied on content that has gone since.
+        may_rely = segment and (segment.had_content or hashed.resumed_rows)
+        self._is_needed = bool(hashed.totals["excluded"] or may_rely)
         # The last document so far, whose rows may go on: its included, excluded and stored ones.
         self._last_id, self._last_counts = ids.from_bytes(b""), np.empty((0, 3), np.int64)
         with writing(scratch):

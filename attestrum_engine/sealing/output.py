@@ -14,8 +14,9 @@ from attestrum_engine.base.files import ORDINARY, claimed, require_replaceable, 
 from attestrum_engine.base.messages import Option
 from attestrum_engine.base.names import FIELDS_FILE, MANIFEST_FILE, ROOT_FILE
 from attestrum_engine.base.progress import Progress, Status
+from attestrum_engine.base.workspace import clear_resumable, resumable_folder
 from attestrum_engine.manifest.writer import write_manifest
-from attestrum_engine.sealing import runs
+from attestrum_engine.sealing import journal, runs
 from attestrum_engine.sealing.field_types import Seen
 from attestrum_engine.sealing.fields_file import FieldsWriter
 from attestrum_engine.sealing.rounds import OpenPool, merged
@@ -83,6 +84,7 @@ class SealedFolder:
             for name in made:
                 (self.scratch / name).replace(self.out / name)
             sync(self.out)
+            clear_resumable(resumable_folder(self.out, journal.COMMAND))  # Of a stopped seal.
 
 
 def _require_free(out: Path, force: bool) -> None:

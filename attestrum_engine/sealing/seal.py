@@ -21,6 +21,7 @@ from attestrum_engine.base.threads import usable_cores
 from attestrum_engine.sealing import rounds
 from attestrum_engine.sealing.hashing import hash_units
 from attestrum_engine.sealing.holdings import Holdings
+from attestrum_engine.sealing.journal import journal_for
 from attestrum_engine.sealing.output import SealedFolder, sealed_folder
 from attestrum_engine.sealing.plan import Unit, units_of
 from attestrum_engine.sealing.summary import Sealed
@@ -47,6 +48,7 @@ def seal(
 
     Documents that were purged from the store stay out of it, unless `restore_purged` is set.
     Tasks run in `workers` local processes, on `executor`, or on the Dask cluster at `scheduler`.
+    A seal into `out` that was stopped goes on from those of its finished tasks that still hold.
     """
     out = Path(out)
     if scheduler:
@@ -100,26 +102,36 @@ class _Sealer:
                 f"{store}: lost more content while it was being mended. Check its disk, and "
                 "seal again."
             )
-        return replace(second, stored=first.stored, restored=first.restored, mended=second.stored)
+        return replace(
+            second,
+            stored=first.stored,
+            restored=first.restored,
+            mended=second.stored,
+            resumed=first.resumed,
+        )
 
     def run(self, segment: NewSegment | None) -> tuple[Sealed, Path | None]:
         """Also returns a file of the included ids that the store still lacks, if there are any."""
         folder, progress = self.folder, self.progress
-        with self._pool(segment) as pool:  # Closed before the merge, which needs its memory.
-            hashed = hash_units(self.units, pool, folder.scratch, segment, progress)
-        hashed.keeping.require_values(hashed.coverage, hashed.skipped.fields)
-        holdings = Holdings(folder.scratch, segment, has_excluded=hashed.totals["excluded"] > 0)
-        root = folder.write(
-            hashed.streams,
-            hashed.rows,
-            self.corpus.recipe,
-            progress,
-            holdings.add,
-            kept=hashed.keeping.seen,
-            open_workers=partial(self._pool, segment) if self._merges_on_workers() else None,
-        )
-        holdings.finish()
-        lost = holdings.find_lost(partial(self._checkers, segment), progress)
+        with journal_for(folder.out, segment) as journal:
+            with self._pool(segment) as pool:  # Closed before the merge, which needs its memory.
+                hashed = hash_units(
+                    self.units, pool, folder.scratch, segment, progress, journal=journal
+                )
+            hashed.keeping.require_values(hashed.coverage, hashed.skipped.fields)
+            holdings = Holdings(folder.scratch, segment, hashed)
+            root = folder.write(
+                hashed.streams,
+                hashed.rows,
+                self.corpus.recipe,
+                progress,
+                holdings.add,
+                kept=hashed.keeping.seen,
+                open_workers=partial(self._pool, segment) if self._merges_on_workers() else None,
+            )
+            holdings.finish()
+            lost = holdings.find_lost(partial(self._checkers, segment), progress)
+            journal.return_packs()
         sealed = Sealed.of(folder.out, root, self.corpus, hashed, segment, holdings)
         if segment:
             rewritten = []

@@ -75,6 +75,8 @@ class Sealed:
     """Distinct included documents that were not stored, because they were purged from the store."""
     restored: int = 0
     """Those that had been purged, and that `restore_purged` stored again."""
+    resumed: int = 0
+    """Rows that an earlier run had finished before it was stopped, and that were not read again."""
 
     @classmethod
     def of(
@@ -123,6 +125,7 @@ class Sealed:
             hashed.labels,
             segment.store if segment else None,
             segment.documents if segment else 0,
+            resumed=hashed.resumed_rows,
             kept=tuple(
                 KeptField(name, kind_of(seen.stored_type()), hashed.coverage[FIELD_PREFIX + name])
                 for name, seen in sorted(hashed.keeping.seen.items())
@@ -162,6 +165,8 @@ class Sealed:
             "store",
             f"{counted(self.stored, 'new document')} in {self.store}" if self.store else "none",
         )
+        if self.resumed:
+            yield "resumed", f"{counted(self.resumed, 'document')} from a run that was stopped"
         if self.mended:
             count = counted(self.mended, "document")
             yield "mended", f"{count} stored again, which the store had lost to damage"

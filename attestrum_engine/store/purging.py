@@ -15,7 +15,7 @@ from attestrum_engine.base.errors import OutputError, cause
 from attestrum_engine.base.files import sync
 from attestrum_engine.base.names import SEGMENTS
 from attestrum_engine.base.progress import Progress, Status
-from attestrum_engine.base.workspace import clear_abandoned
+from attestrum_engine.base.workspace import clear_abandoned, clear_resumable, resumable_folders
 from attestrum_engine.manifest import ids
 from attestrum_engine.store import purged
 from attestrum_engine.store.erasing import Erased, Tick, erase, packs_in
@@ -43,6 +43,8 @@ def erase_listed(store: Store, erased: Erased, progress: Progress) -> list[Path]
     with _writing(store, state), purged.locked(store.folder, progress):
         listed = store.purged().ids
         left = clear_abandoned(store.folder / SEGMENTS)
+        unfinished = resumable_folders(store.folder / SEGMENTS)
+        left += [folder for folder in unfinished if not clear_resumable(folder)]
         sync(store.folder / SEGMENTS)
         if store.has_loose_copies():
             _remove_loose(store.folder, listed, erased, progress)

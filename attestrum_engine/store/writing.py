@@ -74,6 +74,14 @@ class NewSegment:
         self._steps = ids.Steps()
         self._repeats: defaultdict[int, list[NDArray[np.void]]] = defaultdict(list)
 
+    @property
+    def purges(self) -> object:
+        """Stands for what the tasks leave out as purged."""
+        return self._last_purge, self._is_restoring
+
+    def has_new_purges(self) -> bool:
+        return self.opened.purged().identity != self._last_purge
+
     def index(self, stored: ids.Ids, places: Places, sizes: NDArray[np.uint64]) -> None:
         """Take the next stored documents in order of id. The first of equal ones is the one kept."""
         entries = np.empty(len(places), ENTRY)
@@ -131,7 +139,7 @@ class NewSegment:
             kept = self.folder.rename(segments / os.urandom(12).hex())
             sync(segments)
             # A purge that began just before the rename may not have seen the segment.
-            if self._is_restoring or self.opened.purged().identity != self._last_purge:
+            if self._is_restoring or self.has_new_purges():
                 with purged.locked(self.store, progress):
                     self._heed_new_purges(kept)
                     if self._is_restoring:
