@@ -166,7 +166,7 @@ class PurgePlan:
             yield "" if position else "from", f"{folder}, which holds {held:,} of them"
         yield "also", "every other version that has these documents loses their bytes too"
         yield "", "no later seal stores them again, unless it is told to"
-        yield "", "the index is emptied, and stopped scans lose their work"
+        yield "", "the index is emptied, and stopped scans and seals lose their work"
 
 
 def purge(
