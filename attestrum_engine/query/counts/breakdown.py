@@ -59,7 +59,11 @@ def movements(
     old: Breakdown, new: Breakdown, measure: Measure, *, by_change: bool = False
 ) -> list[Movement]:
     """The buckets of either version. First come those that weigh most, or else changed most."""
-    both = old.frame.join(new.frame, "key", "full", nulls_equal=True, coalesce=True, suffix="_new")
+    before, after = old.frame, new.frame
+    if not by_change:  # The heaviest of both are among the heaviest of each, and a join is costly.
+        keys = pl.concat([_heaviest(before, measure), _heaviest(after, measure)])
+        before, after = (one.join(keys, "key", "semi", nulls_equal=True) for one in (before, after))
+    both = before.join(after, "key", "full", nulls_equal=True, coalesce=True, suffix="_new")
     both = both.with_columns(pl.exclude("key").fill_null(0))
     ranks = [pl.max_horizontal(measure, f"{measure}_new")]
     if by_change:
@@ -68,6 +72,13 @@ def movements(
     old_whole, new_whole = getattr(old.total, measure), getattr(new.total, measure)
     rows = ranked.head(MOST_BUCKETS).select("key", measure, f"{measure}_new").collect().iter_rows()
     return [
-        Movement(key, new.lens.label_of(key), Share(before, old_whole), Share(after, new_whole))
-        for key, before, after in rows
+        Movement(
+            key, new.lens.label_of(key), Share(old_part, old_whole), Share(new_part, new_whole)
+        )
+        for key, old_part, new_part in rows
     ]
+
+
+def _heaviest(frame: pl.DataFrame, measure: Measure) -> pl.DataFrame:
+    ranked = frame.lazy().sort(-pl.col(measure), "key", nulls_last=True)
+    return ranked.head(MOST_BUCKETS).select("key").collect()

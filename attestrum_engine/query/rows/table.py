@@ -12,6 +12,7 @@ from attestrum_engine.base.errors import NotRecordedError, UsageError, cause
 from attestrum_engine.base.index import NO_INDEX, Index
 from attestrum_engine.base.progress import Progress, Status, unwatched
 from attestrum_engine.base.recent import Recent
+from attestrum_engine.base.threads import mapped
 from attestrum_engine.filters.columns.column import Columns, Source
 from attestrum_engine.filters.columns.declared import MOVE_COLUMNS, RELABEL_COLUMNS
 from attestrum_engine.filters.columns.stored import signals
@@ -30,8 +31,11 @@ from attestrum_engine.query.rows.field_columns import FieldColumns
 from attestrum_engine.query.rows.moves import MoveColumns
 from attestrum_engine.query.rows.url_search import Found, search_urls
 
-CHUNK_ROWS = 1 << 21
+CHUNK_ROWS, SIGNAL_ROWS = 1 << 21, 1 << 18
 KEPT_SAMPLES, KEPT_SEARCHES = 2, 8
+
+Range = tuple[int, int, pa.Table | None]
+"""Where some rows start and stop, and their stored columns if those were read already."""
 
 
 @contextmanager
@@ -116,7 +120,9 @@ class Table:
             found, where = self._found(search, progress), where.without(search)
         needed = tested.union(where.columns, columns)
         self.prepare(needed, progress)
-        for start, stop, read in self._ranges(needed, chunk_rows or CHUNK_ROWS):
+
+        def chunk(span: Range) -> pl.DataFrame:
+            start, stop, read = span
             progress(Status("Reading", start, self.manifest.rows))
             rows = None if found is None else found.between(start, stop)
             if read is not None and rows is not None:
@@ -127,7 +133,14 @@ class Table:
             for name, test in tests.items():
                 frame, passes = self._tested(frame, test, name)
                 frame = frame.with_columns(passes.alias(name))
-            yield self.collect(reduce(frame) if reduce else frame.select(*columns, *tests))
+            return self.collect(reduce(frame) if reduce else frame.select(*columns, *tests))
+
+        chunk_rows = chunk_rows or CHUNK_ROWS
+        if self.columns.need_signals(needed):
+            # Even unset, signals take some 200 bytes a row. One short range leaves a core idle.
+            yield from mapped(chunk, self._ranges(needed, min(chunk_rows, SIGNAL_ROWS)))
+        else:
+            yield from map(chunk, self._ranges(needed, chunk_rows))
 
     def take(self, rows: Indices, columns: Sequence[str]) -> pl.DataFrame:
         """These rows, in this order, as output shows them: sets of labels are lists, for one."""
@@ -190,9 +203,7 @@ class Table:
         kept = partial(index.kept, question, work_out, Found.dump, Found.load)
         return self._searches.answer(search, kept)
 
-    def _ranges(
-        self, names: Collection[str], most_rows: int
-    ) -> Iterator[tuple[int, int, pa.Table | None]]:
+    def _ranges(self, names: Collection[str], most_rows: int) -> Iterator[Range]:
         """Ids and long labels come already read, since polars would hold far more of a row group."""
         stored, start = self.stored_inputs(names), 0
         most_rows = min(most_rows, self.fields.most_rows(names))

@@ -1,6 +1,7 @@
 """The quick ways to a first answer give what the long ways give."""
 
 import json
+from collections import Counter
 from pathlib import Path
 from random import Random
 
@@ -8,7 +9,7 @@ import pytest
 
 import attestrum_engine as engine
 from attestrum_engine.base.progress import unwatched
-from attestrum_engine.query import Order, scope_rows, searched
+from attestrum_engine.query import Order, movements, scope_rows, searched
 from tests.support import manifests
 
 
@@ -77,3 +78,19 @@ def test_columns_can_name_a_kept_field_with_a_comma(attestrum):
         'fields.say "x", y': 2,
         "fields.plain": 3,
     }
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_heaviest_buckets_of_two_versions(seed, monkeypatch):
+    monkeypatch.setattr("attestrum_engine.query.counts.breakdown.MOST_BUCKETS", 4)
+    random, counts = Random(seed), []
+    for name in "old", "new":
+        domains = random.choices([None, *"abcdefghijkl"], k=25)
+        counts.append(Counter(domains))
+        rows = (manifests.row(n, registered_domain=one) for n, one in enumerate(domains))
+        manifests.write(f"{name}.parquet", manifests.in_order(rows))
+    audit, (before, after) = engine.audit("old.parquet", "new.parquet"), counts
+    sides = (audit.breakdown("registered_domain", audit.scope(old=old)) for old in (True, False))
+    ranked = sorted(before | after, key=lambda key: (-(before | after)[key], key is None, key))
+    found = [(one.key, one.old.part, one.new.part) for one in movements(*sides, "documents")]
+    assert found == [(key, before[key], after[key]) for key in ranked[:4]]
