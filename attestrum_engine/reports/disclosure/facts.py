@@ -1,5 +1,6 @@
 """What the manifest proves, for both forms. Only included rows count, unless an answer says so."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -19,6 +20,7 @@ from attestrum_engine.query.counts.breakdown import weight_of
 from attestrum_engine.query.counts.counting import Question, weigh
 from attestrum_engine.query.counts.grouping import WEIGHTS
 from attestrum_engine.query.scope import Scope
+from attestrum_engine.reports.disclosure import counts
 
 TABLE_ROWS = 30
 LARGE_PERCENT = 3
@@ -55,63 +57,61 @@ class Fact:
 class Facts:
     def __init__(self, audit: Audit, progress: Progress) -> None:
         audit = audit.for_evidence(progress).require_roots()
-        self._table, self._grouper, self._progress = (
-            audit.tables[-1],
-            audit.grouper(Scope()),
-            progress,
-        )
+        self._table, self._grouper = audit.tables[-1], audit.grouper(Scope())
+        self._manifest, self._progress = self._table.manifest, progress
         self.composition = audit.compositions[-1]
-        self._mix = self.composition.included
+        self._included = self.composition.included
 
     def _grouped(
         self, *keys: str | pl.Expr, where: Sequence[Condition] = (_INCLUDED,)
     ) -> pl.DataFrame:
         expressions = [pl.col(key) if isinstance(key, str) else key for key in keys]
         label = keys[0] if isinstance(keys[0], str) else ""
-        if label in TEXT_COLUMNS and has_too_many_long_labels(self._table.manifest, label):
+        if label in TEXT_COLUMNS and has_too_many_long_labels(self._manifest, label):
             expressions[0] = pl.col(label).map_elements(abridged, pl.String)
         return self._grouper.grouped(expressions, where, self._progress)
 
     def _coverage(self, *labels: str) -> list[Coverage]:
         return [
-            Coverage(label, self._mix.labelled(label).documents, self._mix.total.documents)
+            Coverage(
+                label, self._included.labelled(label).documents, self._included.total.documents
+            )
             for label in labels
         ]
 
     def rows_of(self, source_type: str | None) -> int:
-        return self._mix.lenses["source_type"].get(source_type, Weight()).documents
+        return self._included.lenses["source_type"].get(source_type, Weight()).documents
 
     def has_modality(self, modality: str) -> bool:
-        return modality in self._mix.lenses["modality"]
+        return modality in self._included.lenses["modality"]
 
     def size(self) -> Fact:
         return Fact(
-            _weighed(self._mix.total), "Included rows, with each copy of a document counted."
+            _weighed(self._included.total), "Included rows, with each copy of a document counted."
         )
 
     def by(self, label: str, title: str) -> Fact:
         method = f"Included rows by {label}, as the corpus labels them."
-        if not self._mix.labelled(label).documents:
+        if not self._included.labelled(label).documents:
             return Fact(None, f"No included row has a {label} label.", self._coverage(label))
         return Fact("", method, self._coverage(label), _table([title], self._grouped(label)))
 
     def eu_modalities(self) -> Fact:
         return Fact(
-            _weighed(self._mix.total),
+            _weighed(self._included.total),
             f"Included rows by modality. {PDF_NOTE}",
             self._coverage("modality"),
             _table(["Modality"], self._grouped(_FORM_MODALITY)),
         )
 
     def image_band(self) -> Fact:
-        images = self._mix.lenses["modality"].get("image", Weight()).documents
-        band = (
-            "under 1 million"
-            if images < 10**6
-            else "1 million to 1 billion"
-            if images <= 10**9
-            else "over 1 billion"
-        )
+        images = self._included.lenses["modality"].get("image", Weight()).documents
+        if images < 10**6:
+            band = "under 1 million"
+        elif images <= 10**9:
+            band = "1 million to 1 billion"
+        else:
+            band = "over 1 billion"
         return Fact(
             f"{band} images ({images:,})",
             "Included rows whose modality is image.",
@@ -139,17 +139,10 @@ class Facts:
     def public_datasets(self) -> Fact:
         rows = self._grouped("source_dataset_id", _FORM_MODALITY, where=_of_type("public_dataset"))
         exact = pl.col("bytes").cast(pl.Int128)
-        above = (
-            rows.filter(exact * 100 > exact.sum().over("modality") * LARGE_PERCENT)[
-                "source_dataset_id"
-            ]
-            .drop_nulls()
-            .unique()
-        )
-        is_large, is_unnamed = (
-            pl.col("source_dataset_id").is_in(above.implode()),
-            pl.col("source_dataset_id").is_null(),
-        )
+        dataset = pl.col("source_dataset_id")
+        large = rows.filter(exact * 100 > exact.sum().over("modality") * LARGE_PERCENT)
+        large_names = large["source_dataset_id"].drop_nulls().unique()
+        is_large, is_unnamed = dataset.is_in(large_names.implode()), dataset.is_null()
         small, unnamed = rows.filter(~is_large), rows.filter(is_unnamed)
         listed = (
             rows.filter(is_large)
@@ -157,18 +150,13 @@ class Facts:
             .rows()
         )
         if len(small):
-            listed.append(
-                (
-                    f"({counted(small['source_dataset_id'].n_unique(), 'other dataset')})",
-                    "any",
-                    *weight_of(small),
-                )
-            )
+            others = counted(small["source_dataset_id"].n_unique(), "other dataset")
+            listed.append((f"({others})", "any", *weight_of(small)))
         if len(unnamed):
             listed.append(("(no dataset named)", "any", *weight_of(unnamed)))
         total = weight_of(rows).documents
         return Fact(
-            f"{counted(len(above), 'large dataset')}." if len(unnamed) < len(rows) else None,
+            f"{counted(len(large_names), 'large dataset')}." if len(unnamed) < len(rows) else None,
             f"A dataset is large when it has more than {LARGE_PERCENT}% of the bytes of all "
             "public data of a modality. The rest are summed.",
             [
@@ -204,11 +192,16 @@ class Facts:
 
     @cached_property
     def _domains(self) -> pl.DataFrame:
+        if counts.domains_fit_in_one_array(self._manifest):
+            return counts.crawled_domain_weights(self._manifest, self._progress)
         return self._grouped("registered_domain", where=_of_type("crawl"))
 
     def top_domains(self, is_small_enterprise: bool | None) -> pl.DataFrame:
         named = self._domains.drop_nulls()
-        count = min(-(-len(named) // 20), 1000) if is_small_enterprise else -(-len(named) // 10)
+        if is_small_enterprise:
+            count = min(math.ceil(len(named) / 20), 1000)
+        else:
+            count = math.ceil(len(named) / 10)
         contenders = named.filter(pl.col("bytes") >= pl.col("bytes").top_k(count).min())
         ranked = contenders.sort("bytes", "registered_domain", descending=[True, False]).head(count)
         return ranked.with_row_index("rank", 1).rename({"registered_domain": "domain"})
@@ -220,35 +213,30 @@ class Facts:
             if is_small_enterprise
             else "a tenth of the domains, rounded up"
         )
-        return Fact(
-            f"domains.csv lists the top {len(top):,} of {counted(len(named), 'domain')}. The first of them:"
-            if len(top)
-            else None,
-            f"Included crawl rows by registered_domain, ranked by bytes and then by name. The list holds {part}.",
-            [
-                Coverage("registered_domain", weight_of(named).documents, self.rows_of("crawl")),
-                *self._coverage("source_type"),
-            ],
-            Table(
-                ["Domain", "Documents", "Bytes"],
-                top.drop("rank").head(10).rows(),
-                weight_of(self._domains).bytes,
-            )
-            if len(top)
-            else None,
+        method = (
+            "Included crawl rows by registered_domain, ranked by bytes and then by name. "
+            f"The list holds {part}."
         )
+        coverage = [
+            Coverage("registered_domain", weight_of(named).documents, self.rows_of("crawl")),
+            *self._coverage("source_type"),
+        ]
+        if top.is_empty():
+            return Fact(None, method, coverage)
+        listed = f"domains.csv lists the top {len(top):,} of {counted(len(named), 'domain')}."
+        first = top.drop("rank").head(10).rows()
+        table = Table(["Domain", "Documents", "Bytes"], first, weight_of(self._domains).bytes)
+        return Fact(f"{listed} The first of them:", method, coverage, table)
 
     def opt_outs(self) -> Fact:
-        if not self._table.manifest.has_signals(self._progress):
+        if not self._manifest.has_signals(self._progress):
             return Fact(
                 None,
                 "Opt-out signals were not recorded in the manifest, which is not the same as none.",
             )
-        rows = self._grouper.grouped([pl.col("opt_out"), pl.col("included")], [], self._progress)
-        refused = rows.filter("opt_out")
-        excluded = weight_of(refused.filter(~pl.col("included")))
-        included = weight_of(refused.filter("included"))
-        unchecked = weight_of(rows.filter(pl.col("opt_out").is_null()))
+        weights = counts.opt_out_weights(self._manifest, self._progress)
+        included, excluded = weights["included"], weights["excluded"]
+        unchecked = weights["unchecked"]
         answer = (
             f"{counted(included.documents + excluded.documents, 'document')} with an opt-out, "
             f"of which {included.documents:,} still included."
@@ -256,7 +244,7 @@ class Facts:
         if unchecked.documents:
             answer += f" No signal was recorded for {counted(unchecked.documents, 'document')}."
         method = "All rows with a signal that refuses training."
-        if self._table.manifest.recorded is None:
+        if self._manifest.recorded is None:
             method += " A row with no signal may never have been checked."
         return Fact(
             answer,
@@ -285,7 +273,7 @@ class Facts:
 
     def copies(self) -> Fact:
         (distinct,) = weigh(self._table, [Question(_INCLUDED, distinct=True)], self._progress)
-        repeats = self._mix.total.documents - distinct.documents
+        repeats = self._included.total.documents - distinct.documents
         return Fact(
             f"{counted(repeats, 'included row')} repeating another, byte for byte.",
             "Included rows less their distinct ids.",
@@ -304,14 +292,9 @@ def _table(titles: Sequence[str], frame: pl.DataFrame) -> Table:
     """The largest labels, then the rest summed, then the rows with no label."""
     key = frame.columns[0]
     named = frame.drop_nulls().sort("bytes", key, descending=[True, False]).select(key, *WEIGHTS)
-    rows, rest, blank = (
-        named.head(TABLE_ROWS).rows(),
-        named[TABLE_ROWS:],
-        frame.filter(pl.col(key).is_null()),
-    )
-    rows += [
-        (name, *weight_of(part))
-        for name, part in ((f"({len(rest):,} more)", rest), (UNSPECIFIED, blank))
-        if len(part)
-    ]
+    rows = named.head(TABLE_ROWS).rows()
+    if len(rest := named[TABLE_ROWS:]):
+        rows.append((f"({len(rest):,} more)", *weight_of(rest)))
+    if len(blank := frame.filter(pl.col(key).is_null())):
+        rows.append((UNSPECIFIED, *weight_of(blank)))
     return Table([*titles, "Documents", "Bytes"], rows)
