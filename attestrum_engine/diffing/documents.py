@@ -9,7 +9,7 @@ from attestrum_engine.composing.composition import Rows
 from attestrum_engine.composing.tally import Amounts
 from attestrum_engine.composing.vocabulary import Codes
 from attestrum_engine.diffing.origins import Hashes, Origins, OriginSet, fingerprints
-from attestrum_engine.manifest.ids import Ids, Indices, ranges
+from attestrum_engine.manifest.ids import Ids, Indices, Mask, ranges
 
 Pairs = Amounts
 """A document's number and a label's code in one value: number << 32 | code."""
@@ -46,6 +46,15 @@ class DistinctDocuments:
         lengths = self.bounds[chosen + 1] - starts
         return ranges(starts, lengths), np.repeat(np.arange(len(chosen)), lengths)
 
+    def have_mixed_labels(self, chosen: Indices) -> Mask:
+        """For each chosen document, whether its copies differ in any label."""
+        rows, numbers = self.rows_of(chosen)
+        first_rows = self.bounds[chosen][numbers]
+        is_mixed = np.zeros(len(chosen), bool)
+        for codes in self.codes.values():
+            is_mixed[numbers[codes[rows] != codes[first_rows]]] = True
+        return is_mixed
+
     def origin_fingerprints(self, chosen: Indices) -> Hashes:
         """Equal for two documents that have the same set of URLs and of domains."""
         assert self.origins
@@ -69,10 +78,12 @@ def whole_documents(batches: Iterable[Rows]) -> Iterator[DistinctDocuments]:
     for rows in batches:
         bounds = np.flatnonzero(np.append(rows.firsts, True))
         if held and bounds[0]:
-            yield from filter(None, [held[:-1]])
+            if len(held) > 1:
+                yield held[:-1]
             held = _extended(held[-1:], rows, int(bounds[0]))
         if len(starts := bounds[:-1]):
-            yield from filter(None, [held])
+            if held:
+                yield held
             held = DistinctDocuments(
                 rows.ids.take(starts, 0),
                 np.diff(bounds),

@@ -62,30 +62,79 @@ def _id_at(documents: DistinctDocuments, number: int) -> bytes:
 
 def _window(old: DistinctDocuments, new: DistinctDocuments) -> Window:
     in_old, in_new = ids.match(old.ids, new.ids)
-    old_rows, new_rows = old.bounds.take(in_old), new.bounds.take(in_new)
-    old_copies, new_copies = old.copies.take(in_old), new.copies.take(in_new)
-    copied = np.flatnonzero(old_copies + new_copies > 2)
-    relabelled = {}
-    for column in COMPARED_LABELS:
-        if column not in old.codes or column not in new.codes:  # Only ids were read.
-            relabelled[column] = in_old[:0]
-            continue
-        differs = old.codes[column].take(old_rows) != new.codes[column].take(new_rows)
-        if len(copied):
-            sets = old.label_sets(column, in_old[copied]), new.label_sets(column, in_new[copied])
-            differs[copied] = False
-            differs[copied[np.setxor1d(*sets, assume_unique=True) >> 32]] = True
-        relabelled[column] = np.flatnonzero(differs)
-    pairs = {
+    pairs = _Pairs(old, new, in_old, in_new)
+    relabelled = pairs.relabelled()
+    changed = {
         "relabelled": _union(list(relabelled.values()), len(in_old)),
-        "shifted": np.flatnonzero(old_copies != new_copies),
-        "moved": _moved(old, new, in_old, in_new) if old.origins and new.origins else in_old[:0],
+        "shifted": np.flatnonzero(pairs.old_copies != pairs.new_copies),
+        "moved": pairs.moved(),
     }
     return Window(
-        _side(old, in_old, "removed", pairs, new_copies),
-        _side(new, in_new, "added", pairs, old_copies),
+        _side(old, in_old, "removed", changed, pairs.new_copies),
+        _side(new, in_new, "added", changed, pairs.old_copies),
         relabelled,
     )
+
+
+class _Pairs:
+    """The documents that both versions have. For most, their first rows settle what changed."""
+
+    def __init__(
+        self,
+        old: DistinctDocuments,
+        new: DistinctDocuments,
+        in_old: ids.Indices,
+        in_new: ids.Indices,
+    ) -> None:
+        self._old, self._new, self._in_old, self._in_new = old, new, in_old, in_new
+        self._old_rows, self._new_rows = old.bounds.take(in_old), new.bounds.take(in_new)
+        self.old_copies, self.new_copies = old.copies.take(in_old), new.copies.take(in_new)
+        self._copied = np.flatnonzero(self.old_copies + self.new_copies > 2)
+
+    def relabelled(self) -> dict[str, ids.Indices]:
+        old, new, copied = self._old, self._new, self._copied
+        mixed = copied[
+            old.have_mixed_labels(self._in_old[copied])
+            | new.have_mixed_labels(self._in_new[copied])
+        ]
+        relabelled = dict.fromkeys(COMPARED_LABELS, copied[:0])
+        for column in COMPARED_LABELS:
+            if column in old.codes and column in new.codes:  # Or only ids were read.
+                relabelled[column] = self._relabelled_in(column, mixed)
+        return relabelled
+
+    def _relabelled_in(self, column: str, mixed: ids.Indices) -> ids.Indices:
+        old, new = self._old, self._new
+        differs = old.codes[column].take(self._old_rows) != new.codes[column].take(self._new_rows)
+        if len(mixed):
+            before = old.label_sets(column, self._in_old[mixed])
+            after = new.label_sets(column, self._in_new[mixed])
+            differs[mixed] = False
+            differs[mixed[np.setxor1d(before, after, assume_unique=True) >> 32]] = True
+        return np.flatnonzero(differs)
+
+    def moved(self) -> ids.Indices:
+        old, new = self._old, self._new
+        if not (old.origins and new.origins):
+            return self._copied[:0]
+        if isinstance(old.origins, Origins) and isinstance(new.origins, Origins):
+            is_moved = old.origins.unlike(self._old_rows, new.origins, self._new_rows)
+            unsettled = self._copied[self._copies_differ(old.origins, new.origins)]
+        else:
+            is_moved, unsettled = np.zeros(len(self._in_old), bool), np.arange(len(self._in_old))
+        if len(unsettled):
+            before = old.origin_fingerprints(self._in_old[unsettled])
+            is_moved[unsettled] = before != new.origin_fingerprints(self._in_new[unsettled])
+        return np.flatnonzero(is_moved)
+
+    def _copies_differ(self, old: Origins, new: Origins) -> ids.Mask:
+        """For each pair that has copies: whether they differ in number, or row for row."""
+        differ: ids.Mask = self.old_copies[self._copied] != self.new_copies[self._copied]
+        as_many = np.flatnonzero(~differ)
+        old_rows, numbers = self._old.rows_of(self._in_old[self._copied[as_many]])
+        new_rows, _ = self._new.rows_of(self._in_new[self._copied[as_many]])
+        differ[as_many[numbers[old.unlike(old_rows, new, new_rows)]]] = True
+        return differ
 
 
 def _side(
@@ -100,27 +149,6 @@ def _side(
     changes = dict.fromkeys(CHANGES, in_both[:0]) | {when_alone: np.flatnonzero(is_alone)}
     changes |= {kind: in_both[changed] for kind, changed in pairs.items()}
     return Side(documents, in_both, changes, other_copies[pairs["shifted"]])
-
-
-def _moved(
-    old: DistinctDocuments, new: DistinctDocuments, in_old: ids.Indices, in_new: ids.Indices
-) -> ids.Indices:
-    """Row is held against row where that settles it. Only the other pairs need their sets."""
-    is_moved, is_open = np.zeros(len(in_old), bool), np.ones(len(in_old), bool)
-    if isinstance(old.origins, Origins) and isinstance(new.origins, Origins):
-        copies = old.copies.take(in_old)
-        is_open = copies != new.copies.take(in_new)
-        alike = np.flatnonzero(~is_open)
-        (old_rows, numbers), (new_rows, _) = old.rows_of(in_old[alike]), new.rows_of(in_new[alike])
-        is_moved[alike[numbers[old.origins.unlike(old_rows, new.origins, new_rows)]]] = True
-        is_open |= is_moved & (copies > 1)
-    if len(pairs := np.flatnonzero(is_open)):
-        before, after = (
-            old.origin_fingerprints(in_old[pairs]),
-            new.origin_fingerprints(in_new[pairs]),
-        )
-        is_moved[pairs] = before != after
-    return np.flatnonzero(is_moved)
 
 
 def _union(sets: Sequence[ids.Indices], length: int) -> ids.Indices:
