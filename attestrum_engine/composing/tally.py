@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,6 +12,9 @@ from numpy.typing import NDArray
 from attestrum_engine.composing.vocabulary import Codes, Label, Vocabulary
 
 Amounts = NDArray[np.int64]
+
+SLOTS_FOR_A_ROW = 4
+"""With more combinations of labels than this for each row, sorting is quicker than counting."""
 
 
 class Weight(NamedTuple):
@@ -62,11 +66,44 @@ class Cells:
     @classmethod
     def of(cls, codes: Mapping[str, Codes], documents: Amounts | None, sizes: Amounts) -> Self:
         """Group rows, or cells that stand for `documents` rows each."""
-        # Sorting is NumPy's quickest way to group, and quicker still when the row rides in the key.
+        widths = [int(column.max()) + 1 for column in codes.values()]
+        if math.prod(widths) <= SLOTS_FOR_A_ROW * len(sizes):
+            return cls._counted(codes, widths, documents, sizes)
+        return cls._sorted(codes, widths, documents, sizes)
+
+    @classmethod
+    def _counted(
+        cls,
+        codes: Mapping[str, Codes],
+        widths: list[int],
+        documents: Amounts | None,
+        sizes: Amounts,
+    ) -> Self:
+        """With a slot for every combination that the labels could make."""
+        slots = np.zeros(len(sizes), np.int32)
+        for column, width in zip(codes.values(), widths, strict=True):
+            slots *= width
+            slots += column
+        slots = slots.astype(np.intp)
+        counts, totals = np.zeros((2, math.prod(widths)), np.int64)
+        np.add.at(counts, slots, 1 if documents is None else documents)
+        np.add.at(totals, slots, sizes)
+        used = np.flatnonzero(counts > 0)
+        labels = (column.astype(np.int32) for column in np.unravel_index(used, widths))
+        return cls(dict(zip(codes, labels, strict=True)), counts[used], totals[used])
+
+    @classmethod
+    def _sorted(
+        cls,
+        codes: Mapping[str, Codes],
+        widths: list[int],
+        documents: Amounts | None,
+        sizes: Amounts,
+    ) -> Self:
+        # A plain sort is quicker than `argsort`, so each row's number rides in its key.
         row_bits = len(sizes).bit_length()
         key, span = np.zeros(len(sizes), np.int64), 1
-        for column in codes.values():
-            width = int(column.max()) + 1
+        for column, width in zip(codes.values(), widths, strict=True):
             if (span * width) >> (63 - row_bits):
                 distinct, key = np.unique(key, return_inverse=True)
                 span = len(distinct)
@@ -80,13 +117,12 @@ class Cells:
         key >>= row_bits
         starts = np.flatnonzero(np.append(True, key[1:] != key[:-1]))
         examples = rows.take(starts)
-        return cls(
-            {name: column.take(examples) for name, column in codes.items()},
-            np.diff(starts, append=len(rows))
-            if documents is None
-            else np.add.reduceat(documents[rows], starts),
-            np.add.reduceat(sizes.take(rows), starts),
-        )
+        if documents is None:
+            counts = np.diff(starts, append=len(rows))
+        else:
+            counts = np.add.reduceat(documents[rows], starts)
+        labels = {name: column.take(examples) for name, column in codes.items()}
+        return cls(labels, counts, np.add.reduceat(sizes.take(rows), starts))
 
     @classmethod
     def merged(cls, parts: Sequence["Cells"]) -> Self:
@@ -103,6 +139,7 @@ class Tally:
     def __init__(self, vocabularies: Mapping[str, Vocabulary]) -> None:
         self._vocabularies = vocabularies
         self._totals = {name: np.zeros((2, 0), np.int64) for name in vocabularies}
+        """Rows, then bytes. Label n has the slots 2n, if excluded, and 2n + 1."""
 
     def add(self, cells: Cells) -> None:
         included = cells.codes["included"] - 1
@@ -117,9 +154,8 @@ class Tally:
     def distribution(self, *, excluded_too: bool) -> Distribution:
         lenses: dict[str, Mapping[Label, Weight]] = {}
         for name, totals in self._totals.items():
-            counts, sizes = (totals[:, 1::2] + excluded_too * totals[:, ::2]).tolist()
+            excluded, included = totals[:, ::2], totals[:, 1::2]
+            counts, sizes = (included + excluded if excluded_too else included).tolist()
             labelled = zip(self._vocabularies[name].labels, counts, sizes, strict=False)
             lenses[name] = {label: Weight(count, size) for label, count, size in labelled if count}
-        return Distribution(
-            Weight(*map(sum, zip(*lenses["included"].values(), strict=True))), lenses
-        )
+        return Distribution(reduce(Weight.plus, lenses["included"].values(), Weight()), lenses)
