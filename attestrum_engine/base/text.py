@@ -11,6 +11,7 @@ _HIDDEN_IN_REPORTS = re.compile(
     "\ud800-\udfff\ufeff\ufff9-\ufffb\U000e0000-\U000e007f]"
 )
 _MARKUP = re.compile(r"[\\|\[\]*`~$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.IGNORECASE)
+_MAY_NEED_ESCAPE = re.compile(r"[^A-Za-z0-9 ,.()+/-]|(?<=[wW])\.")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _ENCODINGS = {  # UTF-32's mark starts as UTF-16's does.
     codecs.BOM_UTF32_LE: "utf-32",
@@ -69,6 +70,8 @@ def spelt_out(text: str) -> str:
 
 def markdown(text: str) -> str:
     """`text` such that it can't end a table cell, or become emphasis, a link, an image or HTML."""
+    if not _MAY_NEED_ESCAPE.search(text):
+        return text
     escaped = _MARKUP.sub(r"\\\g<0>", spelt_out(text)).translate(_ENTITIES)
     # GitHub links mail addresses after it has undone escapes, so only a code span stops that.
     return re.sub("@+", r"`\g<0>`", escaped)

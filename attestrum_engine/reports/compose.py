@@ -3,7 +3,7 @@
 from attestrum_engine.base.names import COMPOSE_LENSES
 from attestrum_engine.base.text import markdown
 from attestrum_engine.composing.composition import Composition
-from attestrum_engine.composing.tally import Distribution, share
+from attestrum_engine.composing.tally import Distribution, Weight, share
 from attestrum_engine.reports.encoding import (
     LENS_TITLES,
     json_bytes,
@@ -89,21 +89,18 @@ def _markdown(result: Composition, name: str) -> bytes:
     for lens in COMPOSE_LENSES:
         labelled = result.included.labelled(lens)
         buckets = result.included.buckets(lens, UNSPECIFIED)
-        rows = [
-            (
-                markdown(label),
-                count,
-                percent(count, total.documents),
-                size,
-                percent(size, total.bytes),
-            )
-            for label, (count, size) in sorted(
-                buckets.items(), key=lambda item: (-item[1].documents, item[0])
-            )
-        ]
+        rows = (
+            _row(label, buckets[label], total)
+            for label in sorted(buckets, key=lambda label: (-buckets[label].documents, label))
+        )
         blocks += [
             f"## {LENS_TITLES[lens]} (coverage {percent(labelled.documents, total.documents)} by count"
             f" · {percent(labelled.bytes, total.bytes)} by bytes)",
             table(("bucket", "docs", "% docs", "bytes", "% bytes"), rows),
         ]
     return page(blocks)
+
+
+def _row(label: str, weight: Weight, total: Weight) -> tuple[object, ...]:
+    count, size = weight
+    return markdown(label), count, percent(count, total.documents), size, percent(size, total.bytes)

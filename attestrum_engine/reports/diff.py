@@ -1,10 +1,12 @@
 """diff's report.json, details.json, report.md and summary lines."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from attestrum_engine.base.names import DIFF_LENSES, MAIN_LABELS
 from attestrum_engine.base.text import markdown
 from attestrum_engine.composing.composition import Composition
+from attestrum_engine.composing.tally import share
 from attestrum_engine.diffing.delta import Diff
 from attestrum_engine.diffing.movement import Movement, Share
 from attestrum_engine.reports.encoding import (
@@ -89,13 +91,7 @@ def report_json(result: Diff, timestamp: str | None = None) -> bytes:
                 "added_examples": result.added_examples,
                 "removed_examples": result.removed_examples,
                 "multiset_shifts": [shift._asdict() for shift in result.shifted_examples],
-                "composition_shift": {
-                    lens: {
-                        moved.label: {"old": moved.old.fraction, "new": moved.new.fraction}
-                        for moved in _movements(result, lens)
-                    }
-                    for lens in DIFF_LENSES
-                },
+                "composition_shift": {lens: _shares(result, lens) for lens in DIFF_LENSES},
             },
             **({} if timestamp is None else {"timestamp": unicode_only(timestamp, "timestamp")}),
         }
@@ -109,15 +105,25 @@ def _counts(side: Composition, lens: str) -> dict[str, int]:
     }
 
 
-def _movements(result: Diff, lens: str) -> list[Movement]:
+def _shares(result: Diff, lens: str) -> dict[str, dict[str, float]]:
+    old, new = _counts(result.old, lens), _counts(result.new, lens)
+    old_rows, new_rows = result.old.rows, result.new.rows
+    return {
+        label: {
+            "old": share(old.get(label, 0), old_rows),
+            "new": share(new.get(label, 0), new_rows),
+        }
+        for label in old | new
+    }
+
+
+def _movements(result: Diff, lens: str) -> Iterator[Movement]:
     """Each label of either version, largest in the new one first."""
     old, new = _counts(result.old, lens), _counts(result.new, lens)
-    movements = []
-    for label in old | new:
-        before = Share(old.get(label, 0), result.old.rows)
-        after = Share(new.get(label, 0), result.new.rows)
-        movements.append(Movement(label, label, before, after))
-    return sorted(movements, key=lambda moved: (-moved.new.part, -moved.old.part, moved.label))
+    old_rows, new_rows = result.old.rows, result.new.rows
+    for label in sorted(old | new, key=lambda one: (-new.get(one, 0), -old.get(one, 0), one)):
+        before, after = Share(old.get(label, 0), old_rows), Share(new.get(label, 0), new_rows)
+        yield Movement(label, label, before, after)
 
 
 def _side(side: Composition) -> dict[str, object]:
@@ -183,7 +189,7 @@ def _markdown(result: Diff, label: str | None, timestamp: str | None, version: i
             table(("column", "docs"), result.relabelled_by_column.items()),
         ]
     for lens in DIFF_LENSES:
-        rows = [_movement_row(moved) for moved in _movements(result, lens)]
+        rows = map(_movement_row, _movements(result, lens))
         header = ("bucket", "old docs", "old %", "new docs", "new %", "points")
         blocks += [f"## {LENS_TITLES[lens]}", table(header, rows)]
     return page(blocks)

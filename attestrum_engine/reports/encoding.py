@@ -1,6 +1,7 @@
 """The two spellings that every report shares: canonical JSON and Markdown tables."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 import orjson
 
@@ -21,7 +22,7 @@ def page(blocks: Iterable[str]) -> bytes:
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> str:
     """The first `text_columns` are aligned left, and the rest right. Cells must be escaped."""
     rule = "|" + "---|" * text_columns + "---:|" * (len(header) - text_columns)
-    first, *rest = (f"| {' | '.join(map(str, row))} |" for row in (header, *rows))
+    first, *rest = (f"| {' | '.join(map(str, row))} |" for row in chain([header], rows))
     return "\n".join([first, rule, *rest])
 
 

@@ -50,9 +50,9 @@ def compute(
 
         gate = held_to(policy, manifests, progress, settings)
         return gate.result, gate
-    return diff(manifests[0], manifests[1], progress) if len(manifests) > 1 else compose(
-        manifests[0], progress
-    ), None
+    if len(manifests) == 1:
+        return compose(manifests[0], progress), None
+    return diff(manifests[0], manifests[1], progress), None
 
 
 def report_files(

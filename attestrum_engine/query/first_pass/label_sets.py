@@ -10,6 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 
 from attestrum_engine.base import limits
 from attestrum_engine.base.errors import UsageError
@@ -66,7 +67,8 @@ class LabelSetsBuilder:
             for members in reversed(self._several[label])
         ]
         singles = pl.Series(labels, dtype=kind).reshape((-1, 1)).arr.to_list()
-        sets = [singles.clear(1), singles, pl.Series(several, dtype=pl.List(kind))]
+        # By way of Arrow, since polars would make a series of each list.
+        sets = [singles.clear(1), singles, pl.Series(pa.array(several)).cast(pl.List(kind))]
         return pl.concat(sets, rechunk=True).list.sort(nulls_last=True)
 
 
