@@ -21,6 +21,8 @@ class Unread(IntEnum):
     PURGED = 6
     NOT_ASKED = 7
     """Outside the question, so no coverage counts it."""
+    OTHER_ENCODING = 8
+    """Its byte-order mark says so. As UTF-8 it would seem to hold nothing."""
 
     @property
     def reason(self) -> str:
@@ -34,6 +36,7 @@ _REASONS = {
     Unread.DAMAGED: "damaged in the store",
     Unread.TOO_LONG: "too long",
     Unread.PURGED: "purged",
+    Unread.OTHER_ENCODING: "in UTF-16 or UTF-32",
 }
 FOR_WANT_OF_A_COPY = (Unread.NOT_STORED, Unread.DAMAGED, Unread.PURGED)
 """The reasons that depend on the store, and not on the document."""

@@ -9,6 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from attestrum_engine.base import limits
+from attestrum_engine.base.text import marked_encoding
 from attestrum_engine.content.coverage import READ, Unread
 from attestrum_engine.content.texts import Reading, Texts, is_utf8, text_pieces, texts_of
 from attestrum_engine.manifest.ids import Indices, Mask
@@ -29,7 +30,7 @@ class TextPart:
         self.part, self.readings = part, readings
         self.numbers: Indices = part.copies["position"]
         self.states = np.full(len(readings), READ, np.uint8)
-        """Reading marks those that turn out to have no text, or are too long."""
+        """Reading marks those that turn out to have no text that can be read."""
 
     def texts(
         self, wanted: Mask | None = None
@@ -45,7 +46,8 @@ class TextPart:
         texts = texts_of(contents, self.readings[rows])
         if texts.null_count:
             has_text = texts.is_valid().to_numpy(zero_copy_only=False)
-            self.states[rows[~has_text]] = Unread.NO_TEXT
+            is_text = self.readings[rows[~has_text]] & Reading.TEXT > 0
+            self.states[rows[~has_text]] = np.where(is_text, Unread.OTHER_ENCODING, Unread.NO_TEXT)
             rows, texts = rows[has_text], texts.drop_null()
         if len(rows):
             yield rows, Texts(texts)
@@ -59,6 +61,8 @@ class TextPart:
                 yield from self._decoded(rows, pa.array([b"".join(_pieces(sound))], pa.binary()))
         elif reading & Reading.JSON:  # Whether it parses can't be known piece by piece.
             self.states[rows] = Unread.TOO_LONG
+        elif reading & Reading.TEXT and marked_encoding(next(_pieces(sound))):
+            self.states[rows] = Unread.OTHER_ENCODING
         elif reading & Reading.TEXT or is_utf8(_pieces(sound)):
             yield rows, partial(_long_text, sound, reading)
         else:

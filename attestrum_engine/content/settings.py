@@ -18,6 +18,8 @@ class ContentSettings:
     executor: Executor | None = None
     """By default, a thread for each core."""
     workers: int | None = None
+    pairs_by_id: bool = True
+    """If not, edits are paired as in a published folder that withholds the kept field `id`."""
 
     def require_for(self, columns: Collection[str]) -> None:
         """Refuse columns that need probes if there are none. Call this before any long pass."""

@@ -11,6 +11,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from attestrum_engine.base.text import marked_encoding
+
 if TYPE_CHECKING:
     import polars as pl
 
@@ -83,7 +85,10 @@ class Texts:
 
 
 def text_of(content: bytes, reading: int) -> str | None:
-    """A document's text, read in the first way that `reading` allows. None if it has no text."""
+    """A document's text, read in the first way that `reading` allows.
+
+    None if it has no text, or one that is marked as UTF-16 or UTF-32.
+    """
     if reading & Reading.JSON:
         from attestrum_engine.content.json_strings import string_values, unescaped
 
@@ -91,7 +96,7 @@ def text_of(content: bytes, reading: int) -> str | None:
         if values is not None:
             return values.decode(errors=_errors(reading))
     if reading & Reading.TEXT:
-        return content.decode(errors=_errors(reading))
+        return None if marked_encoding(content) else content.decode(errors=_errors(reading))
     try:
         return content.decode() if reading & Reading.IF_UTF8 else None
     except UnicodeDecodeError:

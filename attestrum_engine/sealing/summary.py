@@ -1,11 +1,12 @@
 """What a seal did, with every file accounted for."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from attestrum_engine.base.messages import Message, Option
 from attestrum_engine.base.names import BUNDLE_FILE, FIELD_PREFIX
 from attestrum_engine.base.text import byte_size, counted, visible
 from attestrum_engine.labels.fields import LABELS
@@ -27,6 +28,7 @@ _ALWAYS_LISTED = (
     "registered_domain",
     "fetched_at",
 )
+_OTHER_ZIPS = (".whl", ".jar", ".egg", ".nupkg", ".epub")
 _TRAINING = re.compile(r"(?<![a-z])train(ing)?(?![a-z])", re.IGNORECASE)
 _HELD_OUT = re.compile(
     r"(?<![a-z])(test|testing|val|valid|validation|dev|eval)(?![a-z])", re.IGNORECASE
@@ -60,7 +62,7 @@ class Sealed:
     held_out: tuple[str, ...]
     """Files that look like a test or validation split, beside a training one."""
     idle_excludes: tuple[str, ...]
-    """The --exclude patterns, if they left nothing out."""
+    """The `exclude` patterns, if they left nothing out."""
     content_fields: tuple[str, ...]
     coverage: Mapping[str, int]
     """How many rows have each label."""
@@ -77,6 +79,8 @@ class Sealed:
     """Those that had been purged, and that `restore_purged` stored again."""
     resumed: int = 0
     """Rows that an earlier run had finished before it was stopped, and that were not read again."""
+    unopened: tuple[str, ...] = ()
+    """Files that are zip archives by another name, and so were sealed whole."""
 
     @classmethod
     def of(
@@ -130,21 +134,26 @@ class Sealed:
                 KeptField(name, kind_of(seen.stored_type()), hashed.coverage[FIELD_PREFIX + name])
                 for name, seen in sorted(hashed.keeping.seen.items())
             ),
+            unopened=tuple(
+                file.name
+                for group in corpus.groups
+                if not group.options.whole_files
+                for file in group.files
+                if not file.format and file.name.lower().endswith(_OTHER_ZIPS)
+            ),
         )
 
     def summary(self) -> str:
         head = f"sealed {counted(self.rows, 'document')} ({byte_size(self.bytes)}) into {self.out}"
-        return "\n".join(
-            map(visible, [head, *(f"  {name:<9}{text}" for name, text in self._lines())])
-        )
+        parts: list[str | Option] = [visible(head)]
+        for name, text in [*self._lines(), *(("note", note) for note in self._notes())]:
+            parts.append(f"\n  {name:<9}")
+            parts += [visible(one) if isinstance(one, str) else one for one in Message(text).parts]
+        return Message(*parts)
 
     def _lines(self) -> Iterator[tuple[str, str]]:
         yield "root", self.root
-        records, skipped = self.record_files + self.archives, self.skipped.counts.total()
-        yield (
-            "files",
-            f"{records:,} read as records · {self.whole_files:,} sealed whole · {skipped:,} skipped",
-        )
+        yield "files", self._files_line()
         for line in [*self.skipped.file_lines(), *self.skipped.record_lines()]:
             yield "skipped", line
         if links := self.skipped.link_line():
@@ -155,7 +164,7 @@ class Sealed:
             yield "content", ", ".join(self.content_fields)
         if fields := self.skipped.field_line():
             yield "unsealed", fields
-        for position, line in enumerate(filter(None, map(self._label_line, LABELS))):
+        for position, line in enumerate(self._label_lines()):
             yield "" if position else "labels", line
         for position, (name, kind, rows) in enumerate(self.kept):
             yield "" if position else "kept", f"{self._share(name, rows)}  {kind}"
@@ -172,37 +181,53 @@ class Sealed:
             yield "mended", f"{count} stored again, which the store had lost to damage"
         if self.purged:
             count = counted(self.purged, "included document")
-            yield "purged", f"{count} sealed but not stored. --restore-purged would undo the purge"
+            yield (
+                "purged",
+                Message(
+                    f"{count} sealed but not stored. ",
+                    Option("restore_purged", True),
+                    " would undo the purge",
+                ),
+            )
         if self.restored:
             yield "restored", f"{counted(self.restored, 'purged document')} stored again"
+
+    def _files_line(self) -> str:
+        counts = [
+            f"{self.record_files:,} read as records",
+            f"{self.whole_files:,} sealed whole",
+            f"{self.skipped.counts.total():,} skipped",
+        ]
+        if self.archives:
+            counts.insert(0, f"{counted(self.archives, 'archive')} opened")
+        return " · ".join(counts)
+
+    def _notes(self) -> Iterator[str]:
         if self.undecided:
-            yield (
-                "note",
-                f"{self.undecided:,} stay included because an [[exclude]] filter met a missing label",
-            )
+            yield f"{self.undecided:,} stay included because an [[exclude]] filter met a missing label"
         if cleaned := +self.labels.cleaned:
             labels = ", ".join(
                 f"{name} ({counted(cleaned[name], 'row')})" for name in sorted(cleaned)
             )
-            yield "note", f"credentials or local paths were left out of {labels}"
+            yield f"credentials or local paths were left out of {labels}"
         if self.idle_excludes:
-            yield (
-                "note",
-                f"--exclude {' '.join(self.idle_excludes)} matched no path within a source folder",
+            yield Message(
+                Option("exclude"),
+                f" {' '.join(self.idle_excludes)} matched no path within a source folder",
             )
         if self.held_out:
-            splits = ", ".join(self.held_out[:3])
-            if len(self.held_out) > 3:
-                splits += ", …"
+            yield Message(
+                f"test or validation splits were sealed with the training split: {_a_few(self.held_out)}. ",
+                Option("exclude"),
+                " leaves them out",
+            )
+        if self.unopened:
             yield (
-                "note",
-                f"test or validation splits were sealed with the training split: {splits}. --exclude leaves them out",
+                f"a zip archive by another name is one document, with no text: {_a_few(self.unopened)}. "
+                "To seal the files in it, unpack it or name it .zip"
             )
         if (self.out / BUNDLE_FILE).exists():
-            yield (
-                "note",
-                f"{BUNDLE_FILE} is from an earlier seal. If anything has changed, sign again",
-            )
+            yield f"{BUNDLE_FILE} is from an earlier seal. If anything has changed, sign again"
 
     def _excluded_lines(self) -> Iterator[str]:
         counts = {
@@ -221,10 +246,18 @@ class Sealed:
         permille = rows * 1000 // self.rows  # Rounded down, so that 100% means all.
         return f"{name:<18}{permille / 10:>6.1f}%"
 
-    def _label_line(self, name: str) -> str | None:
-        fields = sorted(field for label, field in self.labels.fed if label == name)
-        if not fields and name not in _ALWAYS_LISTED:
-            return None
+    def _label_lines(self) -> Iterator[str]:
+        lacking = []
+        for name in LABELS:
+            fields = sorted(field for label, field in self.labels.fed if label == name)
+            if fields or (name in _ALWAYS_LISTED and self.coverage[name]):
+                yield self._label_line(name, fields)
+            elif name in _ALWAYS_LISTED:
+                lacking.append(name)
+        if lacking:
+            yield f"no row has {', '.join(lacking)}"
+
+    def _label_line(self, name: str, fields: Sequence[str]) -> str:
         line = self._share(name, self.coverage[name])
         if fields:
             line += f"  from {', '.join(fields)}"
@@ -232,3 +265,7 @@ class Sealed:
             treatment = "kept as written" if name == "license_spdx" else "left out"
             line += f"; {count:,} unrecognised and {treatment}, such as {self.labels.examples[name][:40]}"
         return line
+
+
+def _a_few(names: Sequence[str]) -> str:
+    return ", ".join([*names[:3], "…"] if len(names) > 3 else names)

@@ -96,6 +96,11 @@ def read_secret(path: PathLike) -> str:
 def private_key(path: PathLike, password: Callable[[], str]) -> ec.EllipticCurvePrivateKey:
     first, *lines = read_secret(path).splitlines() or [""]
     name = Path(path).name
+    if first == "-----BEGIN PUBLIC KEY-----":
+        raise IdentityError(
+            f"{name}: is not a private key but a public one, which is for verifying. Sign with the "
+            "other file of the pair, whose name ends in .key."
+        )
     try:
         body = json.loads(b64decode("".join(lines[:-1])))
         cost, salt = body["kdf"]["params"]["N"], b64decode(body["kdf"]["salt"])

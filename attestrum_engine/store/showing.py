@@ -55,7 +55,10 @@ def own_store(manifest: Manifest, named: PathLike | None = None) -> Store:
 def _resolve(manifest: Manifest, prefix: str) -> tuple[str, bool]:
     """The one id that starts with `prefix`, and whether any of its rows is included."""
     if not re.fullmatch("[0-9a-f]{1,64}", prefix):
-        raise UsageError(f"{prefix} is not an id or the start of one. An id is 64 hex digits.")
+        raise UsageError(
+            f"{prefix} is not an id or the start of one. An id is 64 hex digits, which "
+            "`attestrum list` and `attestrum search` print as document_id."
+        )
     low, high = ids.keys(
         ids.from_bytes(bytes.fromhex(prefix.ljust(64, "0") + prefix.ljust(64, "f")))
     )

@@ -35,6 +35,15 @@ class Check:
     def of(cls, file: str, name: str, fault: str | None, otherwise: str) -> Self:
         return cls(file, name, "failed" if fault else "passed", fault or otherwise)
 
+    @property
+    def shown_outcome(self) -> str:
+        return {"failed": "FAILED", "unsupported": "UNJUDGED"}.get(self.outcome, self.outcome)
+
+    @property
+    def heading(self) -> str:
+        """What comes before the detail on its line."""
+        return f"  {self.shown_outcome:<8} {visible(self.name):<17} "
+
 
 @dataclass(frozen=True)
 class PolicyResult:
@@ -102,6 +111,10 @@ class Verdict:
 
     @property
     def conclusion(self) -> str:
+        return " ".join([self.claim, *self.caveats])
+
+    @property
+    def claim(self) -> str:
         names = ", ".join(dict.fromkeys(check.name for check in self.failures))
         unjudged = ", ".join(
             dict.fromkeys(f"{check.file} ({check.name})" for check in self.unsupported)
@@ -113,16 +126,19 @@ class Verdict:
             "signed": f"Signed by {' and '.join(self.signers)}. That covers the content and the labels.",
             "authentic": "Authentic: this is the file with the SHA-256 that you gave, labels included.",
             "pinned": "The content is that of the root that you gave. A root does not cover labels.",
-            "consistent": "Consistent, which says nothing of who made it. For that, pass --root, --sha256 or a signer.",
+            "consistent": (
+                "Consistent, which says nothing of who made it. For that, verify it against a root, "
+                "a SHA-256 or a signer that you trust."
+            ),
         }[self.state]
         if not self.proofs:
-            return " ".join([claim, *self.caveats])
+            return claim
         if self.proofs[0].order != "checked":  # There is no manifest for the claim to be about.
             signers = " and ".join(self.signers)
             claim = (
                 f"The root is signed by {signers}." if signers else "That is a root that you gave."
             )
-        return " ".join([*in_words(self.proofs, claim), *self.caveats])
+        return " ".join(in_words(self.proofs, claim))
 
     @property
     def caveats(self) -> list[str]:
@@ -154,24 +170,32 @@ class Verdict:
         checks = [replace(one, detail=Message(one.detail).spelt(spelling)) for one in self.checks]
         return replace(self, checks=checks)
 
-    def text(self) -> str:
-        by_file: dict[str, list[str]] = {}
+    def by_file(self) -> list[tuple[list[str], list[Check]]]:
+        """Each file's checks. Files that fared exactly alike share theirs."""
+        of_file: dict[str, list[Check]] = {}
         for check in self.checks:
-            outcome = {"failed": "FAILED", "unsupported": "UNJUDGED"}.get(
-                check.outcome, check.outcome
-            )
-            by_file.setdefault(check.file, []).append(
-                f"  {outcome:<8} {check.name:<17} {check.detail}"
-            )
+            of_file.setdefault(check.file, []).append(replace(check, file=""))
+        alike: dict[tuple[Check, ...], list[str]] = {}
+        for file, checks in of_file.items():
+            alike.setdefault(tuple(checks), []).append(file)
+        return [(files, list(checks)) for checks, files in alike.items()]
+
+    def lists(self) -> list[str]:
+        """The lines for what the conclusion has no room to name."""
+        lines = []
         if self.policy and self.policy.broken_rules:
-            by_file["Broken rules"] = [f"  {name}" for name in self.policy.broken_rules]
-        if len(self.not_covered) > NAMED:  # The conclusion has room for only a few.
-            by_file["Not covered"] = [f"  {name}" for name in self.not_covered[:LISTED]]
+            lines += ["Broken rules", *(f"  {name}" for name in self.policy.broken_rules)]
+        if len(self.not_covered) > NAMED:
+            lines += ["Not covered", *(f"  {name}" for name in self.not_covered[:LISTED])]
         if len(self.not_covered) > LISTED:
-            more = len(self.not_covered) - LISTED
-            by_file["Not covered"].append(f"  and {more:,} more, which --json names")
-        lines = [line for heading, body in by_file.items() for line in (heading, *body)]
-        return "\n".join(map(visible, [*lines, self.conclusion]))
+            lines.append(f"  and {len(self.not_covered) - LISTED:,} more, which the JSON names")
+        return lines
+
+    def text(self) -> str:
+        lines = []
+        for files, checks in self.by_file():
+            lines += [*files, *(check.heading + check.detail for check in checks)]
+        return "\n".join(map(visible, [*lines, *self.lists(), self.conclusion]))
 
     def json(self) -> bytes:
         checks = [

@@ -133,7 +133,8 @@ def _read_local(given: File) -> Inputs:
     ours += [Inputs.of(file, PROOF) for file in others if _is_json(file) and is_proof(file)]
     if not ours:
         raise UsageError(
-            f"{given.location}: holds no {MANIFEST_FILE}, report, disclosure, proof or bundle."
+            f"{given.location}: holds no {MANIFEST_FILE}, report, disclosure, proof or bundle. "
+            "Its subfolders are not searched: name each one."
         )
     return Inputs.joined([*ours, Inputs(folders=(given,))])
 

@@ -17,11 +17,12 @@ from attestrum_engine.verifying.bundle import Bundle
 from attestrum_engine.verifying.checks import Anchor, Check, Verdict
 from attestrum_engine.verifying.coverage import authenticated, coverage_checks, signed_places
 from attestrum_engine.verifying.evidence.catalog import EVIDENCE_OF, by_kind
+from attestrum_engine.verifying.evidence.checking import check_reports, roots_named
 from attestrum_engine.verifying.evidence.kind import Case
 from attestrum_engine.verifying.evidence.policies import POLICY_FILES, stated_result
 from attestrum_engine.verifying.evidence.remaking import Remade
 from attestrum_engine.verifying.expected import Expected
-from attestrum_engine.verifying.file import File
+from attestrum_engine.verifying.file import File, Report
 from attestrum_engine.verifying.first_pass import examining
 from attestrum_engine.verifying.inputs import Inputs, gather
 from attestrum_engine.verifying.manifest import Examined
@@ -186,7 +187,7 @@ class Verification:
         }
         case = Case(roots, self.inputs.manifests, self.expected, self.progress)
         kinds = by_kind(self.inputs.reports)
-        return [one for evidence, own in kinds for one in evidence.check(own, case)]
+        return [one for evidence, own in kinds for one in check_reports(evidence, own, case)]
 
     @property
     def _reads_content(self) -> bool:
@@ -201,14 +202,11 @@ class Verification:
     def _require_enough_manifests(self) -> None:
         """Kinds may need different numbers, but no manifest is given in vain."""
         given, kinds = len(self.inputs.manifests), by_kind(self.inputs.reports)
-        needs = [(evidence.manifests_needed(own), own[0]) for evidence, own in kinds]
+        needs = [(evidence.manifests_needed(own), own) for evidence, own in kinds]
         most = sum(given if needed is None else needed for needed, _ in needs)
-        for needed, report in needs:
+        for needed, reports in needs:
             if needed is not None and not needed <= given <= most:
-                which = "its two manifests, the old one first" if needed == 2 else "its manifest"
-                raise UsageError(
-                    f"{report.file.location}: a report is checked against {which}. Give that after it."
-                )
+                raise _wrong_number_of_manifests(reports, needed)
 
     def _require_fitting_files(self) -> None:
         inputs = self.inputs
@@ -333,3 +331,13 @@ class Verification:
             store = Store(expected.store)
             checks.append(check_store(manifest, store, self.progress, may_lack=self._reads_content))
         return checks
+
+
+def _wrong_number_of_manifests(reports: Sequence[Report], needed: int) -> UsageError:
+    if needed == 2:
+        advice = "its two manifests, the old one first. Give their folders after it."
+    else:
+        advice = "its manifest. Give that one's folder after it."
+    if roots := roots_named(reports):
+        advice += f" It names {' and '.join(f'the root {root[:16]}…' for root in roots)}"
+    return UsageError(f"{reports[0].file.location}: a report is checked against {advice}")

@@ -51,3 +51,8 @@ def lookup(list_file: str, manifests: tuple[str, ...], out: str | None, store: s
     echo_rows(result.frames())
     for line in [*result.summary().splitlines(), *(f"wrote {path}" for path in result.files)]:
         note(line)
+    if result.verdicts["unreadable"]:
+        note(
+            "an unreadable entry may still be in the corpus. `attestrum search` finds a name or a "
+            "title, and `attestrum list --where` a path, by its source_url."
+        )

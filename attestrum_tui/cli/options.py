@@ -41,7 +41,7 @@ def is_offline() -> bool:
     return bool(click.get_current_context().meta.get("offline"))
 
 
-def _note_cache(ctx: click.Context, _: object, cache: bool) -> bool:
+def _obey_cache(ctx: click.Context, _: object, cache: bool) -> bool:
     if not cache:
         ctx.with_resource(base.keeping_nothing())
     return cache
@@ -70,7 +70,7 @@ cache = click.option(
     "cache",
     flag_value=False,
     default=True,
-    callback=_note_cache,
+    callback=_obey_cache,
     help="Work everything out afresh, and keep none of it for next time.",
 )
 force = click.option("--force", is_flag=True, help="Replace what is already there.")
@@ -170,6 +170,7 @@ signer = section(
 
 
 def take_signer(given: dict[str, Any]) -> "engine.Signer | None":
+    """Removes the options of `signer` from `given`."""
     values = {
         name: given.pop(name)
         for name in ("key", "identity", "identity_regexp", "issuer", "trusted_root")

@@ -14,18 +14,18 @@ class SeveralAgainst(click.Command):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         spelt: list[str] = []
-        further: list[int] = []
+        inserted: list[int] = []  # Where --against was put in front of a further file.
         is_after_file = False
         for before, argument in pairwise(["", *args]):
             if is_after_file and not argument.startswith("-"):
-                further.append(len(spelt))
+                inserted.append(len(spelt))
                 spelt.append("--against")
             else:
                 is_after_file = before == "--against" or argument.startswith("--against=")
             spelt.append(argument)
         manifest = self.make_parser(ctx).parse_args(spelt.copy())[0].get("location")
-        if further and not isinstance(manifest, str):  # So the last of them is the manifest.
-            del spelt[further[-1]]
+        if inserted and not isinstance(manifest, str):  # So the last of them is the manifest.
+            del spelt[inserted[-1]]
         return super().parse_args(ctx, spelt)
 
 

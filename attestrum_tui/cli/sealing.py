@@ -9,6 +9,7 @@ from attestrum_engine.base import STORE_FOLDER, UsageError, counted, visible
 from attestrum_tui.cli import options
 from attestrum_tui.cli.help import Command
 from attestrum_tui.cli.terminal import progress_bar
+from attestrum_tui.wording import worded
 
 out = click.option(
     "--out",
@@ -71,7 +72,7 @@ def seal(
             offline=options.is_offline(),
             progress=progress,
         )
-    click.echo(sealed.summary())
+    click.echo(worded(sealed.summary()))
 
 
 @click.command()

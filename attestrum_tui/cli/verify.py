@@ -1,5 +1,7 @@
 """The command that checks manifests and all that is made from them."""
 
+import shutil
+import sys
 from typing import Any
 
 import click
@@ -7,7 +9,8 @@ import click
 import attestrum_engine as engine
 from attestrum_tui.cli import options
 from attestrum_tui.cli.help import Command
-from attestrum_tui.cli.terminal import progress_bar
+from attestrum_tui.cli.terminal import has_colour, progress_bar
+from attestrum_tui.cli.verdicts import for_terminal
 from attestrum_tui.wording import as_flag
 
 
@@ -45,13 +48,20 @@ def verify(files: tuple[str, ...], manifest: str | None, as_json: bool, **given:
         raise click.UsageError("Name a manifest, a report, a bundle or a folder of them.")
     signer = options.take_signer(given)
     names = "roots", "sha256s", "corpus", "store", "against", "policy", "review"
-    brought = {name: given.pop(name) for name in names}
+    expectations = {name: given.pop(name) for name in names}
     recipe = options.recipe_from(given) if any(given.values()) else None
     expected = engine.Expected(
-        signer=signer, options=recipe, offline=options.is_offline(), **brought
+        signer=signer, options=recipe, offline=options.is_offline(), **expectations
     )
+    if manifest:
+        files = (*files, manifest)
     with progress_bar() as progress:
-        verdict = engine.verify([*files, *filter(None, [manifest])], expected, progress)
+        verdict = engine.verify(files, expected, progress)
     verdict = verdict.spelt(as_flag)
-    click.echo(verdict.json() if as_json else verdict.text(), nl=not as_json)
+    if as_json:
+        click.echo(verdict.json(), nl=False)
+    elif sys.stdout.isatty():
+        click.echo(for_terminal(verdict, shutil.get_terminal_size().columns), color=has_colour())
+    else:
+        click.echo(verdict.text())
     return verdict.exit_code

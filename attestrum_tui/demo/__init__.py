@@ -56,7 +56,8 @@ def _later_corpus(folder: Path, earlier: list[early.Record], version: int) -> Pa
     _write_lines(folder / "chats.jsonl", later.chats(version))
     _write_lines(folder / "questions.jsonl", later.questions(version))
     recipe = _SOURCES
-    for number in range(1, version - 2):
+    pictures = {3: 0, 4: 1, 5: 2}[version]
+    for number in range(1, pictures + 1):
         name = f"plate-{number}.png"
         (folder / name).write_bytes(_png(80 * number))
         recipe += _PICTURE.format(name=name)

@@ -1,4 +1,7 @@
-"""Versions 3 to 5, which add the things that an auditor looks for. Most come with the last."""
+"""Versions 3 to 5, which add the things that an auditor looks for. Most come with the last.
+
+A table such as `{3: 0, 4: 2, 5: 5}[version]` says how many of a thing each version has.
+"""
 
 import string
 import textwrap
@@ -55,7 +58,7 @@ def _kept(earlier: list[Record], version: int) -> Iterator[Record]:
 
 
 def _edited(number: int, text: str) -> str:
-    """One kind of edit for each stretch of the almanac's pages."""
+    """One kind of edit for each range of the almanac's pages."""
     dice, paragraphs = Dice(f"edit/{number}"), text.split("\n\n")
     if number <= 18:
         return "\n\n".join(textwrap.fill(one, 60) for one in paragraphs)
@@ -195,8 +198,18 @@ def _book(version: int) -> Iterator[Record]:
 
 
 def pages(earlier: list[Record], version: int) -> list[Record]:
-    parts = _almanac, _opt_outs, _licences, _code, _contacts, _near_copies, _languages, _homework
-    added = [record for part in (*parts, _book) for record in part(version)]
+    parts = [
+        _almanac,
+        _opt_outs,
+        _licences,
+        _code,
+        _contacts,
+        _near_copies,
+        _languages,
+        _homework,
+        _book,
+    ]
+    added = [record for part in parts for record in part(version)]
     return [*_kept(earlier, version), *added]
 
 

@@ -6,7 +6,7 @@ from random import Random
 
 
 class Dice:
-    """It uses only `Random.random`, which alone is the same in every Python."""
+    """Seeded choices. They use only `Random.random`, which alone is the same in every Python."""
 
     def __init__(self, seed: str) -> None:
         self._random = Random(seed).random

@@ -109,7 +109,7 @@ def test_a_purge_clears_what_a_killed_check_of_a_dossier_left(attestrum, monkeyp
     monkeypatch.setenv("TMPDIR", str(Path("tmp").absolute()))
     monkeypatch.setattr("tempfile.tempdir", None)  # It is looked up once.
     killed = (
-        "import os, attestrum_engine as engine; from attestrum_engine.verifying import dossiers; "
+        "import os, attestrum_engine as engine; from attestrum_engine.verifying.evidence import dossiers; "
         "dossiers.compute = lambda *_: os._exit(77); engine.verify(['memo', 'v1'])"
     )
     assert subprocess.run([sys.executable, "-c", killed], check=False).returncode == 77

@@ -127,7 +127,8 @@ def _target(given: PathLike) -> _Target:
             "A proof needs the whole id, which `attestrum list` gives."
         )
     raise UsageError(
-        f"{query or 'An empty argument'}: is neither a file nor an id of 64 hex digits."
+        f"{query or 'An empty argument'}: is neither a file nor an id of 64 hex digits. "
+        "For a document in the corpus, `attestrum list` and `attestrum search` print its document_id."
     )
 
 

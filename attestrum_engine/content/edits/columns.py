@@ -58,7 +58,7 @@ def edits_between(old: Reader, new: Reader, progress: Progress) -> list[Found]:
     of_old, of_new = old.version_index(), new.version_index()
     index = NO_INDEX if of_new.folder is None else of_old.within(of_new.subject)
     sides = index.kept(
-        (Edits.name, Edits.version, Edits.parameters),
+        (Edits.name, Edits.version, Edits.parameters, new.settings.pairs_by_id),
         lambda: _worked_out(changed_readers(old, new, progress), progress),
         lambda both: (piece for found in both for piece in found.dump()),
         lambda pieces: [Found.load(pieces), Found.load(pieces)],

@@ -41,7 +41,7 @@ def named_pairs(
     if not all(len(one.documents) for one in readers):
         return
     kinds: list[Names] = [_urls]
-    if all(one.manifest.fields and ID_FIELD in one.manifest.fields.kinds for one in readers):
+    if all(one.settings.pairs_by_id and has_ids(one.manifest) for one in readers):
         kinds.append(_kept_ids)
     for names in kinds:
         records = _records(names, readers, progress)
@@ -52,6 +52,10 @@ def named_pairs(
             new = readers[1].places.of(pairs["number_right"].to_numpy())
             is_edit = (old >= 0) & (new >= 0)
             yield old[is_edit], new[is_edit]
+
+
+def has_ids(manifest: Manifest) -> bool:
+    return manifest.fields is not None and ID_FIELD in manifest.fields.kinds
 
 
 def _urls(manifest: Manifest) -> Iterator[pl.Series]:

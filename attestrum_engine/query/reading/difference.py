@@ -151,7 +151,8 @@ def _differ_only_in_formatting(old: Pages, new: Pages, progress: Progress) -> bo
         size, reading = len(pages.content), Reading.TEXT | Reading.LOSSLESS
         if pages.is_json and size <= limits.WHOLE_TEXT_BYTES:
             whole = text_of(pages.content.read(0, size), reading | Reading.JSON)
-            return character_forms([Texts.of([whole or ""])], 1)
+            if whole is not None:
+                return character_forms([Texts.of([whole])], 1)
         pieces = text_pieces(pages.content.pieces("Comparing", progress), reading)
         return character_forms((Texts.of([piece]) for piece in pieces), 1)
 

@@ -22,7 +22,7 @@ from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.marks import NO_MARKS, Marks, existing_review
 from attestrum_engine.query.scope import Scope
 from attestrum_engine.reports import policy as policy_report
-from attestrum_engine.reports.dossier import corpus, findings, rules
+from attestrum_engine.reports.dossier import corpus, findings, rules, wording
 from attestrum_engine.reports.dossier.page import page_of
 from attestrum_engine.reports.dossier.review import review as review_of
 from attestrum_engine.reports.dossier.values import Dossier
@@ -49,7 +49,12 @@ class Written(NamedTuple):
     def summary(self) -> str:
         values = self.values
         lines = [f"{number:>2}. {one.sentence}" for number, one in enumerate(values.attention, 1)]
-        lines = lines or ["Nothing was found that needs attention, in what was checked."]
+        if lines:
+            lines.insert(0, "Needs attention:")
+        else:
+            lines.append("Nothing was found that needs attention, in what was checked.")
+        if (reading := wording.reading(values)) and reading.unread:
+            lines.append(f"unread: {reading.reasons}")
         if values.texts is None:
             lines.append("There is no store, so no text was read.")
         if values.review:

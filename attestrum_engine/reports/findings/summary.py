@@ -38,7 +38,7 @@ def _kinds(corpus: Json, changes: Json | None) -> Iterator[str]:
     rows = [(heading, "count", "of", "share", "points moved" if changes else "")]
     for kind in corpus["kinds"]:
         moved = points(changes["share_moved"][kind["kind"]]) if changes else ""
-        rows.append((kind["title"], *rate_cells(kind), moved))
+        rows.append((kind["title"], *rate_cells(kind), moved.replace("-0.00", "0.00")))
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     for title, *figures in rows:
         yield "  ".join([title.ljust(first), *map(str.rjust, figures, widths)]).rstrip()

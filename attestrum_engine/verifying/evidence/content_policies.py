@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from attestrum_engine.base.files import PathLike
-from attestrum_engine.content.settings import ContentSettings
 from attestrum_engine.filters.columns.content import EDIT_NAMES
 from attestrum_engine.filters.columns.declared import columns_of
 from attestrum_engine.filters.terms import needs_probes
@@ -51,9 +50,7 @@ def check_content_policy(
         if names_probes and not probes:
             yield from report_set.failed("policy.json names no probes, and the policy needs some")
             continue
-        gate = held_to(
-            policy, manifests, case.progress, ContentSettings(case.expected.store, probes)
-        )
+        gate = held_to(policy, manifests, case.progress, case.settings(probes))
         made = policy_report.files(masked_gate(gate))
         rules = [
             {key: rule[key] for key in _AS_WRITTEN} if columns else rule

@@ -18,7 +18,6 @@ from attestrum_engine.base.index import Index
 from attestrum_engine.base.messages import Message, Option
 from attestrum_engine.base.names import DOSSIER_VERSION
 from attestrum_engine.base.workspace import workspace
-from attestrum_engine.content.settings import ContentSettings
 from attestrum_engine.filters.columns.declared import columns_of
 from attestrum_engine.filters.terms import needs_probes
 from attestrum_engine.gating.policy import Rule, columns_used, read_policy
@@ -132,7 +131,7 @@ class _AtHand:
 def _remade(report: Report, stated: Dossier, manifests: Sequence[Manifest], case: Case) -> Remade:
     at_hand, file = _AtHand.of(stated, manifests, case), report.file
     brief = Brief(stated.label, at_hand.rules, at_hand.marks, stated.texts is not None)
-    settings = ContentSettings(case.expected.store, at_hand.probes)
+    settings = case.settings(at_hand.probes)
     with workspace(Path(tempfile.gettempdir())) as work:  # If it is killed, a purge clears this.
         index = Index.of_one_run(work)
         made, gate = compute(manifests, brief, settings, index, case.progress)

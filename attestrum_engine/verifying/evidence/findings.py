@@ -10,7 +10,6 @@ from attestrum_engine.base.files import PathLike
 from attestrum_engine.base.messages import Message
 from attestrum_engine.base.names import FINDINGS_FILES
 from attestrum_engine.base.workspace import workspace
-from attestrum_engine.content.settings import ContentSettings
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.reports.findings.data import VERSION
 from attestrum_engine.reports.findings.text import TITLE, findings_markdown
@@ -75,7 +74,7 @@ def _scanned(
     from attestrum_engine.base.index import Index
     from attestrum_engine.reports.findings import scan
 
-    settings = ContentSettings(case.expected.store, probes)
+    settings = case.settings(probes)
     with workspace(Path(tempfile.gettempdir())) as work:  # If it is killed, a purge clears this.
         index = Index.of_one_run(work)
         return scan.files(scan.compute(manifests, settings, index, case.progress))

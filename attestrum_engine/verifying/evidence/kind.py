@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Literal
 
+from attestrum_engine.base.files import PathLike
 from attestrum_engine.base.progress import Progress
+from attestrum_engine.content.settings import ContentSettings
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.verifying.evidence.remaking import Remade
 from attestrum_engine.verifying.expected import Expected
@@ -20,6 +22,10 @@ class Case:
     manifests: Sequence[File]
     expected: Expected
     progress: Progress
+    pairs_by_id: bool = True
+
+    def settings(self, probes: Sequence[PathLike] = ()) -> ContentSettings:
+        return ContentSettings(self.expected.store, probes, pairs_by_id=self.pairs_by_id)
 
     def root_of(self, manifest: Manifest) -> str:
         return next(root for file, root in self.roots.items() if file.opened is manifest)

@@ -19,7 +19,6 @@ from attestrum_engine.base.messages import Message
 from attestrum_engine.base.names import LOOKUP_CSV, LOOKUP_JSON
 from attestrum_engine.base.text import FORMULA_START, counted
 from attestrum_engine.claims.lookup.answers import COLUMNS, NEAR_COPY, VERDICTS, Lookup, look_up
-from attestrum_engine.content.settings import ContentSettings
 from attestrum_engine.lists.entries import FILE, Entries, classified
 from attestrum_engine.lists.reading import ROWS_AT_ONCE
 from attestrum_engine.manifest.reader import Manifest
@@ -62,7 +61,7 @@ def checked(report_set: ReportSet, csv: File, case: Case) -> list[Remade]:
     choices = list(islice(_choices(roots, case.manifests, case), _MOST_CHOICES))
     if not choices:
         return report_set.failed("the manifests do not have the roots that it names, oldest first")
-    settings = ContentSettings(case.expected.store)
+    settings = case.settings()
     results = (look_up(entries, some, labels, settings, case.progress) for some in choices)
     return best_of(_judged(report_set, csv, result) for result in results)
 

@@ -42,7 +42,7 @@ def reason_to_differ(stated: Json, ours: Json) -> str | None:
         coverages = _paired(stated, ours, "unread_digest")
         has_same_methods = all(theirs == own for theirs, own in methods)
         if has_same_methods and all(_is_possible(*two) for two in coverages):
-            return _other_unread(coverages)
+            return _other_unread(coverages) or _other_encodings(coverages)
     return None
 
 
@@ -78,6 +78,18 @@ def _other_unread(coverages: Sequence[tuple[Json, Json]]) -> str | None:
         f"{counted(_lacking(theirs), 'document')}{_purged(theirs)} when it was made, "
         f"and for {_lacking(own):,}{_purged(own)} here"
     )
+
+
+def _other_encodings(coverages: Sequence[tuple[Json, Json]]) -> str | None:
+    """Such texts were once taken for UTF-8, and so for clean."""
+    name = Unread.OTHER_ENCODING.name.lower()
+    differing = [(theirs["unread"], own["unread"]) for theirs, own in coverages if theirs != own]
+    if differing and all(name in own and name not in theirs for theirs, own in differing):
+        return (
+            "it counts texts in UTF-16 or UTF-32 as read, as an earlier release did, which could "
+            "find nothing in them. Make it again"
+        )
+    return None
 
 
 def _purged(coverage: Json) -> str:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from attestrum_engine.base.names import OVERLAP_FILES, OVERLAP_VERSION
-from attestrum_engine.content.settings import ContentSettings
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.verifying.evidence.content_reports import ReportSet
 from attestrum_engine.verifying.evidence.kind import Case, Evidence, best_of, by_marks
@@ -32,9 +31,7 @@ def _remade(report_set: ReportSet, manifest: Manifest, case: Case) -> list[Remad
     if not probes:
         return report_set.failed(f"{JSON} names no probes")
     try:
-        result = overlap.compute(
-            manifest, ContentSettings(case.expected.store, probes), case.progress
-        )
+        result = overlap.compute(manifest, case.settings(probes), case.progress)
     except overlap.NothingRead:
         return report_set.not_recomputed(Obstacle(NOTHING_READ), known, _disagreement)
     return with_probes(report_set.checked(overlap.files(result), known, _disagreement), probes)
