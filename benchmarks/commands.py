@@ -93,17 +93,15 @@ def sealing() -> None:
     text, store = inputs.text(), "--store work/store"
     hashing = "read and hash", timed(script("baselines.py", f"hash {text}"))
     bare = _seal(text)
-    report("Parquet, `--no-store`", bare, hashing, ratio=1.0, megabytes=1000)
+    report("Parquet, `--no-store`", bare, hashing, ratio=0.9, megabytes=1000)
     local = _seal(text, store)
-    report("Parquet", local, hashing, ratio=1.5, megabytes=1000)
+    report("Parquet", local, hashing, ratio=1.2, megabytes=1000)
     report("Parquet, two Dask workers", _on_cluster(text, store), ("local", local), ratio=1.3)
-    for name in "gz", "zst":
-        report(f"One `.jsonl.{name}`, `--no-store`", _seal(inputs.shape(name, text)), hashing)
-    report(
-        "`--recipe wikitext --no-store`",
-        _seal(inputs.shape("wikitext", text), "--recipe wikitext --no-store"),
-        hashing,
-    )
+    gzip, zstd = _seal(inputs.shape("gz", text)), _seal(inputs.shape("zst", text))
+    report("One `.jsonl.gz`, `--no-store`", gzip, hashing, ratio=1.3, megabytes=1000)
+    report("One `.jsonl.zst`, `--no-store`", zstd, hashing, megabytes=1000)
+    recipe = _seal(inputs.shape("wikitext", text), "--recipe wikitext --no-store")
+    report("`--recipe wikitext --no-store`", recipe, hashing, ratio=2, megabytes=1000)
 
     sealed = inputs.sealed_text()
     report(

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from attestrum_engine.base.names import MODALITIES
-from attestrum_engine.labels import media, secrets, urls
+from attestrum_engine.labels import media, secrets
 from attestrum_engine.labels.fields import LABELS, label_fields, script_fields
 from attestrum_engine.manifest.recipe_rules import (
     DECLARED_MODALITY,
@@ -17,6 +17,7 @@ from attestrum_engine.manifest.recipe_rules import (
 )
 from attestrum_engine.sources.crawl_fields import note_header_labels
 from attestrum_engine.sources.documents import DocumentBatch
+from attestrum_engine.sources.domains import domains_of
 from attestrum_engine.sources.earlier_labels import note_earlier_labels
 from attestrum_engine.sources.options import Options
 from attestrum_engine.sources.own_labels import Columns, LabelCounts, OwnLabel, each, own_label
@@ -114,7 +115,7 @@ def _url_and_domain(columns: Columns, counts: LabelCounts, relabelled: Relabelle
         given = columns.get("registered_domain")
         if given is not None and not given.null_count:
             return given
-        found = each(urls.hosts(values), urls.registered_domain)
+        found = domains_of(values)
         return found if given is None else pc.coalesce(given, found)
 
     written = columns["source_url"]

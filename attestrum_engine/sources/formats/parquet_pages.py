@@ -68,18 +68,27 @@ class ColumnPages:
         return most
 
     def _add_texts(self) -> None:
-        chunk = self._chunk
+        chunk, dictionary, longest = self._chunk, self._dictionary(), 0
         size = chunk.total_uncompressed_size + chunk.num_values * self._width
-        headers = _headers(self._stream, chunk)
-        longest = repeats = 0
-        if any("DICTIONARY" in name for name in chunk.encodings):
-            first = next(_headers(self._stream, chunk), None)
-            if first and first.kind == _DICTIONARY:
-                longest, repeats = first.size, max(0, chunk.num_values - first.values)
-                if size + repeats * longest > self._budget >= first.size // 4:
-                    longest = self._longest_entry(first)
-        if size + repeats * longest > self._budget or "DELTA_BYTE_ARRAY" in chunk.encodings:
-            self._add_pages(headers, longest)
+        may_be_large = size > self._budget or "DELTA_BYTE_ARRAY" in chunk.encodings
+        if dictionary:
+            longest, repeats = dictionary.size, max(0, chunk.num_values - dictionary.values)
+            if not may_be_large and size + repeats * longest > self._budget:
+                # A writer gives up its dictionary once that is full, so most values may be plain.
+                references = sum(map(_references, _headers(self._stream, chunk)))
+                repeats = max(0, references - dictionary.values)
+            is_in_doubt = may_be_large or size + repeats * longest > self._budget
+            if is_in_doubt and dictionary.size // 4 <= self._budget:
+                longest = self._longest_entry(dictionary)
+            may_be_large = may_be_large or size + repeats * longest > self._budget
+        if may_be_large:
+            self._add_pages(_headers(self._stream, chunk), longest)
+
+    def _dictionary(self) -> _Header | None:
+        if not any("DICTIONARY" in name for name in self._chunk.encodings):
+            return None
+        first = next(_headers(self._stream, self._chunk), None)
+        return first if first and first.kind == _DICTIONARY else None
 
     def _add_pages(self, headers: Iterator[_Header], longest: int) -> None:
         end = 0
@@ -119,6 +128,12 @@ class ColumnPages:
                 longest = length
             at += 4 + length
         return longest
+
+
+def _references(header: _Header) -> int:
+    """How many of a page's values are entries of the dictionary."""
+    is_encoded = header.kind != _DICTIONARY and header.encoding in _DICTIONARY_ENCODINGS
+    return header.values if is_encoded else 0
 
 
 def _headers(stream: Stream, chunk: pq.ColumnChunkMetaData) -> Iterator[_Header]:
