@@ -35,6 +35,7 @@ def largest(monkeypatch):
         "formats.arrow.HELD_BYTES",
     ):
         monkeypatch.setattr(f"attestrum_engine.sources.{name}", SMALL)
+    monkeypatch.setattr(task, "WAITING_BYTES", SMALL // 4)
     iter_batches, label = pq.ParquetFile.iter_batches, task.labels_of
 
     def decoding(*arguments, **options):
