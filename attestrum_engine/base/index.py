@@ -108,7 +108,7 @@ class Index:
         return self.kept(
             question,
             work_out,
-            lambda frame: map(frame_bytes, [frame]),
+            lambda frame: map(frame_bytes, [frame]),  # Lazily, since it may not be kept.
             lambda pieces: frame_from(*pieces),
         )
 

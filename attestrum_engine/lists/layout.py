@@ -38,6 +38,7 @@ _MAY_BE_QUERY = re.compile(
     """
 )
 _END_OF_A_URL = re.compile(r"[/=]|\.[a-z]{3,4}$|^_")
+_TEXT, _DOUBTFUL = 0, 1
 _WORTH = {URL: 4, ID: 3, FILE: 3, DOMAIN: 2}
 """Of a cell, when columns compete. A sheet of pages may give each one's site beside it."""
 
@@ -123,7 +124,7 @@ class _Top:
         self._rows = list(islice(rows_of([text], separator), TOP_ROWS))
         cells = iter(self._worths(cell for row in self._rows for cell in row))
         self._worth = [list(islice(cells, len(row))) for row in self._rows]
-        sure = [number for number, row in enumerate(self._worth) if max(row, default=0) > 1]
+        sure = [number for number, row in enumerate(self._worth) if _has_sure(row)]
         self._data = sure or [number for number, row in enumerate(self._worth) if any(row)]
         widths = Counter(len(self._rows[number]) for number in self._data)
         self._width, self._even_rows = max(
@@ -132,23 +133,19 @@ class _Top:
         self._header = self._find_header()
 
     def _worths(self, values: Iterable[str]) -> list[int]:
-        """0 for text, and 1 for what only could be a query."""
         cells = self._classify(unwrapped(pl.Series(list(values), dtype=pl.String)))
-        return [
-            _WORTH[kind] if kind and not is_doubtful else int(_may_be_query(value))
-            for value, kind, _, is_doubtful in cells.iter_rows()
-        ]
+        worths = []
+        for value, kind, _, is_doubtful in cells.iter_rows():
+            if kind and not is_doubtful:
+                worths.append(_WORTH[kind])
+            else:
+                worths.append(_DOUBTFUL if _may_be_query(value) else _TEXT)
+        return worths
 
     def _find_header(self) -> int | None:
         above = range(self._data[0] if self._data else min(len(self._rows), _TITLE_ROWS))
         wide = [number for number in above if len(self._rows[number]) > 1]
-        named = [
-            number
-            for number in wide
-            if any(_HEADING.search(cell) and len(cell.split()) <= 3 for cell in self._rows[number])
-            and (len(self._rows[number]) >= self._width)
-            and (self._width > 1 or any(map(_ONLY_NAMES.fullmatch, self._rows[number])))
-        ]
+        named = [number for number in wide if self._names_columns(self._rows[number])]
         fitting = [
             number
             for number in wide
@@ -163,6 +160,13 @@ class _Top:
             default=None,
         )
 
+    def _names_columns(self, row: Row) -> bool:
+        if len(row) < self._width:
+            return False
+        if self._width < 2 and not any(map(_ONLY_NAMES.fullmatch, row)):
+            return False  # With no wide rows below it, it may be a title that has a comma.
+        return any(_HEADING.search(cell) and len(cell.split()) <= 3 for cell in row)
+
     def is_table(self, *, is_csv: bool) -> bool:
         if self._header is not None:
             return True
@@ -175,7 +179,11 @@ class _Top:
         lines = self._worths(self._separator.join(self._rows[number]) for number in split)
         whole = [
             worth == _WORTH[FILE]
-            or (worth > 1 and max(self._worth[number][1:]) < 2 and self._is_tight(number))
+            or (
+                worth > _DOUBTFUL
+                and not _has_sure(self._worth[number][1:])
+                and self._is_tight(number)
+            )
             for number, worth in zip(split, lines, strict=True)
         ]
         if self._even_rows < len(self._data):
@@ -199,7 +207,7 @@ class _Top:
         for number in self._data:
             for column, worth in enumerate(self._worth[number][:width]):
                 totals[column] += worth
-                sure[column] += worth > 1
+                sure[column] += worth > _DOUBTFUL
 
         def merit(column: int) -> tuple[bool, int, int]:
             """A column that is named for entries beats, say, one of links to licences."""
@@ -210,21 +218,21 @@ class _Top:
             best = max(totals, key=merit)
         else:  # Only the header shows that this is a table.
             best = [bool(_ONLY_NAMES.fullmatch(cell)) for cell in header or []].index(True)
-        end = 0 if self._header is None else self._header
-        titles = [number for number in range(end) if not any(self._worth[number])]
-        if header is None:
-            titles = [number for number in range(self._data[0]) if self._is_title(number)]
-        return Table(
-            self._separator,
-            width,
-            best,
-            header,
-            titles if self._header is None else [*titles, self._header],
-            [column for column in sorted(sure) if sure[column] and column != best],
-        )
+        others = [column for column in sorted(sure) if sure[column] and column != best]
+        return Table(self._separator, width, best, header, self._titles_and_header(), others)
+
+    def _titles_and_header(self) -> list[int]:
+        if self._header is None:
+            return [number for number in range(self._data[0]) if self._is_title(number)]
+        titles = [number for number in range(self._header) if not any(self._worth[number])]
+        return [*titles, self._header]
 
     def _is_title(self, number: int) -> bool:
         return not any(self._worth[number]) and sum(map(bool, self._rows[number])) < 2
+
+
+def _has_sure(worths: Sequence[int]) -> bool:
+    return max(worths, default=_TEXT) > _DOUBTFUL
 
 
 def _may_be_query(value: str) -> bool:

@@ -2,20 +2,17 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from attestrum_engine.base.credentials import REMOVED
 from attestrum_engine.base.sorting import distinct
 from attestrum_engine.lists import url_keys
 from attestrum_engine.lists.entries import DOMAIN, FILE, ID, URL, Entries
+from attestrum_engine.lists.key_table import KeyTable, Pairs
 from attestrum_engine.manifest.ids import Indices
-
-Pairs = tuple[Indices, Indices]
 
 
 class Matches(NamedTuple):
@@ -24,55 +21,6 @@ class Matches(NamedTuple):
     rows: Indices
     targets: Indices
     without_url: int
-
-
-class _Keys:
-    """A hash table that is built once, and asked for batch after batch.
-
-    A hash only proposes a key, which is then compared, so no answer depends on the hash.
-    """
-
-    def __init__(self, keys: pl.Series, first_number: int = 0) -> None:
-        self._first_number = first_number
-        for self._seed in count():
-            self._hashes, places = np.unique(keys.hash(self._seed).to_numpy(), return_inverse=True)
-            holders = np.empty(len(self._hashes), np.uint32)
-            holders[places] = np.arange(len(keys))
-            self.keys = keys.gather(holders)
-            if self.keys.gather(places).equals(keys):
-                break
-        self.numbers = (first_number + places).astype(np.int32)
-        """Of the keys as they were given."""
-        bits = max(len(self).bit_length() + 1, 16)
-        self._shift = np.uint64(64 - bits)
-        self._starts = np.full(1 << bits, -1, np.int32)
-        """For each value of a hash's first bits, the first place that has it."""
-        slots = self._slots(self._hashes)
-        firsts = np.flatnonzero(np.diff(slots, prepend=-1))
-        self._starts[slots[firsts]] = firsts
-
-    def _slots(self, hashes: NDArray[np.uint64]) -> Indices:
-        return (hashes >> self._shift).view(np.int64)
-
-    def __len__(self) -> int:
-        return len(self._hashes)
-
-    def find(self, values: pl.Series) -> Pairs:
-        """The rows that hold a key, and its number."""
-        hashes = values.hash(self._seed).to_numpy()
-        starts = self._starts.take(self._slots(hashes))
-        rows = np.flatnonzero(starts >= 0)
-        hashes, places = hashes.take(rows), starts.take(rows).astype(np.int64)
-        found = self._hashes.take(places)
-        behind = np.flatnonzero(found < hashes)
-        while len(behind := behind[places[behind] < len(self) - 1]):
-            places[behind] += 1
-            found[behind] = self._hashes.take(places[behind])
-            behind = behind[found[behind] < hashes[behind]]
-        is_alike = np.flatnonzero(found == hashes)
-        rows, places = rows[is_alike], places[is_alike]
-        is_same = values.gather(rows).eq_missing(self.keys.gather(places)).to_numpy()
-        return rows[is_same], self._first_number + places[is_same]
 
 
 class Targets:
@@ -98,10 +46,10 @@ class Targets:
     def __len__(self) -> int:
         return self._count
 
-    def _table(self, entries: pl.DataFrame, *kinds: str) -> _Keys:
+    def _table(self, entries: pl.DataFrame, *kinds: str) -> KeyTable:
         is_own = entries["kind"].is_in(kinds).fill_null(False)
         keys = entries["key"].filter(is_own)
-        table = _Keys(keys.str.decode("hex") if ID in kinds else keys, self._count)
+        table = KeyTable(keys.str.decode("hex") if ID in kinds else keys, self._count)
         self.of_entries[is_own.to_numpy()] = table.numbers
         self._count += len(table)
         return table
@@ -117,17 +65,21 @@ class Targets:
         if self._domains:
             hosts = url_keys.hosts_of(urls)
             pairs += self._within_domains(hosts)
-            labels = rows["registered_domain"]
-            numbers = np.flatnonzero((labels.is_not_null() & labels.ne_missing(hosts)).to_numpy())
-            labels, hosts = labels.gather(numbers), hosts.gather(numbers)
-            is_new = ~hosts.str.ends_with(pl.lit("." + labels)).fill_null(False)
-            if is_new.any():
-                found = self._within_domains(url_keys.host_keys(labels.filter(is_new)))
-                pairs += [(numbers[is_new.to_numpy()][own], targets) for own, targets in found]
+            pairs += self._by_domain_label(rows["registered_domain"], hosts)
         if self._digests:
             pairs += [self._digests.find(rows[name]) for name in ("document_id", "sha256")]
         packed = distinct(np.concatenate([own << 32 | targets for own, targets in pairs]))
         return Matches(packed >> 32, packed & 0xFFFFFFFF, urls.null_count())
+
+    def _by_domain_label(self, labels: pl.Series, hosts: pl.Series) -> Iterator[Pairs]:
+        """Only where a row's label says more than its URL's host."""
+        numbers = np.flatnonzero((labels.is_not_null() & labels.ne_missing(hosts)).to_numpy())
+        labels, hosts = labels.gather(numbers), hosts.gather(numbers)
+        is_new = ~hosts.str.ends_with(pl.lit("." + labels)).fill_null(False)
+        if is_new.any():
+            numbers = numbers[is_new.to_numpy()]
+            for rows, targets in self._within_domains(url_keys.host_keys(labels.filter(is_new))):
+                yield numbers[rows], targets
 
     def _has_urls_on(self, hosts: pl.Series) -> pl.Series:
         is_listed = np.zeros(len(hosts), bool)
@@ -135,8 +87,8 @@ class Targets:
         return pl.Series(is_listed)
 
     @cached_property
-    def _url_hosts(self) -> _Keys:
-        return _Keys(url_keys.hosts_of(self._urls.keys).unique())
+    def _url_hosts(self) -> KeyTable:
+        return KeyTable(url_keys.hosts_of(self._urls.keys).unique())
 
     def _within_domains(self, hosts: pl.Series) -> Iterator[Pairs]:
         """Tries each host, and what is left of it after each dot."""

@@ -26,9 +26,9 @@ from attestrum_engine.base.text import FORMULA_START, counted, visible
 from attestrum_engine.composing.composition import compose
 from attestrum_engine.content.coverage import Coverage, Unread
 from attestrum_engine.content.overlap.analysis import ProbeOverlap
-from attestrum_engine.content.overlap.covering import BOILERPLATE_DOCUMENTS
 from attestrum_engine.content.overlap.files import ProbeFile, probe_files
 from attestrum_engine.content.overlap.results import probe_frames
+from attestrum_engine.content.overlap.walking import BOILERPLATE_DOCUMENTS
 from attestrum_engine.content.reader import Reader
 from attestrum_engine.content.running import analysed
 from attestrum_engine.content.settings import ContentSettings

@@ -13,7 +13,7 @@ from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.content.analysis import Analysis, Reduce
 from attestrum_engine.content.documents import DocumentList, States
 from attestrum_engine.content.overlap import results
-from attestrum_engine.content.overlap.covering import BOILERPLATE_DOCUMENTS, Cover
+from attestrum_engine.content.overlap.covering import Cover
 from attestrum_engine.content.overlap.files import ProbeFile, probe_files
 from attestrum_engine.content.overlap.probes import Probes, read_probes
 from attestrum_engine.content.overlap.table import (
@@ -23,6 +23,7 @@ from attestrum_engine.content.overlap.table import (
     hits_of,
     hits_of_long,
 )
+from attestrum_engine.content.overlap.walking import BOILERPLATE_DOCUMENTS
 from attestrum_engine.content.parts import Pieces
 from attestrum_engine.content.reader import Reader
 from attestrum_engine.content.texts import Texts

@@ -1,6 +1,6 @@
 """Which documents hold half or more of which probes.
 
-A template makes as many such pairs as probes times documents. So the walk of `covering.py` leaves
+A template makes as many such pairs as probes times documents. So the walk of `walking.py` leaves
 its documents in its own order, and for each probe the spans of them that hold it.
 """
 

@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from attestrum_engine.content.overlap.covering import Best
 from attestrum_engine.content.overlap.files import ProbeFile
 from attestrum_engine.content.overlap.probes import Counts, FileRead
+from attestrum_engine.content.overlap.walking import Best
 from attestrum_engine.manifest import ids
 from attestrum_engine.store.tables import release
 

@@ -21,6 +21,7 @@ FEWEST_WORDS = 5
 _SHIFT = uint64(13)
 """An opening's hash moves this far for each word, so that it forgets all but the last five."""
 _CACHED_CELLS = 1 << 16
+_RARITY_BITS, _ROW_BITS = 5, 32
 
 
 class Table(NamedTuple):
@@ -141,6 +142,15 @@ def rows_of(hashes: Hashes, buckets: NDArray[np.uint32], run: uint64) -> tuple[i
 
 
 @kernel
+def _rarity(rows: int) -> int:
+    """It falls by one each time that the rows double, so the commonest runs sort first."""
+    rarity = (1 << _RARITY_BITS) - 1
+    while rows:
+        rarity, rows = rarity - 1, rows >> 1
+    return rarity
+
+
+@kernel
 def _find(
     table: Table,
     words: Hashes,
@@ -149,7 +159,10 @@ def _find(
     keys: Hashes,
     ends: Offsets,
 ) -> None:
-    """A key holds the text, how few probes have the run, and the run. `seen` keeps the last text's."""
+    """Fill `keys` with one for each hit: the text, the run's rarity and its row, in sorting order.
+
+    `seen` has a bit for each run that this text has had. It is cleared before each next text.
+    """
     hashes, buckets, openings, runs, lengths = table
     one, count = uint64(1), 0
     for text in range(len(offsets) - 1):
@@ -158,9 +171,9 @@ def _find(
         own, opening = words[offsets[text] : offsets[text + 1]], uint64(0)
         for word in own[: FEWEST_WORDS - 1]:
             opening = (opening << _SHIFT) + word
-        fifths = own[FEWEST_WORDS - 1 :]
-        for at in range(len(fifths)):
-            opening = (opening << _SHIFT) + fifths[at]
+        last_words = own[FEWEST_WORDS - 1 :]  # Of each opening.
+        for at in range(len(last_words)):
+            opening = (opening << _SHIFT) + last_words[at]
             if _bloom_bits(opening) & ~openings[_scaled(opening, len(openings))]:
                 continue
             run, end = uint64(0), at
@@ -175,9 +188,6 @@ def _find(
                 if start == stop or seen[start >> 6] >> uint64(start & 63) & one:
                     continue
                 seen[start >> 6] |= one << uint64(start & 63)
-                rarity = 31
-                while (stop - start) >> (31 - rarity):
-                    rarity -= 1
-                keys[count] = text << 37 | rarity << 32 | start
+                keys[count] = (text << _RARITY_BITS | _rarity(stop - start)) << _ROW_BITS | start
                 count += 1
         ends[text + 1] = count
