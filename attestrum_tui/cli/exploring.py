@@ -4,6 +4,7 @@ import atexit
 import os
 import sys
 import tempfile
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -89,7 +90,9 @@ def demo() -> int:
         prefix="attestrum-demo-", ignore_cleanup_errors=True
     ) as folder:
         launch = demo_launch(Path(folder), Launch())
-        return _open_app(launch) if is_interactive() else _without_screen(launch, None)
+        if is_interactive():
+            return _open_app(launch)
+        return _without_screen(replace(launch, review=None), None)
 
 
 def _refuse_misspelt_command(manifests: tuple[str, ...]) -> None:
