@@ -136,8 +136,9 @@ def _manifest(folder: _Folder, case: Case) -> File:
 def _compared(report: Report, expected: bytes, source: File) -> Remade:
     try:
         remade = compared(report, expected, {})
-    except InputError:
-        return failed(report.file, "it is not valid JSON")
+    except InputError as error:
+        fault = "it " + str(error).partition(f"{report.file.path.name}: ")[2].rstrip(".")
+        return failed(report.file, fault)
     if "/" in report.kind or remade.check.outcome != "passed":
         return remade
     remade = with_detail(remade, f", taking the {_STATED} as stated")

@@ -1,12 +1,16 @@
 """Damaged evidence fails `verify`, with a message that names it."""
 
+import csv
+import io
 import json
 from pathlib import Path
 
 import pytest
+from blake3 import blake3
 
 from tests.support.damage import damaged, spoilt
 
+LIST = "https://site1.example/1\nsite2.example\nno.example/x\nlogo.png\n?"
 PUBLISH = "publish new --name a/b --unsigned --source-date-epoch 1"
 LOOKUP = "lookup list.txt old new"
 OVERLAP = "overlap new --against probes.jsonl"
@@ -41,7 +45,7 @@ def assert_is_refused(run, *names):
     ],
 )
 def test_reports(small, attestrum, each_case, command, name, given, count):
-    Path("list.txt").write_text("https://site1.example/1\nsite2.example\nno.example/x\nlogo.png\n?")
+    Path("list.txt").write_text(LIST)
     attestrum(*command.split(), "--out", "out")
     verify = ["verify", "out", *given.split()]
     sound, passed = Path("out", name).read_bytes(), attestrum(*verify, code=None)
@@ -60,6 +64,26 @@ def test_reports(small, attestrum, each_case, command, name, given, count):
 
     spoil = spoilt if name.endswith(".json") else damaged
     each_case(f"out/{name}", spoil(sound, name + given, count), check)
+
+
+def test_a_look_up_s_rows_that_its_report_vouches_for(small, attestrum, each_case):
+    Path("list.txt").write_text(LIST)
+    attestrum(*LOOKUP.split(), "--out", "out")
+    sound, report = Path("out/lookup.csv").read_bytes(), Path("out/lookup.json").read_text()
+
+    def verdicts(data):
+        return [row[1:5] for row in csv.reader(io.StringIO(data.decode(), newline=""))]
+
+    def check(data):
+        digests = blake3(sound).hexdigest(), blake3(data).hexdigest()
+        Path("out/lookup.json").write_text(report.replace(*digests))
+        run = attestrum("verify", "out", "old", "new", code=None)
+        if run.code == 0:  # The entries are taken as stated, and another may have the same answer.
+            assert verdicts(data) == verdicts(sound)
+        else:
+            assert_is_refused(run, "lookup.csv")
+
+    each_case("out/lookup.csv", damaged(sound, "vouched", 8), check)
 
 
 @pytest.mark.parametrize("document", ["logo.png", "old.jsonl"])
