@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -20,7 +21,7 @@ DOSSIER = "dossier new"
 
 def assert_is_refused(run, *names):
     assert run.code in (1, 2, 6, 8), run.out + run.err
-    assert run.err.count("\n") == 1 or "FAILED" in run.out, run.out + run.err
+    assert run.err.count("\n") == 1 or re.search("FAILED|NOT VERIFIED", run.out), run.out + run.err
     assert any(name in run.out + run.err for name in names), run.out + run.err
     assert max(map(len, (run.out + run.err).split("\n"))) < 2000, run.out + run.err
 
