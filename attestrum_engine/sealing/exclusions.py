@@ -16,7 +16,7 @@ from attestrum_engine.manifest.signals import FREE_TEXT
 from attestrum_engine.sealing.fields_file import columns_in
 from attestrum_engine.sealing.runs import complete
 from attestrum_engine.sources.corpus_file import Exclusion
-from attestrum_engine.sources.relabelled import Relabelled, marks_in
+from attestrum_engine.sources.labelling.relabelled import Relabelled, marks_in
 
 
 def excluded(rows: pa.Table, exclusions: Sequence[Exclusion], source: str) -> tuple[pa.Table, int]:

@@ -20,7 +20,7 @@ from attestrum_engine.sealing.plan import Share, Unit, tasks_for
 from attestrum_engine.sealing.running import run_tasks
 from attestrum_engine.sealing.task import Outcome, Task
 from attestrum_engine.sources.candidates import several_candidates
-from attestrum_engine.sources.own_labels import LabelCounts
+from attestrum_engine.sources.labelling.own_labels import LabelCounts
 from attestrum_engine.sources.skipped import Skipped
 from attestrum_engine.store.packs import Written
 from attestrum_engine.store.writing import NewSegment

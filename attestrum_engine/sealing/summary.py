@@ -15,8 +15,8 @@ from attestrum_engine.sealing.hashing import Hashed
 from attestrum_engine.sealing.holdings import Holdings
 from attestrum_engine.sources.corpus import Corpus
 from attestrum_engine.sources.formats import RECORD_FORMATS
+from attestrum_engine.sources.labelling.own_labels import LabelCounts
 from attestrum_engine.sources.listing import EXCLUDED
-from attestrum_engine.sources.own_labels import LabelCounts
 from attestrum_engine.sources.skipped import Skipped
 from attestrum_engine.store.writing import NewSegment
 

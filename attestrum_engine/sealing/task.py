@@ -24,14 +24,14 @@ from attestrum_engine.sealing.plan import Share, Unit
 from attestrum_engine.sealing.storing import Storer
 from attestrum_engine.sources.archives import NeedsListing
 from attestrum_engine.sources.classify import ARCHIVE_FORMATS
-from attestrum_engine.sources.described import labels_of
 from attestrum_engine.sources.documents import Block, DocumentBatch
 from attestrum_engine.sources.file import SourceFile
 from attestrum_engine.sources.joining import SmallBatch, as_small, joined
-from attestrum_engine.sources.labeller import cleaned
+from attestrum_engine.sources.labelling.further_fields import labels_of
+from attestrum_engine.sources.labelling.labeller import cleaned
+from attestrum_engine.sources.labelling.own_labels import LabelCounts
+from attestrum_engine.sources.labelling.relabelled import Relabelled
 from attestrum_engine.sources.memory import one_at_a_time
-from attestrum_engine.sources.own_labels import LabelCounts
-from attestrum_engine.sources.relabelled import Relabelled
 from attestrum_engine.sources.skipped import Skipped, counting
 from attestrum_engine.store.packs import Written
 

@@ -7,6 +7,7 @@ as long as its members can be judged one sample at a time, as a WebDataset's can
 from array import array
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from enum import Enum, auto
 from hashlib import blake2b
 from importlib import import_module
 from typing import NamedTuple, cast
@@ -32,7 +33,7 @@ from attestrum_engine.sources.layouts.arrange import arranged, shows_layout
 from attestrum_engine.sources.listing import BY_GLOBS, base_of, folder_of, folders_above
 from attestrum_engine.sources.options import Options
 from attestrum_engine.sources.skipped import left_out
-from attestrum_engine.sources.trees.archive import ArchiveTree, Header, Kind, Reader
+from attestrum_engine.sources.trees.archive import ArchiveTree, Kind, MemberHeader, Reader
 from attestrum_engine.sources.walk import Walk, depends_on_siblings, names_hidden
 
 _MOST_IN_SAMPLE = 1000
@@ -43,7 +44,22 @@ class NeedsListing(Exception):
     """A tar can't be streamed after all. Forget what it gave, and read it with `may_stream` off."""
 
 
-class Contents(NamedTuple):
+class _Choice(Enum):
+    SEALED = auto()
+    ONLY_IN_SAMPLE = auto()
+    """The globs leave it out, but it may still label the others of its sample."""
+    PASSED_OVER = auto()
+
+
+class _Read(NamedTuple):
+    """A member of a streamed tar."""
+
+    header: MemberHeader
+    content: bytes
+    is_chosen: bool
+
+
+class OpenArchive(NamedTuple):
     files: Iterable[SourceFile]
     options: Options
     """To read the files with."""
@@ -51,7 +67,7 @@ class Contents(NamedTuple):
 
 
 @contextmanager
-def opened(archive: SourceFile, options: Options, *, may_stream: bool) -> Iterator[Contents]:
+def opened(archive: SourceFile, options: Options, *, may_stream: bool) -> Iterator[OpenArchive]:
     if _is_included(archive, options):
         options = msgspec.structs.replace(options, include=())
     elif options.include:
@@ -66,7 +82,7 @@ def opened(archive: SourceFile, options: Options, *, may_stream: bool) -> Iterat
             files = _Stream(archive, walk, options).files(reader.headers())
         else:
             files = _listed(archive, list(reader.headers()), walk, options)
-        yield Contents(files, options, reader.bytes_read)
+        yield OpenArchive(files, options, reader.bytes_read)
 
 
 def _is_included(archive: SourceFile, options: Options) -> bool:
@@ -76,7 +92,7 @@ def _is_included(archive: SourceFile, options: Options) -> bool:
 
 
 def _listed(
-    archive: SourceFile, headers: list[Header], walk: Walk, options: Options
+    archive: SourceFile, headers: list[MemberHeader], walk: Walk, options: Options
 ) -> list[SourceFile]:
     tree = ArchiveTree(archive, headers)
     try:
@@ -107,7 +123,7 @@ def _listed(
 def _with_new_labels(file: SourceFile) -> SourceFile:
     if not file.labels:
         return file
-    return file._replace(labels={}, described={**(file.described or {}), **file.labels})
+    return file._replace(labels={}, layout_fields={**(file.layout_fields or {}), **file.labels})
 
 
 def _require_small(archive: SourceFile, name: str, size: int) -> None:
@@ -126,13 +142,14 @@ class _Stream:
         self._keys = array("Q")
         self._has_json = False
 
-    def files(self, headers: Iterable[Header]) -> Iterator[SourceFile]:
+    def files(self, headers: Iterable[MemberHeader]) -> Iterator[SourceFile]:
         key, held = None, 0
-        sample: list[tuple[Header, bytes, bool]] = []
+        sample: list[_Read] = []
         for header in headers:
-            is_chosen = self._is_chosen(header)
-            if is_chosen is None:
+            choice = self._choice(header)
+            if choice is _Choice.PASSED_OVER:
                 continue
+            is_chosen = choice is _Choice.SEALED
             next_key = sidecars.sample_key(header.name)
             if next_key != key or held > limits.RECORD_BYTES or len(sample) > _MOST_IN_SAMPLE:
                 yield from self._files_of(sample)
@@ -148,30 +165,30 @@ class _Stream:
             elif is_chosen:
                 _require_small(self._archive, header.name, header.size)
                 content = header.content.read()
-            sample.append((header, content, is_chosen))
+            sample.append(_Read(header, content, is_chosen))
             held += len(content)
         yield from self._files_of(sample)
         if self._has_json and not np.diff(np.sort(self._keys)).all():
             raise NeedsListing  # A sample lies in several places, so a sidecar may have been missed.
 
-    def _is_chosen(self, header: Header) -> bool | None:
-        """False if only the globs leave it out, so that it is still part of its sample."""
+    def _choice(self, header: MemberHeader) -> _Choice:
         name = header.name
         if header.kind is not Kind.FILE or shows_layout(name) or depends_on_siblings(name):
             raise NeedsListing
         if skipped := self._skipped_folder(folder_of(name)):
             self._skip(*skipped)
-            return None
+            return _Choice.PASSED_OVER
         reason = self._walk.reason_to_skip(name)
         if reason and reason not in BY_GLOBS:
             self._skip(reason, name)
-            return None
+            return _Choice.PASSED_OVER
         kind = format_by_name(name)[0]
         if kind and not name.endswith(".json") and (not reason or kind in ("tar", "zip")):
             raise NeedsListing
         if reason:
             self._skip(reason, name)
-        return not reason
+            return _Choice.ONLY_IN_SAMPLE
+        return _Choice.SEALED
 
     def _skipped_folder(self, folder: str) -> tuple[str, str] | None:
         if folder != self._folder:
@@ -186,8 +203,8 @@ class _Stream:
         left_out().add(reason, self._prefix + name)
         recut(MEMBERS_AS_FILES, self._archive.name)
 
-    def _files_of(self, sample: list[tuple[Header, bytes, bool]]) -> list[SourceFile]:
-        if len(sample) == 1 and not sample[0][0].name.endswith(".json"):
+    def _files_of(self, sample: list[_Read]) -> list[SourceFile]:
+        if len(sample) == 1 and not sample[0].header.name.endswith(".json"):
             header, content, is_chosen = sample[0]
             return [self._file(header, content)] if is_chosen else []
         jsons = {
@@ -211,7 +228,7 @@ class _Stream:
         return files
 
     def _file(
-        self, header: Header, content: bytes, sidecar: SourceFile | None = None
+        self, header: MemberHeader, content: bytes, sidecar: SourceFile | None = None
     ) -> SourceFile:
         location, name = self._shown + header.name, self._prefix + header.name
         file = SourceFile(location, name, header.size, 0, content=content, sidecar=sidecar)

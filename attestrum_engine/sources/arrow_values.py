@@ -1,4 +1,4 @@
-"""An Arrow column as the values that JSON would give, so that a root does not depend on the format."""
+"""What Arrow's types hold, and a column as JSON would give it, so that no root depends on the format."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -35,6 +35,31 @@ def types_within(kind: pa.DataType) -> Iterator[pa.DataType]:
 
 def holds_json(kind: pa.DataType) -> bool:
     return any(isinstance(inner, pa.JsonType) for inner in types_within(kind))
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return kind in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def is_binary(kind: pa.DataType) -> bool:
+    """Bytes, or the {bytes, path} in which Hugging Face keeps images and audio."""
+    if pa.types.is_dictionary(kind):
+        return is_binary(kind.value_type)
+    if pa.types.is_struct(kind):
+        return set(kind.names) == {"bytes", "path"}
+    return kind in (
+        pa.binary(),
+        pa.large_binary(),
+        pa.binary_view(),
+    ) or pa.types.is_fixed_size_binary(kind)
+
+
+def holds_binary(kind: pa.DataType) -> bool:
+    return any(map(is_binary, types_within(kind)))
+
+
+def may_hold_text(kind: pa.DataType) -> bool:
+    return holds_json(kind) or holds_binary(kind) or any(map(is_text, types_within(kind)))
 
 
 def _is_counted(kind: pa.DataType) -> bool:

@@ -10,9 +10,10 @@ from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.messages import Message, Option
 from attestrum_engine.labels.fields import fields_read
 from attestrum_engine.manifest.recipe_rules import ALL_CONTENT, refusal
+from attestrum_engine.sources.arrow_values import holds_binary, is_binary, may_hold_text
 from attestrum_engine.sources.file import SourceFile
 from attestrum_engine.sources.options import EveryField, Options
-from attestrum_engine.sources.records import Records, folded, holds_binary, is_binary, may_hold_text
+from attestrum_engine.sources.records import Records, folded
 
 _CHATS = ("messages", "conversations")
 CANDIDATES = ("text", "content", "raw_content", *_CHATS)

@@ -13,7 +13,7 @@ from attestrum_engine.base import limits
 from attestrum_engine.base.errors import InputError
 from attestrum_engine.labels.media import mime_type
 from attestrum_engine.manifest.recipe_rules import ALL_CONTENT, JSON_COLUMNS, recut
-from attestrum_engine.sources.arrow_values import holds_json, is_list
+from attestrum_engine.sources.arrow_values import holds_binary, holds_json, is_binary, is_list
 from attestrum_engine.sources.candidates import chosen_fields, optional_fields
 from attestrum_engine.sources.canonical import canonical_json
 from attestrum_engine.sources.document_bytes import DocumentBytes
@@ -21,7 +21,7 @@ from attestrum_engine.sources.documents import DocumentBatch
 from attestrum_engine.sources.features import declared_modalities
 from attestrum_engine.sources.file import SourceFile
 from attestrum_engine.sources.options import Options
-from attestrum_engine.sources.records import Records, folded, holds_binary, is_binary
+from attestrum_engine.sources.records import Records, folded
 from attestrum_engine.sources.skipped import left_out
 
 PLAIN_TEXT, JSON = "text/plain", "application/json"

@@ -64,7 +64,7 @@ class SourceFile(NamedTuple):
     """For a file that is not on a disk or a server of its own."""
     sidecar: "SourceFile | None" = None
     """The JSON file that labels it."""
-    described: dict[str, object] | None = None
+    layout_fields: dict[str, object] | None = None
     """Further fields that its layout gives it, or each of its records."""
     caption: Caption | None = None
     """Set if it is not a file, but a field of a metadata file's row."""

@@ -10,7 +10,7 @@ from attestrum_engine.labels.fields import label_fields
 from attestrum_engine.sources.arrow_values import is_list
 from attestrum_engine.sources.documents import DocumentBatch
 from attestrum_engine.sources.options import Options
-from attestrum_engine.sources.records import DictRecords, Records, folded
+from attestrum_engine.sources.records import DictRecords, Records, folded, name_index, routes
 
 KEPT = "\0kept"
 """Among a file's fields, this holds its `KeptValues`. There they are not text, and feed no label."""
@@ -93,16 +93,12 @@ def _value_in(row: Mapping[str, Any], path: str, is_exact: bool) -> Any:
 
 @lru_cache(maxsize=256)
 def _routes(names: tuple[str, ...], path: str, is_exact: bool) -> list[tuple[str, str]]:
-    """Each field that `path` may start with, and the rest of the path. A name may hold dots."""
-    routes, head = [], path
-    while head:
-        rest = path[len(head) + 1 :]
-        if head in names:
-            routes.append((head, rest))
-        elif not is_exact:
-            routes += [(name, rest) for name in sorted(names) if folded(name) == folded(head)]
-        head = head.rpartition(".")[0]
-    return routes
+    found = routes(path, name_index(names))
+    return [
+        (name, rest)
+        for name, rest in found
+        if not is_exact or path.removesuffix(rest) in (name, f"{name}.")
+    ]
 
 
 def _declared(kind: pa.DataType) -> Declared:

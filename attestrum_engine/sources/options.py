@@ -81,7 +81,8 @@ class Options(Labels, frozen=True):
             raise UsageError("An option is not valid UTF-8.") from None
         self.labels()
         mapped = {name.removeprefix("signals."): field for name, field in self.map.items()}
-        for name in mapped.keys() - LABELS.keys():
+        if unknown := mapped.keys() - LABELS.keys():
+            name = min(unknown)
             raise UsageError(Option("map"), f": {name} is not a label. {nearest(name, LABELS)}")
         if self.whole_files and (self.content or self.recipe):
             raise UsageError(

@@ -13,7 +13,6 @@ from attestrum_engine.base import limits
 from attestrum_engine.manifest.recipe_rules import SHARDS_IN_ARCHIVES, refusal
 from attestrum_engine.sources import archives, formats
 from attestrum_engine.sources.classify import ARCHIVE_FORMATS
-from attestrum_engine.sources.described import described
 from attestrum_engine.sources.document_bytes import Content
 from attestrum_engine.sources.documents import (
     BLOCK_BYTES,
@@ -23,16 +22,16 @@ from attestrum_engine.sources.documents import (
     from_items,
     grouped,
 )
-from attestrum_engine.sources.encoded import with_decoded_fields
 from attestrum_engine.sources.file import SourceFile
 from attestrum_engine.sources.kept import used_fields
+from attestrum_engine.sources.labelling.encoded import with_decoded_fields
+from attestrum_engine.sources.labelling.further_fields import with_further_fields
 from attestrum_engine.sources.layouts import sidecars, unread
 from attestrum_engine.sources.options import Options
 from attestrum_engine.sources.records import DictRecords
 from attestrum_engine.sources.skipped import left_out
 
 UNREAD_SIDECARS = "labels in a sidecar that is broken or too large"
-_UNREAD: dict[str, Any] = {}
 
 
 def whole_file_runs(files: Iterable[SourceFile]) -> Iterator[list[SourceFile]]:
@@ -77,8 +76,10 @@ class Reader:
     ) -> Iterator[tuple[SourceFile, Block]]:
         for block in formats.blocks(file, options, self._sharers):
             block = block._replace(load=partial(_decoded, block, options))
-            if file.described:
-                block = block._replace(load=partial(_with_fields, block, file.described, options))
+            if file.layout_fields:
+                block = block._replace(
+                    load=partial(_with_fields, block, file.layout_fields, options)
+                )
             yield file, block
 
 
@@ -99,7 +100,7 @@ def _with_fields(
 
     for documents in block.load():
         documents = replace(documents, layout_fields=[fields] * len(documents))
-        yield described(documents, partial(repeated, len(documents)))
+        yield with_further_fields(documents, partial(repeated, len(documents)))
 
 
 def _whole_files(files: Sequence[SourceFile], options: Options) -> list[DocumentBatch]:
@@ -117,37 +118,34 @@ def _whole_files(files: Sequence[SourceFile], options: Options) -> list[Document
             [file.caption and file.caption.mime_type for file in files], pa.string()
         )
         documents = replace(documents, mime_types=pc.coalesce(declared, documents.mime_types))
-    if not any(file.sidecar or file.described for file in files):
+    if not any(file.sidecar or file.layout_fields for file in files):
         return [documents]
     fields = _layout_fields(files, items, options)
-    return [described(replace(documents, layout_fields=fields), DictRecords(fields).text)]
+    return [with_further_fields(replace(documents, layout_fields=fields), DictRecords(fields).text)]
 
 
 def _layout_fields(
     files: Sequence[SourceFile], items: Sequence[Item], options: Options
 ) -> list[dict[str, Any]]:
-    in_folders = DictRecords([file.described for file in files if file.described])
+    in_folders = DictRecords([file.layout_fields for file in files if file.layout_fields])
     left_out().add_fields(in_folders.other_fields(used_fields(options)))
     pairs = zip(files, items, strict=True)
     contents = {file.location: item.content for file, item in pairs if not file.caption}
 
-    def fields_in(sidecar: SourceFile) -> dict[str, Any]:
-        fields = None
-        if sidecar.size <= limits.SIDECAR_BYTES:
-            data = (
-                sidecar.content
-                if type(sidecar.content) is bytes
-                else contents.get(sidecar.location)
-            )
-            fields = sidecars.fields_in(data if isinstance(data, bytes) else sidecar.read())
-        return _UNREAD if fields is None else fields
+    def fields_in(sidecar: SourceFile) -> dict[str, Any] | None:
+        if sidecar.size > limits.SIDECAR_BYTES:
+            return None
+        # A streamed member can't be read again, and a file of this block need not be.
+        for data in sidecar.content, contents.get(sidecar.location):
+            if isinstance(data, bytes):
+                return sidecars.fields_in(data)
+        return sidecars.fields_in(sidecar.read())
 
-    rows, last, fields = [], None, dict[str, Any]()
-    for file in files:
-        if file.sidecar is not last:
-            last = file.sidecar
-            fields = fields_in(last) if last else {}
-        if fields is _UNREAD:
-            left_out().add_records(UNREAD_SIDECARS, file.name)
-        rows.append(file.described | fields if file.described else fields)
+    rows: list[dict[str, Any]] = []
+    for sidecar, sample in groupby(files, lambda file: file.sidecar):
+        fields = fields_in(sidecar) if sidecar else {}
+        for file in sample:
+            if fields is None:
+                left_out().add_records(UNREAD_SIDECARS, file.name)
+            rows.append((file.layout_fields or {}) | (fields or {}))
     return rows

@@ -9,35 +9,22 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from attestrum_engine.sources.arrow_values import holds_json, python_values, types_within
+from attestrum_engine.sources.arrow_values import (
+    holds_binary,
+    is_text,
+    may_hold_text,
+    python_values,
+)
 from attestrum_engine.sources.document_bytes import DocumentBytes
+
+NameIndex = dict[str, list[str]]
+"""The spellings of each folded name."""
 
 
 @lru_cache(maxsize=1 << 12)
 def folded(name: str) -> str:
     """A spreadsheet's "Fetched At" is the field fetched_at."""
     return name.strip().casefold().replace(" ", "_").replace("-", "_")
-
-
-def is_binary(kind: pa.DataType) -> bool:
-    """Bytes, or the {bytes, path} in which Hugging Face keeps images and audio."""
-    if pa.types.is_dictionary(kind):
-        return is_binary(kind.value_type)
-    if pa.types.is_struct(kind):
-        return set(kind.names) == {"bytes", "path"}
-    return kind in (
-        pa.binary(),
-        pa.large_binary(),
-        pa.binary_view(),
-    ) or pa.types.is_fixed_size_binary(kind)
-
-
-def holds_binary(kind: pa.DataType) -> bool:
-    return any(map(is_binary, types_within(kind)))
-
-
-def may_hold_text(kind: pa.DataType) -> bool:
-    return holds_json(kind) or holds_binary(kind) or any(map(is_text, types_within(kind)))
 
 
 class Records(ABC):
@@ -112,7 +99,7 @@ class Records(ABC):
         return column if column.null_count < len(column) else None
 
 
-def _routes(path: str, names: dict[str, list[str]]) -> Iterable[tuple[str, str]]:
+def routes(path: str, names: NameIndex) -> Iterable[tuple[str, str]]:
     """Each field that `path` may start with, and the rest of the path. A name may hold dots."""
     head, rest = path, ""
     while head:
@@ -122,8 +109,8 @@ def _routes(path: str, names: dict[str, list[str]]) -> Iterable[tuple[str, str]]
         rest = path[len(head) + 1 :]
 
 
-def _by_folded(names: Iterable[str]) -> dict[str, list[str]]:
-    index: dict[str, list[str]] = {}
+def name_index(names: Iterable[str]) -> NameIndex:
+    index: NameIndex = {}
     for name in sorted(names):
         index.setdefault(folded(name), []).append(name)
     return index
@@ -169,14 +156,14 @@ class DictRecords(Records):
         return self.rows
 
     @cached_property
-    def _index(self) -> dict[str, list[str]]:
-        return _by_folded(self.names)
+    def _index(self) -> NameIndex:
+        return name_index(self.names)
 
     def values(self, path: str) -> list[Any] | None:
         if "." not in path and folded(path) not in self._index:  # As most of a label's fields are.
             return None
         found: list[Any] | None = None
-        for name, rest in _routes(path, self._index):
+        for name, rest in routes(path, self._index):
             values = (
                 self._within(name).values(rest) if rest else [row.get(name) for row in self.rows]
             )
@@ -218,7 +205,7 @@ class ArrowRecords(Records):
 
     def __init__(self, batch: pa.RecordBatch, names: Sequence[str]) -> None:
         self.batch, self._names = batch, names
-        self._index = _by_folded(batch.schema.names)
+        self._index = name_index(batch.schema.names)
         self.features = (batch.schema.metadata or {}).get(b"huggingface")
 
     def __len__(self) -> int:
@@ -242,7 +229,7 @@ class ArrowRecords(Records):
         return column.type.names if column is not None and pa.types.is_struct(column.type) else ()
 
     def _column(self, path: str) -> pa.Array | None:
-        for name, rest in _routes(path, self._index):
+        for name, rest in routes(path, self._index):
             if (column := _inside(self.batch.column(name), rest)) is not None:
                 return column
         return None
@@ -282,10 +269,6 @@ class ArrowRecords(Records):
         return _as_text(column.to_pylist())
 
 
-def is_text(kind: pa.DataType) -> bool:
-    return kind in (pa.string(), pa.large_string(), pa.string_view())
-
-
 def _inside(column: pa.Array, path: str) -> pa.Array | None:
     if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()
@@ -294,7 +277,7 @@ def _inside(column: pa.Array, path: str) -> pa.Array | None:
     if pa.types.is_map(column.type) and is_text(column.type.key_type):
         return _inside(pc.map_lookup(column, pa.scalar(path, column.type.key_type), "last"), "")
     if pa.types.is_struct(column.type):
-        for name, rest in _routes(path, _by_folded(column.type.names)):
+        for name, rest in routes(path, name_index(column.type.names)):
             if (inner := _inside(pc.struct_field(column, [name]), rest)) is not None:
                 return inner
     return None

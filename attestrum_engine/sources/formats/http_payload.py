@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from attestrum_engine.base import limits
-from attestrum_engine.sources.crawl_fields import Headers, by_name
+from attestrum_engine.sources.labelling.crawl_fields import Headers, by_name
 
 _STATUS = re.compile(rb"\s*HTTP/[\d.]+ +(\d{3})", re.IGNORECASE)
 _END_OF_HEAD = re.compile(rb"\n\r?\n")

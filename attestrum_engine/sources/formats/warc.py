@@ -11,10 +11,10 @@ from attestrum_engine.base import limits
 from attestrum_engine.base.messages import Message, Option
 from attestrum_engine.manifest.recipe_rules import CRAWLED_PAGES, recut, refusal
 from attestrum_engine.sources import memory
-from attestrum_engine.sources.crawl_fields import Headers, by_name, crawl_fields
 from attestrum_engine.sources.documents import Item
 from attestrum_engine.sources.file import SourceFile, Stream
 from attestrum_engine.sources.formats import http_payload
+from attestrum_engine.sources.labelling.crawl_fields import Headers, by_name, crawl_fields
 from attestrum_engine.sources.options import Options
 from attestrum_engine.sources.skipped import left_out
 

@@ -43,7 +43,7 @@ def arranged(
     if has_marks and not options.whole_files:
         for layout in _DESCRIBED:
             layout.apply(listing)
-    described = metadata.apply(listing, options) if has_marks else metadata.Described()
+    described = metadata.apply(listing, options) if has_marks else metadata.Metadata()
     if not options.whole_files:
         whole = sidecars.of_media([file.name for file in listing.files]) | described.names
         listing.files = [

@@ -60,7 +60,7 @@ def _keep_last_version(listing: Listing, table: str) -> None:
     listing.drop(LOG, lambda file: file.name.startswith(log), LAYOUTS)
     listing.drop(REMOVED, is_removed, LAYOUTS)
     listing.files = [
-        file._replace(described=live[file.name]) if live.get(file.name) else file
+        file._replace(layout_fields=live[file.name]) if live.get(file.name) else file
         for file in listing.files
     ]
 

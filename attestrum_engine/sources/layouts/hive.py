@@ -13,7 +13,9 @@ _NULL = "__HIVE_DEFAULT_PARTITION__"
 
 def with_partitions(file: SourceFile) -> SourceFile:
     if "=" in file.name and (fields := _fields(folder_of(file.name))):
-        return file._replace(described=fields | file.described if file.described else fields)
+        return file._replace(
+            layout_fields=fields | file.layout_fields if file.layout_fields else fields
+        )
     return file
 
 

@@ -21,14 +21,14 @@ from attestrum_engine.sources.documents import Item, from_items, recorded_name
 from attestrum_engine.sources.file import Caption, SourceFile
 from attestrum_engine.sources.formats import record_blocks
 from attestrum_engine.sources.kept import KEPT, found_in
-from attestrum_engine.sources.labeller import label
+from attestrum_engine.sources.labelling.labeller import label
+from attestrum_engine.sources.labelling.own_labels import LabelCounts
+from attestrum_engine.sources.labelling.relabelled import Relabelled
 from attestrum_engine.sources.layouts.descriptions import broken
 from attestrum_engine.sources.layouts.sidecars import OF_ONE_FILE
 from attestrum_engine.sources.listing import EXCLUDED, Listing, base_of, folder_of
 from attestrum_engine.sources.options import Options
-from attestrum_engine.sources.own_labels import LabelCounts
 from attestrum_engine.sources.records import Records, folded
-from attestrum_engine.sources.relabelled import Relabelled
 from attestrum_engine.sources.skipped import left_out
 
 MARKS = r"(?i:metadata\.(?:jsonl|csv|parquet))$"
@@ -50,7 +50,7 @@ Captions = dict[str, list[tuple[Caption, bytes]]]
 
 
 @dataclass
-class Described:
+class Metadata:
     names: set[str] = field(default_factory=set)
     """The files that have a row."""
     is_dataset: bool = False
@@ -70,7 +70,7 @@ class Described:
                     content=content,
                     caption=caption,
                     labels=_but_media_type(file.labels),
-                    described=_but_media_type(file.described),
+                    layout_fields=_but_media_type(file.layout_fields),
                 )
 
 
@@ -78,15 +78,15 @@ def _but_media_type(fields: Fields | None) -> Fields:
     return {path: value for path, value in (fields or {}).items() if path not in OF_ONE_FILE}
 
 
-def apply(listing: Listing, options: Options) -> Described:
-    described, chosen = Described(), {file.name for file in listing.files}
+def apply(listing: Listing, options: Options) -> Metadata:
+    described, chosen = Metadata(), {file.name for file in listing.files}
     excluded = {one.name for one in listing.passed if one.reason == EXCLUDED}
     labels: dict[str, Fields] = {}
     new_labels: dict[str, Fields] = {}  # Those that recipe 1 did not read.
     label_files = set()
     for name in sorted(filter(_IS_METADATA, listing.names())):
         file = listing.get(name) if listing.seals_from(folder_of(name)) else None
-        table = file and _Table.of(file, listing, options, is_chosen=name in chosen)
+        table = file and _MetadataFile.of(file, listing, options, is_chosen=name in chosen)
         if not table:
             continue
         is_new = name not in chosen or table.file_fields != ["file_name"]
@@ -101,7 +101,7 @@ def apply(listing: Listing, options: Options) -> Described:
         listing.drop(LABEL_FILE, lambda file: file.name in label_files, None)
     described.names = {*labels, *new_labels}
     listing.files = [
-        file._replace(labels=labels.get(file.name, {}), described=new_labels.get(file.name))
+        file._replace(labels=labels.get(file.name, {}), layout_fields=new_labels.get(file.name))
         if file.name in described.names
         else file
         for file in listing.files
@@ -109,7 +109,7 @@ def apply(listing: Listing, options: Options) -> Described:
     return described
 
 
-class _Table:
+class _MetadataFile:
     def __init__(self, file: SourceFile, listing: Listing, options: Options, names: list[str]):
         self.file, self._listing, self._options = file, listing, options
         self.file_fields = [name for name in map(folded, names) if _FILE_FIELD.fullmatch(name)]
@@ -122,7 +122,7 @@ class _Table:
     @classmethod
     def of(
         cls, file: SourceFile, listing: Listing, options: Options, is_chosen: bool
-    ) -> "_Table | None":
+    ) -> "_MetadataFile | None":
         """None if this is a shard or another file that only has the name of a metadata file."""
         file = classified(file, Options())
         try:

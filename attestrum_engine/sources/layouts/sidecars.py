@@ -1,16 +1,12 @@
 """Samples, as WebDataset has them: 0001.json labels 0001.jpg, 0001.seg.png and itself."""
 
-import codecs
-import json
 from collections.abc import Collection
 from typing import Any
 
-import msgspec
-
 from attestrum_engine.labels.media import mime_type
+from attestrum_engine.sources.json_objects import object_in
 from attestrum_engine.sources.listing import Listing
 
-_decode = msgspec.json.Decoder().decode
 OF_ONE_FILE = ("mime_type", "modality")  # They can't be true of a whole sample.
 
 
@@ -61,15 +57,3 @@ def fields_in(data: bytes) -> dict[str, Any] | None:
         for name in OF_ONE_FILE:
             fields.pop(name, None)
     return fields
-
-
-def object_in(data: bytes) -> dict[str, Any] | None:
-    """None if it is broken. JSON that is not an object has no fields."""
-    try:
-        value = _decode(data)
-    except (msgspec.DecodeError, ValueError, RecursionError):
-        try:  # Python's writer also gives NaN and lone surrogates.
-            value = json.loads(data.removeprefix(codecs.BOM_UTF8).decode())
-        except (ValueError, RecursionError):
-            return None
-    return value if isinstance(value, dict) else {}

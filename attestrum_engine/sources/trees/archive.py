@@ -22,7 +22,7 @@ class Kind(Enum):
     SPECIAL = auto()
 
 
-class Header(NamedTuple):
+class MemberHeader(NamedTuple):
     """What an archive says of a member that is not a folder."""
 
     name: str
@@ -33,7 +33,7 @@ class Header(NamedTuple):
 
 
 class Reader(Protocol):
-    def headers(self) -> Iterator[Header]: ...
+    def headers(self) -> Iterator[MemberHeader]: ...
 
     def bytes_read(self) -> int:
         """How far into the archive it has come, for the progress bar."""
@@ -66,16 +66,16 @@ class _Sequence(io.RawIOBase):
 
 
 class ArchiveTree:
-    def __init__(self, archive: SourceFile, headers: Iterable[Header]) -> None:
+    def __init__(self, archive: SourceFile, headers: Iterable[MemberHeader]) -> None:
         self.archive, self.shown = archive, archive.shown
         self.linked_names = 0
         nodes = [_Member(self, header) for header in self._with_hard_links(headers)]
         self.root = ListedFolder.of(self.shown, ((node.header.name, node) for node in nodes))
         self._by_name: dict[int, dict[str, Node]] = {}
 
-    def _with_hard_links(self, headers: Iterable[Header]) -> Iterator[Header]:
+    def _with_hard_links(self, headers: Iterable[MemberHeader]) -> Iterator[MemberHeader]:
         """A hard link is a copy of the last member before it that has the name it gives."""
-        earlier: dict[str, Header] = {}
+        earlier: dict[str, MemberHeader] = {}
         for header in headers:
             is_link = header.kind is Kind.HARD_LINK
             if is_link and (original := earlier.get(member_name(header.target))):
@@ -84,7 +84,7 @@ class ArchiveTree:
             earlier[header.name] = header
             yield header
 
-    def resolved(self, link: Header) -> Node | None:
+    def resolved(self, link: MemberHeader) -> Node | None:
         """What a symbolic link leads to within the archive."""
         trail: list[Node] = [self.root]
         steps = posixpath.join(posixpath.dirname(link.name), link.target).split("/")[::-1]
@@ -126,7 +126,7 @@ class _Moved(NamedTuple):
 class _Member(Node):
     __slots__ = ("_tree", "header")
 
-    def __init__(self, tree: ArchiveTree, header: Header) -> None:
+    def __init__(self, tree: ArchiveTree, header: MemberHeader) -> None:
         self._tree, self.header = tree, header
 
     @property

@@ -14,7 +14,7 @@ from attestrum_engine.base import limits
 from attestrum_engine.base.errors import cause
 from attestrum_engine.sources.documents import recorded_name
 from attestrum_engine.sources.file import SourceFile, Stream
-from attestrum_engine.sources.trees.archive import Header, Kind, in_sequence, member_name
+from attestrum_engine.sources.trees.archive import Kind, MemberHeader, in_sequence, member_name
 
 MOST_REWINDS = 6
 _USUAL_HEADER = re.compile(  # Of a regular file or a pax record, with no prefix to its name.
@@ -110,7 +110,7 @@ class _Reader:
     def bytes_read(self) -> int:
         return self._source.bytes_read()
 
-    def headers(self) -> Iterator[Header]:
+    def headers(self) -> Iterator[MemberHeader]:
         position = 0
         try:
             archive = tarfile.TarFile(fileobj=self._source, tarinfo=_StrictInfo, encoding="utf-8")  # type: ignore[arg-type]
@@ -121,7 +121,7 @@ class _Reader:
                 if not info.isdir():
                     content = _Content(position, self._source, archive, info)
                     name, target = member_name(info.name), recorded_name(info.linkname)
-                    yield Header(name, _kind(info), info.size, content, target)
+                    yield MemberHeader(name, _kind(info), info.size, content, target)
                     position += 1
         except (tarfile.TarError, ValueError, RecursionError) as error:
             raise EOFError(cause(error)) from error

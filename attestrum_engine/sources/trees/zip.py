@@ -13,7 +13,7 @@ from typing import IO, Any, NamedTuple
 from attestrum_engine.base.errors import cause
 from attestrum_engine.sources.documents import recorded_name
 from attestrum_engine.sources.file import SourceFile, Stream
-from attestrum_engine.sources.trees.archive import Header, Kind, in_sequence, member_name
+from attestrum_engine.sources.trees.archive import Kind, MemberHeader, in_sequence, member_name
 
 _DAMAGE = (zipfile.BadZipFile, NotImplementedError, ValueError)
 _DEFLATE64 = 9  # What Windows writes for large files.
@@ -45,16 +45,16 @@ class _Reader:
     def bytes_read(self) -> int:
         return self._raw.tell() if self._has_read else 0
 
-    def headers(self) -> Iterator[Header]:
+    def headers(self) -> Iterator[MemberHeader]:
         for position, info in enumerate(self._archive.infolist()):
             if info.filename.endswith("/"):
                 continue
             name, content = member_name(info.filename), _Content(position, self, info)
             if stat.S_ISLNK(info.external_attr >> 16):
                 target = content.open().read(_LONGEST_LINK).decode(errors="surrogateescape")
-                yield Header(name, Kind.SYMBOLIC_LINK, 0, content, recorded_name(target))
+                yield MemberHeader(name, Kind.SYMBOLIC_LINK, 0, content, recorded_name(target))
             else:
-                yield Header(name, Kind.FILE, info.file_size, content)
+                yield MemberHeader(name, Kind.FILE, info.file_size, content)
 
     def read_usual(self, info: zipfile.ZipInfo) -> bytes | None:
         """A small and sound member, without zipfile's cost for each. Any other is left to zipfile."""

@@ -9,7 +9,7 @@ import pyarrow as pa
 from attestrum_engine.base.credentials import without_credentials
 from attestrum_engine.manifest.recipe_rules import Rule
 from attestrum_engine.sealing.runs import ORDINAL
-from attestrum_engine.sources.relabelled import RuleMark, marks_in
+from attestrum_engine.sources.labelling.relabelled import RuleMark, marks_in
 from attestrum_engine.verifying.checks import NAMED, Offenders
 
 ID, OCCURRENCE, POSITION = "document_id", ORDINAL, "position"

@@ -12,7 +12,7 @@ import polars as pl
 import pyarrow as pa
 
 from attestrum_engine.sealing.plan import Unit
-from attestrum_engine.sources.relabelled import marks_in
+from attestrum_engine.sources.labelling.relabelled import marks_in
 from attestrum_engine.verifying.checks import Offenders
 from attestrum_engine.verifying.corpus.comparison import (
     ID,

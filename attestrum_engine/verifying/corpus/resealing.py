@@ -30,8 +30,8 @@ from attestrum_engine.sealing.hashing import Hashed, hash_units
 from attestrum_engine.sealing.plan import units_of
 from attestrum_engine.sealing.rounds import merged
 from attestrum_engine.sources.corpus import Corpus, gather
+from attestrum_engine.sources.labelling.relabelled import marks_in
 from attestrum_engine.sources.options import Options
-from attestrum_engine.sources.relabelled import marks_in
 from attestrum_engine.sources.skipped import Skipped
 from attestrum_engine.verifying.checks import Check, Offenders
 from attestrum_engine.verifying.corpus.rust import RustLabels

@@ -7,7 +7,7 @@ import pyarrow as pa
 from attestrum_engine.manifest.recipe_rules import Rule
 from attestrum_engine.sealing.runs import ORDINAL
 from attestrum_engine.sources.corpus_file import Entry, Header
-from attestrum_engine.sources.relabelled import Relabelled
+from attestrum_engine.sources.labelling.relabelled import Relabelled
 
 AS_WRITTEN = Rule("the Rust tool seals an entry's labels as corpus.toml writes them", since=1)
 

@@ -46,7 +46,7 @@ def test_a_class_gives_its_name(attestrum):
 def test_an_earlier_seal_of_class_numbers_passes_until_one_changes(attestrum):
     write_classes("a.parquet")
     with corpora.as_release_1(), pytest.MonkeyPatch.context() as patch:
-        patch.setattr("attestrum_engine.sources.encoded.class_names", lambda _: {})
+        patch.setattr("attestrum_engine.sources.labelling.encoded.class_names", lambda _: {})
         attestrum("seal", "a.parquet", *SEAL)
     assert column("license_spdx") == ["1", "0", "-1"]
     assert "class numbers" in attestrum("verify", "out", "--corpus", "a.parquet").out

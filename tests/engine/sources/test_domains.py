@@ -5,7 +5,7 @@ import pyarrow as pa
 from publicsuffixlist import PSLFILE
 
 from attestrum_engine.labels.urls import in_ascii, registered_domain
-from attestrum_engine.sources.domains import domains_of
+from attestrum_engine.sources.labelling.domains import domains_of
 
 LABELS = ["a", "WWW", "www", "co", "uk", "com", "ck", "1", "255", "", "*", "!www", "é", "_x", "-"]
 

@@ -11,9 +11,9 @@ from attestrum_engine.manifest.recipe_rules import CRAWL_HEADERS
 from attestrum_engine.manifest.signals import REQUIRED
 from attestrum_engine.sources.documents import DocumentBatch
 from attestrum_engine.sources.kept import KEPT, KeptValues
+from attestrum_engine.sources.labelling.relabelled import Relabelled
 from attestrum_engine.sources.options import Options
 from attestrum_engine.sources.records import folded
-from attestrum_engine.sources.relabelled import Relabelled
 
 Headers = Mapping[str, list[str]]
 """The values of each header, by its folded name."""

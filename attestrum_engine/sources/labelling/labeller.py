@@ -15,14 +15,20 @@ from attestrum_engine.manifest.recipe_rules import (
     NO_SECRETS,
     RECIPE_VERSION,
 )
-from attestrum_engine.sources.crawl_fields import note_header_labels
 from attestrum_engine.sources.documents import DocumentBatch
-from attestrum_engine.sources.domains import domains_of
-from attestrum_engine.sources.earlier_labels import note_earlier_labels
+from attestrum_engine.sources.labelling.crawl_fields import note_header_labels
+from attestrum_engine.sources.labelling.domains import domains_of
+from attestrum_engine.sources.labelling.earlier_labels import note_earlier_labels
+from attestrum_engine.sources.labelling.own_labels import (
+    Columns,
+    LabelCounts,
+    OwnLabel,
+    map_distinct,
+    own_label,
+)
+from attestrum_engine.sources.labelling.relabelled import Relabelled, unequal
 from attestrum_engine.sources.options import Options
-from attestrum_engine.sources.own_labels import Columns, LabelCounts, OwnLabel, each, own_label
 from attestrum_engine.sources.records import folded
-from attestrum_engine.sources.relabelled import Relabelled, unequal
 
 _LOGIN_OF_RECIPE_1 = r"^([^/?#]*//)[^/?#]*@"
 _FREE_TEXT = [
@@ -89,10 +95,10 @@ def _completed(
 def _modalities(documents: DocumentBatch, columns: Columns, relabelled: Relabelled) -> pa.Array:
     """By the MIME type, or else as the file's schema declares."""
     other = pa.scalar(MODALITIES.index("other"), pa.int8())
-    codes = each(columns["mime_type"], media.modality_code, pa.int8()).fill_null(other)
+    codes = map_distinct(columns["mime_type"], media.modality_code, pa.int8()).fill_null(other)
     if documents.modalities is None:
         return codes
-    declared = each(documents.modalities, MODALITIES.index, pa.int8())
+    declared = map_distinct(documents.modalities, MODALITIES.index, pa.int8())
     applies = pc.and_(pc.equal(codes, other), declared.is_valid())
     if "modality" in columns:
         applies = pc.and_(applies, columns["modality"].is_null())

@@ -8,21 +8,18 @@ import pyarrow.compute as pc
 
 from attestrum_engine.base.errors import InputError
 from attestrum_engine.manifest.recipe_rules import ENCODED_LABELS, LAYOUT_LABELS, Rule, refusal
-from attestrum_engine.manifest.signals import REQUIRED
 from attestrum_engine.sources.documents import DocumentBatch
-from attestrum_engine.sources.labeller import label
+from attestrum_engine.sources.labelling.labeller import label
+from attestrum_engine.sources.labelling.own_labels import LabelCounts
+from attestrum_engine.sources.labelling.relabelled import WHEN_BLANK, Relabelled, unequal
 from attestrum_engine.sources.options import Options
-from attestrum_engine.sources.own_labels import LabelCounts
-from attestrum_engine.sources.relabelled import Relabelled
-
-_WHEN_BLANK = {"included": True, **REQUIRED}
 
 Field = Callable[[str], pa.Array | None]
 """Gives a field's text for each document."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Described(DocumentBatch):
+class _WithOtherFields(DocumentBatch):
     plain: DocumentBatch
     """As they are without the rule."""
     rule: Rule
@@ -32,7 +29,7 @@ class _Described(DocumentBatch):
         return self.read(path)
 
 
-def described(documents: DocumentBatch, further: Field) -> DocumentBatch:
+def with_further_fields(documents: DocumentBatch, further: Field) -> DocumentBatch:
     """The documents' own fields come before the `further` ones."""
 
     def read(path: str) -> pa.Array | None:
@@ -44,7 +41,7 @@ def described(documents: DocumentBatch, further: Field) -> DocumentBatch:
     return _by_rule(LAYOUT_LABELS, documents, read)
 
 
-def decoded(documents: DocumentBatch, read: Field) -> DocumentBatch:
+def with_fields_read_by(documents: DocumentBatch, read: Field) -> DocumentBatch:
     """`read` takes the place of the documents' own fields."""
     return _by_rule(ENCODED_LABELS, documents, read)
 
@@ -57,7 +54,7 @@ def _by_rule(rule: Rule, documents: DocumentBatch, read: Field) -> DocumentBatch
 
     own = {one.name: getattr(documents, one.name) for one in fields(DocumentBatch)}
     own["fault"] = fault
-    return _Described(**own, plain=documents, rule=rule, read=read)
+    return _WithOtherFields(**own, plain=documents, rule=rule, read=read)
 
 
 def labels_of(
@@ -65,13 +62,13 @@ def labels_of(
 ) -> dict[str, pa.Array]:
     """As `label`, and notes what the labels would be without the further or decoded fields."""
     columns = label(documents, options, counts, relabelled)
-    if isinstance(documents, _Described) and relabelled.wants(documents.rule):
+    if isinstance(documents, _WithOtherFields) and relabelled.wants(documents.rule):
         earlier = labels_of(documents.plain, options, LabelCounts(), relabelled)
         for name, column in (earlier | columns).items():
             blank = pa.nulls(len(column), column.type)
             was, now = earlier.get(name, blank), columns.get(name, blank)
-            differs = pc.coalesce(pc.not_equal(was, now), pc.xor(was.is_null(), now.is_null()))
-            if name in _WHEN_BLANK:
-                was = was.fill_null(_WHEN_BLANK[name])
+            differs = unequal(was, now)
+            if name in WHEN_BLANK:
+                was = was.fill_null(WHEN_BLANK[name])
             relabelled.note(documents.rule, name, differs, was)
     return columns

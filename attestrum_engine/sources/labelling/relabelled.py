@@ -8,6 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from attestrum_engine.manifest.recipe_rules import Rule
+from attestrum_engine.manifest.signals import REQUIRED
+
+WHEN_BLANK = REQUIRED | {"included": True}
+"""What a manifest may hold for these labels where a record says nothing."""
 
 
 class RuleMark(NamedTuple):

@@ -125,7 +125,7 @@ def _field(documents: DocumentBatch, name: str, is_mapped: bool) -> pa.Array | N
 
 def _tidied(item: Label, written: pa.Array) -> pa.Array:
     if item.name == "license_spdx" and pc.starts_with(written, "[").true_count:
-        return each(written, lambda text: licenses.joined(text) or None)
+        return map_distinct(written, lambda text: licenses.joined(text) or None)
     if item.name == "source_dataset_id" and pc.starts_with(written, "cc/").true_count:
         return pc.replace_substring_regex(written, _REDPAJAMA_LINE, "cc")
     return written
@@ -166,7 +166,7 @@ def _normalised(
         return names
     if normalise is None:
         return written
-    values = each(keys, normalise, item.type)
+    values = map_distinct(keys, normalise, item.type)
     if unknown := values.null_count - written.null_count:
         example = pc.min(written.filter(values.is_null())).as_py()
         counts.note_unrecognised(item.name, unknown, secrets.publishable(item.name, example) or "")
@@ -192,7 +192,7 @@ def _first_fault(
     raise AssertionError("a normaliser failed only once")
 
 
-def each(
+def map_distinct(
     values: pa.Array, function: Callable[[str], object], kind: pa.DataType | None = None
 ) -> pa.Array:
     encoded = values.dictionary_encode()

@@ -7,12 +7,13 @@ from typing import Any
 import pyarrow as pa
 
 from attestrum_engine.labels.fields import fields_read
-from attestrum_engine.sources.described import decoded
+from attestrum_engine.sources.arrow_values import is_text
 from attestrum_engine.sources.documents import DocumentBatch
 from attestrum_engine.sources.features import class_names
-from attestrum_engine.sources.layouts.sidecars import object_in
+from attestrum_engine.sources.json_objects import object_in
+from attestrum_engine.sources.labelling.further_fields import with_fields_read_by
 from attestrum_engine.sources.options import Options
-from attestrum_engine.sources.records import DictRecords, Records, folded, is_text
+from attestrum_engine.sources.records import DictRecords, Records, folded
 
 _HOLDERS = ("meta", "metadata")
 
@@ -37,7 +38,7 @@ def with_decoded_fields(documents: DocumentBatch, options: Options) -> DocumentB
         is_found = any(f"{name}.".startswith(f"{one}.") for one in found)
         return (plainly if is_decoded and is_found else documents).field(path)
 
-    return decoded(documents, field)
+    return with_fields_read_by(documents, field)
 
 
 def _objects(records: Records, name: str) -> list[Any] | None:

@@ -15,18 +15,16 @@ from attestrum_engine.manifest.recipe_rules import (
     USUAL_LANGUAGES,
     Rule,
 )
-from attestrum_engine.manifest.signals import REQUIRED
 from attestrum_engine.sources.documents import DocumentBatch
+from attestrum_engine.sources.labelling.own_labels import Columns, LabelCounts, OwnLabel, own_label
+from attestrum_engine.sources.labelling.relabelled import WHEN_BLANK, Relabelled, unequal
 from attestrum_engine.sources.options import Options
-from attestrum_engine.sources.own_labels import Columns, LabelCounts, OwnLabel, own_label
-from attestrum_engine.sources.relabelled import Relabelled, unequal
 
 _SPELLING_RULES = {
     "license_spdx": EXACT_LICENCES,
     "language": USUAL_LANGUAGES,
     "source_dataset_id": DATASET_NAMES,
 }
-_STAND_INS = REQUIRED | {"included": True}
 
 
 def note_earlier_labels(
@@ -57,8 +55,8 @@ def note_earlier_labels(
             was = pc.coalesce(earlier[name].values, was)
         for rule, rows in _by_rule(name, changed, own.get(name)):
             relabelled.note(rule, name, rows, was)
-            if name in _STAND_INS:
-                relabelled.note(rule, name, rows, was.fill_null(_STAND_INS[name]))
+            if name in WHEN_BLANK:
+                relabelled.note(rule, name, rows, was.fill_null(WHEN_BLANK[name]))
 
 
 def _earlier_defaults(options: Options) -> dict[str, object]:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from attestrum_engine.labels import urls
-from attestrum_engine.sources.own_labels import each
+from attestrum_engine.sources.labelling.own_labels import map_distinct
 
 FEWEST_HOSTS = 1000
 """To look up fewer one by one takes less time than to sort them out."""
@@ -17,10 +17,10 @@ _PLAIN_HOST = r"^(?:[a-z0-9_-]+\.)+[a-z]+$"
 def domains_of(addresses: pa.Array) -> pa.Array:
     hosts = urls.hosts(addresses).dictionary_encode()
     if len(hosts.dictionary) < FEWEST_HOSTS:
-        return each(hosts.dictionary, urls.registered_domain).take(hosts.indices)
+        return map_distinct(hosts.dictionary, urls.registered_domain).take(hosts.indices)
     domains = _plain_domains(pc.ascii_lower(hosts.dictionary))
     is_odd = domains.is_null()
-    looked_up = each(hosts.dictionary.filter(is_odd), urls.registered_domain)
+    looked_up = map_distinct(hosts.dictionary.filter(is_odd), urls.registered_domain)
     return pc.replace_with_mask(domains, is_odd, looked_up).take(hosts.indices)
 
 
