@@ -170,10 +170,7 @@ class Sealed:
             yield "" if position else "kept", f"{self._share(name, rows)}  {kind}"
         for position, line in enumerate(self._excluded_lines()):
             yield "" if position else "excluded", line
-        yield (
-            "store",
-            f"{counted(self.stored, 'new document')} in {self.store}" if self.store else "none",
-        )
+        yield "store", self._store_line()
         if self.resumed:
             yield "resumed", f"{counted(self.resumed, 'document')} from a run that was stopped"
         if self.mended:
@@ -201,6 +198,14 @@ class Sealed:
         if self.archives:
             counts.insert(0, f"{counted(self.archives, 'archive')} opened")
         return " · ".join(counts)
+
+    def _store_line(self) -> str:
+        if not self.store:
+            return "none"
+        line = f"{counted(self.stored, 'new document')} in {self.store}"
+        if self.stored + self.mended + self.purged + self.restored < self.rows - self.excluded:
+            line += ". The rest are copies, or were there already"
+        return line
 
     def _notes(self) -> Iterator[str]:
         if self.undecided:

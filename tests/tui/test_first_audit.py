@@ -84,6 +84,15 @@ def test_a_seal_says_whether_it_opened_an_archive(attestrum):
     assert "another name" not in attestrum("seal", "set.whl", "--whole-files", "--out", "v3").out
 
 
+@pytest.mark.usefixtures("sealed")
+def test_a_seal_says_why_it_stored_fewer(attestrum):
+    Path("v1-files/f.txt").write_text("fresh")
+    assert (
+        "1 new document in .attestrum. The rest" in attestrum("seal", "v1-files", "--out", "v3").out
+    )
+    assert "The rest" not in attestrum("seal", "v1-files", "--out", "v4", "--store", "other").out
+
+
 def test_a_seal_spells_options_for_its_caller(attestrum):
     Path("corpus").mkdir()
     Path("corpus/a.txt").write_text("one")
