@@ -89,10 +89,8 @@ def _markdown(result: Composition, name: str) -> bytes:
     for lens in COMPOSE_LENSES:
         labelled = result.included.labelled(lens)
         buckets = result.included.buckets(lens, UNSPECIFIED)
-        rows = (
-            _row(label, buckets[label], total)
-            for label in sorted(buckets, key=lambda label: (-buckets[label].documents, label))
-        )
+        ranked = sorted(sorted(buckets), key=lambda label: -buckets[label].documents)
+        rows = (_row(label, buckets[label], total) for label in ranked)
         blocks += [
             f"## {LENS_TITLES[lens]} (coverage {percent(labelled.documents, total.documents)} by count"
             f" · {percent(labelled.bytes, total.bytes)} by bytes)",

@@ -121,7 +121,10 @@ def _movements(result: Diff, lens: str) -> Iterator[Movement]:
     """Each label of either version, largest in the new one first."""
     old, new = _counts(result.old, lens), _counts(result.new, lens)
     old_rows, new_rows = result.old.rows, result.new.rows
-    for label in sorted(old | new, key=lambda one: (-new.get(one, 0), -old.get(one, 0), one)):
+    labels = sorted(old | new)  # Three stable sorts are far quicker than one by three keys.
+    labels.sort(key=lambda label: -old.get(label, 0))
+    labels.sort(key=lambda label: -new.get(label, 0))
+    for label in labels:
         before, after = Share(old.get(label, 0), old_rows), Share(new.get(label, 0), new_rows)
         yield Movement(label, label, before, after)
 
