@@ -1,6 +1,7 @@
 """One pass checks the manifests and works out what their reports are made from."""
 
 from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from typing import Any
@@ -48,6 +49,17 @@ def examining(
                 found = [examine(one, checking, count_signals=one in counted) for one in manifests]
             examined.update(zip(group, found, strict=True))
         yield examined
+
+
+@contextmanager
+def hashing(manifests: Sequence[File]) -> Iterator[None]:
+    """Works out their `digests` beside the block, and makes sure that it read the same files."""
+    with ThreadPoolExecutor(1) as thread:
+        digests = thread.map(lambda file: file.digests, manifests)
+        yield
+        list(digests)  # Waits, and raises what the thread raised.
+    for file in manifests:
+        file.manifest().require_unchanged()
 
 
 class _SharedPass:

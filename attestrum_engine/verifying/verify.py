@@ -1,14 +1,13 @@
 """Runs the checks that the given files and options call for."""
 
-import re
 from collections.abc import Collection, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from attestrum_engine.base.errors import InputError, UsageError
 from attestrum_engine.base.files import PathLike
 from attestrum_engine.base.messages import Option
-from attestrum_engine.base.names import BUNDLE_FILE, DOSSIER_FILE, FIELDS_FILE
+from attestrum_engine.base.names import BUNDLE_FILE, FIELDS_FILE
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.base.remote.urls import require_local
 from attestrum_engine.manifest.reader import Manifest
@@ -17,13 +16,13 @@ from attestrum_engine.verifying.bundle import Bundle
 from attestrum_engine.verifying.checks import Anchor, Check, Verdict
 from attestrum_engine.verifying.coverage import authenticated, coverage_checks, signed_places
 from attestrum_engine.verifying.evidence.catalog import EVIDENCE_OF, by_kind
-from attestrum_engine.verifying.evidence.checking import check_reports, roots_named
+from attestrum_engine.verifying.evidence.checking import check_reports
 from attestrum_engine.verifying.evidence.kind import Case
-from attestrum_engine.verifying.evidence.policies import POLICY_FILES, stated_result
+from attestrum_engine.verifying.evidence.policies import stated_result
 from attestrum_engine.verifying.evidence.remaking import Remade
 from attestrum_engine.verifying.expected import Expected
-from attestrum_engine.verifying.file import File, Report
-from attestrum_engine.verifying.first_pass import examining
+from attestrum_engine.verifying.file import File
+from attestrum_engine.verifying.first_pass import examining, hashing
 from attestrum_engine.verifying.inputs import Inputs, gather
 from attestrum_engine.verifying.manifest import Examined
 from attestrum_engine.verifying.proofs import (
@@ -32,6 +31,11 @@ from attestrum_engine.verifying.proofs import (
     roots_without_manifests,
 )
 from attestrum_engine.verifying.proved import Proved
+from attestrum_engine.verifying.usage import (
+    pins_for,
+    require_fitting_files,
+    require_fitting_options,
+)
 
 
 def verify(
@@ -76,24 +80,23 @@ class Verification:
 
     def run(self) -> Verdict:
         inputs, expected = self.inputs, self.expected
-        self._require_fitting_files()
-        self._require_fitting_options()
-        roots = self._pins(Option("roots"), expected.roots)
-        sha256s = self._pins(Option("sha256s"), expected.sha256s)
+        require_fitting_files(inputs, expected, for_signing=self.for_signing)
+        require_fitting_options(inputs, expected, for_signing=self.for_signing)
+        roots = pins_for(inputs, Option("roots"), expected.roots)
+        sha256s = pins_for(inputs, Option("sha256s"), expected.sha256s)
         signed = signed_places(self.bundles, inputs)
-        if expected.sha256s or self.for_signing:
-            # Hashed before the pass, which ends by making sure that the file is still the same.
-            for file in inputs.manifests:
-                _ = file.digests
-        with examining(
+        to_hash = inputs.manifests if expected.sha256s or self.for_signing else ()
+        attested = [file for file in inputs.manifests if self.for_signing or file.place in signed]
+        first_pass = examining(
             inputs.manifests,
             inputs.reports,
             self.progress,
             with_policy=expected.policy is not None,
-            count_signals_of=[
-                file for file in inputs.manifests if self.for_signing or file.place in signed
-            ],
-        ) as examined:
+            count_signals_of=attested,
+        )
+        with ExitStack() as stack:
+            with hashing(to_hash):
+                examined = stack.enter_context(first_pass)
             self.examined.update(examined)
             return self._verdict(roots, sha256s, signed)
 
@@ -199,89 +202,6 @@ class Verification:
             if report.file.place.parent not in sealed
         )
 
-    def _require_enough_manifests(self) -> None:
-        """Kinds may need different numbers, but no manifest is given in vain."""
-        given, kinds = len(self.inputs.manifests), by_kind(self.inputs.reports)
-        needs = [(evidence.manifests_needed(own), own) for evidence, own in kinds]
-        most = sum(given if needed is None else needed for needed, _ in needs)
-        for needed, reports in needs:
-            if needed is not None and not needed <= given <= most:
-                raise _wrong_number_of_manifests(reports, needed)
-
-    def _require_fitting_files(self) -> None:
-        inputs = self.inputs
-        for file in inputs.manifests:
-            file.manifest()
-        self._require_enough_manifests()
-        if not inputs.manifests and (inputs.reports or (inputs.bundles and not inputs.proofs)):
-            first = [*inputs.bundles, *inputs.derived][0]
-            raise UsageError(
-                f"{first.location}: is checked against the manifest that it names. Give that too."
-            )
-        if not inputs.manifests and not inputs.proofs:
-            first = inputs.attachments[0]
-            may_be_proof = self.expected.roots or first.path.suffix.lower() == ".json"
-            if may_be_proof and first.path.is_file() and not first.start.startswith("PAR1"):
-                raise InputError(
-                    f"{first.location}: is not a proof, a report, a bundle or a manifest. "
-                    "If it was one, it is empty, cut off or damaged: get it again."
-                )
-            first.manifest()  # It was meant as one, and the reader says why it is not.
-        if inputs.attachments and not (self.expected.signer or self.for_signing):
-            raise InputError(
-                f"{inputs.attachments[0].location}: is not a manifest, report, disclosure or bundle. "
-                "Saved rows and other files can only be checked against a signature: name a signer."
-            )
-
-    def _require_a_root(self) -> None:
-        """For proofs that came without a manifest."""
-        expected = self.expected
-        for name in "sha256s", "corpus", "store":
-            if getattr(expected, name):
-                raise UsageError(
-                    Option(name), " is checked against a manifest, and none was given."
-                )
-        if not (expected.roots or expected.signer):
-            others = (
-                "its manifest" if self.for_signing else "its manifest, or a bundle and its signer"
-            )
-            raise UsageError(
-                f"{self.inputs.proofs[0].location}: anyone can make a proof for a root of their own. "
-                "Give the root that you trust with ",
-                Option("roots"),
-                f", or {others}.",
-            )
-
-    def _require_fitting_options(self) -> None:
-        if not self.inputs.manifests:
-            self._require_a_root()
-        if self.expected.corpus and len(self.inputs.manifests) > 1:
-            raise UsageError(
-                Option("corpus"), " is checked against one manifest. Verify each on its own."
-            )
-        if self.expected.options and self.expected.options.given() and not self.expected.corpus:
-            raise UsageError(
-                "seal's options say how to read ", Option("corpus"), ", which was not given."
-            )
-        kinds = {kind for kind, _ in self.inputs.reports}
-        if self.expected.policy and kinds.isdisjoint([*POLICY_FILES, DOSSIER_FILE]):
-            raise UsageError(
-                Option("policy"),
-                " is for checking policy.json or a dossier. Give that file, or its folder.",
-            )
-        if self.expected.review and DOSSIER_FILE not in kinds:
-            raise UsageError(
-                Option("review"), " is for checking a dossier. Give that file, or its folder."
-            )
-
-    def _pins(self, option: Option, given: Sequence[str]) -> Sequence[str | None]:
-        pins = [pin.strip().lower() for pin in given]
-        if pins and self.inputs.manifests and len(pins) != len(self.inputs.manifests):
-            raise UsageError("Give ", option, " once for each manifest, in their order.")
-        if not all(re.fullmatch("[0-9a-f]{64}", pin) for pin in pins):
-            raise UsageError(option, " takes 64 hex digits.")
-        return pins or [None] * len(self.inputs.manifests)
-
     def _manifest_checks(
         self, file: File, root: str | None, sha256: str | None, *, is_signed: bool
     ) -> list[Check]:
@@ -331,13 +251,3 @@ class Verification:
             store = Store(expected.store)
             checks.append(check_store(manifest, store, self.progress, may_lack=self._reads_content))
         return checks
-
-
-def _wrong_number_of_manifests(reports: Sequence[Report], needed: int) -> UsageError:
-    if needed == 2:
-        advice = "its two manifests, the old one first. Give their folders after it."
-    else:
-        advice = "its manifest. Give that one's folder after it."
-    if roots := roots_named(reports):
-        advice += f" It names {' and '.join(f'the root {root[:16]}…' for root in roots)}"
-    return UsageError(f"{reports[0].file.location}: a report is checked against {advice}")

@@ -3,7 +3,6 @@
 import io
 import os
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from threading import Event
@@ -71,33 +70,41 @@ def fill_in(
     declared: Declarations,
     declarations_name: str,
     progress: Progress,
+    sha256: str | None = None,
 ) -> tuple[Form, dict[str, bytes]]:
-    """The form, and its files by name."""
+    """The form, and its files by name. `sha256` is the manifest's, if that is known already."""
     newest = manifest.manifests[-1] if isinstance(manifest, Audit) else manifest
-    with ThreadPoolExecutor(2) as thread, ExitStack() as stack:
-        stack.callback((has_ended := Event()).set)
-        screening = thread.submit(require_no_secrets, newest, lambda: not has_ended.is_set())
-        digest = thread.submit(sha256_of, newest)
-        audit = manifest if isinstance(manifest, Audit) else Audit(newest, progress=progress)
-        form = Form(Facts(audit, progress), declared, declarations_name)
-        _render(
-            f"{template}.j2",
-            form=form,
-            title=TITLES[template],
-            facts=form.facts,
-            TOKEN_BANDS=TOKEN_BANDS,
-            HOUR_BANDS=HOUR_BANDS,
-        )
-        screening.result()
-        identity = {"merkle_root": form.facts.composition.root, "manifest_sha256": digest.result()}
+    has_ended = Event()
+    with ThreadPoolExecutor(2) as threads:
+        screening = threads.submit(require_no_secrets, newest, lambda: not has_ended.is_set())
+        digest = threads.submit(lambda: sha256 or sha256_of(newest))
+        try:
+            audit = manifest if isinstance(manifest, Audit) else Audit(newest, progress=progress)
+            form = Form(Facts(audit, progress), declared, declarations_name)
+            _ask_questions(form, template)
+            screening.result()
+        finally:
+            has_ended.set()
 
+    identity = {"merkle_root": form.facts.composition.root, "manifest_sha256": digest.result()}
     files = laid_out(form, template, identity)
     if template == "eu":
-        write_csv(
-            [form.facts.top_domains(declared.small_or_medium_enterprise)], domains := io.BytesIO()
-        )
+        domains = io.BytesIO()
+        write_csv([form.facts.top_domains(declared.small_or_medium_enterprise)], domains)
         files[DOMAINS_FILE] = domains.getvalue()
     return form, files
+
+
+def _ask_questions(form: Form, template: str) -> None:
+    """The template fills in the form by calling its methods. Its text is of no use."""
+    _render(
+        f"{template}.j2",
+        form=form,
+        title=TITLES[template],
+        facts=form.facts,
+        TOKEN_BANDS=TOKEN_BANDS,
+        HOUR_BANDS=HOUR_BANDS,
+    )
 
 
 def laid_out(form: Form, template: str, identity: dict[str, str]) -> dict[str, bytes]:

@@ -43,7 +43,8 @@ def check_disclosures(
     def made(
         manifest: File, template: str, declared: Declarations, name: str
     ) -> tuple[Form, dict[str, bytes]]:
-        return fill_in(manifest.manifest(), template, declared, name, progress)
+        digest = manifest.digests["sha256"]
+        return fill_in(manifest.manifest(), template, declared, name, progress, digest)
 
     for report in reports:
         template = TEMPLATE_OF[report.kind]
