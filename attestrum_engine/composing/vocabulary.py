@@ -101,11 +101,11 @@ class Encoder:
         else:
             codes = np.add(raw_values(column, np.int8), 1, dtype=np.int32)
         if column.null_count:
-            codes *= valid_rows(column)
+            codes *= valid_rows(column)  # A null's code is 0.
         return codes
 
     def _follow(self, dictionary: pa.Array) -> None:
-        # Within a row group the dictionary only grows, so only its end is new.
+        # From batch to batch a dictionary mostly just grows, and then only its end is new.
         known = len(self._dictionary)
         if not dictionary[:known].equals(self._dictionary):
             known = 0

@@ -136,7 +136,7 @@ class ManifestFile:
     def require_unchanged(self) -> None:
         if not self.path.exists() or identity_of(self.path) != self.identity:
             raise InputError(f"{self.location}: changed while it was open. Open it again.")
-        if fields := vars(self).get("fields"):
+        if fields := vars(self).get("fields"):  # Only if they have been opened.
             fields.require_unchanged()
 
     def _read_footer(self) -> None:

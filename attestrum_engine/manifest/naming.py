@@ -15,10 +15,9 @@ def version_labels(locations: Sequence[PathLike]) -> list[str]:
     paths = [_parts(location) for location in locations]
     labels, seen = [], Counter[str]()
     for path in paths:
-        depth, alike = 0, [other for other in paths if other != path]
-        while not depth or (alike and depth < len(path)):
+        others, depth = [other for other in paths if other != path], 1
+        while depth < len(path) and any(other[-depth:] == path[-depth:] for other in others):
             depth += 1
-            alike = [other for other in alike if other[-depth:] == path[-depth:]]
         label = "/".join(path[-depth:])
         seen[label] += 1
         labels.append(label if seen[label] == 1 else f"{label} ({seen[label]})")

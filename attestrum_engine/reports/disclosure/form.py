@@ -1,7 +1,7 @@
 """A form in the making. A form's template calls these methods, once for each question."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from attestrum_engine.base.errors import VerificationError
@@ -69,23 +69,13 @@ class Form:
         self, question: str, fact: Fact, required: bool = True, or_declared: str | None = None
     ) -> None:
         """`or_declared` may answer instead, where the manifest can't tell."""
-        value = self._value(or_declared, question) if or_declared and fact.text is None else None
-        kind: Literal["computed", "declared", "open"] = (
-            "computed" if fact.text is not None else "declared" if value else "open"
-        )
-        text = str(fact.text or value or "")
-        self._add(
-            Answer(
-                question,
-                kind,
-                text,
-                required,
-                fact.method,
-                fact.coverage,
-                fact.table,
-                or_declared if kind != "computed" else None,
-            )
-        )
+        answer = Answer(question, "open", "", required, fact.method, fact.coverage, fact.table)
+        if fact.text is not None:
+            self._add(replace(answer, kind="computed", text=fact.text))
+        elif or_declared and (value := self._value(or_declared, question)):
+            self._add(replace(answer, kind="declared", text=str(value), key=or_declared))
+        else:
+            self._add(replace(answer, key=or_declared))
 
     def declared(
         self,
@@ -96,14 +86,14 @@ class Form:
         choices: Sequence[str] = (),
     ) -> None:
         """A question that may yet apply (None) is left off the form, but is in the file to fill in."""
-        value = (
-            getattr(self.declarations, key)
-            if applies is False
-            else self._value(key, question, choices)
-        )
-        if value not in (None, ""):
-            text = value if isinstance(value, str) else "Yes." if value else "No."
-            self._add(Answer(question, "declared", text, required, key=key))
+        if applies is False:
+            value = getattr(self.declarations, key)
+        else:
+            value = self._value(key, question, choices)
+        if isinstance(value, bool):
+            value = "Yes." if value else "No."
+        if value:
+            self._add(Answer(question, "declared", value, required, key=key))
         elif applies:
             self._add(Answer(question, "open", required=required, key=key))
 
@@ -117,41 +107,36 @@ class Form:
             raise self._contradiction(f"{key} = {str(claimed).lower()}", rows, source_type)
         if fact.text is not None:
             self.computed(question, fact)
-        elif claimed:
+            return bool(rows)
+        if claimed:
             self._add(
                 Answer(question, "declared", "Yes.", True, fact.method, fact.coverage, key=key)
             )
-        else:  # A "No" can't stand while some rows may be of this type.
-            text = ""
-            if claimed is False:
-                text = "The provider declares none, which the manifest can't bear out."
-            self._add(Answer(question, "open", text, True, fact.method, fact.coverage, key=key))
-        return bool(rows) if fact.text is not None else True if claimed else None
+            return True
+        # A "No" can't stand while some rows may be of this type.
+        text = ""
+        if claimed is False:
+            text = "The provider declares none, which the manifest can't bear out."
+        self._add(Answer(question, "open", text, True, fact.method, fact.coverage, key=key))
+        return None
 
     def one_of(self, keys: Sequence[str], source_type: str) -> None:
         """Data of this type must fall under one of these, and only such data can."""
-        rows, claims = (
-            self.facts.rows_of(source_type),
-            {key: getattr(self.declarations, key) for key in keys},
-        )
-        if rows and all(claim is False for claim in claims.values()):
-            raise self._contradiction(
-                " and ".join(f"{key} = false" for key in keys), rows, source_type
-            )
-        if not rows and not self.facts.rows_of(None) and any(claims.values()):
-            raise self._contradiction(
-                f"{max(claims, key=lambda key: bool(claims[key]))} = true", 0, source_type
-            )
+        rows = self.facts.rows_of(source_type)
+        if rows and all(getattr(self.declarations, key) is False for key in keys):
+            denials = " and ".join(f"{key} = false" for key in keys)
+            raise self._contradiction(denials, rows, source_type)
+        claimed = [key for key in keys if getattr(self.declarations, key)]
+        if claimed and not rows and not self.facts.rows_of(None):
+            raise self._contradiction(f"{claimed[0]} = true", 0, source_type)
 
     def _value(self, key: str, question: str, choices: Sequence[str] = ()) -> object:
-        example = (
-            "true or false"
-            if is_yes_or_no(key)
-            else " or ".join(f'"{choice}"' for choice in choices)
-        )
-        self.blanks.append(
-            Blank(f"{self.sections[-1].number} {self.sections[-1].title}", key, question, example)
-        )
+        """What was declared. Asking also gives the question a line in the file to fill in."""
+        example = " or ".join(f'"{choice}"' for choice in choices)
+        if is_yes_or_no(key):
+            example = "true or false"
+        section = self.sections[-1]
+        self.blanks.append(Blank(f"{section.number} {section.title}", key, question, example))
         return getattr(self.declarations, key)
 
     def _add(self, answer: Answer) -> None:
