@@ -92,7 +92,9 @@ class KeptFields:
             found = {one.name: kind_of(one.type) for one in metadata.schema.to_arrow_schema()}
         except (pa.ArrowException, OSError, UnicodeError):
             raise self.unreadable() from None
-        if metadata.num_rows != self.rows or found != self.kinds:
+        groups = map(metadata.row_group, range(metadata.num_row_groups))
+        counts = {metadata.num_rows, sum(group.num_rows for group in groups)}
+        if counts != {self.rows} or found != self.kinds:
             raise InputError(
                 f"{self.location}: does not have the rows and fields that its manifest names."
             )

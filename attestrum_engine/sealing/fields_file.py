@@ -69,7 +69,10 @@ def with_fields(
     pieces, held = _as_text(fields, seen), pa.table({})
     for table in tables:
         while len(table):
-            held = held if len(held) else next(pieces)
+            if not len(held):
+                held = next(pieces, held)
+            if not len(held):
+                raise InputError(f"{fields.location}: its rows are damaged: some are missing.")
             count = min(len(table), len(held))
             piece = table[:count]
             for name, column in zip(held.column_names, held[:count].columns, strict=True):

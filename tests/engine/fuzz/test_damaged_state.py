@@ -57,7 +57,7 @@ def test_kept_fields_that_the_footer_vouches_for(small, attestrum, each_case, pa
             put_into_footer(data)
         run = attestrum(*READ_FIELDS, code=None)
         if run.code:
-            assert_is_clear(run, "kept/")
+            assert_is_clear(run, "kept/" if part == "file" else "fields")
         elif run.out != sound:  # Whoever made the footer may as well have meant other values.
             listed = [json.loads(line)["fields.language"] for line in run.out.split("\n")[:-1]]
             assert listed == pl.read_parquet(FIELDS)["language"].to_list()
@@ -69,6 +69,20 @@ def test_kept_fields_that_the_footer_vouches_for(small, attestrum, each_case, pa
         each_case(FIELDS, damaged(Path(FIELDS).read_bytes(), part, 6), check)
     else:
         each_case("record", spoilt(record, part, 3), check)
+
+
+def test_kept_fields_whose_groups_lack_rows_that_the_file_counts(small, attestrum):
+    rows = pq.read_table(FIELDS)
+    pq.write_table(rows[:-1], FIELDS)
+    # In the footer's encoding: the file's count of rows, and then its list of one group.
+    fewer, all_ = (b"\x16%c\x19\x1c" % (2 * count) for count in (len(rows) - 1, len(rows)))
+    before, _, after = Path(FIELDS).read_bytes().rpartition(fewer)
+    Path(FIELDS).write_bytes(data := before + all_ + after)
+    assert pq.read_metadata(FIELDS).num_rows == len(rows)
+    record = {"blake3": blake3(data).hexdigest(), "fields": [["language", "text"]]}
+    put_into_footer(json.dumps(record))
+    for command in READ_FIELDS, ["verify", "kept"], ["merge", "kept", "--out", "merged"]:
+        assert_is_clear(attestrum(*command, code=None), "does not have the rows")
 
 
 @pytest.mark.parametrize(
