@@ -12,11 +12,11 @@ from attestrum_engine.base.errors import UsageError
 from attestrum_engine.base.files import PathLike, replacing
 from attestrum_engine.base.names import FIELD_PREFIX
 from attestrum_engine.base.progress import Progress, unwatched
-from attestrum_engine.base.text import FORMULA_START
 from attestrum_engine.base.threads import ahead
 from attestrum_engine.filters.columns.json_text import as_json, json_lines
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.query.audit import Audit
+from attestrum_engine.query.listing.formulas import without_formulas
 from attestrum_engine.query.scope import Scope
 
 Writer = Callable[[Iterable[pl.DataFrame], BinaryIO], None]
@@ -68,7 +68,7 @@ def write_csv(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
         flat = _times_as_text(frame).with_columns(
             as_json(pl.col(name)).alias(name) for name in nested
         )
-        harmless = flat.with_columns(pl.col(pl.String).str.replace(FORMULA_START, "'$0"))
+        harmless = without_formulas(flat)
         file.write(
             harmless.write_csv(include_header=not number, quote_style="non_numeric").encode()
         )

@@ -13,7 +13,7 @@ from attestrum_engine.base.files import PathLike, write_files
 from attestrum_engine.base.names import LOOKUP_CSV, LOOKUP_FILES, LOOKUP_JSON, LOOKUP_VERSION
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.base.remote.urls import require_local, require_path
-from attestrum_engine.base.text import FORMULA_START, visible
+from attestrum_engine.base.text import visible
 from attestrum_engine.claims.lookup.answers import Lookup, look_up
 from attestrum_engine.claims.lookup.elsewhere import NearCopies
 from attestrum_engine.content.settings import ContentSettings
@@ -21,6 +21,7 @@ from attestrum_engine.lists.reading import read_list
 from attestrum_engine.manifest.naming import version_labels
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
+from attestrum_engine.query.listing.formulas import without_formulas
 from attestrum_engine.reports.encoding import json_bytes
 from attestrum_engine.reports.methods import coverage_json, method_json
 from attestrum_engine.reports.output import reserved
@@ -32,8 +33,8 @@ def csv_pieces(frames: Iterable[pl.DataFrame]) -> Iterator[bytes]:
     for number, frame in enumerate(frames):
         if not number:
             yield (",".join(f'"{name}"' for name in frame.columns) + "\n").encode()
-        texts = pl.col(pl.String).fill_null("").str.replace(FORMULA_START, "'$0")
-        cells = frame.with_columns(texts.str.replace_all('"', '""', literal=True))
+        texts = pl.col(pl.String).fill_null("")
+        cells = without_formulas(frame).with_columns(texts.str.replace_all('"', '""', literal=True))
         spelling = ",".join('"{}"' if kind == pl.String else "{}" for kind in frame.dtypes)
         lines = pl.format(spelling + "\n", *frame.columns)
         yield cells.select(lines.str.join("").cast(pl.Binary)).item()
