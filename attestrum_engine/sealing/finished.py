@@ -12,8 +12,9 @@ from blake3 import blake3
 from attestrum_engine.base.errors import writing
 from attestrum_engine.base.files import Identity, checksum, has_settled
 from attestrum_engine.base.remote.urls import is_url
+from attestrum_engine.sealing.outcome import Outcome
 from attestrum_engine.sealing.plan import Unit
-from attestrum_engine.sealing.task import Outcome, Task, run_task
+from attestrum_engine.sealing.task import Task, run_task
 from attestrum_engine.sources.file import SourceFile
 
 _STRONG_VERSION = re.compile(r'"[^"]+"|[0-9a-f]{32,}')

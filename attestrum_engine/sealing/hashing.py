@@ -16,9 +16,10 @@ from attestrum_engine.sealing import runs
 from attestrum_engine.sealing.finished import Finished
 from attestrum_engine.sealing.journal import Journal
 from attestrum_engine.sealing.keeping import Keeping
+from attestrum_engine.sealing.outcome import Outcome
 from attestrum_engine.sealing.plan import Share, Unit, tasks_for
 from attestrum_engine.sealing.running import run_tasks
-from attestrum_engine.sealing.task import Outcome, Task
+from attestrum_engine.sealing.task import Task
 from attestrum_engine.sources.candidates import several_candidates
 from attestrum_engine.sources.labelling.own_labels import LabelCounts
 from attestrum_engine.sources.skipped import Skipped

@@ -18,8 +18,8 @@ from attestrum_engine.base.errors import writing
 from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.manifest import ids
 from attestrum_engine.sealing.hashing import Hashed
+from attestrum_engine.sealing.rows import PLACE
 from attestrum_engine.sealing.runs import ids_of
-from attestrum_engine.sealing.task import PLACE
 from attestrum_engine.store.checking import readable
 from attestrum_engine.store.segment import STEP
 from attestrum_engine.store.tables import ID, read_rows

@@ -50,7 +50,7 @@ def test_however_the_work_is_cut_the_rows_are_those_of_the_input(seed, small_pie
     monkeypatch.setattr("attestrum_engine.sources.formats.json_lines.READ_BYTES", 900)
     monkeypatch.setattr("attestrum_engine.sources.documents.BLOCK_BYTES", 900)
     monkeypatch.setattr("attestrum_engine.sealing.plan.BLOCK_BYTES", 900)
-    monkeypatch.setattr("attestrum_engine.sealing.task.RUN_BYTES", random.choice([1, 40_000]))
+    monkeypatch.setattr("attestrum_engine.sealing.rows.RUN_BYTES", random.choice([1, 40_000]))
     records = []
     for number, extension in enumerate(
         random.choices(

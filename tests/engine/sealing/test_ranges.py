@@ -122,7 +122,7 @@ def test_a_merge_on_a_cluster_has_the_bytes_of_one_on_one_machine(seed, cluster,
     engine.seal("c", "local", options, store=None)
 
     monkeypatch.setattr("attestrum_engine.sealing.rounds.FAN_IN", 2 + seed)
-    sizes = {("task", "RUN_BYTES"): 1, ("runs", "BATCH_ROWS"): 8, ("ranges", "FILE_BYTES"): 9000}
+    sizes = {("rows", "RUN_BYTES"): 1, ("runs", "BATCH_ROWS"): 8, ("ranges", "FILE_BYTES"): 9000}
     stages = set()
     with cluster.get_client() as client:
         before = client.run(set_sizes, sizes).popitem()[1]

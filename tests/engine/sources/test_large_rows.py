@@ -25,7 +25,7 @@ REPEATED = ["a"] * 3000 + ["b" * 9000] * 400
 @pytest.fixture
 def largest(monkeypatch):
     """The most bytes that pyarrow decoded from Parquet at once, and that were labelled at once."""
-    from attestrum_engine.sealing import task
+    from attestrum_engine.sealing import batching, rows
 
     sizes = {"decoded": 0, "labelled": 0}
     for name in (
@@ -35,8 +35,8 @@ def largest(monkeypatch):
         "formats.arrow.HELD_BYTES",
     ):
         monkeypatch.setattr(f"attestrum_engine.sources.{name}", SMALL)
-    monkeypatch.setattr(task, "WAITING_BYTES", SMALL // 4)
-    iter_batches, label = pq.ParquetFile.iter_batches, task.labels_of
+    monkeypatch.setattr(batching, "WAITING_BYTES", SMALL // 4)
+    iter_batches, label = pq.ParquetFile.iter_batches, rows.labels_of
 
     def decoding(*arguments, **options):
         for batch in iter_batches(*arguments, **options):
@@ -49,7 +49,7 @@ def largest(monkeypatch):
         return label(documents, *rest)
 
     monkeypatch.setattr(pq.ParquetFile, "iter_batches", decoding)
-    monkeypatch.setattr(task, "labels_of", labelling)
+    monkeypatch.setattr(rows, "labels_of", labelling)
     return sizes
 
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from attestrum_engine.sealing import task
+from attestrum_engine.sealing import batching
 
 VALUES = ["https://a.example.org/1", "https://u:p@b.co.uk/", "en", "MIT", "", " ", None, None]
 FIELDS = [
@@ -52,11 +52,11 @@ def test_joined_shards_give_the_bytes_of_shards_read_alone(attestrum, monkeypatc
         fields = random.choice(FIELDS) if random.random() < 0.3 else fields
         rows = [record(random, fields, suffix == ".csv") for _ in range(random.randint(2, 4))]
         write(Path(f"c/{number:02}{suffix}"), rows)
-    joined = task.joined
-    monkeypatch.setattr(task, "joined", lambda some: counts.append(len(some)) or joined(some))
+    joined = batching.joined
+    monkeypatch.setattr(batching, "joined", lambda some: counts.append(len(some)) or joined(some))
     attestrum("seal", "c", "--keep", "language", "--out", "joined")
     assert max(counts) > 2
-    monkeypatch.setattr(task, "as_small", lambda documents: None)
+    monkeypatch.setattr(batching, "as_small", lambda documents: None)
     attestrum("seal", "c", "--keep", "language", "--out", "alone")
     for path in Path("alone").iterdir():
         assert path.read_bytes() == Path("joined", path.name).read_bytes()
