@@ -95,10 +95,13 @@ def leading(table: Table, where: Condition, order: Order, progress: Progress) ->
     def least(rows: pl.LazyFrame) -> pl.LazyFrame:
         return _keyed(table, order, rows).bottom_k(LEADING_ROWS, by=["key", "row"])
 
-    candidates = pl.concat(table.chunks(["row", order.column], where, progress, least))
+    def work_out() -> pl.DataFrame:
+        candidates = pl.concat(table.chunks(["row", order.column], where, progress, least))
+        return candidates.sort("key", "row").head(LEADING_ROWS)
+
+    index, question = _kept_as(table, where, order)
     rows = Spool(np.int64)
-    rows.append(candidates.sort("key", "row")["row"].head(LEADING_ROWS).to_numpy())
-    index, _ = _kept_as(table, where, order)
+    rows.append(index.frame(("leading", question), work_out)["row"].to_numpy())
     return Selection(table, rows, is_kept=index is not NO_INDEX)
 
 
