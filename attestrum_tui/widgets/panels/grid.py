@@ -134,7 +134,8 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
             if self._panel_layout.regions != before:
                 for child in self.children:
                     child.display = bool(self._panel_layout.regions.get(child))
-                self.refresh(layout=True)
+                # Only a child's refresh makes Textual forget the places that it has cached.
+                self.current.refresh(layout=True)
             if had_focus:
                 self.take_focus()
         self._fill()
