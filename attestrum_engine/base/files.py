@@ -74,10 +74,10 @@ def identity_of(path: Path) -> Identity:
     return Identity.of(os.stat(path))
 
 
-def has_settled(identity: Identity) -> bool:
+def has_settled(changed_ns: int) -> bool:
     """A file could be changed again within the same tick of the clock, and look unchanged."""
-    is_coarse = identity.changed_ns % 10**9 == 0
-    age = (time.time_ns() - identity.changed_ns) / 1e9
+    is_coarse = changed_ns % 10**9 == 0
+    age = (time.time_ns() - changed_ns) / 1e9
     if is_coarse:
         return age > 2
     if age < 0.02:

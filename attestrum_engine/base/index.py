@@ -84,7 +84,7 @@ class Index:
         return self.about_files([file for one in subjects for file in one.identities or ()])
 
     def about_files(self, identities: Sequence[Identity]) -> "Index":
-        if self.folder is None or not all(map(has_settled, identities)):
+        if self.folder is None or not all(has_settled(one.changed_ns) for one in identities):
             return NO_INDEX
         return replace(self, subject=(*self.subject, *identities))
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,8 +10,7 @@ from pathlib import Path
 from blake3 import blake3
 
 from attestrum_engine.base.errors import writing
-from attestrum_engine.base.files import Identity, checksum, has_settled
-from attestrum_engine.base.remote.urls import is_url
+from attestrum_engine.base.files import checksum, has_settled
 from attestrum_engine.sealing.outcome import Outcome
 from attestrum_engine.sealing.plan import Unit
 from attestrum_engine.sealing.task import Task, run_task
@@ -28,7 +27,7 @@ class Finished:
     """Each as its unit's number, its turn and the number of sharers."""
     outcome: Outcome
     inputs: str | None
-    """The fingerprint of its units, from before they were read. Without one it is never reused."""
+    """The fingerprint of its units, as they were listed. Without one it is never reused."""
     run_checksums: Sequence[str]
 
 
@@ -59,36 +58,21 @@ def fingerprint(units: Sequence[Unit]) -> str | None:
     hasher = blake3()
     for unit in units:
         group = unit.group
-        if (identities := _identities(group.files)) is None:
+        if not _show_changes([*group.files, *(one.sidecar for one in group.files if one.sidecar)]):
             return None
-        fields = [tuple(file) for file in group.files]
-        hasher.update(ascii((group.options, group.exclusions, fields, identities)).encode())
+        fields = list(zip(*group.files, strict=True))  # Quicker to spell than file after file.
+        hasher.update(ascii((group.options, group.exclusions, fields)).encode())
     return hasher.hexdigest()
 
 
-def _identities(files: Sequence[SourceFile]) -> list[tuple[int, int]] | None:
-    """The inode and change time of each local file. Machines number a shared device differently."""
-    statuses = []
-    for file in _with_sidecars(files):
-        if isinstance(file.content, bytes):
-            continue
-        if is_url(file.location):
-            if not _STRONG_VERSION.fullmatch(str(file.stamp)):
-                return None
-        elif os.name == "nt":  # There Python gives the time of creation in place of the change.
-            return None
-        else:
-            try:
-                statuses.append(os.stat(file.location))
-            except OSError:  # The task will say what is wrong.
-                return None
-    if statuses and not has_settled(Identity.of(max(statuses, key=lambda one: one.st_ctime_ns))):
-        return None
-    return [(one.st_ino, one.st_ctime_ns) for one in statuses]
-
-
-def _with_sidecars(files: Sequence[SourceFile]) -> Iterator[SourceFile]:
-    for file in files:
-        yield file
-        if file.sidecar:
-            yield file.sidecar
+def _show_changes(files: Sequence[SourceFile]) -> bool:
+    """Whether a later listing would describe the files otherwise, if any changed from now on."""
+    last_change = max(file.changed_ns for file in files)
+    if last_change and (os.name == "nt" or not has_settled(last_change)):
+        return False  # On Windows, Python gives the time of creation in its place.
+    return all(
+        file.changed_ns
+        or isinstance(file.content, bytes)
+        or (isinstance(file.stamp, str) and _STRONG_VERSION.fullmatch(file.stamp))
+        for file in files
+    )

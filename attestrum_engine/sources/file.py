@@ -70,6 +70,9 @@ class SourceFile(NamedTuple):
     """Set if it is not a file, but a field of a metadata file's row."""
     glob_prefix: str = ""
     """For an archive, what stands before its members' names when globs are matched."""
+    inode: int = 0
+    changed_ns: int = 0
+    """Of a local file. These two show a change even if its size and time were put back."""
 
     @property
     def shown(self) -> str:

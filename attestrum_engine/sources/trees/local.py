@@ -16,7 +16,12 @@ def local_file(path: str, name: str) -> SourceFile:
         status = os.stat(path)
     if not stat.S_ISREG(status.st_mode):
         raise UsageError(f"{path}: is not a regular file.")
-    return SourceFile(str(Path(path).absolute()), name, status.st_size, status.st_mtime_ns)
+    return _listed(str(Path(path).absolute()), name, status)
+
+
+def _listed(path: str, name: str, status: os.stat_result) -> SourceFile:
+    size, stamp = status.st_size, status.st_mtime_ns
+    return SourceFile(path, name, size, stamp, inode=status.st_ino, changed_ns=status.st_ctime_ns)
 
 
 def local_folder(path: str) -> Node:
@@ -77,4 +82,4 @@ class _Local(Node):
             raise InputError(f"{self._path}: {fault}: {cause(error)}.") from error
         if not stat.S_ISREG(status.st_mode):
             return SPECIAL
-        return SourceFile(self._path, name, status.st_size, status.st_mtime_ns)
+        return _listed(self._path, name, status)
