@@ -140,3 +140,13 @@ def test_a_merge_on_a_cluster_has_the_bytes_of_one_on_one_machine(seed, cluster,
     assert sealed.root == naive.root_of_contents(record["text"] for record in records)
     assert sealed.stored == len({record["text"] for record in records})
     assert engine.verify(["cluster"], engine.Expected(store=".attestrum")).failures == []
+
+
+def test_more_than_two_local_processes_share_the_merge(monkeypatch):
+    monkeypatch.setattr("attestrum_engine.sealing.rounds.FAN_IN", 2)
+    for number in range(5):
+        corpora.save(f"c/{number}.jsonl", corpora.mixed_records(30, 20 * number))
+    stages = set()
+    engine.seal("c", "three", workers=3, progress=lambda status: stages.add(status.stage))
+    engine.seal("c", "one", store=None)
+    assert "Sorting" in stages and tree("three") == tree("one")
