@@ -9,6 +9,8 @@ demo: $(VENV)/has-app
 	$(BIN)/attestrum demo
 
 test: $(VENV)/has-dev
+	@# Where Python may not write its bytecode, each process of each test would compile it anew.
+	$(BIN)/python -m compileall -q attestrum_engine attestrum_tui
 	$(BIN)/pytest --numprocesses auto --dist worksteal -ra
 
 lint: $(VENV)/has-dev

@@ -110,11 +110,13 @@ class Scan(Widget):
             self._report(["the scan failed: see 5", "scan failed"])
         elif self.audit.content.is_prepared(side, "secrets"):
             coverage = self.audit.coverage("secrets")
-            self._report([_read_words(coverage.read.documents, coverage.included.documents)])
+            read, included = coverage.read.documents, coverage.included.documents
+            # The line below it counts every copy, so say why the two differ where there is room.
+            self._report([_read_words(read, included, "distinct "), _read_words(read, included)])
         else:
             self._report(["no store, so no text was read", "no store"])
         self.advanced.publish(None)
 
 
-def _read_words(done: int, total: int) -> str:
-    return f"read {done:,} of {counted(total, 'document')}"
+def _read_words(done: int, total: int, adjective: str = "") -> str:
+    return f"read {done:,} of {counted(total, f'{adjective}document')}"

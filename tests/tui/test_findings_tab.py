@@ -23,7 +23,7 @@ async def _pictures(name, user, picture):
 async def test_the_first_screen_points_to_findings_that_lead_to_their_documents(story, picture):
     async with opened("v4", "v5", against=PROBES, scans_unasked=10**8) as user:
         assert "17 documents lost their opt-out" in user.text and "+11 in 5 Findings" in user.text
-        assert "read 2,441 of 2,443 documents" in user.text
+        assert "read 2,441 of 2,443 distinct documents" in user.text
         await user.press("5")
         await _pictures("findings", user, picture)
         await user.press("enter")
