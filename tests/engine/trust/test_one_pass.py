@@ -1,6 +1,7 @@
 """The pass that checks a manifest also gives what its reports are made from."""
 
 import json
+import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import pytest
 import attestrum_engine as engine
 from attestrum_engine.manifest.merkle.tree import MerkleTree
 from attestrum_engine.manifest.reader import Manifest
+from tests.support import manifests
 
 
 @pytest.fixture
@@ -80,3 +82,31 @@ def test_a_manifest_is_read_again_once_verify_is_done(demo, attestrum, roots_tak
     roots_taken.clear()
     assert not engine.verify(["out", manifest]).failures
     assert roots_taken[engine.compose(manifest).root] == 2
+
+
+def test_a_pair_does_not_abridge_what_one_version_spells_out(attestrum, monkeypatch):
+    monkeypatch.setattr("attestrum_engine.base.limits.LONG_LABEL_CHARACTERS", 1000)
+    for number, name in enumerate(["old", "new"]):
+        rows = manifests.in_order([manifests.row(number, license_spdx=name * 250)])
+        manifests.write(f"{name}.parquet", rows)
+    attestrum("old.parquet", "new.parquet", "--export", "both")
+    attestrum("compose", "--manifest", "new.parquet", "--out", "one")
+    attestrum("disclose", "new.parquet", "--template", "ab2013", "--out", "form")
+    assert "(abridged)" in Path("both/report.json").read_text()
+    assert "new" * 250 in Path("one/report.json").read_text()
+    assert "new" * 250 in Path("form/ab2013.json").read_text()
+    attestrum("verify", "both", "form", "old.parquet", "new.parquet")
+
+
+def test_a_manifest_that_is_replaced_after_its_pass_is_not_signed(demo, attestrum, monkeypatch):
+    root = MerkleTree.root
+
+    def replacing(tree):
+        shutil.copy("v1/manifest.parquet", "v2/manifest.parquet")
+        return root(tree)
+
+    attestrum("keygen", "--out", "release")
+    monkeypatch.setattr(MerkleTree, "root", replacing)
+    ran = attestrum("sign", "v2", "--key", "release.key", "--out", "bundle.json", code=1)
+    assert "changed while it was open" in ran.err
+    assert not Path("bundle.json").exists()
