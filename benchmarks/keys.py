@@ -44,7 +44,7 @@ VERSIONS: Walk = [
 def _walk(title: str, arguments: str, walk: Walk) -> None:
     Path("keys.jsonl").unlink(missing_ok=True)
     terminal = Terminal(attestrum(arguments))
-    terminal.wait_for(r"read [\d,]+ of [\d,]+ documents")
+    terminal.wait_for(r"read [\d,]+ of [\d,]+ distinct")
     terminal.rest(2)
     answers = defaultdict(list)
     for _ in range(1 + RUNS):
