@@ -85,6 +85,9 @@ class PackWriter:
 
     def write(self, contents: Sequence[bytes] | pa.BinaryArray) -> int:
         """One batch. Returns the place of its first row."""
+        if isinstance(contents, pa.Array):
+            # Copied, since Arrow pads a slice with what follows it, such as an excluded document.
+            contents = pa.concat_arrays([contents])
         self._writer.write_batch(pa.record_batch([contents], schema=_SCHEMA))
         self._next_place += 1 << BATCH_SHIFT
         return self._next_place - (1 << BATCH_SHIFT)

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from random import Random
 
+import pyarrow as pa
 import pytest
 
 import attestrum_engine as engine
@@ -349,3 +350,12 @@ def test_nothing_worked_out_from_the_text_is_left_or_used(planted, attestrum, mo
     coverage = json.loads(Path("after/findings.json").read_text())["corpora"][0]["analyses"][0]
     assert coverage["coverage"]["unread"]["purged"]["documents"] == len(found)
     assert "with the unread documents that it states" in attestrum("verify", "after", "new").out
+
+
+def test_a_batch_holds_nothing_of_the_document_after_it():
+    kept, following = text("kept", 66), text("following")
+    Path(STORE).mkdir()
+    writer = packs.PackWriter(Path(STORE, "0.arrow"), 0)
+    writer.write(pa.array([kept, following])[:1])
+    writer.close()
+    assert holders([kept]) and not holders([following])
