@@ -161,6 +161,8 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
         )
         # It can't scroll past the end that it knows of.
         self.virtual_size = size.with_height(self._panel_layout.regions[self._folded].bottom)
+        # Having been told the new size, Textual would not look at the scrollbar again.
+        self.show_vertical_scrollbar = self.virtual_size.height > size.height
         self.scroll_to(y=scroll, animate=False, immediate=True, force=True)
         if self._needs_fresh_places:
             self._needs_fresh_places = not all(
