@@ -114,8 +114,9 @@ def test_what_a_release_stored_still_opens_whole(attestrum, release):
     )
 
 
-def test_stored_evidence_is_still_computed_again(attestrum):
-    shutil.copytree(PROJECT / "tests/stored/evidence", Path.cwd(), dirs_exist_ok=True)
+@pytest.mark.parametrize("release", ["evidence", "0.2.0"])
+def test_stored_evidence_is_still_computed_again(attestrum, release):
+    shutil.copytree(PROJECT / "tests/stored" / release, Path.cwd(), dirs_exist_ok=True)
     inputs = "--store store --against probes.jsonl --policy policy.toml --review review.jsonl"
     for arguments, state in {
         f"evidence v1 v2 --key release.pub {inputs}": "signed",
