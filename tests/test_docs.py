@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -18,16 +19,16 @@ import attestrum_engine as engine
 from tests.support import PROJECT, corpora, tool
 
 PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
+FIRST_AUDIT, RECEIVING = PROJECT / "docs/first-audit.md", PROJECT / "docs/receiving.md"
 
 
 def blocks(page, language):
     return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text("utf-8"))
 
 
-def pages_with(language):
-    return pytest.mark.parametrize(
-        "page", [page for page in PAGES if blocks(page, language)], ids=lambda page: page.stem
-    )
+def pages_with(language, but=()):
+    pages = [page for page in PAGES if blocks(page, language) and page not in but]
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.stem)
 
 
 def shell(script, **variables):
@@ -53,10 +54,34 @@ def files(demo):
             )
 
 
-@pages_with("sh")
+@pages_with("sh", but=[FIRST_AUDIT, RECEIVING])
 def test_commands(page):
     run = shell("\n".join(blocks(page, "sh")))
     assert run.returncode == 0 and run.stdout, run.stderr
+
+
+def test_the_readme_answers_its_questions(attestrum):
+    corpora.save("test.jsonl", [{"text": "The study of canals rewards patience."}])
+    corpora.put("works.csv", "https://forum.example/clocks/45\n")
+    commands = re.findall(r"\? \| `attestrum (.*)` \|", PAGES[0].read_text("utf-8"))
+    assert commands
+    for command in commands:
+        assert attestrum(*shlex.split(command), code=9 if "--policy" in command else 0).out, command
+
+
+def test_a_first_audit_is_checked_by_its_receiver(tmp_path_factory, monkeypatch):
+    sent = shell("\n".join(blocks(FIRST_AUDIT, "sh")))
+    assert sent.returncode == 0, sent.stderr
+    store, elsewhere = Path(".attestrum").absolute(), tmp_path_factory.mktemp("receiver")
+    for name in "audit.tgz", "lab.pub":
+        shutil.copy(name, elsewhere)
+    monkeypatch.chdir(elsewhere)
+
+    (script,) = blocks(RECEIVING, "sh")
+    without = shell(script)
+    assert without.returncode == 0 and "NOT computed again" in without.stdout, without.stderr
+    in_full = json.loads(shell(f"{script.strip()} --json --store {shlex.quote(str(store))}").stdout)
+    assert (in_full["verdict"], in_full["not_recomputed"]) == ("signed", [])
 
 
 @pages_with("python")
