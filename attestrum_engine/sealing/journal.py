@@ -24,7 +24,12 @@ from attestrum_engine.base.errors import (
 from attestrum_engine.base.installation import installation, last_library_change
 from attestrum_engine.base.names import SEGMENTS
 from attestrum_engine.base.progress import Progress, Status
-from attestrum_engine.base.workspace import clear_resumable, resumable, resumable_folders
+from attestrum_engine.base.workspace import (
+    clear_resumable,
+    resumable,
+    resumable_folder,
+    resumable_folders,
+)
 from attestrum_engine.sealing.finished import Finished, still_holds
 from attestrum_engine.sealing.plan import Unit
 from attestrum_engine.sealing.task import REPORT_SECONDS
@@ -33,12 +38,15 @@ from attestrum_engine.store.writing import NewSegment
 COMMAND = "seal"
 WORTH_KEEPING_BYTES = 1 << 28
 """After a fault in the input or a full disk, less finished content than this is thrown away."""
-_RECORD, _OWNER = ".task", "owner"
+_RECORD = ".task"
+_OWNER, _PACKS_AT = "owner", "packs-at"
+"""Notes by which the folder of packs and the folder of records name each other."""
 
 
 class Journal:
     def __init__(self, folder: Path, packs: Path, segment: NewSegment | None) -> None:
         self._folder, self._packs, self._segment = folder, packs, segment
+        self._notes = [folder / _PACKS_AT, packs / _OWNER] if segment else []
         self._kept: list[Finished] = []
         self._has_earlier_work = any(folder.glob(f"*{_RECORD}"))
         store = segment and (segment.store.resolve(), segment.purges)
@@ -100,7 +108,8 @@ class Journal:
             may_hold_purged = self._segment and self._segment.has_new_purges()
             if may_hold_purged or not (is_useful or self._has_earlier_work):
                 self._remove_all_but([])
-                (self._packs / _OWNER).unlink()
+                for note in self._notes:
+                    note.unlink()
 
     def _records(self) -> Iterator[Finished]:
         """One that is damaged, or was made on another basis, is never unpickled."""
@@ -123,7 +132,7 @@ class Journal:
         return checksums
 
     def _remove_all_but(self, tasks: Sequence[Finished]) -> None:
-        wanted = {self._packs / _OWNER}
+        wanted = set(self._notes)
         for task in tasks:
             wanted |= {self._record(task), *self._checksums(task)}
         for folder in {self._folder, self._packs}:
@@ -153,19 +162,42 @@ def journal_for(out: Path, segment: NewSegment | None) -> Iterator[Journal]:
     """Its folders go when the block ends without an error."""
     with ExitStack() as stack:
         folder = packs = stack.enter_context(resumable(out.resolve(), COMMAND))
-        if segment:
-            segments = segment.store.absolute() / SEGMENTS
-            packs = stack.enter_context(resumable(segments, f"{COMMAND}-{folder.name}"))
+        segments = segment.store.resolve() / SEGMENTS if segment else None
+        _clear_packs(folder, unless_in=segments)
+        if segments:
+            packs = stack.enter_context(resumable(segments, _packs_name(folder)))
         journal = Journal(folder, packs, segment)
         try:
-            if segment:
-                with writing(segment.store):
+            if segments:
+                with writing(out):
+                    (folder / _PACKS_AT).write_bytes(os.fsencode(segments))
+                with writing(segments):
                     (packs / _OWNER).write_bytes(os.fsencode(folder))
-                    _clear_orphans(packs.parents[1])
+                    _clear_orphans(segments)
             yield journal
         except BaseException as error:
             journal.put_aside(error)
             raise
+
+
+def give_up(out: Path) -> None:
+    """Remove all that a stopped seal into `out` has left, there and in its store."""
+    left = resumable_folder(out, COMMAND)
+    for note in left.glob(f"*/{_PACKS_AT}"):
+        _clear_packs(note.parent)
+    clear_resumable(left)
+
+
+def _packs_name(folder: Path) -> str:
+    return f"{COMMAND}-{folder.name}"
+
+
+def _clear_packs(folder: Path, unless_in: Path | None = None) -> None:
+    """They hold content, and no seal may ever come to their store again."""
+    with suppress(OSError):
+        segments = Path(os.fsdecode((folder / _PACKS_AT).read_bytes()))
+        if segments != unless_in:
+            clear_resumable(resumable_folder(segments, _packs_name(folder)))
 
 
 def _clear_orphans(segments: Path) -> None:

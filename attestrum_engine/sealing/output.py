@@ -14,7 +14,6 @@ from attestrum_engine.base.files import ORDINARY, claimed, require_replaceable, 
 from attestrum_engine.base.messages import Option
 from attestrum_engine.base.names import FIELDS_FILE, MANIFEST_FILE, ROOT_FILE
 from attestrum_engine.base.progress import Progress, Status
-from attestrum_engine.base.workspace import clear_resumable, resumable_folder
 from attestrum_engine.manifest.writer import write_manifest
 from attestrum_engine.sealing import journal, runs
 from attestrum_engine.sealing.field_types import Seen
@@ -84,7 +83,7 @@ class SealedFolder:
             for name in made:
                 (self.scratch / name).replace(self.out / name)
             sync(self.out)
-            clear_resumable(resumable_folder(self.out, journal.COMMAND))  # Of a stopped seal.
+            journal.give_up(self.out)
 
 
 def _require_free(out: Path, force: bool) -> None:

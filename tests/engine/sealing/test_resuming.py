@@ -243,11 +243,27 @@ def test_a_usage_error_leaves_nothing(attestrum, monkeypatch):
     assert not leftovers() and not Path("out").exists()
 
 
+@pytest.mark.parametrize(
+    "command",
+    [("seal", "c", "--no-store"), ("seal", "c", "--store", "another"), ("merge", "shard")],
+)
+def test_no_content_stays_in_a_store_that_is_no_longer_used(command, attestrum):
+    engine.seal("c/0.jsonl", "shard", store=None)
+    stop()
+    attestrum(*command, "--out", "out")
+    assert sorted(os.listdir("out")) == ["manifest.parquet", "merkle.root"]
+    assert not os.listdir(".attestrum/segments")
+
+
+def test_the_store_may_go_by_another_name():
+    stop()
+    os.symlink(".attestrum", "link")
+    assert resumed_rows(store="link") == ROWS
+
+
 def test_what_nobody_can_go_on_from_is_cleared():
     stop()
-    engine.seal("c/0.jsonl", "shard", store=None)
-    engine.merge(["shard"], "out")
-    assert sorted(os.listdir("out")) == ["manifest.parquet", "merkle.root"]
+    shutil.rmtree("out")
     engine.seal("c/1.jsonl", "other")
     assert not leftovers()
 
