@@ -3,12 +3,16 @@
 import re
 import threading
 
+import pytest
+
 from attestrum_engine.query.rows import selection
 from tests.support import manifests
 from tests.support.driving import opened
 
 
-async def test_the_largest_come_before_the_sort_ends(monkeypatch):
+@pytest.fixture
+def go_on(monkeypatch):
+    """The sort of all rows waits for it."""
     rows = (
         manifests.row(n, size_bytes=100 + n, source_url=f"https://a.example/{n}") for n in range(12)
     )
@@ -19,6 +23,10 @@ async def test_the_largest_come_before_the_sort_ends(monkeypatch):
     monkeypatch.setattr(
         selection, "sorted_records", lambda *given: go_on.wait(60) and usual(*given)
     )
+    return go_on
+
+
+async def test_the_largest_come_before_the_sort_ends(go_on):
     async with opened("m.parquet") as user:
         await user.press("2")
         try:
@@ -32,3 +40,21 @@ async def test_the_largest_come_before_the_sort_ends(monkeypatch):
         await user.settle()
         assert "row 2 of 12" in user.text and "so far" not in user.text
         assert "100 B" in user.text
+
+
+async def test_a_reader_opened_on_the_first_rows_gets_the_rest(go_on):
+    async with opened("m.parquet") as user:
+        await user.press("2")
+        try:
+            await user.pilot.press("s")
+            await user.wait_for("109 B")
+            await user.pilot.press("enter")
+            await user.wait_for("Document 1 of 3")
+        finally:
+            go_on.set()
+        await user.settle()
+        assert "Document 1 of 12" in user.text
+        await user.press("n", "n", "n")
+        assert "Document 4 of 12" in user.text and "a.example/8" in user.text
+        await user.press("escape")
+        assert "row 4 of 12" in user.text

@@ -60,6 +60,13 @@ class DocumentsPane(Vertical):
         """An order was chosen during the first count."""
 
     @dataclass
+    class Sorted(Message):
+        """A sort whose first rows were shown has ended."""
+
+        first_rows: Selection
+        selection: Selection
+
+    @dataclass
     class FoundSoFar(Message, bubble=False):
         search: object
         selection: Selection
@@ -175,6 +182,8 @@ class DocumentsPane(Vertical):
             self.post_message(Narrow(wider, to_documents=True, replaces=True))
             return
         self._scope_columns = scope_columns(self.session.audit.columns, scope)
+        if self.table.selection and not find:
+            self.post_message(self.Sorted(self.table.selection, rows.selection))
         self.table.replace_selection(rows.selection, self._empty_notice(scope))
         self._say(f"{self._count_words(count)} · {rows.read}" if find else rows.read)
         self._arrange()

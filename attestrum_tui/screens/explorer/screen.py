@@ -319,7 +319,10 @@ class Explorer(Screen[None]):
             if isinstance(outcome, Scope):
                 self._back_stack.append((self.view.scope, self.tab))
                 self._go(outcome, "documents" if "cluster" in outcome.where.columns else "overview")
-            elif isinstance(outcome, int) and table.selection is message.selection:
+            elif isinstance(outcome, int) and table.selection is self._reader.selection:
                 table.move_to(outcome)
 
         self._reader.open(message.selection, message.position, self.view.scope, closed)
+
+    def on_documents_pane_sorted(self, message: DocumentsPane.Sorted) -> None:
+        self._reader.lengthen(message.first_rows, message.selection)

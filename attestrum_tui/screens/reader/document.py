@@ -178,13 +178,16 @@ class DocumentScreen(Screen[int | Scope]):
         self.notice.say("")
         self.text.close()
 
+    def show_heading(self) -> None:
+        heading = safe(f"Document {self.position + 1:,} of {len(self.selection):,}", "bold")
+        if self.document and (copies := self.document.derived.get("copies", 0)) > 1:
+            heading += safe(f" · {copies:,} copies")
+        self.heading.title.update(heading, layout=False)
+
     def watch_document(self, document: Document | None) -> None:
         self.fields.show(document)
         self.on_review_line_changed()
-        heading = safe(f"Document {self.position + 1:,} of {len(self.selection):,}", "bold")
-        if document and (copies := document.derived.get("copies", 0)) > 1:
-            heading += safe(f" · {copies:,} copies")
-        self.heading.title.update(heading, layout=False)
+        self.show_heading()
         if document is None:
             self.url.show()
             for line in self.labels, self.facts:

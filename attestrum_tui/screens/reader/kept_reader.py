@@ -36,6 +36,17 @@ class KeptReader:
         self._screen.read(selection, position, scope)
         self._app.push_screen(self._screen, closed)
 
+    @property
+    def selection(self) -> Selection | None:
+        """The list that it reads, or last read."""
+        return self._screen.selection if self._screen else None
+
+    def lengthen(self, first_rows: Selection, selection: Selection) -> None:
+        """If it is reading `first_rows`, go on in the list that starts with them."""
+        if self._screen and self._screen.selection is first_rows:
+            self._screen.selection = selection
+            self._screen.show_heading()
+
     def discard(self) -> None:
         screen, self._screen = self._screen, None
         if screen is not None and screen not in self._app.screen_stack:
