@@ -29,6 +29,7 @@ from attestrum_engine.query.rows.content_columns import ContentColumns
 from attestrum_engine.query.rows.drawing import Drawn
 from attestrum_engine.query.rows.field_columns import FieldColumns
 from attestrum_engine.query.rows.moves import MoveColumns
+from attestrum_engine.query.rows.page_checksums import PageChecksums
 from attestrum_engine.query.rows.url_search import Found, search_urls
 
 CHUNK_ROWS, SIGNAL_ROWS = 1 << 21, 1 << 18
@@ -70,7 +71,7 @@ class Table:
         self._index = index.within(f"side {side}")
         self._samples = Recent[tuple[Sample, Marks | None], Drawn](KEPT_SAMPLES)
         self._searches = Recent[Condition, Found](KEPT_SEARCHES)
-        self._rows = ranges.scan(self.manifest.path)
+        self._rows, self._checksums = ranges.scan(self.manifest.path), PageChecksums(self.manifest)
 
     def index_for(self, columns: Collection[str]) -> Index:
         return self._index if self.columns.follow_from_manifests(columns) else NO_INDEX
@@ -236,9 +237,12 @@ class Table:
 
         needed, parts = self.columns.with_inputs(names), []
         if values := self._stored_values(needed):
-            parts.append(
-                (cut(self._rows) if read is None else pl.DataFrame(read).lazy()).select(values)
-            )
+            if read is None:
+                self._checksums.require_sound(self.stored_inputs(names), start, stop, rows)
+                stored = cut(self._rows)
+            else:
+                stored = pl.DataFrame(read).lazy()
+            parts.append(stored.select(values))
         kept, absent = self.fields.values(needed, for_output=for_output)
         if kept:
             parts.append(cut(self.fields.scan).select(*kept))

@@ -1,31 +1,21 @@
 """How many rows of a Parquet column can be decoded at once, from the headers of its pages.
 
 A footer gives only a row group's totals, which hide both a run of long rows and a dictionary's
-repeats. pyarrow does not show page headers, so they are read here, as parquet.thrift defines them.
+repeats.
 """
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from attestrum_engine.manifest.page_headers import DICTIONARY, PageHeader, page_headers
 from attestrum_engine.sources.file import Stream
 
-_DATA, _DICTIONARY, _DATA_V2 = 0, 2, 3
 _DICTIONARY_ENCODINGS, _SHARED_PREFIXES = (2, 8), 7
 _VALUE_BYTES = 32  # What a value takes in Python, beside its own bytes.
 _CODECS = {"SNAPPY": "snappy", "GZIP": "gzip", "BROTLI": "brotli", "ZSTD": "zstd", "LZ4": "lz4_raw"}
-
-
-class _Header(NamedTuple):
-    kind: int
-    size: int
-    values: int
-    encoding: int
-    rows: int | None
-    start: int
-    end: int
 
 
 class _Page(NamedTuple):
@@ -51,7 +41,7 @@ class ColumnPages:
         if chunk.physical_type == "BYTE_ARRAY":
             self._add_texts()
         elif chunk.num_values * self._width > budget and not self._is_flat:
-            self._add_pages(_headers(stream, chunk), 0)
+            self._add_pages(page_headers(stream, chunk), 0)
         elif self._is_flat:
             self._pages = [_Page(self._width, chunk.num_values, chunk.num_values)]
         self._pages.sort(reverse=True)
@@ -75,28 +65,28 @@ class ColumnPages:
             longest, repeats = dictionary.size, max(0, chunk.num_values - dictionary.values)
             if not may_be_large and size + repeats * longest > self._budget:
                 # A writer gives up its dictionary once that is full, so most values may be plain.
-                references = sum(map(_references, _headers(self._stream, chunk)))
+                references = sum(map(_references, page_headers(self._stream, chunk)))
                 repeats = max(0, references - dictionary.values)
             is_in_doubt = may_be_large or size + repeats * longest > self._budget
             if is_in_doubt and dictionary.size // 4 <= self._budget:
                 longest = self._longest_entry(dictionary)
             may_be_large = may_be_large or size + repeats * longest > self._budget
         if may_be_large:
-            self._add_pages(_headers(self._stream, chunk), longest)
+            self._add_pages(page_headers(self._stream, chunk), longest)
 
-    def _dictionary(self) -> _Header | None:
+    def _dictionary(self) -> PageHeader | None:
         if not any("DICTIONARY" in name for name in self._chunk.encodings):
             return None
-        first = next(_headers(self._stream, self._chunk), None)
-        return first if first and first.kind == _DICTIONARY else None
+        first = next(page_headers(self._stream, self._chunk), None)
+        return first if first and first.kind == DICTIONARY else None
 
-    def _add_pages(self, headers: Iterator[_Header], longest: int) -> None:
+    def _add_pages(self, headers: Iterator[PageHeader], longest: int) -> None:
         end = 0
         for header in headers:
             self.largest_page = max(self.largest_page, header.size)
-            if header.kind == _DICTIONARY:
+            if header.kind == DICTIONARY:
                 longest = longest or header.size * (self._chunk.physical_type == "BYTE_ARRAY")
-            if header.kind == _DICTIONARY or not header.values:
+            if header.kind == DICTIONARY or not header.values:
                 continue
             rows = header.values if self._is_flat else header.rows
             end += rows or header.values
@@ -112,7 +102,7 @@ class ColumnPages:
                 rows = 1
             self._pages.append(_Page(size / rows, rows, end))
 
-    def _longest_entry(self, header: _Header) -> int:
+    def _longest_entry(self, header: PageHeader) -> int:
         self._stream.seek(header.start)
         data = self._stream.read(header.end - header.start)
         if self._chunk.compression != "UNCOMPRESSED":
@@ -130,73 +120,7 @@ class ColumnPages:
         return longest
 
 
-def _references(header: _Header) -> int:
+def _references(header: PageHeader) -> int:
     """How many of a page's values are entries of the dictionary."""
-    is_encoded = header.kind != _DICTIONARY and header.encoding in _DICTIONARY_ENCODINGS
+    is_encoded = header.kind != DICTIONARY and header.encoding in _DICTIONARY_ENCODINGS
     return header.values if is_encoded else 0
-
-
-def _headers(stream: Stream, chunk: pq.ColumnChunkMetaData) -> Iterator[_Header]:
-    at, values = chunk.data_page_offset, 0
-    if chunk.has_dictionary_page and 0 < chunk.dictionary_page_offset < at:
-        at = chunk.dictionary_page_offset
-    while values < chunk.num_values:
-        try:
-            stream.seek(at)
-            page = _struct(stream)
-            kind, start = page[1], stream.tell()
-            at = start + page[3]
-            if min(page[2], page[3]) < 0:
-                raise ValueError
-            if kind == _DATA_V2:
-                header = _Header(kind, page[2], page[8][1], page[8][4], page[8][3], start, at)
-            elif kind in (_DATA, _DICTIONARY):
-                own = page[5 if kind == _DATA else 7]
-                header = _Header(kind, page[2], own[1], own[2], None, start, at)
-            else:
-                continue
-            if min(header.values, header.rows or 0) < 0:
-                raise ValueError
-        except (LookupError, TypeError, ValueError, OverflowError):
-            raise EOFError(f"a page of {chunk.path_in_schema} has no sound header") from None
-        values += 0 if kind == _DICTIONARY else header.values
-        yield header
-
-
-def _struct(stream: Stream) -> dict[int, Any]:
-    """The whole numbers and inner structs of a struct in Thrift's compact protocol, by field id."""
-    fields: dict[int, Any] = {}
-    number = 0
-    while byte := stream.read(1)[0]:
-        number = number + (byte >> 4) if byte >> 4 else _signed(stream)
-        fields[number] = _value(stream, byte & 15)
-    return fields
-
-
-def _value(stream: Stream, kind: int) -> Any:
-    if kind in (4, 5, 6):
-        return _signed(stream)
-    if kind == 12:
-        return _struct(stream)
-    if kind == 8:  # Bytes, such as a page's least value.
-        stream.seek(_unsigned(stream), 1)
-    elif kind in (3, 7):  # One byte, or a double.
-        stream.seek(1 if kind == 3 else 8, 1)
-    elif kind not in (1, 2):  # True and false take no more room.
-        raise ValueError
-    return None
-
-
-def _signed(stream: Stream) -> int:
-    number = _unsigned(stream)
-    return (number >> 1) ^ -(number & 1)
-
-
-def _unsigned(stream: Stream) -> int:
-    number = 0
-    for shift in range(0, 70, 7):
-        byte = stream.read(1)[0]
-        number |= (byte & 127) << shift
-        if byte < 128:
-            return number
-    raise ValueError
