@@ -93,7 +93,7 @@ def list_rows(
         rows = echo_rows(frames)
     else:
         note(f"wrote {counted(rows, 'row')} to {out}")
-    if not rows and where:
+    if not rows and where and not scope.sample:
         note("no row matches. Where a value is unknown, no comparison does: IS NULL finds those.")
     note_coverage(table.content)
     for line in scope.where.notes:
