@@ -14,7 +14,7 @@ from attestrum_tui.launch import Launch
 from tests.support import PROJECT
 from tests.support.planted import seal_planted
 
-pytest_plugins = ["tests.support.servers"]
+pytest_plugins = ["tests.support.quick_run", "tests.support.servers"]
 # Each test has its own cache folder, but compiling again for each would take minutes.
 os.environ.setdefault("NUMBA_CACHE_DIR", str(PROJECT / ".pytest_cache"))
 

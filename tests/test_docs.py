@@ -55,6 +55,7 @@ def files(demo):
 
 
 @pages_with("sh", but=[FIRST_AUDIT, RECEIVING])
+@pytest.mark.slow
 def test_commands(page):
     run = shell("\n".join(blocks(page, "sh")))
     assert run.returncode == 0 and run.stdout, run.stderr
@@ -85,6 +86,7 @@ def test_a_first_audit_is_checked_by_its_receiver(tmp_path_factory, monkeypatch)
 
 
 @pages_with("python")
+@pytest.mark.slow(keep=1)
 def test_python(page):
     run = subprocess.run(
         [sys.executable, "-c", "\n".join(blocks(page, "python"))], capture_output=True, text=True

@@ -9,6 +9,8 @@ import zipfile
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
+
 from attestrum_engine.base.version import VERSION
 from tests.support import PROJECT, corpora, tree
 
@@ -71,6 +73,7 @@ def installed(package):
     assert (tree("site"), tree("home")) == (site, home)
 
 
+@pytest.mark.slow
 def test_from_a_git_url():
     copy_checkout()
     git = "git -C checkout -c user.name=Tests -c user.email=tests@attestrum.example"
@@ -81,6 +84,7 @@ def test_from_a_git_url():
         assert "added 358" in python(ATTESTRUM, "demo")
 
 
+@pytest.mark.slow
 def test_from_a_wheel():
     copy_checkout()
     pip("wheel", "./checkout")

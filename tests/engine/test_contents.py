@@ -149,6 +149,7 @@ def test_processes_give_what_threads_do():
 
 
 @pytest.mark.parametrize("is_loose", [False, True])
+@pytest.mark.slow(keep=1)
 def test_a_large_document_is_never_whole_in_memory_nor_given_out_damaged(is_loose):
     corpora.put("c/large.bin", large := Random(1).randbytes(2**20) * 64)
     engine.seal("c", "out", store=None if is_loose else ".attestrum", workers=1)

@@ -240,6 +240,7 @@ def test_an_older_manifests_credentials_are_not_passed_on(attestrum):
 
 
 @pytest.mark.parametrize("size", [(80, 24), (140, 40)])
+@pytest.mark.slow(keep=1)
 async def test_the_app_shows_none_of_an_older_manifests_credentials(size):
     records = [{"text": "a"} | dict.fromkeys(("url", "source", "license"), SECRET)]
     with corpora.as_release_1():

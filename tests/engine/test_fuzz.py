@@ -71,6 +71,7 @@ def is_clear(run):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.slow(keep=2)
 def test_corpora(attestrum, name):
     for data in damaged(SAMPLES[name], name):
         run = attestrum(
@@ -127,6 +128,7 @@ def assert_answers_from(rows, command, output):
     ],
 )
 @pytest.mark.parametrize("compression", ["none", "zstd"])
+@pytest.mark.slow(keep=2)
 def test_manifests(attestrum, command, compression):
     path = manifests.write(
         "m.parquet",
@@ -244,6 +246,7 @@ ORACLES = {
         ("out/report.json", "verify out v1"),
     ],
 )
+@pytest.mark.slow(keep=1)
 def test_settings_bundles_and_reports(demo, attestrum, name, command):
     for example in "declarations.toml", "corpus.toml":
         corpora.put(example, (PROJECT / "assets" / example).read_bytes())

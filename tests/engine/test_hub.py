@@ -36,6 +36,7 @@ def test_manifests_and_corpora_read_as_the_local_ones_do(demo, attestrum, hub):
     assert tree("remote") == tree("local")
 
 
+@pytest.mark.slow
 def test_workers_use_the_token_and_the_commit_and_make_no_api_call(attestrum, hub):
     put_texts("data/a b#{}%41?@é.txt", 50)
     corpora.put("data/empty.txt", "")

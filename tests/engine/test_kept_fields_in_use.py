@@ -207,6 +207,7 @@ def test_every_kind_in_every_output(attestrum, kinds):
 
 
 @pytest.mark.parametrize("name", KINDS)
+@pytest.mark.slow(keep=3)
 def test_each_bucket_offers_the_command_that_gives_its_rows(attestrum, kinds, name):
     audit = engine.audit("kinds")
     scopes, values = [audit.whole], KINDS[name].to_pylist()

@@ -45,6 +45,7 @@ def written_by_another_tool(rows, **options):
 @pytest.mark.parametrize("encoding", ENCODINGS)
 @pytest.mark.parametrize("path", ["license_spdx", "source_url", "signals.rsl_permits"])
 @pytest.mark.parametrize("distinct", [1, 4000])
+@pytest.mark.slow(keep=3)
 def test_one_large_row_group_is_read_in_small_batches(encoding, path, distinct):
     def labels(number):
         value = text(number % distinct) if number >= 2000 else "short"

@@ -126,6 +126,7 @@ def stall(web):
         (signal.SIGINT, "inspect {}/local"),
     ],
 )
+@pytest.mark.slow(keep=1)
 def test_a_signal_ends_the_wait_for_a_stalled_server(web, local, stall, how, command):
     corpora.put("bucket/a.jsonl", LINES)
     s3 = {
@@ -155,6 +156,7 @@ def test_a_progress_callback_cancels_a_stalled_download(web, local, stall):
 
 
 @pytest.mark.parametrize(("resets", "code"), [(2, 0), (4, 5)])
+@pytest.mark.slow(keep=1)
 def test_a_reset_connection_prints_no_more_than_our_message(web, local, resets, code):
     def answer(request):
         nonlocal resets

@@ -38,6 +38,7 @@ def page(name, text):
 
 
 @pytest.mark.parametrize("size", [(80, 24), (140, 40)], ids=lambda size: str(size[0]))
+@pytest.mark.slow(keep=1)
 async def test_screens(story, picture, size):
     async def pictures(name):
         for theme in "dark", "light":

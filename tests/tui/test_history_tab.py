@@ -43,6 +43,7 @@ async def in_both_themes(user, picture, name):
 
 
 @pytest.mark.parametrize("size", [(80, 24), (140, 40)])
+@pytest.mark.slow(keep=1)
 async def test_pictures(story, picture, size):
     async with opened(*ALL_FIVE, size=size) as user:
         await user.press("6")
@@ -114,6 +115,7 @@ async def test_the_exported_command_reads_the_same_content(story, attestrum):
     assert len(Path("attestrum-rows.csv").read_text().splitlines()) == 1 + 20
 
 
+@pytest.mark.slow
 async def test_the_answer_says_what_was_searched(story):
     async with opened(*ALL_FIVE) as user:
         await user.press("6")

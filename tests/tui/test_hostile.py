@@ -64,6 +64,7 @@ def assert_nothing_is_stale(explorer):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 async def test_random_keys(hostile, seed):
     random = Random(seed)
     async with opened(

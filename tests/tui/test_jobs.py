@@ -168,6 +168,7 @@ async def test_urls_that_name_a_position_are_never_paired():
 
 
 @pytest.mark.parametrize("name", ["rows.jsonl", "rows.csv", "rows.parquet"])
+@pytest.mark.slow(keep=1)
 async def test_saving_these_rows_and_the_command_that_finds_them(picture, attestrum, name):
     rows = [row for row in removed_rows() if row["language"] == "de"]
     async with opened("v1", "v2") as user:

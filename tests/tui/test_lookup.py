@@ -229,6 +229,7 @@ FORGERIES = [
 
 @pytest.mark.parametrize("has_store", [True, False])
 @pytest.mark.parametrize("forgery", FORGERIES, ids=str)
+@pytest.mark.slow(keep=8)
 def test_tampering_fails_whatever_is_stored(takedown, attestrum, forgery, has_store):
     forge(*forgery)
     if not has_store:

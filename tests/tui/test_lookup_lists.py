@@ -83,6 +83,7 @@ SAVED = {
 
 @pytest.mark.parametrize("name", ["list.txt", "list.csv"])
 @pytest.mark.parametrize("form", SAVED)
+@pytest.mark.slow(keep=8)
 def test_each_way_to_save_a_list_gives_the_same_answers(answers, form, name):
     expected = [(A, "included"), (B, "absent"), (COMMAS, "included"), (A, "included")]
     assert answers(SAVED[form], name) == expected

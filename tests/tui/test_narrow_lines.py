@@ -1,5 +1,7 @@
 """What the top lines keep in sight at 80 columns."""
 
+import pytest
+
 from tests.support.driving import opened
 from tests.support.texts import seal_records
 
@@ -19,6 +21,7 @@ async def test_the_reader_and_the_difference_keep_the_end_of_a_url():
         assert all(line.rstrip().endswith("…/4711") for line in user.text.splitlines()[1:3])
 
 
+@pytest.mark.slow
 async def test_the_last_tab_stands_apart_from_what_is_counted():
     async with opened(*(version(f"v{number}", TEXT) for number in range(3))) as user:
         for key in "bxxbxx":

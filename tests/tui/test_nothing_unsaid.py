@@ -82,6 +82,7 @@ def test_a_ruined_proof_is_not_called_a_bad_manifest(attestrum, name, data):
     assert "is not a proof" in attestrum("verify", name, "--root", "0" * 64, code=1).err
 
 
+@pytest.mark.slow
 def test_edits_by_a_withheld_id_are_not_run_and_the_rest_is_checked(attestrum):
     for name, text in ("v1", "The first text."), ("v2", "Quite other words."):
         records = [{"id": "a", "text": text}, {"id": "b", "text": "It stays."}]

@@ -26,6 +26,7 @@ asyncio.run(main())
 
 
 @pytest.mark.parametrize("has_store", [True, False])
+@pytest.mark.slow(keep=1)
 def test_the_first_letter_and_the_first_find_wait_for_no_library(has_store, tmp_path, pytestconfig):
     (tmp_path / "corpus").mkdir()
     (tmp_path / "corpus" / "a.txt").write_text("a word")

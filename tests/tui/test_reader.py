@@ -77,6 +77,7 @@ def marked(user, name, *tones):
 
 
 @pytest.mark.parametrize("size", [(80, 24), (140, 40)], ids=["80", "140"])
+@pytest.mark.slow(keep=1)
 async def test_screens(edits, picture, size):
     async def pictures(name):
         for theme in "dark", "light":

@@ -33,6 +33,7 @@ async def draw(user, size, seed):
 
 
 @pytest.mark.parametrize("size", [(80, 24), (140, 40)], ids=lambda size: str(size[0]))
+@pytest.mark.slow(keep=1)
 async def test_the_screens(demo, picture, size):
     async def both_themes(name):
         for theme in "dark", "light":

@@ -12,6 +12,7 @@ pytestmark = pytest.mark.usefixtures("demo")
 
 
 @pytest.mark.parametrize("size", [(80, 24), (132, 38), (200, 60)], ids=lambda size: str(size[0]))
+@pytest.mark.slow(keep=1)
 async def test_every_tab_and_dialog(picture, size):
     async with opened("v1", "v2", size=size, policy="policy.toml") as user:
         for name, keys in {
@@ -32,6 +33,7 @@ async def test_every_tab_and_dialog(picture, size):
 
 @pytest.mark.parametrize("arguments", [["v2"], ["v1", "v2"]])
 @pytest.mark.parametrize("policy", [None, "policy.toml"])
+@pytest.mark.slow(keep=1)
 async def test_the_screens_export_equals_the_commands(attestrum, arguments, policy):
     policy = policy and str(corpora.put(policy, '[[rule]]\nwhere = "opt_out"\nmax = 0'))
     async with opened(*arguments, policy=policy, label="Spring", timestamp="then") as user:

@@ -16,6 +16,7 @@ def _scanners():
     return [one for one in psutil.Process().children() if "scanner" in " ".join(one.cmdline())]
 
 
+@pytest.mark.slow
 def test_a_process_gives_what_this_one_would_and_imports_nothing_from_the_corpus(planted):
     Path("polars.py").write_text("raise SystemExit")
     audit, twin = (engine.audit("old", "new", against=["probes.jsonl"], cache=False) for _ in "ab")

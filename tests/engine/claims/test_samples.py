@@ -36,6 +36,7 @@ def listed(run, column="input_ordinal"):
 
 
 @pytest.mark.parametrize("number", range(12))
+@pytest.mark.slow(keep=2)
 def test_a_sample_equals_its_twin(attestrum, small_pieces, monkeypatch, number):
     random = Random(number)
     small_pieces(random)

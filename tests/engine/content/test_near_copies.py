@@ -143,6 +143,7 @@ def test_links_within_a_crowd_are_found():
     assert sum(rows[id_of(text)][1] == 1 for text in couples) >= 296
 
 
+@pytest.mark.slow
 def test_what_is_missed_depends_on_no_order_batch_worker_or_index(monkeypatch):
     monkeypatch.setattr(buckets, "LARGEST", 30)
     random, index = Random(2), Index.of_user()

@@ -52,6 +52,7 @@ def test_its_counts_are_null_and_the_coverage_says_why(attestrum, monkeypatch, w
         "lookup works.txt v1",
     ],
 )
+@pytest.mark.slow(keep=1)
 def test_a_report_that_took_it_for_read_is_incomplete_and_not_false(
     attestrum, monkeypatch, command
 ):

@@ -149,6 +149,7 @@ def test_hits_come_as_they_are_found_and_can_be_stopped():
 
 
 @pytest.mark.parametrize("regex", [False, True])
+@pytest.mark.slow(keep=1)
 def test_on_a_pool_of_processes(regex):
     seal_records("v1", ["the mill", "a miller"])
     with ProcessPoolExecutor(1, get_context("spawn")) as executor:

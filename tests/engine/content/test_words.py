@@ -85,6 +85,7 @@ def test_other_words(one, other):
     assert hashes(one) != hashes(other)
 
 
+@pytest.mark.slow
 def test_the_table_is_what_its_script_makes():
     made = runpy.run_path(PROJECT / "assets" / "make_characters.py")["table"]()
     with np.load(PROJECT / "attestrum_engine" / "content" / "characters.npz") as stored:

@@ -112,6 +112,7 @@ def test_each_chart_is_what_its_command_prints(page, attestrum):
                 assert sorted(own.values()) == sorted(printed.values())
 
 
+@pytest.mark.slow
 def test_the_other_commands_give_the_rest(page, attestrum):
     verify, export, scan, sample = (arguments for _, arguments, pipe in commands(page) if not pipe)
     assert "the manifests give these very bytes" in attestrum(*verify).out

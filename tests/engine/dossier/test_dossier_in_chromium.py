@@ -78,6 +78,7 @@ def write_hostile_pages(address):
     ]
 
 
+@pytest.mark.slow
 def test_hostile_text_stays_text_fits_a_phone_and_fetches_nothing(server, browser):
     address, asked = server
     expected, requests, alerts = write_hostile_pages(address), [], []

@@ -136,6 +136,7 @@ def test_it_replaces_its_own_page_and_no_other(attestrum, reviewed):
     assert Path(PAGE).read_text() == "<p>Mine</p>"
 
 
+@pytest.mark.slow
 async def test_the_app_exports_the_same_bytes_with_its_own_review(attestrum, reviewed):
     Path("policy.toml").write_text(POLICY)
     async with opened("old", "new", policy="policy.toml", label="Mills") as user:

@@ -133,6 +133,7 @@ def searching(test):
 
 @searching
 @given(test=sql.expressions("truth", 3))
+@pytest.mark.slow
 def test_conditions(ask, test):
     check(test, ask)
 
@@ -146,6 +147,7 @@ def test_patterns(ask, test):
 @pytest.mark.parametrize("kinds", ["text", "whole decimal float real", "timestamp date span"])
 @searching
 @given(data=st.data())
+@pytest.mark.slow
 def test_values(ask, kinds, data):
     """Most comparisons are false whatever the value, so this compares with the right ones."""
     kind = data.draw(st.sampled_from(kinds.split()))

@@ -57,6 +57,7 @@ def stop_midway(status):
         raise engine.Cancelled
 
 
+@pytest.mark.slow
 def test_workers_batches_and_a_cluster_change_no_byte(
     planted, attestrum, cluster, small_pieces, monkeypatch
 ):
@@ -83,6 +84,7 @@ def test_shared_documents_are_read_once_and_never_from_the_index(planted, attest
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
+@pytest.mark.slow
 def test_a_killed_scan_goes_on(whole, attestrum, texts_read):
     assert subprocess.run([sys.executable, "-c", KILLED_MIDWAY]).returncode == -signal.SIGKILL
     assert os.listdir("out") == [".attestrum-scan"]

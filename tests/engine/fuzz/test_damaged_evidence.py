@@ -45,6 +45,7 @@ def assert_is_refused(run, *names):
         (PUBLISH, "attestrum/merkle.root", "", 2),
     ],
 )
+@pytest.mark.slow(keep=2)
 def test_reports(small, attestrum, each_case, command, name, given, count):
     Path("list.txt").write_text(LIST)
     attestrum(*command.split(), "--out", "out")

@@ -41,6 +41,7 @@ def lines_of(name, data):
 
 
 @pytest.mark.parametrize("name", LISTS)
+@pytest.mark.slow(keep=1)
 def test_a_list_s_sound_lines_keep_their_answers(small, attestrum, each_case, name):
     def check(data):
         run = attestrum("lookup", name, "old", "new", code=None)
@@ -100,6 +101,7 @@ def probes_in(name, data):
 
 
 @pytest.mark.parametrize("name", PROBES)
+@pytest.mark.slow(keep=2)
 def test_probes(small, attestrum, each_case, name):
     Path("one.txt").write_text(TEXTS[7])
     attestrum("seal", "one.txt", "--out", "one")

@@ -203,6 +203,7 @@ def test_every_limit_is_stated_and_tried():
 
 
 @pytest.mark.parametrize(("name", "command"), PAST, ids=[name for name, _ in PAST])
+@pytest.mark.slow(keep=6)
 def test_input_just_past_a_limit_is_refused(small, capped, name, command):
     limit = getattr(limits, name)
     if name in SLOW_TO_REACH and TIMES == 1:

@@ -3,11 +3,13 @@ import sys
 from pathlib import Path
 
 import psutil
+import pytest
 
 import attestrum_engine as engine
 from tests.support import corpora, tree
 
 
+@pytest.mark.slow
 def test_a_cluster_seal_has_the_bytes_of_a_local_one_though_a_worker_is_killed(cluster):
     shard = corpora.COMPRESSORS[".zst"](corpora.json_lines(corpora.mixed_records(9000)))
     for number in range(2):

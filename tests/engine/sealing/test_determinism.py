@@ -34,6 +34,7 @@ def digest(folder):
         (5, {"LC_ALL": "tr_TR.UTF-8", "PYTHONHASHSEED": "3"}),
     ],
 )
+@pytest.mark.slow(keep=1)
 def test_the_manifests_bytes_are_pinned(workers, environment):
     corpus = corpora.pinned_corpus(f"in {workers}/corpus", reverse=workers == 2)
     folder, source = (corpus, ".") if workers == 5 else (Path.cwd(), corpus.absolute())

@@ -58,6 +58,7 @@ def test_out_is_not_overwritten_without_force(earlier, attestrum):
     assert tree("out") == earlier
 
 
+@pytest.mark.slow
 def test_death_at_any_step_leaves_a_sound_seal_and_store(earlier):
     for step in itertools.count():
         code = subprocess.run(
@@ -72,6 +73,7 @@ def test_death_at_any_step_leaves_a_sound_seal_and_store(earlier):
 
 
 @pytest.mark.parametrize("how", ["SIGKILL", "SIGINT", "SIGTERM"])
+@pytest.mark.slow(keep=1)
 def test_a_stopped_seal_leaves_no_worker_and_the_next_clears_up(earlier, attestrum, how):
     corpora.put(
         "big.jsonl.gz", gzip.compress(corpora.json_lines(corpora.mixed_records(5000))) * 600
@@ -94,6 +96,7 @@ def test_a_stopped_seal_leaves_no_worker_and_the_next_clears_up(earlier, attestr
 
 
 @pytest.mark.parametrize("room", [100, 5_000, 50_000])
+@pytest.mark.slow(keep=1)
 def test_a_full_disk_leaves_everything_as_it_was(earlier, attestrum, room):
     store = tree(".attestrum")
     run = limited("RLIMIT_FSIZE", room, *SEAL)
@@ -105,6 +108,7 @@ def test_a_full_disk_leaves_everything_as_it_was(earlier, attestrum, room):
     assert is_sound()
 
 
+@pytest.mark.slow
 def test_two_seals_share_a_new_store_at_once():
     shards = [
         corpora.save(f"{number}.jsonl", corpora.mixed_records(20_000, 9000 * number))
@@ -128,12 +132,14 @@ def peak_memory(*arguments):
     return run.returncode, run.stderr, int(run.stdout.partition("VmHWM:")[2].split()[0]) // 1024
 
 
+@pytest.mark.slow
 def test_a_record_of_gigabytes_is_refused_in_bounded_memory():
     corpora.put("bomb.jsonl.gz", gzip.compress(b'{"text":"') + gzip.compress(b"x" * 2**24) * 256)
     code, errors, megabytes = peak_memory("seal", "bomb.jsonl.gz", "--out", "out", "--workers", "1")
     assert code == 1 and "record 1 is over the limit of 256 MiB" in errors and megabytes < 800
 
 
+@pytest.mark.slow
 def test_a_whole_file_of_gigabytes_streams():
     with open("sparse.bin", "wb") as file:
         file.truncate(3 * 2**30)

@@ -47,6 +47,7 @@ def test_merged_shards_equal_one_seal_and_verify_with_its_options(attestrum):
     )
 
 
+@pytest.mark.slow
 def test_a_thousand_inputs():
     rows = [manifests.row(number % 10, source_url=f"{number}") for number in range(1000)]
     paths = [

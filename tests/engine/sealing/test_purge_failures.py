@@ -55,6 +55,7 @@ def states(contents):
     return {found[id_of(one)] for one in contents}
 
 
+@pytest.mark.slow
 def test_death_at_any_step_loses_nothing_else_and_the_next_purge_finishes():
     Path("start").mkdir()
     with chdir("start"):
@@ -100,6 +101,7 @@ def test_each_file_is_durable_before_its_rename_and_the_list_comes_first(monkeyp
 
 
 @pytest.mark.parametrize(("room", "state"), [(50, "read"), (1000, "purged")])
+@pytest.mark.slow(keep=1)
 def test_a_full_disk_leaves_the_store_sound(attestrum, room, state):
     seal(BAD, GOOD)
     segments = tree(Path(STORE, "segments"))

@@ -111,6 +111,7 @@ def set_sizes(sizes):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow(keep=1)
 def test_a_merge_on_a_cluster_has_the_bytes_of_one_on_one_machine(seed, cluster, monkeypatch):
     random, records = Random(seed), []
     for number in range(11):
@@ -142,6 +143,7 @@ def test_a_merge_on_a_cluster_has_the_bytes_of_one_on_one_machine(seed, cluster,
     assert engine.verify(["cluster"], engine.Expected(store=".attestrum")).failures == []
 
 
+@pytest.mark.slow
 def test_more_than_two_local_processes_share_the_merge(monkeypatch):
     monkeypatch.setattr("attestrum_engine.sealing.rounds.FAN_IN", 2)
     for number in range(5):

@@ -93,6 +93,7 @@ def purge(shard, row):
         ("store.writing.NewSegment.commit", 1, signal.SIGKILL, 0),
     ],
 )
+@pytest.mark.slow(keep=1)
 def test_a_killed_seal_goes_on(function, call, how, expected):
     where = [f"attestrum_engine.{function}", str(call), str(int(how))]
     run = subprocess.run([sys.executable, "-c", STOPPED_AT, *where], capture_output=True)
@@ -268,6 +269,7 @@ def test_what_nobody_can_go_on_from_is_cleared():
     assert not leftovers()
 
 
+@pytest.mark.slow
 def test_a_seal_goes_on_after_its_scheduler_is_lost(cluster, monkeypatch):
     monkeypatch.setattr("attestrum_engine.sealing.rounds.FAN_IN", 2)
 

@@ -52,6 +52,7 @@ HARMS = {
 @pytest.mark.parametrize("harm", HARMS)
 @pytest.mark.parametrize("part", ["0.arrow", "ids", "places"])
 @pytest.mark.parametrize("is_first_release", [False, True])
+@pytest.mark.slow(keep=4)
 def test_sealing_again_mends_the_store(attestrum, harm, part, is_first_release):
     contents = [Random(number).randbytes(3000) for number in range(20)]
     seal_contents(contents)
@@ -81,6 +82,7 @@ def test_only_what_was_lost_is_stored_again():
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 def test_after_any_harm_to_any_part_a_seal_leaves_all_readable(seed, monkeypatch, small_pieces):
     small_pieces(random := Random(seed))
     for name in "segment.STEP", "catalog.STEP", "catalog.MERGED_AT_ONCE", "catalog.FAN_IN":
@@ -99,6 +101,7 @@ def test_after_any_harm_to_any_part_a_seal_leaves_all_readable(seed, monkeypatch
                 HARMS[random.choice(["deleted", "cut"])](path)
 
 
+@pytest.mark.slow
 def test_any_flipped_byte_of_a_pack_is_damage_or_harmless():
     seal_contents([content := b"some text " * 20])
     (pack,) = Path(".attestrum").rglob("*.arrow")
@@ -141,6 +144,7 @@ def write_segments(count):
     return contents
 
 
+@pytest.mark.slow
 def test_more_segments_than_files_may_be_open(attestrum, monkeypatch):
     contents = write_segments(600)
     seal_contents(contents, store=None)

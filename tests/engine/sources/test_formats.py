@@ -263,6 +263,7 @@ def test_every_arrow_type_of_text(sealed, kind, name):
     assert (ids_in(rows), {row["language"] for row in rows}) == (ids(TEXTS), {"de"})
 
 
+@pytest.mark.slow
 def test_a_record_of_100_megabytes(sealed):
     text = "x" * 100_000_000
     assert ids_in(
@@ -270,6 +271,7 @@ def test_a_record_of_100_megabytes(sealed):
     ) == ids(["a", text])
 
 
+@pytest.mark.slow
 def test_a_row_group_with_over_two_gigabytes_of_text(sealed):
     text = "y" * 2**20
     pq.write_table(

@@ -75,6 +75,7 @@ def table_and_contents(texts, shape):
     ],
     ids=range(4),
 )
+@pytest.mark.slow(keep=4)
 def test_parquet_is_decoded_a_few_bytes_at_a_time(sealed, largest, shape, texts, writing):
     table, contents = table_and_contents(texts, shape)
     pq.write_table(table, "a.parquet", **writing)
@@ -85,6 +86,7 @@ def test_parquet_is_decoded_a_few_bytes_at_a_time(sealed, largest, shape, texts,
 @pytest.mark.parametrize("shape", ["flat", "nested", "dictionary", "view"])
 @pytest.mark.parametrize("texts", [SKEWED, REPEATED], ids=["skewed", "repeated"])
 @pytest.mark.parametrize("writer", [pa.ipc.new_stream, pa.ipc.new_file])
+@pytest.mark.slow(keep=4)
 def test_one_large_arrow_batch(sealed, largest, shape, texts, writer):
     table, contents = table_and_contents(texts, shape)
     with writer("a.arrow", table.schema) as file:

@@ -189,6 +189,7 @@ TAMPERING = {
 
 
 @pytest.mark.parametrize("name", TAMPERING)
+@pytest.mark.slow(keep=3)
 def test_tampering_fails(verify, name):
     tamper, arguments, failing, words = TAMPERING[name]
     tamper()
@@ -213,6 +214,7 @@ NOT_RUN = {
 
 
 @pytest.mark.parametrize("name", NOT_RUN)
+@pytest.mark.slow(keep=1)
 def test_what_cannot_be_computed_again_has_not_failed_and_is_not_claimed(verify, attestrum, name):
     prepare, arguments, words = NOT_RUN[name]
     prepare()

@@ -231,6 +231,7 @@ def test_signing_a_folder_covers_all_that_we_wrote_there(attestrum, sign, verdic
 
 
 @pytest.mark.parametrize("template", ["eu", "ab2013"])
+@pytest.mark.slow(keep=1)
 def test_a_disclosure_is_made_again_from_its_manifest(attestrum, verdict, template):
     attestrum("disclose", "v2", "--template", template, "--out", "form")
     assert verdict("form", "v2", *KEY)["not_covered"] == [f"form/{template}-declarations.toml"]

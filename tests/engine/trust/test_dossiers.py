@@ -98,6 +98,7 @@ TAMPERING = {
 
 
 @pytest.mark.parametrize("name", TAMPERING)
+@pytest.mark.slow(keep=2)
 def test_tampering_fails(verify, name):
     edits, options, words = TAMPERING[name]
     for edit in edits:
@@ -114,6 +115,7 @@ def test_tampering_fails(verify, name):
         (ALL, False, "no store in reach"),
     ],
 )
+@pytest.mark.slow(keep=1)
 def test_what_is_not_at_hand_leaves_it_incomplete(verify, options, has_store, words):
     if not has_store:
         remove_store()

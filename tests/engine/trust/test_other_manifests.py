@@ -33,6 +33,7 @@ def root(version):
 
 
 @pytest.mark.parametrize("kind", ["export", "scan", "dossier"])
+@pytest.mark.slow(keep=1)
 def test_the_failure_says_which_manifest_is_wrong(attestrum, kind):
     attestrum(*MAKING[kind].format("v1", "v2").split())
     swapped = attestrum("verify", "out", "v2", "v1", code=6).out
@@ -44,6 +45,7 @@ def test_the_failure_says_which_manifest_is_wrong(attestrum, kind):
 
 
 @pytest.mark.parametrize("kind", ["scan", "dossier", "policy"])
+@pytest.mark.slow(keep=1)
 def test_edits_of_published_folders_verify_against_the_sealed_ones(attestrum, kind):
     for version in "v1", "v2":
         attestrum("publish", version, "--name", "lab/corpus", "--out", f"hub-{version}")

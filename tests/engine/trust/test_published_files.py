@@ -57,6 +57,7 @@ def card():
     return DatasetCard.load("hub/README.md")
 
 
+@pytest.mark.slow
 def test_both_pass_their_own_validators_and_the_records_load(
     publish, attestrum, keys, unlocked_keys
 ):

@@ -200,6 +200,7 @@ def signed(demo, keys, attestrum):
 
 
 @pytest.mark.parametrize("name", TAMPERING)
+@pytest.mark.slow(keep=8)
 def test_tampering_fails_the_check_that_should_catch_it(signed, attestrum, name, monkeypatch):
     monkeypatch.setattr("attestrum_engine.manifest.reader.BATCH_ROWS", 53)
     tamper, arguments, failing, words = TAMPERING[name]

@@ -160,6 +160,7 @@ def recut(attestrum, monkeypatch):
         ("d", "new"),
     ],
 )
+@pytest.mark.slow(keep=2)
 def test_a_recut_file_is_exit_8_and_hides_no_other_change(
     recut, attestrum, small_pieces, name, texts
 ):
