@@ -2,12 +2,14 @@ import gc
 import os
 import shutil
 from contextlib import chdir
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 
 from attestrum_engine.base.threads import usable_cores
+from attestrum_engine.signing import keys
 from attestrum_tui import cli
 from attestrum_tui.demo import demo_launch, seal_demo
 from attestrum_tui.launch import Launch
@@ -52,6 +54,14 @@ def own_folder(tmp_path, tmp_path_factory, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("ATTESTRUM_CACHE", str(tmp_path_factory.mktemp("cache")))
     monkeypatch.setenv("COSIGN_PASSWORD", "a test password")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def derive_each_key_once():
+    """scrypt is slow on purpose, and gives the same for the same password, salt and cost."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(keys, "_box", cache(keys._box))
+        yield
 
 
 @pytest.fixture(scope="session")
