@@ -4,10 +4,11 @@ import io
 import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
 from threading import Event
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, StrictUndefined, Template
 
 from attestrum_engine.base.errors import UsageError, nearest
 from attestrum_engine.base.files import PathLike, write_files
@@ -116,6 +117,11 @@ def laid_out(form: Form, template: str, identity: dict[str, str]) -> dict[str, b
 
 
 def _render(name: str, **values: object) -> bytes:
+    return _template(name).render(values).encode()
+
+
+@cache
+def _template(name: str) -> Template:
     """Every value is escaped for the template's language, so none can be forgotten."""
     is_markdown = name.endswith(".md.j2")
     escape = markdown if is_markdown else visible
@@ -128,7 +134,7 @@ def _render(name: str, **values: object) -> bytes:
         line_statement_prefix="%",
         keep_trailing_newline=True,
     )
-    return environment.get_template(name).render(values).encode()
+    return environment.get_template(name)
 
 
 def _json(form: Form, template: str, identity: dict[str, str]) -> bytes:
