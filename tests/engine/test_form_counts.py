@@ -55,5 +55,5 @@ def test_what_stops_the_reading_reaches_the_caller_as_it_was_raised():
 def test_the_form_is_the_same_when_the_domains_are_too_many_for_arrow(attestrum, monkeypatch):
     manifests.write("m.parquet", in_order(some_rows(0)))
     attestrum("disclose", "m.parquet", "--template", "eu", "--out", "out")
-    monkeypatch.setattr(counts, "domains_fit_in_one_array", lambda _: False)
+    monkeypatch.setattr(counts, "arrow_can_group_domains", lambda _: False)
     assert "domains.csv" in attestrum("verify", "out", "m.parquet").out

@@ -43,13 +43,15 @@ def opt_out_weights(manifest: Manifest, progress: Progress) -> dict[str, Weight]
     return weights
 
 
-def domains_fit_in_one_array(manifest: Manifest) -> bool:
-    """Arrow gives the distinct domains as one array, which holds 2 GB."""
+def arrow_can_group_domains(manifest: Manifest) -> bool:
+    """Older pyarrow can't group a stream. It gives the domains as one array, which holds 2 GB."""
+    if not hasattr(acero, "RecordBatchReaderSourceNodeOptions"):
+        return False
     return not manifest.has_long_labels and column_bytes(manifest.metadata, DOMAIN) < 1 << 31
 
 
 def crawled_domain_weights(manifest: Manifest, progress: Progress) -> pl.DataFrame:
-    """The `documents` and `bytes` of the included crawl rows, if `domains_fit_in_one_array`."""
+    """The `documents` and `bytes` of the included crawl rows, if `arrow_can_group_domains`."""
     release_unused_memory()
     has_ended = Event()
     batches = takewhile(lambda _: not has_ended.is_set(), _crawled(manifest, progress))

@@ -192,7 +192,7 @@ class Facts:
 
     @cached_property
     def _domains(self) -> pl.DataFrame:
-        if counts.domains_fit_in_one_array(self._manifest):
+        if counts.arrow_can_group_domains(self._manifest):
             return counts.crawled_domain_weights(self._manifest, self._progress)
         return self._grouped("registered_domain", where=_of_type("crawl"))
 
