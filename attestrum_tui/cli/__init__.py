@@ -36,7 +36,6 @@ from attestrum_tui.cli import (
     signing,
     verify,
 )
-from attestrum_tui.cli.process import tune_libraries
 from attestrum_tui.cli.terminal import warn
 from attestrum_tui.wording import worded
 
@@ -140,7 +139,11 @@ def run(arguments: list[str] | None = None) -> int:
 
 
 def main() -> None:
-    tune_libraries()
+    # Its idle threads spin, and we never use it.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Unlike pyarrow's usual allocator, these give back what a finished pass has used.
+    has_jemalloc = sys.platform == "linux" and os.uname().machine == "x86_64"
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "jemalloc" if has_jemalloc else "system")
     # UTF-8 and LF everywhere. Buffered too, since a raw stream may write only part of its bytes.
     sys.stdout, sys.stderr = (
         open(  # noqa: SIM115
