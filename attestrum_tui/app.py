@@ -78,7 +78,7 @@ class AttestrumApp(AppWithHeldPaint, AppWithPreloading, AppWithIdleCollection):
         self._replace_screens(Failure(message.error))
 
     def on_explorer_loaded(self, message: Explorer.Loaded) -> None:
-        self.freeze_live_objects()
+        self.note_opened_versions()
         self.preload_when_idle(has_texts=message.session.has_store)
 
     def on_opened(self, message: Opened) -> None:

@@ -16,7 +16,7 @@ class AppWithIdleCollection(App[None]):
         super().__init__()
         self._usual_thresholds = gc.get_threshold()
         self._rest: Timer | None = None
-        self._has_frozen = False
+        self._has_opened = self._has_closed_versions = False
 
     def on_mount(self) -> None:
         young, middle, old = self._usual_thresholds
@@ -33,13 +33,20 @@ class AppWithIdleCollection(App[None]):
         await super().on_event(event)
 
     def _collect_if_due(self) -> None:
-        if gc.get_count()[2] > self._usual_thresholds[2]:
+        if self._has_closed_versions or gc.get_count()[2] > self._usual_thresholds[2]:
+            self._has_closed_versions = False
             gc.collect()
 
-    def freeze_live_objects(self) -> None:
-        """Leave all that is alive now out of later collections. It is mostly the libraries' own."""
-        if self._has_frozen:  # What was frozen before must not stay for good.
+    def note_opened_versions(self) -> None:
+        """Leave what is alive at the first opening out of collections. It is mostly the libraries'.
+
+        A later opening undoes that for good: the screen that it replaces may live a moment longer,
+        and if that were frozen, its versions would stay in memory.
+        """
+        if self._has_opened:
             gc.unfreeze()
             gc.collect()
-        gc.freeze()
-        self._has_frozen = True
+            self._has_closed_versions = True
+        else:
+            gc.freeze()
+            self._has_opened = True
