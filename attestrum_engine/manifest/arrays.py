@@ -27,6 +27,13 @@ def raw_values(column: pa.Array, dtype: type[np.integer]) -> NDArray[Any]:
     return values[column.offset :]
 
 
+def offsets_of(column: pa.Array, *, is_large: bool = False) -> NDArray[np.int64]:
+    """Where each text or list starts among the column's values, and where the last one ends."""
+    kind = np.dtype(np.int64 if is_large else np.int32)
+    skipped = column.offset * kind.itemsize
+    return np.frombuffer(column.buffers()[1], kind, len(column) + 1, skipped).astype(np.int64)
+
+
 def valid_rows(column: pa.Array) -> Mask:
     if not column.null_count:
         return np.ones(len(column), bool)

@@ -9,7 +9,8 @@ import pyarrow as pa
 from blake3 import blake3
 
 from attestrum_engine.manifest import ids
-from attestrum_engine.manifest.hashing.digests import digests_of, offsets_of
+from attestrum_engine.manifest.arrays import offsets_of
+from attestrum_engine.manifest.hashing.digests import digests_of
 from attestrum_engine.sources.document_bytes import DocumentBytes
 from attestrum_engine.store.packs import PIECE_BYTES
 

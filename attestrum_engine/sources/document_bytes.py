@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from attestrum_engine.manifest.hashing.digests import offsets_of
+from attestrum_engine.manifest.arrays import offsets_of
 from attestrum_engine.sources.file import SourceFile
 from attestrum_engine.store.packs import PIECE_BYTES
 

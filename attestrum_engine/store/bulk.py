@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 from attestrum_engine.base.errors import InputError
 from attestrum_engine.base.files import Identity, identity_of
 from attestrum_engine.manifest import ids
-from attestrum_engine.manifest.hashing.digests import digests_of, offsets_of
+from attestrum_engine.manifest.arrays import offsets_of
+from attestrum_engine.manifest.hashing.digests import digests_of
 from attestrum_engine.manifest.schema import DIGEST
 from attestrum_engine.store.damage import Damaged
 from attestrum_engine.store.packs import BATCH_SHIFT, PIECE_BYTES, Pack, pack_path, split

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 from blake3 import blake3
-from numpy.typing import NDArray
 
+from attestrum_engine.manifest.arrays import offsets_of
 from attestrum_engine.manifest.ids import Ids, from_bytes
 
 if TYPE_CHECKING:
@@ -54,12 +54,6 @@ def digests_in_lanes(documents: pa.BinaryArray) -> Ids:
     offsets = offsets_of(documents)
     data = np.frombuffer(documents.buffers()[2] or b"", np.uint8)[offsets[0] : offsets[-1]]
     return kernel.digests(data, offsets - offsets[0])
-
-
-def offsets_of(documents: pa.BinaryArray) -> NDArray[np.int64]:
-    """Where each document starts in the array's data, and where the last one ends."""
-    count, skipped = len(documents) + 1, 4 * documents.offset
-    return np.frombuffer(documents.buffers()[1], np.int32, count, skipped).astype(np.int64)
 
 
 @cache

@@ -11,6 +11,7 @@ from isal.isal_zlib import crc32
 from attestrum_engine.manifest.ids import Indices
 from attestrum_engine.manifest.page_headers import page_headers
 from attestrum_engine.manifest.reader import Manifest
+from attestrum_engine.query.rows.ranges import group_starts
 
 _READ_BYTES = 1 << 20
 
@@ -47,9 +48,7 @@ class PageChecksums:
 
     @cached_property
     def _group_ends(self) -> Indices:
-        metadata = self._manifest.metadata
-        groups = map(metadata.row_group, range(metadata.num_row_groups))
-        return np.cumsum([group.num_rows for group in groups], dtype=np.int64)
+        return group_starts(self._manifest.metadata)[1:]
 
     @cached_property
     def _leaf_columns(self) -> list[str]:

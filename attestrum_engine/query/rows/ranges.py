@@ -45,11 +45,16 @@ def row_ranges(metadata: pq.FileMetaData, most_rows: int) -> list[tuple[int, int
     return list(pairwise([*cuts, end]))
 
 
+def group_starts(metadata: pq.FileMetaData) -> Indices:
+    """The number of each row group's first row, and then the number of all rows."""
+    sizes = [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
+    return np.cumsum([0, *sizes])
+
+
 def group_runs(metadata: pq.FileMetaData, rows: int) -> Iterator[tuple[int, list[int]]]:
     """Row groups in runs of about that many rows, each after the number of its first row."""
-    sizes = [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
-    starts = np.cumsum([0, *sizes]).tolist()
-    for _, run in groupby(range(len(sizes)), lambda group: starts[group] // rows):
+    starts = group_starts(metadata).tolist()
+    for _, run in groupby(range(metadata.num_row_groups), lambda group: starts[group] // rows):
         groups = list(run)
         yield starts[groups[0]], groups
 

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from attestrum_engine.manifest.arrays import offsets_of
 from attestrum_engine.sources import documents
 from attestrum_engine.sources.arrow_values import is_list, types_within
 
@@ -53,7 +54,9 @@ def _sizes(column: pa.Array) -> Sizes:
         members = (_sizes(column.field(index)) for index in range(kind.num_fields))
         return sum(members, np.full(len(column), _VALUE_BYTES))
     if kind in _TEXTS or kind in _LARGE_TEXTS:
-        return np.maximum(np.diff(_offsets(column, kind in _LARGE_TEXTS)), 0) + _VALUE_BYTES
+        return (
+            np.maximum(np.diff(offsets_of(column, is_large=kind in _LARGE_TEXTS)), 0) + _VALUE_BYTES
+        )
     if kind in _VIEWS:  # Each view has four numbers, of which the first is its length.
         views = np.frombuffer(column.buffers()[1], np.int32, 4 * len(column), 16 * column.offset)
         return np.maximum(views[::4].astype(np.int64), 0) + _VALUE_BYTES
@@ -64,16 +67,10 @@ def _sizes(column: pa.Array) -> Sizes:
         starts = column.offsets.to_numpy().astype(np.int64)
         return _summed(column.values, starts, starts + column.sizes.to_numpy())
     if is_list(kind) or pa.types.is_map(kind):
-        offsets = _offsets(column, pa.types.is_large_list(kind))
+        offsets = offsets_of(column, is_large=pa.types.is_large_list(kind))
         return _summed(column.values, offsets[:-1], offsets[1:])
     width = kind.byte_width if pa.types.is_fixed_size_binary(kind) else 0
     return np.full(len(column), _VALUE_BYTES + width)
-
-
-def _offsets(column: pa.Array, is_large: bool) -> Sizes:
-    kind = np.dtype(np.int64 if is_large else np.int32)
-    skipped = column.offset * kind.itemsize
-    return np.frombuffer(column.buffers()[1], kind, len(column) + 1, skipped).astype(np.int64)
 
 
 def _summed(values: pa.Array, starts: Sizes, ends: Sizes) -> Sizes:

@@ -7,7 +7,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from attestrum_engine.base.compiled import kernel
-from attestrum_engine.manifest.hashing.digests import offsets_of
+from attestrum_engine.manifest.arrays import offsets_of
 
 Bytes = NDArray[np.uint8]
 Numbers = NDArray[np.int64]
