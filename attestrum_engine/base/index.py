@@ -12,7 +12,6 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple, Protocol, Self, TypeVar
 
@@ -32,6 +31,7 @@ T = TypeVar("T")
 USUAL_MEGABYTES = 10_000
 COMPILED_BYTES = 10**8
 ABANDONED_SECONDS = 3600
+PIECE_ROWS = 1 << 17
 _OUR_NAMES = re.compile(r"[0-9a-f]{64}(\.[0-9a-f]{8}\.tmp)?")
 
 
@@ -108,8 +108,8 @@ class Index:
         return self.kept(
             question,
             work_out,
-            lambda frame: map(frame_bytes, [frame]),  # Lazily, since it may not be kept.
-            lambda pieces: frame_from(*pieces),
+            _frame_pieces,
+            lambda pieces: pl.concat(map(frame_from, pieces)),
         )
 
     def value(self, question: object, work_out: Callable[[], T], kind: type[T]) -> T:
@@ -194,14 +194,18 @@ def cache_folder() -> Path:
 
 
 def frame_bytes(frame: pl.DataFrame) -> bytes:
-    table, sink = frame.to_arrow(compat_level=pl.CompatLevel.newest()), BytesIO()
-    with pa.ipc.new_stream(sink, table.schema) as writer:
-        writer.write_table(table)
-    return sink.getvalue()
+    """pyarrow's writer would add all the texts of the frame that this one was cut from."""
+    return frame.write_ipc_stream(None, compat_level=pl.CompatLevel.newest()).getvalue()
 
 
 def frame_from(piece: bytes) -> pl.DataFrame:
     return pl.DataFrame(pa.ipc.open_stream(piece).read_all())
+
+
+def _frame_pieces(frame: pl.DataFrame) -> Iterator[bytes]:
+    """Even an empty frame has one, for its columns."""
+    for start in range(0, max(1, len(frame)), PIECE_ROWS):
+        yield frame_bytes(frame[start : start + PIECE_ROWS])
 
 
 def _make_room(folder: Path, most_bytes: int, added: int) -> None:

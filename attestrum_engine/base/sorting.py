@@ -32,7 +32,9 @@ def sorted_records(
     if spool is None:
         return
     step = max(1, at_once // (4 * len(bounds)))
-    cursors = [_cursor(spool, range(start, stop, step), field) for start, stop in pairwise(bounds)]
+    cursors = [
+        _RunCursor(spool, range(start, stop, step), field) for start, stop in pairwise(bounds)
+    ]
     done = 0
     for parts in in_step(cursors):
         progress(Status("Sorting", done, len(spool)))
@@ -120,10 +122,16 @@ def _order_by_rank(keys: NDArray[Any]) -> NDArray[np.int64]:
     return stable_order(ranks)
 
 
-def _cursor(spool: Spool, starts: range, field: str) -> Cursor[Records]:
+class _RunCursor(Cursor[Records]):
     """Of equal keys, an earlier run's come first."""
-    batches = _slices(spool, starts)
-    return Cursor(batches, lambda records, row: (int(records[field][row]), starts.start))
+
+    def __init__(self, spool: Spool, starts: range, field: str) -> None:
+        batches = _slices(spool, starts)
+        super().__init__(batches, lambda records, row: (int(records[field][row]), starts.start))
+        self.fewest_rows = starts.step  # Or the run with the fewest left would make each step tiny.
+
+    def hold(self, batch: Records) -> None:
+        self.rows = batch if self.rows is None else joined([self.rows, batch])
 
 
 def _slices(spool: Spool, starts: range) -> Iterator[NDArray[Any]]:

@@ -1,5 +1,6 @@
 """A scope, split by one lens."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -12,6 +13,7 @@ from attestrum_engine.filters.columns.column import Lens
 
 Measure = Literal["documents", "bytes"]
 MOST_BUCKETS = 2000
+JOINED_AT_ONCE = 1 << 18
 
 
 class Bucket(NamedTuple):
@@ -63,20 +65,33 @@ def movements(
     if not by_change:  # The heaviest of both are among the heaviest of each, and a join is costly.
         keys = pl.concat([_heaviest(before, measure), _heaviest(after, measure)])
         before, after = (one.join(keys, "key", "semi", nulls_equal=True) for one in (before, after))
-    both = before.join(after, "key", "full", nulls_equal=True, coalesce=True, suffix="_new")
-    both = both.with_columns(pl.exclude("key").fill_null(0))
     ranks = [pl.max_horizontal(measure, f"{measure}_new")]
     if by_change:
         ranks.insert(0, (pl.col(f"{measure}_new") - pl.col(measure)).abs())
-    ranked = both.lazy().sort(*(-rank for rank in ranks), "key", nulls_last=True)
+
+    def first(both: pl.DataFrame) -> pl.DataFrame:
+        ranked = both.lazy().sort(*(-rank for rank in ranks), "key", nulls_last=True)
+        return ranked.head(MOST_BUCKETS).collect()
+
+    candidates = map(first, _joined(before.select("key", measure), after.select("key", measure)))
+    rows = first(pl.concat(candidates)).iter_rows()
     old_whole, new_whole = getattr(old.total, measure), getattr(new.total, measure)
-    rows = ranked.head(MOST_BUCKETS).select("key", measure, f"{measure}_new").collect().iter_rows()
     return [
         Movement(
             key, new.lens.label_of(key), Share(old_part, old_whole), Share(new_part, new_whole)
         )
         for key, old_part, new_part in rows
     ]
+
+
+def _joined(*sides: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """Some keys at a time, since a join takes several times the memory of its sides."""
+    count = 1 + sum(map(len, sides)) // JOINED_AT_ONCE
+    numbers = [(side["key"].hash() % count).shrink_dtype() for side in sides]
+    for number in range(count):
+        old, new = (side.filter(own == number) for side, own in zip(sides, numbers, strict=True))
+        both = old.join(new, "key", "full", nulls_equal=True, coalesce=True, suffix="_new")
+        yield both.with_columns(pl.exclude("key").fill_null(0))
 
 
 def _heaviest(frame: pl.DataFrame, measure: Measure) -> pl.DataFrame:

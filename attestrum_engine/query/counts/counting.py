@@ -10,7 +10,6 @@ from attestrum_engine.base.progress import Progress
 from attestrum_engine.composing.tally import Weight
 from attestrum_engine.filters.condition import EVERYTHING, Condition
 from attestrum_engine.query.counts.first_copies import FirstCopies
-from attestrum_engine.query.rows import table as tables
 from attestrum_engine.query.rows.table import Table
 
 
@@ -46,8 +45,7 @@ def weigh(
     tests = {f"passes_{number}": question.test for number, question in streamed.items()}
     firsts = {number: FirstCopies() for number, question in streamed.items() if question.distinct}
     columns = ["size_bytes", "document"] if firsts else ["size_bytes"]
-    chunk_rows = tables.CHUNK_ROWS // 2  # Since each chunk is held, and not only its totals.
-    for chunk in table.chunks(columns, within, progress, chunk_rows=chunk_rows, tests=tests):
+    for chunk in table.chunks(columns, within, progress, tests=tests):
         for number in streamed:
             rows = chunk.select(columns).filter(chunk[f"passes_{number}"])
             if number in firsts:

@@ -9,7 +9,7 @@ from attestrum_engine.base.names import MAIN_LABELS
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.base.recent import Recent
 from attestrum_engine.filters.condition import EVERYTHING, Condition
-from attestrum_engine.query.rows import table as tables
+from attestrum_engine.query.counts.sums import Sums
 from attestrum_engine.query.rows.table import Table
 
 KEPT_CUBES = 8
@@ -65,13 +65,10 @@ class Grouper:
     ) -> pl.DataFrame:
         def work_out() -> pl.DataFrame:
             self._table.require_signals(columns, progress)
-            parts: list[pl.DataFrame] = []
-            reduce = partial(weighed, keys=keys)
+            sums, reduce = Sums(WEIGHTS), partial(weighed, keys=keys)
             for part in self._table.chunks({*columns, "size_bytes"}, where, progress, reduce):
-                parts.append(part)
-                if sum(map(len, parts)) > 2 * len(parts[0]) + tables.CHUNK_ROWS:
-                    parts = [summed(parts)]
-            return summed(parts)
+                sums.add(part)
+            return pl.concat(sums.partitions())
 
         if name is None:
             return work_out()

@@ -1,17 +1,12 @@
 """Sums over distinct documents for each label, of which there may be more than memory holds."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
 import polars as pl
 
-from attestrum_engine.base.index import frame_bytes, frame_from
-from attestrum_engine.base.spool import Spool
 from attestrum_engine.composing.vocabulary import abridged
-
-HELD_LABELS = 1 << 17
-PARTITIONS = 64
+from attestrum_engine.query.counts.sums import Sums
 
 
 def shown_label(label: str | None) -> str | None:
@@ -38,9 +33,7 @@ class LabelCounts:
         self._keys, self._counters = list(keys), list(counters)
         self._last: list[pl.DataFrame] = []
         """The last document, whose copies may go on in the next chunk."""
-        self._held: list[pl.DataFrame] = []
-        self._spool = Spool(np.uint8, in_memory_bytes=1)
-        self._spilled: dict[object, list[tuple[int, int]]] = {}
+        self._sums = Sums(counters)
 
     def add(self, rows: pl.DataFrame) -> None:
         is_copied = rows["copies"] > 1
@@ -55,7 +48,7 @@ class LabelCounts:
         """For each counter, the labels that have the most of it. Call it once, at the end."""
         self._hold(pl.concat(self._last))
         labels, totals, leaders = 0, dict.fromkeys(self._counters, 0), []
-        for part in self._partitions():
+        for part in self._sums.partitions():
             labels += len(part)
             totals = {name: total + int(part[name].sum()) for name, total in totals.items()}
             leaders += [self._leaders(part, counter, most) for counter in counters]
@@ -71,28 +64,6 @@ class LabelCounts:
         some = sums.lazy().filter(pl.col(counter) > 0)
         return some.sort(order, nulls_last=True).head(most).collect()
 
-    def _summed(self, parts: Sequence[pl.DataFrame]) -> pl.DataFrame:
-        sums = pl.col(self._counters).cast(pl.Int64).sum()
-        return pl.concat(parts).group_by(self._keys).agg(sums)
-
     def _hold(self, documents: pl.DataFrame) -> None:
-        self._held = [self._summed([*self._held, self._summed([documents])])]
-        if len(self._held[0]) > HELD_LABELS:
-            self._spill()
-
-    def _spill(self) -> None:
-        """Move the sums to disk, by a hash of their labels, which has no say in any answer."""
-        sums = self._held.pop().with_columns(partition=pl.struct(self._keys).hash() % PARTITIONS)
-        for number, part in sums.partition_by("partition", include_key=False, as_dict=True).items():
-            start = len(self._spool)
-            self._spool.append(np.frombuffer(frame_bytes(part), np.uint8))
-            self._spilled.setdefault(number, []).append((start, len(self._spool)))
-
-    def _partitions(self) -> Iterator[pl.DataFrame]:
-        if not self._spilled:
-            yield self._held[0]
-            return
-        if self._held:
-            self._spill()
-        for spans in self._spilled.values():
-            yield self._summed([frame_from(self._spool.read(*span).tobytes()) for span in spans])
+        sums = pl.col(self._counters).cast(pl.Int64).sum()
+        self._sums.add(documents.group_by(self._keys).agg(sums))

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from attestrum_engine.base.index import Index
 from attestrum_engine.base.progress import Progress
+from attestrum_engine.manifest.arrays import release_unused_memory
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.query.first_pass.comparison import Comparison
 from attestrum_engine.query.first_pass.known import FirstPass
@@ -24,6 +25,7 @@ class Versions:
             self.snapshots = [self.comparisons[0].old, *(one.new for one in self.comparisons)]
         else:
             self.snapshots = [self._snapshot(manifests[0], progress)]
+        release_unused_memory()
 
     def sides(self) -> list[FirstPass]:
         """Of the last two versions, or of the only one."""

@@ -19,7 +19,8 @@ from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.query.rows.content_columns import ContentColumns
 from attestrum_engine.query.rows.table import Table
 
-SORTED_AT_ONCE, LEADING_ROWS = 1 << 20, 1 << 10
+SORTED_AT_ONCE = 1_000_000  # What other writers put in a row group, so that one fills a run.
+LEADING_ROWS = 1 << 10
 _KEYED = np.dtype([("key", "i8"), ("row", "i8")])
 
 

@@ -32,7 +32,7 @@ from attestrum_engine.query.rows.moves import MoveColumns
 from attestrum_engine.query.rows.page_checksums import PageChecksums
 from attestrum_engine.query.rows.url_search import Found, search_urls
 
-CHUNK_ROWS, SIGNAL_ROWS = 1 << 21, 1 << 18
+CHUNK_ROWS, SIGNAL_ROWS = 1 << 20, 1 << 18
 KEPT_SAMPLES, KEPT_SEARCHES = 2, 8
 
 Range = tuple[int, int, pa.Table | None]

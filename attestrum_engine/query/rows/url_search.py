@@ -21,6 +21,7 @@ from attestrum_engine.base.index_entry import Draft, Missed
 from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.base.threads import usable_cores
 from attestrum_engine.filters.condition import Condition
+from attestrum_engine.manifest.arrays import release_unused_memory
 from attestrum_engine.manifest.ids import Indices, Mask, ranges
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.manifest.schema import in_our_types
@@ -121,6 +122,7 @@ def search_urls(manifest: Manifest, search: Condition, index: Index, progress: P
 
     with ThreadPoolExecutor(min(usable_cores(), RUNS_AT_ONCE)) as threads:
         list(threads.map(search_run, group_runs(manifest.metadata, RUN_ROWS)))
+    release_unused_memory()
     return found
 
 

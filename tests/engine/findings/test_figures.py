@@ -152,8 +152,8 @@ def test_labels_are_bounded_masked_and_stay_text(attestrum):
 @pytest.mark.parametrize("seed", range(12))
 def test_label_counts_agree_with_naive_ones(seed, monkeypatch):
     random = Random(seed)
-    module = "attestrum_engine.query.findings.label_counts"
-    monkeypatch.setattr(f"{module}.HELD_LABELS", random.choice([1, 4, 1000]))
+    module = "attestrum_engine.query.counts.sums"
+    monkeypatch.setattr(f"{module}.HELD_ROWS", random.choice([1, 4, 1000]))
     monkeypatch.setattr(f"{module}.PARTITIONS", 3)
     rows = [
         (document, copies, random.choice([None, *"abcdefgh"]), random.random() < 0.4, True)

@@ -65,7 +65,7 @@ def test_workers_batches_and_a_cluster_change_no_byte(
     attestrum(*SCAN, "cluster", "--scheduler", cluster.scheduler_address)
     small_pieces(Random(5))
     monkeypatch.setattr("attestrum_engine.query.findings.counting.CHUNK_ROWS", 29)
-    monkeypatch.setattr("attestrum_engine.query.findings.label_counts.HELD_LABELS", 5)
+    monkeypatch.setattr("attestrum_engine.query.counts.sums.HELD_ROWS", 5)
     attestrum(*SCAN, "small", "--workers", 3)
     assert tree("usual") == tree("cluster") == tree("small")
     assert os.listdir("cluster") != [] and sorted(os.listdir("cluster")) == sorted(tree("usual"))
