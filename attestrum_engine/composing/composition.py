@@ -94,13 +94,18 @@ class Scan:
                     {name: encoder.encode(batch[name]) for name, encoder in self._encoders.items()},
                 )
                 self._tree.add(rows.ids)
-                cells = Cells.of(rows.codes, None, rows.sizes)
-                self._tally.add(cells)
-                if self._on_cells:
-                    self._on_cells(cells)
+                self._count(rows)
                 self._distinct += int(np.count_nonzero(firsts))
                 self.rows_read += batch.num_rows
                 yield rows
+
+    def _count(self, rows: Rows) -> None:
+        if self._on_cells is None:
+            self._tally.add_rows(rows.codes, rows.sizes)
+            return
+        cells = Cells.of(rows.codes, None, rows.sizes)
+        self._tally.add(cells, cells.codes)
+        self._on_cells(cells)
 
     def run(self, progress: Progress) -> Composition:
         for _ in self:

@@ -1,7 +1,7 @@
 """Exact counts of rows and bytes, by label and by combination of labels."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import NamedTuple, Self
@@ -141,13 +141,32 @@ class Tally:
         self._totals = {name: np.zeros((2, 0), np.int64) for name in vocabularies}
         """Rows, then bytes. Label n has the slots 2n, if excluded, and 2n + 1."""
 
-    def add(self, cells: Cells) -> None:
+    def add_rows(self, codes: Mapping[str, Codes], sizes: Amounts) -> None:
+        """A few labels at a time: their combinations can be counted, where all would be sorted."""
+        for names in self._groups(most_combinations=len(sizes) // 3):
+            group = {name: codes[name] for name in (*names, "included")}
+            if len(names) > 1:
+                self.add(Cells.of(group, None, sizes), names)
+            else:
+                self.add(Cells(group, np.ones(len(sizes), np.int64), sizes), names)
+
+    def _groups(self, most_combinations: int) -> Iterator[list[str]]:
+        widths = {name: len(vocabulary.labels) for name, vocabulary in self._vocabularies.items()}
+        group: list[str] = []
+        for name in sorted(widths, key=widths.__getitem__):
+            if group and math.prod(widths[one] for one in (*group, name)) > most_combinations:
+                yield group
+                group = []
+            group.append(name)
+        yield group
+
+    def add(self, cells: Cells, names: Iterable[str]) -> None:
         included = cells.codes["included"] - 1
-        for name, codes in cells.codes.items():
+        for name in names:
             missing = 2 * len(self._vocabularies[name].labels) - self._totals[name].shape[1]
             if missing:
                 self._totals[name] = np.pad(self._totals[name], ((0, 0), (0, missing)))
-            slots = 2 * codes + included
+            slots = 2 * cells.codes[name] + included
             np.add.at(self._totals[name][0], slots, cells.documents)
             np.add.at(self._totals[name][1], slots, cells.bytes)
 

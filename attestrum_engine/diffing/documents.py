@@ -9,7 +9,7 @@ from attestrum_engine.composing.composition import Rows
 from attestrum_engine.composing.tally import Amounts
 from attestrum_engine.composing.vocabulary import Codes
 from attestrum_engine.diffing.origins import Hashes, Origins, OriginSet, fingerprints
-from attestrum_engine.manifest.ids import Ids, Indices, Mask, ranges
+from attestrum_engine.manifest.ids import Ids, Indices, Mask, ranges, take
 
 Pairs = Amounts
 """A document's number and a label's code in one value: number << 32 | code."""
@@ -85,7 +85,7 @@ def whole_documents(batches: Iterable[Rows]) -> Iterator[DistinctDocuments]:
             if held:
                 yield held
             held = DistinctDocuments(
-                rows.ids.take(starts, 0),
+                take(rows.ids, starts),
                 np.diff(bounds),
                 rows.sizes.take(starts),
                 bounds,

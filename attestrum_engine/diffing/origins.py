@@ -28,14 +28,14 @@ class Origins:
         return cls({name: batch[name] for name in ORIGIN_COLUMNS})
 
     def unlike(self, rows: Indices, other: "Origins", other_rows: Indices) -> Mask:
-        """For each pair of rows, whether they name different places."""
+        """For each pair of rows, whether they name different places. The rows must ascend."""
         result = np.zeros(len(rows), bool)
         for name in ORIGIN_COLUMNS:
-            ours, theirs = self.columns[name].take(rows), other.columns[name].take(other_rows)
-            written_unlike = np.flatnonzero(_unlike(ours, theirs))
-            if len(written_unlike):
-                places = (_places(name, side.take(written_unlike)) for side in (ours, theirs))
-                result[written_unlike[_unlike(*places)]] = True
+            ours, theirs = self.columns[name], other.columns[name]
+            if len(chosen := _written_unlike(ours, rows, theirs, other_rows)):
+                before = _places(name, ours.take(rows[chosen]))
+                after = _places(name, theirs.take(other_rows[chosen]))
+                result[chosen[_unlike(before, after)]] = True
         return result
 
     def hashes(self, rows: Indices) -> tuple[Indices, Hashes]:
@@ -84,6 +84,27 @@ def _run_starts(values: Indices | Hashes) -> Mask:
     starts = np.ones(len(values), bool)
     starts[1:] = values[1:] != values[:-1]
     return starts
+
+
+def _written_unlike(
+    ours: pa.StringArray, rows: Indices, theirs: pa.StringArray, other_rows: Indices
+) -> Indices:
+    """The pairs of rows whose texts differ. They are compared where they lie, without a copy."""
+    if not len(rows) or (ours.null_count == len(ours) and theirs.null_count == len(theirs)):
+        return rows[:0]
+    is_unlike = _unlike(_with_gaps(ours, rows), _with_gaps(theirs, other_rows))[::2]
+    if ours.null_count or theirs.null_count:
+        is_unlike |= valid_rows(ours).take(rows) != valid_rows(theirs).take(other_rows)
+    return np.flatnonzero(is_unlike)
+
+
+def _with_gaps(texts: pa.StringArray, rows: Indices) -> pa.BinaryArray:
+    """The same bytes, cut so that every other value is one of the rows. A null is empty."""
+    _, offsets, data = texts.buffers()
+    # A row's start and its end are neighbours, and are quicker to fetch as one number.
+    bounds = np.ndarray(len(texts), np.int64, offsets, 4 * texts.offset, strides=(4,))
+    buffers = [None, pa.py_buffer(bounds[rows]), data]
+    return pa.Array.from_buffers(pa.binary(), 2 * len(rows) - 1, buffers)
 
 
 def _unlike(ours: pa.Array, theirs: pa.Array) -> Mask:

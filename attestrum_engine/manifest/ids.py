@@ -23,6 +23,15 @@ def from_arrow(column: pa.Array) -> Ids:
     return data.reshape(-1, 32)
 
 
+def empty(count: int) -> Ids:
+    """From Arrow's pool, which reuses memory. `malloc` would have the system clear it each time."""
+    return np.frombuffer(pa.allocate_buffer(32 * count), np.uint8).reshape(-1, 32)
+
+
+def take(ids: Ids, positions: Indices) -> Ids:
+    return ids.take(positions, 0, empty(len(positions)), mode="clip")  # Or NumPy copies twice.
+
+
 def from_bytes(joined: bytes) -> Ids:
     return np.frombuffer(joined, np.uint8).reshape(-1, 32)
 
@@ -87,11 +96,9 @@ def match(left: Ids, right: Ids) -> tuple[Indices, Indices]:
     merged = both.take(positions)
     pairs = np.flatnonzero(merged[1:] == merged[:-1])
     in_left, in_right = positions.take(pairs), positions[1:].take(pairs) - len(left)
-    if in_left.max(initial=-1) < len(left) and in_right.min(initial=0) >= 0:
-        unlike = left.take(in_left, 0).view(np.uint64)
-        unlike ^= right.take(in_right, 0).view(np.uint64)
-        if not unlike.max(initial=0):
-            return in_left, in_right
+    are_across = in_left.max(initial=-1) < len(left) and in_right.min(initial=0) >= 0
+    if are_across and to_arrow(take(left, in_left)).equals(to_arrow(take(right, in_right))):
+        return in_left, in_right
     found = np.intersect1d(keys(left), keys(right), assume_unique=True, return_indices=True)
     return found[1], found[2]
 

@@ -10,6 +10,7 @@ import numpy as np
 from llvmlite import ir
 from numpy.typing import NDArray
 
+from attestrum_engine.manifest import ids
 from attestrum_engine.manifest.hashing.lanes import (
     CHUNK_END,
     CHUNK_START,
@@ -84,7 +85,7 @@ class Kernel:
         if spare := -count % LANES:
             messages = np.concatenate([messages, np.zeros((spare, width), np.uint8)])
         messages = np.ascontiguousarray(messages)
-        digests = np.empty((len(messages), 32), np.uint8)
+        digests = ids.empty(len(messages))
         if count:
             self._functions[width](
                 messages.ctypes.data, digests.ctypes.data, len(messages) // LANES

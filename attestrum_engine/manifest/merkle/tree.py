@@ -19,7 +19,7 @@ AuditPath = bytearray
 """The sibling of a leaf and of each node above it, from the leaf upward, joined."""
 
 PREFIX_BY_WIDTH = {32: 0, 64: 1}  # A leaf is one id, and a node is two digests.
-SUBTREE_LEAVES = 1 << 17
+SUBTREE_LEAVES = 1 << 16  # As many as the smaller batches have, so that none need be joined.
 SUBTREES_IN_FLIGHT = 8
 KERNEL_FROM_LEAVES = 100_000  # Below this, compiling takes longer than hashing one by one.
 
