@@ -67,6 +67,10 @@ def abridged(label: str) -> str:
     return f"{head} [{len(data)} bytes, BLAKE3 {blake3(data).hexdigest()}{_ABRIDGED}".lstrip()
 
 
+def may_be_abridged(label: str) -> bool:
+    return label.endswith(_ABRIDGED)
+
+
 def has_too_many_long_labels(manifest: Manifest, column: str) -> bool:
     """Quick to say of an ordinary manifest, and of one that has very many."""
     if not manifest.has_long_labels:

@@ -3,8 +3,6 @@
 Those of recipe 1, and the Rust tool's, may.
 """
 
-from collections.abc import Callable, Iterator
-
 import pyarrow as pa
 
 from attestrum_engine.base.credentials import without_credentials
@@ -23,16 +21,6 @@ def may_hold_secrets(manifest: Manifest) -> bool:
     return manifest.recipe_version < NO_SECRETS.since
 
 
-def require_no_secrets(manifest: Manifest, is_wanted: Callable[[], bool]) -> None:
-    """Check the labels of a manifest that `may_hold_secrets`. It stops once `is_wanted` says no."""
-    if not may_hold_secrets(manifest):
-        return
-    for _ in _screen_rows(manifest):
-        if not is_wanted():
-            return
-    _screen_recipe(manifest)
-
-
 def require_fit_to_publish(manifest: Manifest, progress: Progress) -> None:
     """Check every row and column, whatever the recipe says, since publishing can't be undone."""
     if others := set(manifest.open().schema_arrow.names) - set(SCHEMA.names):
@@ -40,22 +28,16 @@ def require_fit_to_publish(manifest: Manifest, progress: Progress) -> None:
             f"{manifest.location}: has columns that are not a manifest's, and may hold anything: "
             f"{', '.join(sorted(others))}. `attestrum merge` writes it without them."
         )
-    _screen_recipe(manifest)
-    for done in _screen_rows(manifest):
-        progress(Status("Checking", done, manifest.rows))
-
-
-def _screen_rows(manifest: Manifest) -> Iterator[int]:
-    """Check the rows, and yield how many are done after each batch."""
+    screen_recipe(manifest)
     done = 0
     with manifest.decoding():
         for batch in manifest.unchecked_batches(_PATHS, batch_rows=1 << 16):
             refuse_secrets(manifest, pa.table(batch).flatten())
             done += len(batch)
-            yield done
+            progress(Status("Checking", done, manifest.rows))
 
 
-def _screen_recipe(manifest: Manifest) -> None:
+def screen_recipe(manifest: Manifest) -> None:
     recipe = manifest.footer.get(RECIPE_KEY, "")
     if may_hold_secrets(manifest) and without_credentials(recipe) != recipe:
         raise _refusal(manifest, "recipe")

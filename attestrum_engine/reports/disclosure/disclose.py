@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
-from threading import Event
 
 from jinja2 import Environment, StrictUndefined, Template
 
@@ -15,7 +14,6 @@ from attestrum_engine.base.files import PathLike, write_files
 from attestrum_engine.base.names import DECLARATIONS_FILES, DOMAINS_FILE, FORMS
 from attestrum_engine.base.progress import Progress, unwatched
 from attestrum_engine.base.text import markdown, visible
-from attestrum_engine.labels.screening import require_no_secrets
 from attestrum_engine.manifest.digest import sha256_of
 from attestrum_engine.manifest.opening import open_manifest
 from attestrum_engine.manifest.reader import Manifest
@@ -75,17 +73,11 @@ def fill_in(
 ) -> tuple[Form, dict[str, bytes]]:
     """The form, and its files by name. `sha256` is the manifest's, if that is known already."""
     newest = manifest.manifests[-1] if isinstance(manifest, Audit) else manifest
-    has_ended = Event()
-    with ThreadPoolExecutor(2) as threads:
-        screening = threads.submit(require_no_secrets, newest, lambda: not has_ended.is_set())
-        digest = threads.submit(lambda: sha256 or sha256_of(newest))
-        try:
-            audit = manifest if isinstance(manifest, Audit) else Audit(newest, progress=progress)
-            form = Form(Facts(audit, progress), declared, declarations_name)
-            _ask_questions(form, template)
-            screening.result()
-        finally:
-            has_ended.set()
+    with ThreadPoolExecutor(1) as thread:
+        digest = thread.submit(lambda: sha256 or sha256_of(newest))
+        audit = manifest if isinstance(manifest, Audit) else Audit(newest, progress=progress)
+        form = Form(Facts(audit, template, progress), declared, declarations_name)
+        _ask_questions(form, template)
 
     identity = {"merkle_root": form.facts.composition.root, "manifest_sha256": digest.result()}
     files = laid_out(form, template, identity)

@@ -20,7 +20,7 @@ from attestrum_engine.query.counts.breakdown import weight_of
 from attestrum_engine.query.counts.counting import Question, weigh
 from attestrum_engine.query.counts.grouping import WEIGHTS
 from attestrum_engine.query.scope import Scope
-from attestrum_engine.reports.disclosure import counts
+from attestrum_engine.reports.disclosure.counts import second_pass
 
 TABLE_ROWS = 30
 LARGE_PERCENT = 3
@@ -55,12 +55,19 @@ class Fact:
 
 
 class Facts:
-    def __init__(self, audit: Audit, progress: Progress) -> None:
+    def __init__(self, audit: Audit, template: str, progress: Progress) -> None:
         audit = audit.for_evidence(progress).require_roots()
         self._table, self._grouper = audit.tables[-1], audit.grouper(Scope())
         self._manifest, self._progress = self._table.manifest, progress
         self.composition = audit.compositions[-1]
         self._included = self.composition.included
+        self._counts = second_pass(
+            self._manifest,
+            self.composition,
+            progress,
+            with_opt_outs=template == "eu" and self._manifest.has_signals(progress),
+            with_domains=template == "eu" and self.rows_of("crawl") > 0,
+        )
 
     def _grouped(
         self, *keys: str | pl.Expr, where: Sequence[Condition] = (_INCLUDED,)
@@ -192,8 +199,8 @@ class Facts:
 
     @cached_property
     def _domains(self) -> pl.DataFrame:
-        if counts.arrow_can_group_domains(self._manifest):
-            return counts.crawled_domain_weights(self._manifest, self._progress)
+        if self._counts.domains is not None:
+            return self._counts.domains
         return self._grouped("registered_domain", where=_of_type("crawl"))
 
     def top_domains(self, is_small_enterprise: bool | None) -> pl.DataFrame:
@@ -234,7 +241,7 @@ class Facts:
                 None,
                 "Opt-out signals were not recorded in the manifest, which is not the same as none.",
             )
-        weights = counts.opt_out_weights(self._manifest, self._progress)
+        weights = self._counts.opt_outs
         included, excluded = weights["included"], weights["excluded"]
         unchecked = weights["unchecked"]
         answer = (
