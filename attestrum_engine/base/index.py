@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from types import SimpleNamespace
 from typing import NamedTuple, Protocol, Self, TypeVar
 
 import msgspec
@@ -196,6 +197,15 @@ def cache_folder() -> Path:
 def frame_bytes(frame: pl.DataFrame) -> bytes:
     """pyarrow's writer would add all the texts of the frame that this one was cut from."""
     return frame.write_ipc_stream(None, compat_level=pl.CompatLevel.newest()).getvalue()
+
+
+def frame_buffers(frame: pl.DataFrame) -> list[bytes]:
+    """As `frame_bytes`, in parts that are the frame's own memory. For one that is cut from none."""
+    table, buffers = frame.to_arrow(compat_level=pl.CompatLevel.newest()), list[bytes]()
+    sink = SimpleNamespace(write=buffers.append, closed=False)
+    with pa.ipc.new_stream(pa.PythonFile(sink, "w"), table.schema) as writer:
+        writer.write_table(table)
+    return buffers
 
 
 def frame_from(piece: bytes) -> pl.DataFrame:

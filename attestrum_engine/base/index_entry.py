@@ -47,15 +47,18 @@ class Draft:
                 self._file = open(self._path, "xb", opener=_private_file)  # noqa: SIM115
                 self._file.write(self._key.encode())
 
-    def add(self, piece: bytes) -> None:
-        self._room -= len(piece) + _HEAD.size
-        self.size += len(piece) + _HEAD.size
+    def add(self, *parts: bytes) -> None:
+        """One piece, which is read back as its parts joined."""
+        length = sum(map(len, parts))
+        self._room -= length + _HEAD.size
+        self.size += length + _HEAD.size
         if self._file is None or self._room < 0:
             self.discard()
             return
-        self._checksum = crc32(piece, self._checksum)
+        for part in parts:
+            self._checksum = crc32(part, self._checksum)
         try:
-            self._file.writelines([_HEAD.pack(len(piece), self._checksum), piece])
+            self._file.writelines([_HEAD.pack(length, self._checksum), *parts])
         except OSError:
             self.discard()
 

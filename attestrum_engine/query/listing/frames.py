@@ -7,7 +7,7 @@ from contextlib import suppress
 import polars as pl
 
 from attestrum_engine.base.errors import UsageError
-from attestrum_engine.base.index import frame_bytes, frame_from
+from attestrum_engine.base.index import frame_buffers, frame_from
 from attestrum_engine.base.index_entry import Missed
 from attestrum_engine.base.names import CHANGES
 from attestrum_engine.base.progress import Progress
@@ -79,7 +79,7 @@ def listed_frames(
     with index.writing(question) as draft:
         for frame in _read(table, where, names, progress):
             if draft.is_open:
-                draft.add(frame_bytes(frame))
+                draft.add(*frame_buffers(frame))
             yield frame[given:]
             given = max(0, given - len(frame))
 
