@@ -41,6 +41,7 @@ from attestrum_engine.query.marks import NO_MARKS, Marks, ReviewFile, existing_r
 from attestrum_engine.query.rows.content_columns import ContentColumns
 from attestrum_engine.query.rows.moves import CHUNK_ROWS, MoveColumns
 from attestrum_engine.query.rows.selection import Order, Selection, select
+from attestrum_engine.query.rows.sizes import weight_of_found
 from attestrum_engine.query.rows.table import Table
 from attestrum_engine.query.scope import Scope, asked_sample, asked_scope
 from attestrum_engine.store.reading import Store, stores_of_versions
@@ -180,10 +181,10 @@ class Audit:
 
     def total(self, scope: Scope, progress: Progress = unwatched) -> Weight:
         if scope.where.url_search:  # Its rows are shown next, so no cube of them is worth making.
-            table, question = self.table(scope), Question(EVERYTHING)
+            table = self.table(scope)
             return table.index_for(scope.where.columns).value(
                 ("total", scope.where.sql),
-                lambda: weigh(table, [question], progress, scope.where)[0],
+                lambda: weight_of_found(table, scope.where, progress),
                 Weight,
             )
         keys = [pl.col("included")]

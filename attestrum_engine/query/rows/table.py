@@ -246,7 +246,9 @@ class Table:
         kept, absent = self.fields.values(needed, for_output=for_output)
         if kept:
             parts.append(cut(self.fields.scan).select(*kept))
-        if counted := list(self._counted(start, stop, needed | ({"row"} if absent else set()))):
+        if "row" in needed or absent:
+            parts.append(pl.LazyFrame({"row": np.arange(start, stop) if rows is None else rows}))
+        if counted := list(self._counted(start, stop, needed)):
             frame = pl.DataFrame(counted)
             parts.append((frame if rows is None else frame[rows - start]).lazy())
         if of_content := self.columns.of_content(needed):
@@ -266,8 +268,6 @@ class Table:
         return list(values.values())
 
     def _counted(self, start: int, stop: int, names: Collection[str]) -> Iterator[pl.Series]:
-        if "row" in names:
-            yield pl.Series("row", np.arange(start, stop))
         for name in filter(is_sample, names):
             yield pl.Series(name, self.drawn(Sample.named(name), unwatched).holds(start, stop))
         yield from self.first_pass.columns(start, stop, names)

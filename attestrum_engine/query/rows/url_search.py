@@ -88,7 +88,7 @@ class Found(NamedTuple):
 
     def between(self, start: int, stop: int) -> Indices:
         bits = np.unpackbits(self.bits[start // 8 : stop // 8 + 1])[start % 8 :][: stop - start]
-        return np.flatnonzero(bits) + start
+        return np.flatnonzero(bits.view(bool)) + start
 
     def dump(self) -> list[bytes]:
         return [self.bits.tobytes()]
