@@ -1,7 +1,7 @@
 """Loops that Numba compiles, and keeps in the user's cache folder.
 
 Numba's own cache writes beside the source, has no checksums, and does not notice a change in a
-function that another one calls. So its entries go through the index, which has none of those faults.
+function that another one calls. So its entries go through ours, which has none of those faults.
 """
 
 import inspect
@@ -17,7 +17,7 @@ import numpy as np
 from numba.core import caching, compiler, runtime, serialize
 from numba.core.dispatcher import Dispatcher
 
-from attestrum_engine.base.index import Index
+from attestrum_engine.base.cache import compiled_code
 from attestrum_engine.base.index_entry import Missed
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -40,9 +40,7 @@ class _Cache(caching.NullCache):  # type: ignore[misc]
 
     def load_overload(self, signature: object, context: Any) -> Any:
         with suppress(Missed):
-            stored = b"".join(
-                Index.of_compiled_code().read(self._key(signature, context.codegen()))
-            )
+            stored = b"".join(compiled_code().read(self._key(signature, context.codegen())))
             runtime.rtsys.initialize(context)
             return compiler.CompileResult._rebuild(context, *pickle.loads(stored))
         return None
@@ -50,7 +48,7 @@ class _Cache(caching.NullCache):  # type: ignore[misc]
     def save_overload(self, signature: object, result: Any) -> None:
         assert not result.library.has_dynamic_globals, "give large arrays as arguments"
         stored = serialize.dumps(result._reduce())
-        Index.of_compiled_code().write(self._key(signature, result.codegen), [stored])
+        compiled_code().write(self._key(signature, result.codegen), [stored])
 
     def _key(self, signature: object, codegen: Any) -> object:
         versions = sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHECK

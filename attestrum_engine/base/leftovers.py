@@ -7,8 +7,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 
+from attestrum_engine.base.cache import cache_folder
 from attestrum_engine.base.errors import writing
-from attestrum_engine.base.index import cache_folder, clear_index
+from attestrum_engine.base.index import clear_index
 from attestrum_engine.base.workspace import clear_abandoned, clear_resumable, resumable_folder
 
 

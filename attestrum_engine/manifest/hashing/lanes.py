@@ -1,13 +1,17 @@
 """BLAKE3's compression function (section 2.2 of its paper), compiled for this CPU by LLVM.
 
-Each vector holds the same word of `LANES` messages. It compiles too quickly to need a cache.
+Each vector holds the same word of `LANES` messages. The machine code is kept beside the index.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 
 import llvmlite.binding as llvm
 from llvmlite import ir
+
+from attestrum_engine.base.cache import compiled_code
+from attestrum_engine.base.index_entry import Missed
 
 LANES = 16 if llvm.get_host_cpu_features().get("avx512f") else 8
 """As many words as a register holds. More would spill, and take far longer to compile."""
@@ -106,12 +110,14 @@ def compiled(module: ir.Module) -> llvm.ExecutionEngine:
     """Its functions can be called for as long as it is kept."""
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
-    machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
-        cpu=llvm.get_host_cpu_name(),
-        features=llvm.get_host_cpu_features().flatten(),
-        opt=1,
-        jit=True,
-    )
-    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(str(module)), machine)
+    triple, cpu = llvm.get_process_triple(), llvm.get_host_cpu_name()
+    features, source = llvm.get_host_cpu_features().flatten(), str(module)
+    machine = llvm.Target.from_triple(triple).create_target_machine(cpu, features, opt=1, jit=True)
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(source), machine)
+    question = llvm.llvm_version_info, triple, cpu, features, source
+    folder, kept = compiled_code(), None
+    with suppress(Missed):
+        kept = b"".join(folder.read(question))
+    engine.set_object_cache(lambda _, code: folder.write(question, [code]), lambda _: kept)
     engine.finalize_object()
     return engine

@@ -13,6 +13,7 @@ import pytest
 
 import attestrum_engine as engine
 from attestrum_engine.base import index, index_entry
+from attestrum_engine.base.index_entry import Missed
 from attestrum_engine.query.first_pass.comparison import Comparison
 from attestrum_engine.query.first_pass.snapshot import Snapshot
 from attestrum_engine.query.rows.selection import Order
@@ -203,7 +204,7 @@ def test_it_is_bounded_and_removes_only_its_own(folder, monkeypatch):
     assert 800_000 < sum(entry.stat().st_size for entry in folder.iterdir()) <= 1_000_000
     assert (folder / "notes.txt").exists() and not list(folder.glob("*.tmp"))
     for question in 0, "too large":
-        with pytest.raises(index.Missed):
+        with pytest.raises(Missed):
             list(kept.read(question))
 
 

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pytest
 
 import attestrum_engine as engine
-from attestrum_engine.base.index import cache_folder
+from attestrum_engine.base.cache import cache_folder
 from attestrum_engine.store import Purged, packs
 from tests.support import PROJECT, manifests, tree
 from tests.support.corpora import put, save
