@@ -17,15 +17,15 @@ from attestrum_engine.base.index_entry import Missed
 from attestrum_engine.content.coverage import Unread
 from attestrum_engine.content.parts import TextPart
 from attestrum_engine.content.texts import Texts
-from attestrum_engine.content.words import RUN_BASE, Hashes, Offsets
+from attestrum_engine.content.words import Bytes, Hashes, Offsets, mixed
 from attestrum_engine.manifest.ids import Indices, Mask
 from attestrum_engine.store.bulk import SPAN_SHIFT
 from attestrum_engine.store.packs import BATCH_SHIFT
 
-TEXT_BYTES_FOR_A_CELL = 256
-"""A cell has 64 bits, so a filter takes a 32nd of its text."""
+TEXT_BYTES_FOR_A_BYTE = 32
+"""A filter takes a 32nd of its text."""
 
-_QUESTION = "word pairs", 1
+_QUESTION = "word pairs", 2
 _NO_TEXT = -1
 _SAVING = Lock()  # Tiny documents make several parts of one span.
 
@@ -36,11 +36,11 @@ class _Entry(NamedTuple):
     filters: NDArray[np.int32]
     """Each document's filter by its number, or `_NO_TEXT`."""
     bounds: Offsets
-    """Where each filter starts among the cells, and where the last one ends."""
-    cells: Hashes
+    """Where each filter starts in `data`, and where the last one ends."""
+    data: Bytes
 
 
-_TYPES = np.uint64, np.int32, np.int64, np.uint64
+_TYPES = np.uint64, np.int32, np.int64, np.uint8
 
 
 class PairIndex:
@@ -55,13 +55,13 @@ class PairIndex:
         self._filters = np.append(self._entry.filters, 0)[places]
         self._has_no_text: Mask = self._is_known & (self._filters == _NO_TEXT)
         part.states[self._has_no_text] = Unread.NO_TEXT
-        self._added: list[tuple[Indices, Hashes]] = []
+        self._added: list[tuple[Indices, Bytes]] = []
 
     def ruled_out(self, words: Hashes) -> Mask:
         """The documents that can't have this run of words."""
-        bounds, cells = self._entry.bounds, self._entry.cells
+        bounds, data = self._entry.bounds, self._entry.data
         may_have = np.zeros(len(bounds), bool)  # The one to spare is that of `_NO_TEXT`.
-        _test(words, bounds, cells, may_have)
+        _test(words, bounds, data, may_have)
         return np.asarray(self._is_known & ~may_have[self._filters])
 
     def add(self, rows: Indices, texts: Texts) -> None:
@@ -72,9 +72,9 @@ class PairIndex:
         sizes = np.diff(texts.offsets)
         for batch in np.unique(batches[is_new]):
             own = np.flatnonzero(is_new & (batches == batch))
-            cells = np.zeros(int(sizes[own].sum()) // TEXT_BYTES_FOR_A_CELL + 1, uint64)
-            _fill(*texts.words, own, cells)
-            self._added.append((rows[own], cells))
+            bits = np.zeros(8 * (int(sizes[own].sum()) // TEXT_BYTES_FOR_A_BYTE + 8), bool)
+            _fill(*texts.words, own, bits)
+            self._added.append((rows[own], np.packbits(bits, bitorder="little")))
 
     def save(self) -> None:
         """Write the new filters to the index, beside those of other versions' documents."""
@@ -85,14 +85,14 @@ class PairIndex:
             old = self._loaded()
             keys = [old.keys, self._keys[no_text]]
             filters = [old.filters, np.full(len(no_text), _NO_TEXT)]
-            bounds, cells = old.bounds.tolist(), [old.cells]
+            bounds, data = old.bounds.tolist(), [old.data]
             for rows, own in self._added:
                 keys.append(self._keys[rows])
                 filters.append(np.full(len(rows), len(bounds) - 1))
                 bounds.append(bounds[-1] + len(own))
-                cells.append(own)
+                data.append(own)
             distinct, firsts = np.unique(np.concatenate(keys), return_index=True)
-            arrays = distinct, np.concatenate(filters)[firsts], bounds, np.concatenate(cells)
+            arrays = distinct, np.concatenate(filters)[firsts], bounds, np.concatenate(data)
             pieces = (np.asarray(*pair).tobytes() for pair in zip(arrays, _TYPES, strict=True))
             self._index.write(_QUESTION, pieces)
 
@@ -115,35 +115,40 @@ def _keys(part: TextPart) -> Hashes:
 
 
 @kernel
-def _cell_and_bits(key: uint64, cells: uint64) -> tuple[uint64, uint64]:
-    """Two bits of one cell, so that a key costs one access to memory."""
-    one, six_bits = uint64(1), uint64(63)
-    bits = one << (key & six_bits) | one << (key >> uint64(6) & six_bits)
-    return (key >> uint64(32)) * cells >> uint64(32), bits
+def _bits(before: uint64, word: uint64, count: uint64) -> tuple[uint64, uint64]:
+    """A word's bit and its pair's. In a filter this full, a second each would rule out no more."""
+    half, pair = uint64(32), (before << uint64(13)) + word
+    return (word >> half) * count >> half, (pair >> half) * count >> half
 
 
 @kernel
-def _fill(words: Hashes, offsets: Offsets, texts: Indices, cells: Hashes) -> None:
-    count = uint64(len(cells))
+def _salt(count: uint64) -> uint64:
+    """For each size of filter, or a word that meets a common one would do so in every filter."""
+    return mixed(count) | uint64(1)
+
+
+@kernel
+def _fill(words: Hashes, offsets: Offsets, texts: Indices, bits: Mask) -> None:
+    """Each bit has a byte for now, so that setting it need not wait for a load."""
+    count = uint64(len(bits))
+    salt = _salt(count)
     for text in texts:
         before = uint64(0)  # So the first word's pair is that word.
         for word in words[offsets[text] : offsets[text + 1]]:
-            cell, bits = _cell_and_bits(word, count)
-            cells[cell] |= bits
-            cell, bits = _cell_and_bits(before * RUN_BASE + word, count)
-            cells[cell] |= bits
-            before = word
+            word_bit, pair_bit = _bits(before, word * salt, count)
+            bits[word_bit] = bits[pair_bit] = True
+            before = word * salt
 
 
 @kernel
-def _test(words: Hashes, bounds: Offsets, every: Hashes, may_have: Mask) -> None:
+def _test(words: Hashes, bounds: Offsets, every: Bytes, may_have: Mask) -> None:
     for number in range(len(bounds) - 1):
-        cells, before = every[bounds[number] : bounds[number + 1]], uint64(0)
-        may_have[number] = True
+        own = every[bounds[number] : bounds[number + 1]]
+        count, before = uint64(8 * len(own)), uint64(0)
+        salt, may_have[number] = _salt(count), True
         for word in words:
-            cell, bits = _cell_and_bits(word, uint64(len(cells)))
-            pair_cell, pair_bits = _cell_and_bits(before * RUN_BASE + word, uint64(len(cells)))
-            if bits & ~cells[cell] or pair_bits & ~cells[pair_cell]:
-                may_have[number] = False
+            for bit in _bits(before, word * salt, count):
+                may_have[number] &= own[bit >> uint64(3)] >> (bit & uint64(7)) & uint64(1) != 0
+            if not may_have[number]:
                 break
-            before = word
+            before = word * salt

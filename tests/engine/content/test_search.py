@@ -75,7 +75,7 @@ def decoded(monkeypatch):
 def test_a_search_has_the_same_answer_with_and_without_the_index(seed, small_pieces, monkeypatch):
     small_pieces(random := Random(seed))
     monkeypatch.setattr("attestrum_engine.store.packs.BATCH_BYTES", random.choice([60, 400]))
-    monkeypatch.setattr("attestrum_engine.content.search.pair_index.TEXT_BYTES_FOR_A_CELL", 4)
+    monkeypatch.setattr("attestrum_engine.content.search.pair_index.TEXT_BYTES_FOR_A_BYTE", 1)
     texts = [jumble(random, 25) for _ in range(60)]
     files = {f"{n}.txt": text for n, text in enumerate(texts)} | {"binary": b"a b\xff"}
     seal_files("v1", files | {"chat.json": json.dumps({"key": texts[0] + "."})})
