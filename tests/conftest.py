@@ -166,6 +166,7 @@ def small_pieces(monkeypatch):
             "query.rows.selection.SORTED_AT_ONCE": (4, 1000),
             "query.first_pass.cube.MOST_CELLS": (2, 1000, 1000),
             "content.parts.BATCH_BYTES": (1, 300, 1 << 20),
+            "content.running.SIFTED_BYTES": (1, 300, 1 << 20),
             "content.documents.STEP": (3, 1000),
             "content.values.STEP": (3, 1000),
             "content.values.IN_MEMORY_BYTES": (8, 1 << 20),

@@ -7,7 +7,7 @@ declare its columns in `filters/columns/content.py`.
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from types import MappingProxyType
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import msgspec
 import numpy as np
@@ -62,6 +62,13 @@ class Found:
         return cls(columns, states, coverage, details, lists)
 
 
+class Sifted(NamedTuple):
+    """Those of some texts that need the map. Each may be cut down, if its row stays the same."""
+
+    rows: Indices
+    texts: pa.StringArray
+
+
 class Reduce:
     """Gathers the map's rows, which come in any order. This one makes a column of each field."""
 
@@ -95,7 +102,7 @@ class Analysis:
     is_kept: ClassVar[bool] = True
     """Whether the index keeps the map's rows for each pack."""
     required_words: NDArray[np.uint64] | None = None
-    """If a text without this run of words gets the row of an empty text, it need not be read."""
+    """If a text without this run of words gets the `blank` row, it need not be read."""
 
     @property
     def parameters(self) -> Mapping[str, Any]:
@@ -108,6 +115,14 @@ class Analysis:
 
     def prepare(self, progress: Progress) -> None:
         """Work that comes before a pass, and that an answer from the index does without."""
+
+    def sift(self, texts: Texts) -> Sifted | None:
+        """A quick test ahead of a map whose every call costs time. None maps all as they are."""
+        return None
+
+    def blank(self) -> pa.RecordBatch:
+        """The row of a text that `sift` or `required_words` rules out."""
+        return self.map(Texts.of([""]))
 
     def map(self, texts: Texts) -> pa.RecordBatch:
         """A row for each text."""

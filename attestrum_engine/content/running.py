@@ -11,7 +11,7 @@ import pyarrow as pa
 from attestrum_engine.base.index import NO_INDEX, Index
 from attestrum_engine.base.index_entry import Missed
 from attestrum_engine.base.progress import Progress
-from attestrum_engine.content.analysis import Analysis, Found, Reduce
+from attestrum_engine.content.analysis import Analysis, Found, Reduce, Sifted
 from attestrum_engine.content.coverage import READ, Unread
 from attestrum_engine.content.documents import States
 from attestrum_engine.content.parts import TextPart
@@ -22,6 +22,8 @@ from attestrum_engine.manifest.ids import Indices, Mask
 
 if TYPE_CHECKING:
     from attestrum_engine.content.search.pair_index import PairIndex
+
+SIFTED_BYTES = 1 << 21
 
 _KEY = np.dtype([("id", np.uint8, 32), ("reading", np.uint8)])
 """All that a document's text depends on."""
@@ -124,6 +126,9 @@ class _PartRows:
         self._places = np.full(len(keys), -1)
         """Where each document's row is among the batches."""
         self.too_long = np.zeros(len(keys), bool)
+        self.is_blank = np.zeros(len(keys), bool)
+        self._sifted: list[Sifted] = []
+        """Texts that wait until there are enough of them for one call of the map."""
         with suppress(Missed):
             self._load(*self._index.read(analysis.key))
         self.lacking: Mask = self._places < 0
@@ -133,6 +138,27 @@ class _PartRows:
         self._batches = [pa.ipc.read_record_batch(pa.py_buffer(rows), self.analysis.schema)]
         _, own, held = np.intersect1d(self._keys, self._held_keys, True, return_indices=True)
         self._places[own] = held
+
+    def map(self, rows: Indices, texts: Texts) -> None:
+        if (sifted := self.analysis.sift(texts)) is None:
+            self.add(rows, self.analysis.map(texts))
+            return
+        self.is_blank[np.delete(rows, sifted.rows)] = True
+        if len(sifted.rows):
+            self._sifted.append(Sifted(rows[sifted.rows], sifted.texts))
+            if sum(one.texts.nbytes for one in self._sifted) >= SIFTED_BYTES:
+                self._map_sifted()
+
+    def _map_sifted(self) -> None:
+        rows, texts = zip(*self._sifted, strict=True)
+        self._sifted.clear()
+        self.add(np.concatenate(rows), self.analysis.map(Texts(pa.concat_arrays(texts))))
+
+    def finish(self) -> None:
+        if self._sifted:
+            self._map_sifted()
+        if len(rows := np.flatnonzero(self.is_blank)):
+            self.add(rows, self.analysis.blank().take(np.zeros_like(rows)))
 
     def add(self, rows: Indices, batch: pa.RecordBatch) -> None:
         self._places[rows] = np.arange(len(rows)) + len(self._held_keys)
@@ -176,14 +202,16 @@ def _map_part(analyses: Sequence[Analysis], index: Index, part: TextPart) -> lis
                     continue
                 if isinstance(texts, Texts):
                     own = texts if lacking.all() else Texts(texts.array.filter(lacking))
-                    one.add(rows[lacking], one.analysis.map(own))
+                    one.map(rows[lacking], own)
                 elif (row := one.analysis.map_long(texts)) is not None:
                     one.add(rows, row)
                 else:
                     one.too_long[rows] = True
     if pairs:
         pairs.save()
-    for one in kept:  # What one analysis found damaged, another must not answer from the index.
+    for one in kept:
+        one.finish()
+        # What one analysis found damaged, another must not answer from the index.
         one.forget(part.part.damaged | (part.states != READ))
     return [one.result() for one in kept]
 
@@ -197,9 +225,8 @@ def _skip_by_pairs(kept: Sequence[_PartRows], part: TextPart, index: Index) -> "
 
     pairs = PairIndex(part, index)
     for one, words in phrases:
-        rows = np.flatnonzero(one.lacking & pairs.ruled_out(words))
-        one.add(rows, one.analysis.map(Texts.of([""])).take(np.zeros_like(rows)))
-        one.lacking[rows] = False
+        one.is_blank = one.lacking & pairs.ruled_out(words)
+        one.lacking &= ~one.is_blank
     return pairs
 
 

@@ -8,14 +8,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
+import polars as pl
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from attestrum_engine.base.text import marked_encoding
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from attestrum_engine.content.words import HashLists
 
 _CUT_WITHIN = 1 << 16
@@ -76,9 +75,7 @@ class Texts:
         return self._words
 
     @property
-    def series(self) -> "pl.Series":
-        import polars as pl
-
+    def series(self) -> pl.Series:
         if self._series is None:
             self._series = pl.Series("content", self.array)
         return self._series
@@ -109,15 +106,18 @@ def _errors(reading: int) -> str:
 
 def texts_of(contents: pa.BinaryArray, readings: NDArray[np.uint8]) -> pa.StringArray:
     """As `text_of`, for many."""
-    if not (readings & Reading.JSON).any():
-        texts = contents.view(pa.string())
-        try:
-            texts.validate(full=True)
-        except pa.ArrowInvalid:
-            pass
-        else:
-            return texts
+    if not (readings & Reading.JSON).any() and _are_utf8(contents):
+        return contents.view(pa.string())
     return pa.array(list(map(text_of, contents.to_pylist(), readings.tolist())), pa.string())
+
+
+def _are_utf8(contents: pa.BinaryArray) -> bool:
+    """By polars, whose check is vectorised and takes a third of the time of Arrow's."""
+    try:
+        pl.Series(contents).cast(pl.String)
+    except pl.exceptions.PolarsError:
+        return False
+    return True
 
 
 def is_utf8(pieces: Iterable[bytes]) -> bool:

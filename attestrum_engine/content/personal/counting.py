@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from attestrum_engine.content.analysis import Analysis
+from attestrum_engine.content.analysis import Analysis, Sifted
 from attestrum_engine.content.parts import Pieces
 from attestrum_engine.content.personal import secrets
 from attestrum_engine.content.personal.finding import (
@@ -18,7 +18,13 @@ from attestrum_engine.content.personal.finding import (
     Rule,
     merged,
 )
-from attestrum_engine.content.personal.suspects import Bytes, Places, joined, suspect_lines
+from attestrum_engine.content.personal.suspects import (
+    Bytes,
+    Places,
+    joined,
+    suspect_lines,
+    with_suspect_lines,
+)
 from attestrum_engine.content.texts import Texts, text_pieces
 
 WINDOW = 1 << 21
@@ -39,6 +45,18 @@ class PersonalData(Analysis):
             "bank_accounts": "IBANs: the country's length in release 101 of the registry, and mod 97",
             "secrets": "private keys, and tokens with an issuer's prefix, less placeholders",
         }
+
+    def sift(self, texts: Texts) -> Sifted | None:
+        """A text that may have a secret stays whole. Of the others, a few lines are left."""
+        if (np.diff(texts.offsets) > WINDOW).any():
+            return None
+        whole = _with_secrets(texts)
+        rows, lines = with_suspect_lines(texts, list(LINE_RULES.values()))
+        if not len(whole):
+            return Sifted(rows, lines)
+        is_cut = ~np.isin(rows, whole)
+        arrays = [texts.array.take(whole), lines.filter(is_cut)]
+        return Sifted(np.append(whole, rows[is_cut]), pa.concat_arrays(arrays))
 
     def map(self, texts: Texts) -> pa.RecordBatch:
         counts = np.zeros((len(KINDS), len(texts)), np.int64)
@@ -83,7 +101,7 @@ def _windows(pieces: Iterable[str]) -> Iterator[tuple[str, str, str]]:
 def values_in(texts: Texts) -> Rows:
     """The values in all the texts, with their places in bytes of `texts.data`."""
     found = [np.empty((0, 3), np.int64)]
-    for row in texts.series.str.contains(secrets.SUSPECT).arg_true():
+    for row in _with_secrets(texts):
         start, end = texts.offsets[row : row + 2]
         for rule in SECRET_RULES:
             found.append(_in_bytes(rule, texts.data[start:end]))
@@ -93,6 +111,11 @@ def values_in(texts: Texts) -> Rows:
         if len(lines):
             found.append(_in_lines(rule, texts.data, lines))
     return merged(found)
+
+
+def _with_secrets(texts: Texts) -> Places:
+    """The rows of the texts that may have one."""
+    return np.flatnonzero(texts.series.str.contains(secrets.SUSPECT).to_numpy())
 
 
 def _in_lines(rule: Rule, data: Bytes, lines: Places) -> Rows:

@@ -31,16 +31,29 @@ _COUNTING = uint64(1 << 56)
 
 def suspect_lines(texts: Texts, hints: Sequence[Hint]) -> list[Places]:
     """For each hint, a row for each line that has it: where that starts and ends in `texts.data`."""
+    picked = zip(_picked(texts, hints), hints, strict=True)
+    return [_with_shape(texts.data, lines, hint.shape) for lines, hint in picked]
+
+
+def with_suspect_lines(texts: Texts, hints: Sequence[Hint]) -> tuple[Places, pa.StringArray]:
+    """The rows of the texts that have any hint's count, and those texts with no other lines."""
+    lines = np.concatenate(_picked(texts, hints))
+    lines = lines[np.unique(lines[:, 0], return_index=True)[1]]
+    owners = np.searchsorted(texts.offsets, lines[:, 0], "right") - 1
+    rows, firsts = np.unique(owners, return_index=True)
+    text, starts = joined(texts.data, lines)
+    offsets = np.append(starts[firsts], len(text)).astype(np.int32)
+    return rows, pa.StringArray.from_buffers(len(rows), pa.py_buffer(offsets), pa.py_buffer(text))
+
+
+def _picked(texts: Texts, hints: Sequence[Hint]) -> list[Places]:
     data = texts.data[: texts.offsets[-1]]
     starts = np.empty(len(data) // 8 + 1, uint64)
     starts[-1] = 0  # The text ends before this does.
     most = _mark_starts(data, starts.view(np.uint8)) + len(texts)
     lines, counts = np.empty((len(hints), most, 2), np.int32), np.zeros(len(hints), np.int64)
     _pick_lines(data, texts.offsets, starts, *_tables(tuple(hints)), lines, counts)
-    return [
-        _with_shape(data, own[:count].astype(np.int64), hint.shape)
-        for hint, own, count in zip(hints, lines, counts, strict=True)
-    ]
+    return [own[:count].astype(np.int64) for own, count in zip(lines, counts, strict=True)]
 
 
 def _with_shape(data: Bytes, lines: Places, shape: str) -> Places:

@@ -13,6 +13,7 @@ from attestrum_engine.content.search.answers import Hit, Undecided
 from attestrum_engine.content.texts import Texts
 from attestrum_engine.filters.sql.regexes import translated_parts
 from attestrum_engine.filters.sql.values import Refused
+from attestrum_engine.manifest.ids import Indices
 
 OVERLAP = 1 << 16
 """Each piece of a long text is searched together with this many characters of what came before."""
@@ -34,6 +35,9 @@ class Regex:
             raise UsageError(str(fault)) from None
         except pl.exceptions.ComputeError:
             raise UsageError("The pattern is too large, or nested too deeply.") from None
+
+    def rows_with(self, texts: Texts) -> Indices:
+        return _matching_rows(texts.series, self._whole)
 
     def first_hits(self, texts: Texts) -> dict[int, Hit]:
         """The first hit in each text that has one, by the text's row."""
@@ -88,9 +92,13 @@ def before_match(texts: pl.Series, pattern: str) -> pl.Series:
     return texts.str.replace(f"(?:{pattern})(?s:.*)", "")
 
 
+def _matching_rows(texts: pl.Series, pattern: str) -> Indices:
+    return np.flatnonzero(texts.str.contains(pattern).to_numpy())
+
+
 def _first_matches(texts: pl.Series, pattern: str) -> list[list[int]]:
     """The row of each text that matches, and where in its bytes the first match starts and ends."""
-    rows = np.flatnonzero(texts.str.contains(pattern).to_numpy())
+    rows = _matching_rows(texts, pattern)
     if not len(rows):
         return []
     found = texts[rows]

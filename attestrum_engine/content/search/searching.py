@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from attestrum_engine.content.analysis import Analysis, Reduce
+from attestrum_engine.content.analysis import Analysis, Reduce, Sifted
 from attestrum_engine.content.parts import Pieces
 from attestrum_engine.content.search.answers import Hit, Undecided
 from attestrum_engine.content.search.snippets import snippets
@@ -16,10 +16,13 @@ from attestrum_engine.content.texts import Texts
 from attestrum_engine.filters.terms import SNIPPET
 from attestrum_engine.manifest.ids import Indices
 
+SIFTED_BYTES = 1 << 18
+
 
 class Matcher(Protocol):
     @property
     def words(self) -> NDArray[np.uint64] | None: ...
+    def rows_with(self, texts: Texts) -> Indices: ...
     def first_hits(self, texts: Texts) -> dict[int, Hit]: ...
     def first_in_long(self, pieces: Pieces) -> Hit | None: ...
     def spans(self, text: str) -> list[tuple[int, int]]: ...
@@ -44,6 +47,15 @@ class Search(Analysis):
     def __init__(self, matcher: Matcher, *, unmasked: bool) -> None:
         self._matcher, self._unmasked = matcher, unmasked
         self.required_words = matcher.words
+
+    def sift(self, texts: Texts) -> Sifted | None:
+        rows = self._matcher.rows_with(texts)
+        if np.diff(texts.offsets)[rows].sum() > SIFTED_BYTES:
+            return None  # They are worth a call of their own, which has the words already.
+        return Sifted(rows, texts.array.take(rows))
+
+    def blank(self) -> pa.RecordBatch:
+        return pa.record_batch([[None]], schema=self.schema)
 
     def map(self, texts: Texts) -> pa.RecordBatch:
         hits = self._matcher.first_hits(texts)
