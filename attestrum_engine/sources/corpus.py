@@ -9,7 +9,7 @@ from typing import Any
 
 from attestrum_engine.base import limits
 from attestrum_engine.base.errors import UsageError
-from attestrum_engine.base.messages import Option
+from attestrum_engine.base.messages import Message, Option
 from attestrum_engine.base.remote import urls
 from attestrum_engine.base.remote.client import Entry as RemoteEntry
 from attestrum_engine.base.remote.client import describe, pinning_commits
@@ -109,10 +109,11 @@ class Corpus:
             return os.path.isdir(location)
         entry = self._described(location)
         if entry.is_index_page and not options.whole_files:
-            problem = (
+            problem = Message(
                 f"{urls.shown(location)}: is a web page, and a web server does not list a folder's "
-                "files. Name each file, an archive or a corpus.toml, or seal the page itself with "
-                "--whole-files."
+                "files. Name each file, an archive or a corpus.toml, or seal the page itself with ",
+                Option("whole_files", True),
+                ".",
             )
             raise refusal(INDEX_PAGES, UsageError(problem))
         return entry.is_folder

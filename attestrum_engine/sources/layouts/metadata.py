@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from attestrum_engine.base.errors import AttestrumError, UsageError
+from attestrum_engine.base.messages import Message, Option
 from attestrum_engine.labels.fields import ONLY_BESIDE, fields_read, label_fields
 from attestrum_engine.manifest.recipe_rules import ALL_CONTENT, CAPTIONS, LAYOUTS, recut, refusal
 from attestrum_engine.manifest.schema import SIGNALS
@@ -181,10 +181,13 @@ class _MetadataFile:
         ]
         if unclear:
             fields = [*filter(records.has, CAPTION_FIELDS), *unclear]
-            choices = " ".join(f"--content {shlex.quote(name)}" for name in fields)
-            problem = (
+            problem = Message(
                 f"{self.file.shown}: {', '.join(unclear)} may be trained on. Name the fields to "
-                f"seal, as in {choices}, or seal none with --exclude {base_of(self.file.name)}."
+                "seal, as in ",
+                Option("content", tuple(fields)),
+                ", or seal none with ",
+                Option("exclude", (base_of(self.file.name),)),
+                ".",
             )
             raise refusal(ALL_CONTENT, UsageError(problem))
 
