@@ -55,7 +55,7 @@ class Records(ABC):
 
     @abstractmethod
     def _names_within(self, path: str) -> Sequence[str]:
-        """The members of a nested field."""
+        """The members of a field, if it is an object in every record that has it."""
 
     def other_fields(self, used: Iterable[str]) -> list[str]:
         """The fields that are not `used`. Of one that is used in part, they are its other members."""
@@ -184,7 +184,10 @@ class DictRecords(Records):
             return None
 
     def _names_within(self, path: str) -> Sequence[str]:
-        nested = (value for value in self.values(path) or () if type(value) is dict)
+        values = self.values(path) or ()
+        nested = [value for value in values if type(value) is dict]
+        if any(value for value in values if type(value) is not dict):
+            return ()
         return list(set().union(*nested))
 
     def _within(self, name: str) -> "DictRecords":

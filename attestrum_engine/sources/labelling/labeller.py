@@ -1,6 +1,7 @@
 """Labels for a block of documents: the records' own, then the defaults, then what follows from those."""
 
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 import pyarrow as pa
@@ -8,7 +9,7 @@ import pyarrow.compute as pc
 
 from attestrum_engine.base.names import MODALITIES
 from attestrum_engine.labels import media, secrets
-from attestrum_engine.labels.fields import LABELS, label_fields, script_fields
+from attestrum_engine.labels.fields import LABELS, ONLY_BESIDE, label_fields, script_fields
 from attestrum_engine.manifest.recipe_rules import (
     DECLARED_MODALITY,
     MORE_FIELDS,
@@ -48,7 +49,7 @@ def label(
     if documents.chosen:
         fed = counts.fed - fed_before
         scripts = [one for name, path in fed if name == "language" for one in script_fields(path)]
-        used = [*(path for _, path in fed), *scripts]
+        used = [*_fed_whole(documents, fed), *scripts]
         counts.note_other_fields(_other_fields(documents, options, used))
 
     columns = _completed(documents, counts, relabelled, own, options.labels())
@@ -141,6 +142,16 @@ def _places(
     places = documents.places()
     needed = places if found is None else pc.if_else(found.is_null(), places, None)
     return cleaned("source_url", needed, counts, relabelled)
+
+
+def _fed_whole(documents: DocumentBatch, fed: Counter[tuple[str, str]]) -> Iterator[str]:
+    """The fields of which every value gave a label, so that no record hides another's unread one."""
+    fields_of = Counter(name for name, _ in fed)
+    for (name, path), rows in fed.items():
+        may_be_unread = fields_of[name] > 1 or path in ONLY_BESIDE
+        values = documents.field(path) if may_be_unread else None
+        if values is None or rows == len(values) - values.null_count:
+            yield path
 
 
 def _other_fields(documents: DocumentBatch, options: Options, fed: list[str]) -> list[str]:

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import attestrum_engine as engine
 from attestrum_engine.sealing import batching
 
 VALUES = ["https://a.example.org/1", "https://u:p@b.co.uk/", "en", "MIT", "", " ", None, None]
@@ -88,3 +89,35 @@ def test_each_source_keeps_its_own_defaults(sealed):
         '[[source]]\npath = "a.jsonl"\nlanguage = "en"\n[[source]]\npath = "b.jsonl"\nlanguage = "fr"\n'
     )
     assert [row["language"] for row in sealed("corpus.toml")] == ["en", "fr"]
+
+
+@pytest.mark.parametrize("suffix", [".jsonl", ".parquet"])
+@pytest.mark.parametrize("records_a_shard", [1, 2])
+@pytest.mark.parametrize(
+    ("first", "second", "unsealed"),
+    [
+        ({"url": "", "meta": {"url": "a"}}, {"url": "b", "meta": {"url": "c"}}, "meta"),
+        ({"url": "", "meta": {"url": "a"}}, {"url": "b", "meta": {"url": ""}}, None),
+        (
+            {"meta": {"dump": "CC", "date": "2020-01-01", "url": "a"}},
+            {"meta": {"dump": "", "date": "2021-01-01", "url": "b"}},
+            "meta.date",
+        ),
+    ],
+)
+def test_a_field_is_unsealed_even_if_another_record_is_labelled_by_it(
+    suffix, records_a_shard, first, second, unsealed
+):
+    Path("c").mkdir()
+    rows = [{"text": "one"} | first, {"text": "two"} | second]
+    for start in range(0, 2, records_a_shard):
+        write(Path(f"c/{start}{suffix}"), rows[start : start + records_a_shard])
+    fields = engine.seal("c", "v", store=None).skipped.fields
+    assert unsealed in fields if unsealed else fields == []
+
+
+@pytest.mark.parametrize("other", [[{"url": "b"}], "a remark", 7])
+def test_a_field_is_unsealed_where_it_is_no_object(attestrum, other):
+    Path("c").mkdir()
+    write(Path("c/0.jsonl"), [{"text": "a", "meta": {"url": "a"}}, {"text": "b", "meta": other}])
+    assert "neither content nor label: meta\n" in attestrum("seal", "c", "--out", "v").out
