@@ -5,6 +5,8 @@ from typing import IO, Any, NamedTuple
 
 import pyarrow.parquet as pq
 
+from attestrum_engine.manifest.thrift import read_signed, read_unsigned
+
 _DATA, DICTIONARY, _DATA_V2 = 0, 2, 3
 
 
@@ -56,35 +58,20 @@ def _struct(stream: IO[bytes]) -> dict[int, Any]:
     fields: dict[int, Any] = {}
     number = 0
     while byte := stream.read(1)[0]:
-        number = number + (byte >> 4) if byte >> 4 else _signed(stream)
+        number = number + (byte >> 4) if byte >> 4 else read_signed(stream)
         fields[number] = _value(stream, byte & 15)
     return fields
 
 
 def _value(stream: IO[bytes], kind: int) -> Any:
     if kind in (4, 5, 6):
-        return _signed(stream)
+        return read_signed(stream)
     if kind == 12:
         return _struct(stream)
     if kind == 8:  # Bytes, such as a page's least value.
-        stream.seek(_unsigned(stream), 1)
+        stream.seek(read_unsigned(stream), 1)
     elif kind in (3, 7):  # One byte, or a double.
         stream.seek(1 if kind == 3 else 8, 1)
     elif kind not in (1, 2):  # True and false take no more room.
         raise ValueError
     return None
-
-
-def _signed(stream: IO[bytes]) -> int:
-    number = _unsigned(stream)
-    return (number >> 1) ^ -(number & 1)
-
-
-def _unsigned(stream: IO[bytes]) -> int:
-    number = 0
-    for shift in range(0, 70, 7):
-        byte = stream.read(1)[0]
-        number |= (byte & 127) << shift
-        if byte < 128:
-            return number
-    raise ValueError

@@ -1,22 +1,23 @@
 """The one writer. The file's bytes depend on the rows and the recipe, and on nothing else."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from attestrum_engine.base import names
-from attestrum_engine.base.threads import ahead
+from attestrum_engine.base.threads import mapped
 from attestrum_engine.manifest import ids
-from attestrum_engine.manifest.footer import FOOTER_BYTES
+from attestrum_engine.manifest.arrays import contiguous
 from attestrum_engine.manifest.merkle.tree import MerkleTree
 from attestrum_engine.manifest.recorded import Recorder
 from attestrum_engine.manifest.schema import SCHEMA
 from attestrum_engine.manifest.sizes import pieces
+from attestrum_engine.manifest.splicing import Splicer, encoded
 
 PROFILE = "attestrum-tui-zstd3-plain-v2"
-CREATED_BY = b"attestrum-tui"
 GROUP_ROWS = 1 << 16
 GROUP_BYTES = 1 << 25
 """Of labels. A group ends early only where they average over 512 bytes a row."""
@@ -39,6 +40,10 @@ OPTIONS = {
     "store_schema": False,
 }
 
+Encode = Callable[[pa.Table], pa.Buffer]
+EncodeEach = Callable[[Encode, Iterable[pa.Table]], Generator[pa.Buffer, None, None]]
+"""As `map`, wherever the work is done."""
+
 
 def write_manifest(
     path: Path,
@@ -49,32 +54,38 @@ def write_manifest(
     *,
     knows_recorded: bool = True,
     last_footer: Callable[[], Mapping[str, str]] = dict,
+    encode_each: EncodeEach = mapped,
 ) -> str:
     """Write `rows` sorted rows, and return their root. A signal that was not recorded is null.
 
-    `tables` is drawn on another thread, so that the encoder, the slowest stage, never waits.
-    `last_footer` is called once they have all been drawn.
+    `last_footer` is called once all `tables` have been drawn.
     """
     tree, recorder = MerkleTree(rows), Recorder(rows)
     footer = {names.VERSION_KEY: names.SCHEMA_VERSION, names.PROFILE_KEY: PROFILE}
     if recipe is not None:
         footer[names.RECIPE_KEY] = recipe
     footer |= more_footer or {}
-    with pq.ParquetWriter(path, SCHEMA, **OPTIONS) as writer:
-        for group in ahead(row_groups(map(recorder.stored, tables), SCHEMA, GROUP_BYTES)):
-            tree.add(ids.from_arrow(group["document_id"].chunk(0)))
-            writer.write_table(group, GROUP_ROWS)
+
+    def groups() -> Iterator[pa.Table]:
+        for group in row_groups(map(recorder.stored, tables), SCHEMA, GROUP_BYTES):
+            tree.add(ids.from_arrow(contiguous(group["document_id"])))
+            yield group
+
+    encode = partial(encoded, options=OPTIONS)
+    with path.open("wb") as file, closing(encode_each(encode, groups())) as parts:
+        splicer = Splicer(file)
+        for part in parts:
+            splicer.add(part)
         if knows_recorded:
             footer[names.RECORDED_KEY] = recorder.result().encode()
-        writer.add_key_value_metadata({**footer, **last_footer()})
-    pin_creator(path)
+        splicer.finish(encoded(SCHEMA.empty_table(), OPTIONS, {**footer, **last_footer()}))
     return tree.root()
 
 
 def row_groups(
     tables: Iterable[pa.Table], schema: pa.Schema, most_bytes: int
 ) -> Iterator[pa.Table]:
-    """Full groups, each in one piece: where a column's chunks end, its pages may too."""
+    """Each is full, but for the last."""
     pending, size = schema.empty_table(), 0
     for table in filter(len, tables):
         pending = pa.concat_tables([pending, table.select(schema.names).cast(schema)])
@@ -82,21 +93,6 @@ def row_groups(
         if len(pending) > GROUP_ROWS or size > most_bytes:
             *full, pending = pieces(pending, GROUP_ROWS, most_bytes)
             size = pending.nbytes
-            yield from (group.combine_chunks() for group in full)
+            yield from full
     if len(pending):
-        yield pending.combine_chunks()
-
-
-def pin_creator(path: Path) -> None:
-    """Take pyarrow's version out of the footer, where it stands behind its length in one byte."""
-    with pq.ParquetFile(path, thrift_string_size_limit=FOOTER_BYTES) as parquet:
-        creator = parquet.metadata.created_by.encode()
-    with path.open("r+b") as file:
-        file.seek(-8, 2)
-        length = int.from_bytes(file.read(4), "little")
-        start = file.seek(-8 - length, 2)
-        before, _, after = file.read(length).rpartition(bytes([len(creator)]) + creator)
-        footer = before + bytes([len(CREATED_BY)]) + CREATED_BY + after
-        file.seek(start)
-        file.write(footer + len(footer).to_bytes(4, "little") + b"PAR1")
-        file.truncate()
+        yield pending

@@ -12,6 +12,7 @@ from attestrum_engine.base.names import FIELD_PREFIX, FIELDS_KEY, FIELDS_PROFILE
 from attestrum_engine.manifest import writer
 from attestrum_engine.manifest.arrays import contiguous
 from attestrum_engine.manifest.fields import FieldsRecord, KeptFields, kind_of
+from attestrum_engine.manifest.splicing import Splicer, encoded
 from attestrum_engine.sealing import runs
 from attestrum_engine.sealing.field_types import Seen, parsed
 from attestrum_engine.sources.arrow_values import python_values
@@ -48,13 +49,13 @@ class FieldsWriter:
         """Writes the file, and returns what the manifest's footer says of it."""
         schema = pa.schema({name: self._seen[name].stored_type() for name in sorted(self._seen)})
         as_text = pa.schema({FIELD_PREFIX + name: pa.string() for name in schema.names})
-        with pq.ParquetWriter(self._path, schema, **_OPTIONS) as file:
+        with self._path.open("wb") as file:
+            splicer = Splicer(file)
             for group in writer.row_groups(runs.read_run(self._run), as_text, GROUP_BYTES):
                 columns = map(parsed, map(contiguous, group.columns), schema.types)
-                file.write_table(pa.table(list(columns), schema=schema), writer.GROUP_ROWS)
-            file.add_key_value_metadata({FIELDS_PROFILE_KEY: PROFILE})
+                splicer.add(encoded(pa.table(list(columns), schema=schema), _OPTIONS))
+            splicer.finish(encoded(schema.empty_table(), _OPTIONS, {FIELDS_PROFILE_KEY: PROFILE}))
         self._run.unlink()
-        writer.pin_creator(self._path)
         kinds = [(field.name, kind_of(field.type)) for field in schema]
         return {FIELDS_KEY: FieldsRecord(checksum(self._path), kinds).encode()}
 

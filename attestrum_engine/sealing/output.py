@@ -57,15 +57,16 @@ class SealedFolder:
                 progress(Status("Writing", done, rows))
                 yield runs.complete(table)
 
-        with merged(streams, self.scratch, progress, open_workers) as in_order, writing(self.out):
+        with merged(streams, self.scratch, progress, open_workers) as merge, writing(self.out):
             root = write_manifest(
                 self.scratch / MANIFEST_FILE,
-                tables(in_order),
+                tables(merge.tables),
                 rows,
                 recipe,
                 more_footer,
                 knows_recorded=knows_recorded,
                 last_footer=fields.finish if fields else dict,
+                encode_each=merge.encode_each,
             )
             (self.scratch / ROOT_FILE).write_bytes(f"{root}\n".encode())
         return root

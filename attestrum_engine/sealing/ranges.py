@@ -69,13 +69,14 @@ class Range:
 
     streams: Sequence[runs.Stream]
 
-    def rows(self) -> Iterator[pa.Table]:
-        return (runs.sort(runs.joined(parts.values())) for parts in runs.in_step(self.streams))
+    def steps(self) -> Iterator[pa.Table]:
+        """Tables that follow each other in order, and are each still to be sorted."""
+        return (runs.joined(parts.values()) for parts in runs.in_step(self.streams))
 
     def write(self, folder: Path) -> list[RunFile]:
         """Once the folder is gone, it stops."""
         with writing(folder):
-            return write_long_run(folder, self.rows())
+            return write_long_run(folder, map(runs.sort, self.steps()))
 
     def remove_spent_files(self) -> None:
         """Call it once this range, and all before it, are merged."""

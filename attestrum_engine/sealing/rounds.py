@@ -3,14 +3,17 @@
 Every process holds at most `FAN_IN` streams open. The files of one round go as the next reads them.
 """
 
+import os
 import shutil
 import tempfile
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from itertools import islice
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
 
 import pyarrow as pa
 
@@ -18,16 +21,26 @@ from attestrum_engine.base.errors import writing
 from attestrum_engine.base.executors import Pool, reporting_deaths
 from attestrum_engine.base.merging import within_fan_in
 from attestrum_engine.base.progress import Progress, Status
+from attestrum_engine.base.threads import ahead, mapped
+from attestrum_engine.manifest.writer import Encode, EncodeEach
 from attestrum_engine.sealing import runs
 from attestrum_engine.sealing.ranges import LongRun, Range, RunFile, ranges_of
 
 FAN_IN = 32
 THREADS = 2
-RANGES_AHEAD = 8
-"""How many merged ranges may wait for the writer. A few workers are enough to outrun it."""
+RANGES_AHEAD = GROUPS_AHEAD = 8
+"""How many merged ranges, and encoded row groups, may wait for the writer."""
 _TICK_SECONDS = 0.2
 
+T = TypeVar("T")
 OpenPool = Callable[[], AbstractContextManager[Pool]]
+
+
+class Merge(NamedTuple):
+    tables: Generator[pa.Table, None, None]
+    """All rows in order."""
+    encode_each: EncodeEach = mapped
+    """On the workers, if they do the merge."""
 
 
 @contextmanager
@@ -36,34 +49,38 @@ def merged(
     scratch: Path,
     progress: Progress,
     open_workers: OpenPool | None = None,
-) -> Iterator[Iterator[pa.Table]]:
-    """All rows in order. Without workers, or with few streams, the last round runs as it is read."""
+) -> Iterator[Merge]:
+    """Without workers, or with few streams, the last round runs as it is read."""
     with reporting_deaths(), ExitStack() as stack:
         if len(streams) <= FAN_IN:
-            yield _merged_here(streams)
+            merge = Merge(_merged_here(streams))
         elif open_workers is None:
             threads = Pool(stack.enter_context(ThreadPoolExecutor(THREADS)), THREADS)
             rounds = stack.enter_context(_Rounds(threads, scratch, progress))
-            yield _merged_here(within_fan_in(streams, FAN_IN, rounds.merge_each))
+            merge = Merge(_merged_here(within_fan_in(streams, FAN_IN, rounds.merge_each)))
         else:
             workers = stack.enter_context(open_workers())
             rounds = stack.enter_context(_Rounds(workers, scratch, progress))
             # All take part in the first round, since only what it writes can be read by range.
             count = max(-(-len(streams) // FAN_IN), min(workers.workers, FAN_IN))
             streams = rounds.merge_each([streams[start::count] for start in range(count)])
-            yield rounds.merge_last(within_fan_in(streams, FAN_IN, rounds.merge_each))
+            streams = within_fan_in(streams, FAN_IN, rounds.merge_each)
+            merge = Merge(ahead(rounds.merge_last(streams)), rounds.encode_each)
+        with closing(merge.tables):
+            yield merge
 
 
-def _merged_here(streams: Sequence[runs.Stream]) -> Iterator[pa.Table]:
+def _merged_here(streams: Sequence[runs.Stream]) -> Generator[pa.Table, None, None]:
     for part in ranges_of(streams):
-        yield from part.rows()
+        with closing(ahead(part.steps())) as steps:
+            yield from map(runs.sort, steps)
         part.remove_spent_files()
 
 
 class _Rounds:
     def __init__(self, pool: Pool, scratch: Path, progress: Progress) -> None:
         self._pool, self._progress = pool, progress
-        self._running: deque[Future[list[RunFile]]] = deque()
+        self._queues: list[deque[Future[Any]]] = []
         with writing(scratch):
             self._folder = Path(tempfile.mkdtemp(dir=scratch))
 
@@ -71,7 +88,7 @@ class _Rounds:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for future in self._running:
+        for future in chain(*self._queues):
             future.cancel()
         with suppress(OSError):  # Renamed first, so that a task which still runs can add no file.
             shutil.rmtree(self._folder.rename(self._folder.with_suffix(".old")))
@@ -85,29 +102,63 @@ class _Rounds:
         def report() -> None:
             self._progress(Status("Sorting", done, len(tasks), "parts"))
 
-        results = self._in_order([part for _, part in tasks], 4 * self._pool.workers, report)
+        results = self._merge([part for _, part in tasks], 4 * self._pool.workers, report)
         for (number, _), written in zip(tasks, results, strict=True):
             files[number] += written
             done += 1
         return [LongRun(some) for some in files]
 
     def merge_last(self, streams: Sequence[runs.Stream]) -> Iterator[pa.Table]:
-        for written in self._in_order(ranges_of(streams), RANGES_AHEAD, lambda: None):
+        for written in self._merge(ranges_of(streams), RANGES_AHEAD, lambda: None):
             for file in written:
                 yield runs.joined(runs.read_run(file.path))
                 file.path.unlink()
 
-    def _in_order(
+    def encode_each(
+        self, encode: Encode, groups: Iterable[pa.Table]
+    ) -> Generator[pa.Buffer, None, None]:
+        """They travel in files, as rows do, so that none passes through a cluster's scheduler."""
+        sent: deque[Path] = deque()
+
+        def send(group: pa.Table) -> Callable[[], Path]:
+            sent.append(self._folder / f"{os.urandom(8).hex()}.arrow")
+            with pa.ipc.new_stream(str(sent[-1]), group.schema) as file:
+                file.write_table(group)
+            return partial(_encode_file, encode, sent[-1])
+
+        for path in self._in_order(map(send, groups), GROUPS_AHEAD, lambda: None):
+            yield pa.py_buffer(path.read_bytes())
+            path.unlink()
+            sent.popleft().unlink()
+
+    def _merge(
         self, parts: Sequence[Range], at_once: int, report: Callable[[], None]
     ) -> Iterator[list[RunFile]]:
-        waiting, running = iter(parts), self._running
-        for part in parts:
-            for later in islice(waiting, at_once - len(running)):
-                running.append(self._pool.executor.submit(later.write, self._folder))
-            report()
-            while not wait([running[0]], _TICK_SECONDS).done:
-                report()
-            written = running.popleft().result()
+        tasks = (partial(part.write, self._folder) for part in parts)
+        for part, written in zip(parts, self._in_order(tasks, at_once, report), strict=True):
             with writing(self._folder):
                 part.remove_spent_files()
             yield written
+
+    def _in_order(
+        self, tasks: Iterator[Callable[[], T]], at_once: int, report: Callable[[], None]
+    ) -> Iterator[T]:
+        running: deque[Future[T]] = deque()
+        self._queues.append(running)
+        while True:
+            for task in islice(tasks, at_once - len(running)):
+                running.append(self._pool.executor.submit(task))
+            if not running:
+                return
+            report()
+            while not wait([running[0]], _TICK_SECONDS).done:
+                report()
+            yield running.popleft().result()
+
+
+def _encode_file(encode: Encode, rows: Path) -> Path:
+    """Runs on a worker."""
+    path = rows.with_name(f"{os.urandom(8).hex()}.parquet")  # New, in case the task runs twice.
+    with writing(rows.parent), pa.OSFile(str(rows)) as file:
+        path.write_bytes(encode(pa.ipc.open_stream(file).read_all()))
+    return path

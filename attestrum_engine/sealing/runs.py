@@ -35,8 +35,13 @@ def ids_of(table: pa.Table) -> ids.Ids:
     return ids.from_arrow(contiguous(table["document_id"]))
 
 
+def chained(tables: Iterable[pa.Table]) -> pa.Table:
+    """As one table, with nothing copied."""
+    return pa.concat_tables(tables, promote_options="default")
+
+
 def joined(tables: Iterable[pa.Table]) -> pa.Table:
-    return pa.concat_tables(tables, promote_options="default").combine_chunks()
+    return chained(tables).combine_chunks()
 
 
 def sort(table: pa.Table) -> pa.Table:
@@ -107,7 +112,7 @@ class Renumbered:
 class _Cursor(merging.Cursor[pa.Table]):
     def hold(self, batch: pa.Table) -> None:
         """Hold half a batch or more, so that every round of the merge makes good progress."""
-        self.rows = joined([self.rows, batch]) if self.rows else batch
+        self.rows = chained([self.rows, batch]) if self.rows else batch
         is_full = batch.get_total_buffer_size() >= BATCH_BYTES // 2  # Of long labels.
         self.fewest_rows = (min(len(batch), BATCH_ROWS) if is_full else BATCH_ROWS) // 2 or 1
 

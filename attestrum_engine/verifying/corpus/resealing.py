@@ -159,8 +159,8 @@ def _pairs(
         )
 
     def sealed_now() -> Iterator[pa.Table]:
-        with merged(hashed.streams, scratch, progress) as in_order:
-            yield from ahead(with_marks(table) for table in runs.numbered(in_order))
+        with merged(hashed.streams, scratch, progress) as merge:
+            yield from ahead(with_marks(table) for table in runs.numbered(merge.tables))
 
     def sealed_then() -> Iterator[pa.Table]:
         batches = (batch for batch, _ in manifest.batches())

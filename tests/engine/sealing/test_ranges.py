@@ -73,8 +73,8 @@ def test_any_streams_come_out_sorted_though_each_task_runs_twice(seed, monkeypat
     keys = random_keys(random, 150)
     workers = partial(nullcontext, Pool(Twice(), random.choice([1, 4]))) if seed % 3 else None
     streams = streams_of(keys, random.randrange(1, 30))
-    with rounds.merged(streams, Path(), unwatched, workers) as tables:
-        assert keys_in(tables) == sorted(keys)
+    with rounds.merged(streams, Path(), unwatched, workers) as merge:
+        assert keys_in(merge.tables) == sorted(keys)
         assert not list(Path().rglob("*.run"))
     assert not os.listdir()
 
@@ -84,8 +84,8 @@ def test_no_task_gets_all_copies_of_a_document_and_the_disk_holds_each_row_about
     monkeypatch.setattr("attestrum_engine.sealing.rounds.RANGES_AHEAD", 2)
     keys, executor = random_keys(Random(0), 900), Twice()
     workers = partial(nullcontext, Pool(executor, 1))
-    with rounds.merged(streams_of(keys, 27), Path(), unwatched, workers) as tables:
-        assert keys_in(tables) == sorted(keys)
+    with rounds.merged(streams_of(keys, 27), Path(), unwatched, workers) as merge:
+        assert keys_in(merge.tables) == sorted(keys)
     assert executor.largest_result <= 100 and executor.most_rows_on_disk < 1.4 * len(keys)
 
 
