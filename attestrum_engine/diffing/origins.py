@@ -43,12 +43,15 @@ class Origins:
 
         Python's hash is SipHash under a random key, so no input can be made to collide.
         """
+        import pyarrow.compute as pc
+
         positions, hashes = [], []
         for name in ORIGIN_COLUMNS:
             places = _places(name, self.columns[name].take(rows))
             positions.append(np.flatnonzero(valid_rows(places)))
-            hashes += [hash(name + place) for place in places.drop_null().to_pylist()]
-        return np.concatenate(positions), np.array(hashes, np.int64).view(np.uint64)
+            named = pc.binary_join_element_wise(name, places.drop_null(), "")
+            hashes.append(np.fromiter(map(hash, named.to_numpy(False)), np.int64, len(named)))
+        return np.concatenate(positions), np.concatenate(hashes).view(np.uint64)
 
 
 class OriginSet:
@@ -72,15 +75,16 @@ class OriginSet:
 
 def fingerprints(documents: Indices, hashes: Hashes, count: int) -> Hashes:
     """For each of `count` documents, the sum of its distinct hashes."""
-    order = np.lexsort([hashes, documents])
-    documents, hashes = documents[order], hashes[order]
-    distinct = _run_starts(documents) | _run_starts(hashes)
+    # Two of these sums are no likelier to be equal by chance than two hashes are.
+    pairs = hashes + documents.astype(np.uint64)
+    order = np.argsort(pairs)
+    distinct = order[_run_starts(pairs[order])]
     sums = np.zeros(count, np.uint64)
     np.add.at(sums, documents[distinct], hashes[distinct])
     return sums
 
 
-def _run_starts(values: Indices | Hashes) -> Mask:
+def _run_starts(values: Hashes) -> Mask:
     starts = np.ones(len(values), bool)
     starts[1:] = values[1:] != values[:-1]
     return starts
@@ -116,8 +120,8 @@ def _unlike(ours: pa.Array, theirs: pa.Array) -> Mask:
 
 def _places(column: str, values: pa.Array) -> pa.Array:
     """A position in a file changes whenever a record before it does, and is no place."""
-    if column != "source_url":
-        return values
+    if column != "source_url" or b"#" not in bytes(values.buffers()[2] or b""):
+        return values  # Every position has a "#", which is far quicker to look for.
     import pyarrow.compute as pc
 
     return pc.if_else(pc.match_substring_regex(values, POSITION), None, values)

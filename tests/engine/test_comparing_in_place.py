@@ -9,7 +9,7 @@ import pytest
 
 from attestrum_engine.composing.composition import vocabularies_for
 from attestrum_engine.composing.tally import Tally
-from attestrum_engine.diffing.origins import Origins
+from attestrum_engine.diffing.origins import Origins, fingerprints
 
 TEXTS = [None, "", "a", "b", "ab", "a\x00", "é", "https://a.example/" + "x" * 70]
 POSITIONS = ["s.jsonl#record=1", "s.jsonl#record=22"]
@@ -65,3 +65,18 @@ def test_labels_weigh_the_same_however_they_are_grouped(seed):
     lenses = tally.distribution(excluded_too=False).lenses
     found = {(name, label): weight for name in lenses for label, weight in lenses[name].items()}
     assert found == {key: (count, sizes[key]) for key, count in counts.items() if count}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_fingerprints_are_equal_when_the_sets_of_places_are(seed):
+    chance = random.Random(seed)
+    for _ in range(20):
+        places, origins, rows = some_origins(chance, 200)
+        documents = np.sort([chance.randrange(80) for _ in rows])
+        sets = [set() for _ in range(80)]
+        for document, place in zip(documents, places, strict=True):
+            sets[document] |= {(side, text) for side, text in enumerate(place) if text is not None}
+        positions, hashes = origins.hashes(rows)
+        found = fingerprints(documents[positions], hashes, 80).tolist()
+        expected = list(map(frozenset, sets))
+        assert len(set(found)) == len(set(expected)) == len(set(zip(found, expected, strict=True)))

@@ -4,6 +4,7 @@ import random
 from pathlib import Path
 
 import pytest
+from pyarrow import acero
 
 from attestrum_engine.base.progress import unwatched
 from attestrum_engine.composing.composition import compose
@@ -36,6 +37,9 @@ def domains(progress):
     return counts.second_pass(manifest, compose(manifest), progress, **wanted).domains
 
 
+@pytest.mark.skipif(
+    not hasattr(acero, "RecordBatchReaderSourceNodeOptions"), reason="this pyarrow can't group them"
+)
 @pytest.mark.parametrize("seed", range(3))
 def test_each_domain_weighs_what_its_included_crawl_rows_do(seed, monkeypatch):
     monkeypatch.setattr(counts, "BATCH_ROWS", [1, 50, 1000][seed])
