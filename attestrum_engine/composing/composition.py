@@ -10,7 +10,6 @@ import pyarrow as pa
 from attestrum_engine.base.files import PathLike
 from attestrum_engine.base.names import CODE_NAMES, COMPOSE_LENSES
 from attestrum_engine.base.progress import Progress, Status, unwatched
-from attestrum_engine.base.threads import ahead
 from attestrum_engine.composing.tally import Amounts, Cells, Distribution, Tally
 from attestrum_engine.composing.vocabulary import Codes, Encoder, Vocabulary
 from attestrum_engine.manifest import reader
@@ -82,10 +81,10 @@ class Scan:
     def rows(self, *, read_ahead: bool) -> Generator[Rows, None, None]:
         texts = [name for name in self._encoders if name not in (*CODE_NAMES, "included")]
         batches = self.manifest.batches(
-            self._columns, dictionaries=texts, batch_rows=self._batch_rows
+            self._columns, dictionaries=texts, batch_rows=self._batch_rows, read_ahead=read_ahead
         )
-        with closing(ahead(batches) if read_ahead else batches) as stream, self.manifest.decoding():
-            for batch, firsts in stream:
+        with closing(batches), self.manifest.decoding():
+            for batch, firsts in batches:
                 rows = Rows(
                     batch,
                     from_arrow(batch["document_id"]),

@@ -1,7 +1,7 @@
 """The one reader: streams a manifest's rows in checked batches."""
 
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property
 
 import numpy as np
@@ -18,7 +18,7 @@ from attestrum_engine.base.files import (
     raise_if_system_error,
 )
 from attestrum_engine.base.progress import Progress, Status, unwatched
-from attestrum_engine.base.threads import has_spare_cores
+from attestrum_engine.base.threads import ahead, has_spare_cores
 from attestrum_engine.manifest import batching, ids, signals
 from attestrum_engine.manifest.footer import ManifestFile
 from attestrum_engine.manifest.order import OrderCheck
@@ -86,19 +86,22 @@ class Manifest(ManifestFile):
         dictionaries: Sequence[str] = (),
         batch_rows: int | None = None,
         batch_bytes: int | None = None,
+        read_ahead: bool = False,
     ) -> Generator[tuple[pa.RecordBatch, ids.Mask], None, None]:
         """Every row in order, and a mask of the rows that are the first of their document.
 
         Where labels are long, a batch has fewer rows, and about `batch_bytes`. A label in one of
-        the `dictionaries` counts once, however many rows have it.
+        the `dictionaries` counts once, however many rows have it. To `read_ahead` is to decode on
+        another thread, which does nothing else, since decoding is a pass's longest stage.
         """
         wanted = {*columns, *ORDER_COLUMNS, *self._unenforced}
         schema = pa.schema([field for field in SCHEMA if field.name in wanted])
         order, start, total_bytes = OrderCheck(self.location), 0, 0.0
-        with self.decoding():
-            for batch in self.unchecked_batches(
-                schema.names, dictionaries, batch_rows, batch_bytes
-            ):
+        with self.decoding(), ExitStack() as threads:
+            stored = self.unchecked_batches(schema.names, dictionaries, batch_rows, batch_bytes)
+            if read_ahead:
+                stored = threads.enter_context(closing(ahead(stored)))
+            for batch in stored:
                 if not batch.num_rows:
                     continue
                 batch = checked(batch, self.location, start, dictionaries)

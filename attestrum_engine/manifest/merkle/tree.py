@@ -20,7 +20,7 @@ AuditPath = bytearray
 
 PREFIX_BY_WIDTH = {32: 0, 64: 1}  # A leaf is one id, and a node is two digests.
 SUBTREE_LEAVES = 1 << 16  # As many as the smaller batches have, so that none need be joined.
-SUBTREES_IN_FLIGHT = 8
+SUBTREES_IN_FLIGHT = 16
 KERNEL_FROM_LEAVES = 100_000  # Below this, compiling takes longer than hashing one by one.
 
 _compiling = Lock()
@@ -82,6 +82,8 @@ class MerkleTree:
     def __init__(self, leaves: int) -> None:
         self._hash_rows = hasher_for(leaves)
         self._pool = ThreadPoolExecutor(usable_cores(), thread_name_prefix="attestrum-merkle")
+        if self._hash_rows is hash_in_lanes:  # It compiles while the first ids are being read.
+            self._pool.submit(hash_in_lanes, np.empty((0, 32), np.uint8))
         self._waiting: list[Digests] = []
         self._waiting_leaves = 0
         self._subtrees: deque[Future[_Peak]] = deque()
