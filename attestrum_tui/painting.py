@@ -1,97 +1,103 @@
-"""A key's answer is laid out and painted once, if it is quick.
+"""A key's answer is painted once, if it is quick.
 
-Textual would paint every step on the way: the emptied lists, and then each job's result. A paint
-costs more than most jobs do, and holds up their threads.
+Textual would paint every step on the way: the emptied lists, each job's result, and each layout that
+those lead to. A paint costs more than most jobs do, and holds up their threads.
 """
 
 import asyncio
 import time
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Sequence
+from typing import TypeVar
 
 from textual import events
-from textual.widget import Widget
+from textual.filter import ANSIToTruecolor, LineFilter
+from textual.screen import ModalScreen, Screen
 
 from attestrum_tui.jobs import AppWithJobs
 from attestrum_tui.key_order import AppWithOrderedKeys
 
-FIRST_HOLD_SECONDS = 0.035
-"""After this, what there is gets painted, such as "Counting…"."""
+T = TypeVar("T")
+
+FIRST_HOLD_SECONDS = 0.03
+"""After this, what there is gets painted, such as "Counting…". The paint has the rest of 50 ms."""
 SECOND_HOLD_SECONDS = 0.1
 """What comes in during this is painted together. Later results are painted as they come."""
 POLL_SECONDS = 0.001
-QUIET_POLLS = 3
-"""A job's result may post a message that starts another job."""
+QUIET_POLLS = 2
+"""A job's result may post a message that starts another job, and a layout waits for the next frame."""
 
 
 class AppWithHeldPaint(AppWithOrderedKeys, AppWithJobs):
     def __init__(self) -> None:
         super().__init__()
         self.is_holding_paint = False
-        self.after_hold: list[Callable[[], object]] = []
         self._holding: asyncio.Task[None] | None = None
         self._deadline = 0.0
-        self._has_dropped_paint = False
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key) and not event.is_forwarded:
             self.awaited.clear()
-            self._hold(FIRST_HOLD_SECONDS, then=self._hold_again)
+            deadline = time.monotonic() + FIRST_HOLD_SECONDS
+            if (
+                self.is_holding_paint
+            ):  # A later deadline would let a held-down key stop all painting.
+                self._deadline = min(self._deadline, deadline)
+            else:
+                self.is_holding_paint, self._deadline = True, deadline
+                self._holding = asyncio.create_task(self._hold())
         await super().on_event(event)
 
-    @property
-    def _is_answering(self) -> bool:
-        return self.is_handling_keys or not all(one.is_finished for one in self.awaited)
+    async def _hold(self) -> None:
+        if not await self._is_answered_in_time():
+            self._paint()
+            self.is_holding_paint, self._deadline = True, time.monotonic() + SECOND_HOLD_SECONDS
+            await self._is_answered_in_time()
+        self._paint()
 
-    def _hold_again(self) -> None:
-        if self._is_answering and not self.is_holding_paint:
-            self._hold(SECOND_HOLD_SECONDS)
+    async def _is_answered_in_time(self) -> bool:
+        """Wait until the key's jobs have ended, and the UI's thread has nothing more to do."""
+        quiet = 0
+        while quiet < QUIET_POLLS and time.monotonic() < self._deadline:
+            before = time.thread_time()
+            await asyncio.sleep(POLL_SECONDS)
+            was_idle = time.thread_time() - before < POLL_SECONDS / 2
+            has_jobs = not all(one.is_finished or one.is_cancelled for one in self.awaited)
+            quiet = quiet + 1 if was_idle and not (has_jobs or self.is_handling_keys) else 0
+        return quiet == QUIET_POLLS
 
-    def _hold(self, seconds: float, then: Callable[[], object] | None = None) -> None:
-        """Hold the paint. A hold is never made longer, or a held-down key would stop all painting."""
-        deadline = time.monotonic() + seconds
-        if self.is_holding_paint:
-            self._deadline = min(self._deadline, deadline)
-        else:
-            self.is_holding_paint, self._deadline = True, deadline
-            self._holding = asyncio.create_task(self._wait_for_answer(then))
-
-    async def _wait_for_answer(self, then: Callable[[], object] | None) -> None:
-        quiet, screens = 0, self.screen_stack
-        with self.batch_update():
-            while quiet < QUIET_POLLS and time.monotonic() < self._deadline:
-                await asyncio.sleep(POLL_SECONDS)
-                quiet = 0 if self._is_answering else quiet + 1
-                if any(one.is_modal and one not in screens for one in self.screen_stack):
-                    quiet = QUIET_POLLS  # A dialog's first paint is whole.
+    def _paint(self) -> None:
         self.is_holding_paint = False
-        if self.screen_stack:
-            self._release()
-            if then and not quiet:
-                self.screen.call_after_refresh(then)
+        for screen in self.screen_stack:
+            if isinstance(screen, HeldScreen):
+                screen.paint_what_was_held()
 
-    def _release(self) -> None:
-        """Paint what was held, and run the callbacks that waited for that."""
-        for screen in self.screen_stack[-2 if self.screen.is_modal else -1 :]:
-            screen.check_idle()  # The end of a batch does not wake them.
-        if self._has_dropped_paint:
-            self.screen.refresh()
-        waiting, self.after_hold, self._has_dropped_paint = self.after_hold, [], False
-        for callback in waiting:
-            callback()
-
-    def post_display_hook(self) -> None:
-        """A screen that is new or resized paints even in a batch, and Textual throws that away."""
-        self._has_dropped_paint |= self.is_holding_paint
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        """Our themes have no ANSI colours to convert, and looking for them copies every line."""
+        return [one for one in super().get_line_filters() if not isinstance(one, ANSIToTruecolor)]
 
 
-def after_layout(widget: Widget, callback: Callable[[], object]) -> None:
-    """Call back once the widget has been laid out.
+class HeldScreen(Screen[T]):
+    """While the paint is held, it goes on laying out, and only notes what needs painting."""
 
-    Use it in place of `call_after_refresh`, which does not wait while the paint is held.
-    """
-    app = widget.app
-    if isinstance(app, AppWithHeldPaint) and app.is_holding_paint:
-        app.after_hold.append(partial(after_layout, widget, callback))
-    else:
-        widget.call_after_refresh(callback)
+    _has_held_paint = False
+
+    def _compositor_refresh(self) -> None:
+        # Textual's own `batch_update` also stops the layout, whose results would then need more paints.
+        if isinstance(self.app, AppWithHeldPaint) and self.app.is_holding_paint:
+            self._has_held_paint = True
+            self._dirty_widgets.clear()
+        else:
+            super()._compositor_refresh()
+
+    def paint_what_was_held(self) -> None:
+        if self._has_held_paint:
+            self._has_held_paint = False
+            self._compositor.update_widgets(self._dirty_widgets)
+            self._compositor_refresh()
+
+    def on_screen_resume(self, event: events.ScreenResume) -> None:
+        event.refresh_styles = False  # Each widget was styled as it was mounted.
+
+
+class Dialog(HeldScreen[T], ModalScreen[T]):
+    pass

@@ -5,16 +5,16 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
-from textual.screen import Screen
 from textual.widgets import Static
 
 from attestrum_engine.base import AttestrumError
 from attestrum_tui.display import safe
+from attestrum_tui.painting import HeldScreen
 from attestrum_tui.widgets.key_bar import KeyBar
 from attestrum_tui.wording import worded
 
 
-class Failure(Screen[None]):
+class Failure(HeldScreen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "app.pick", "Open another", id="failure.leave")
     ]

@@ -15,9 +15,10 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.dom import DOMNode
 from textual.keys import format_key
-from textual.screen import ModalScreen, Screen
+from textual.screen import Screen
 from textual.widgets import Static
 
+from attestrum_tui.painting import Dialog
 from attestrum_tui.panes.checks.check_list import CheckList
 from attestrum_tui.panes.documents.pane import DocumentsPane
 from attestrum_tui.panes.documents.table import DocumentTable
@@ -86,7 +87,7 @@ ADVICE = {
 }
 
 
-class Help(ModalScreen[None]):
+class Help(Dialog[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape,question_mark,q", "dismiss", "Close", id="help.close")
     ]

@@ -5,13 +5,11 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, ClassVar, TypeVar
 
-from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
 from textual.reactive import var
-from textual.screen import ModalScreen
 from textual.widgets import Static
 
 from attestrum_engine import claims
@@ -19,6 +17,7 @@ from attestrum_engine.base import MARKS, AttestrumError
 from attestrum_engine.query import Mark, Scope, Selection
 from attestrum_tui import jobs
 from attestrum_tui.display import safe
+from attestrum_tui.painting import Dialog
 from attestrum_tui.session import Session
 from attestrum_tui.widgets.key_bar import KeyBar
 from attestrum_tui.widgets.line_input import LineInput
@@ -67,7 +66,7 @@ async def ask_for_mark(
     line.app.push_screen(MarkBar(session, scope, found, before, saved))
 
 
-class MarkBar(ModalScreen[None]):
+class MarkBar(Dialog[None]):
     AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter,p", "mark('problem')", "Problem", id="mark.problem"),
@@ -118,9 +117,6 @@ class MarkBar(ModalScreen[None]):
             )
             yield from (self.state, self.note)
         yield KeyBar()
-
-    def on_screen_resume(self, event: events.ScreenResume) -> None:
-        event.refresh_styles = False  # Each widget was styled as it was mounted.
 
     def _say(self, words: Content | None) -> None:
         self.state.display = words is not None

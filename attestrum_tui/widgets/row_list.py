@@ -15,7 +15,6 @@ from textual.strip import Strip
 
 from attestrum_tui import jobs
 from attestrum_tui.display import fitted
-from attestrum_tui.painting import after_layout
 from attestrum_tui.widgets.tones import tone_style
 
 Piece = tuple[str, str]
@@ -62,7 +61,7 @@ class RowList(ScrollView, can_focus=True):
         self.move_to(cursor)
         self.refresh()
         if cursor >= self.size.height:  # The room to scroll in is known only after the layout.
-            after_layout(self, lambda: self.move_to(self.cursor))
+            self.call_after_refresh(lambda: self.move_to(self.cursor))
 
     def move_to(self, index: int) -> None:
         before, self.cursor = self.cursor, max(0, min(index, self.count - 1))

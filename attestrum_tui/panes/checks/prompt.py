@@ -6,13 +6,13 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
-from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
+from attestrum_tui.painting import Dialog
 from attestrum_tui.widgets.line_input import LineInput
 
 
-class Prompt(ModalScreen[str]):
+class Prompt(Dialog[str]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "dismiss", "Cancel", id="prompt.cancel")
     ]

@@ -12,7 +12,6 @@ from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.reactive import var
-from textual.screen import ModalScreen
 from textual.widgets import Static
 
 import attestrum_engine as engine
@@ -21,6 +20,7 @@ from attestrum_engine.base import FORMS, AttestrumError, Progress, counted, requ
 from attestrum_engine.query import Audit, Scope
 from attestrum_tui import jobs
 from attestrum_tui.display import link, safe
+from attestrum_tui.painting import Dialog
 from attestrum_tui.session import EXPORT_FOLDER, Session
 from attestrum_tui.widgets.line_input import LineInput
 from attestrum_tui.wording import worded
@@ -50,7 +50,7 @@ CHOICES = {
 }
 
 
-class ExportDialog(ModalScreen[None]):
+class ExportDialog(Dialog[None]):
     AUTO_FOCUS = "LineInput"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "dismiss", "Close", id="export.close"),

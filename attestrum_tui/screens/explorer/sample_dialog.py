@@ -8,7 +8,6 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, VerticalScroll
 from textual.reactive import var
-from textual.screen import ModalScreen
 from textual.widgets import Static
 
 from attestrum_engine import claims
@@ -16,6 +15,7 @@ from attestrum_engine.base import AttestrumError, Progress, UsageError
 from attestrum_engine.query import Audit, Marks, Scope
 from attestrum_tui import jobs
 from attestrum_tui.display import safe, shortened
+from attestrum_tui.painting import Dialog
 from attestrum_tui.widgets.line_input import LineInput
 from attestrum_tui.wording import worded
 
@@ -54,7 +54,7 @@ class LensChoice(Static, can_focus=True):
         self.update(safe(f"← {self._titles[self.lens]} →"), layout=False)
 
 
-class SampleDialog(ModalScreen[Scope]):
+class SampleDialog(Dialog[Scope]):
     AUTO_FOCUS = "LineInput"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "draw", "Draw", priority=True, id="sample.draw"),

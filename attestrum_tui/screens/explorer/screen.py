@@ -11,13 +11,13 @@ from textual.binding import BindingType
 from textual.containers import Container
 from textual.message import Message
 from textual.reactive import var
-from textual.screen import Screen
 from textual.widget import Widget
 
 from attestrum_engine.base import AttestrumError, Progress
 from attestrum_engine.query import Audit, Counted, Measure, Scope
 from attestrum_tui import jobs
 from attestrum_tui.navigation import Narrow, Place, View
+from attestrum_tui.painting import HeldScreen
 from attestrum_tui.panes.documents.pane import DocumentsPane
 from attestrum_tui.panes.documents.table import DocumentTable
 from attestrum_tui.panes.tabs import Pane, tabs_for
@@ -45,7 +45,7 @@ _NEXT_COUNTED: dict[Counted, Counted] = {
 }
 
 
-class Explorer(Screen[None]):
+class Explorer(HeldScreen[None]):
     AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = KEYS
 

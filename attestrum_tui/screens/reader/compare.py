@@ -6,13 +6,13 @@ from typing import ClassVar, NamedTuple
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
-from textual.screen import Screen
 
 from attestrum_engine import query
 from attestrum_engine.base import COMPARED_BYTES, AttestrumError, Progress, byte_size, counted
 from attestrum_engine.query import Selection
 from attestrum_tui import jobs
 from attestrum_tui.display import safe
+from attestrum_tui.painting import HeldScreen
 from attestrum_tui.screens.reader.notice import Notice
 from attestrum_tui.screens.reader.url_lines import UrlLines
 from attestrum_tui.session import Session
@@ -31,7 +31,7 @@ class Choices(NamedTuple):
     unmasked: bool = False
 
 
-class CompareScreen(Screen[int]):
+class CompareScreen(HeldScreen[int]):
     """Closes with the position in the list that was reached."""
 
     BINDINGS: ClassVar[list[BindingType]] = [

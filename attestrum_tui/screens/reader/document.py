@@ -9,7 +9,6 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container, Horizontal
 from textual.reactive import var
-from textual.screen import Screen
 from textual.widgets import Input, Static
 
 from attestrum_engine import query
@@ -18,6 +17,7 @@ from attestrum_engine.query import Document, Scope, Selection, document_at
 from attestrum_engine.store import NotStored, Purged
 from attestrum_tui import jobs
 from attestrum_tui.display import safe, width_class
+from attestrum_tui.painting import HeldScreen
 from attestrum_tui.screens.reader.compare import CompareScreen
 from attestrum_tui.screens.reader.dead_ends import dead_end
 from attestrum_tui.screens.reader.fields import Fields
@@ -39,7 +39,7 @@ _LEAD_KEYS = {"d": "compare", "c": "copies", "a": "near_copies", "o": "probe"}
 """The keys that lead to other documents. If one leads nowhere, the screen says why."""
 
 
-class DocumentScreen(Screen[int | Scope]):
+class DocumentScreen(HeldScreen[int | Scope]):
     """Closes with the position that was reached, or with a scope that the document leads to.
 
     `document` is the one that is shown, and `action_step(1)` goes to the next.
@@ -130,9 +130,6 @@ class DocumentScreen(Screen[int | Scope]):
         self.text.find(None)
         self.text.is_raw, self.find_box.value = False, ""
         self._close_find()
-
-    def on_screen_resume(self, event: events.ScreenResume) -> None:
-        event.refresh_styles = False  # Each widget was styled as it was mounted.
 
     def _dead_end(self, action: str) -> str | None:
         return dead_end(action, self.document, self.known, self.session().launch)

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
-from textual.screen import Screen
 
 from attestrum_engine import query
 from attestrum_engine.base import AttestrumError, Progress
 from attestrum_tui.display import safe
+from attestrum_tui.painting import HeldScreen
 from attestrum_tui.screens.reader.dead_ends import NO_OVERLAP
 from attestrum_tui.screens.reader.notice import Notice
 from attestrum_tui.session import Session
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 MOST_PROBES = 100
 
 
-class ProbeScreen(Screen[None]):
+class ProbeScreen(HeldScreen[None]):
     AUTO_FOCUS = "#holder"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "dismiss", "Back", id="leave.probe"),

@@ -13,7 +13,6 @@ from textual.widgets import Static
 from attestrum_engine.base import AttestrumError, Progress
 from attestrum_tui import jobs
 from attestrum_tui.navigation import View
-from attestrum_tui.painting import after_layout
 from attestrum_tui.widgets.panels.folded import Fold, folded_lines
 from attestrum_tui.widgets.panels.layout import PanelLayout
 from attestrum_tui.widgets.panels.panel import BORDERS, Panel
@@ -168,7 +167,7 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
             self._needs_fresh_places = not all(
                 one.is_answered or one.is_slow for one in self.panels
             )
-            after_layout(self, self._show_current)
+            self.call_after_refresh(self._show_current)
 
     def _show_current(self) -> None:
         if region := self._panel_layout.regions.get(self.current):
@@ -179,7 +178,7 @@ class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
 
     def on_resize(self) -> None:
         self._arrange()
-        after_layout(self, self._show_current)
+        self.call_after_refresh(self._show_current)
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from attestrum_tui import jobs
-from attestrum_tui.painting import after_layout
 from attestrum_tui.widgets.row_list import Piece, RowList
 from attestrum_tui.widgets.text.rows import Rows, row_text
 
@@ -32,7 +31,7 @@ class TextRows(RowList):
         self.rows, cursor = rows, max(0, min(cursor, len(rows) - 1))
         self.set_count(len(rows), cursor=cursor)
         scroll()
-        after_layout(self, scroll)  # The room to scroll in is known only after the layout.
+        self.call_after_refresh(scroll)  # The room to scroll in is known only after the layout.
 
     def row(self, index: int, width: int) -> list[Piece]:
         return self.rows[index]
