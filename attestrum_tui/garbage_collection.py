@@ -1,6 +1,8 @@
 """A full garbage collection takes as long as a key may, so it waits until the keys rest."""
 
 import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from textual import events
 from textual.app import App
@@ -9,6 +11,16 @@ from textual.timer import Timer
 REST_SECONDS = 3
 POSTPONED = 50
 """If the keys never rest, full collections still come, this many times less often."""
+
+
+@contextmanager
+def collections_put_off() -> Iterator[None]:
+    """Even the small ones add a tenth to a paint, which makes many objects."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 class AppWithIdleCollection(App[None]):

@@ -6,15 +6,16 @@ those lead to. A paint costs more than most jobs do, and holds up their threads.
 
 import asyncio
 import time
-from collections.abc import Sequence
 from typing import TypeVar
 
 from textual import events
-from textual.filter import ANSIToTruecolor, LineFilter
 from textual.screen import ModalScreen, Screen
 
+from attestrum_tui.display import width_class
+from attestrum_tui.garbage_collection import collections_put_off
 from attestrum_tui.jobs import AppWithJobs
 from attestrum_tui.key_order import AppWithOrderedKeys
+from attestrum_tui.widgets.boxes import Backdrop
 
 T = TypeVar("T")
 
@@ -22,6 +23,8 @@ FIRST_HOLD_SECONDS = 0.03
 """After this, what there is gets painted, such as "Counting…". The paint has the rest of 50 ms."""
 SECOND_HOLD_SECONDS = 0.1
 """What comes in during this is painted together. Later results are painted as they come."""
+LAYOUT_SECONDS = 0.006
+"""The end of each hold is for laying out, even if jobs still run."""
 POLL_SECONDS = 0.001
 QUIET_POLLS = 2
 """A job's result may post a message that starts another job, and a layout waits for the next frame."""
@@ -47,12 +50,25 @@ class AppWithHeldPaint(AppWithOrderedKeys, AppWithJobs):
                 self._holding = asyncio.create_task(self._hold())
         await super().on_event(event)
 
+    @property
+    def is_holding_layout(self) -> bool:
+        has_time = time.monotonic() < self._deadline - LAYOUT_SECONDS
+        return self.is_holding_paint and has_time and self._is_answering
+
+    @property
+    def _is_answering(self) -> bool:
+        # A worker that is cancelled before it starts never finishes.
+        has_jobs = not all(one.is_finished or one.is_cancelled for one in self.awaited)
+        return has_jobs or self.is_handling_keys
+
     async def _hold(self) -> None:
-        if not await self._is_answered_in_time():
+        with collections_put_off():
+            is_answered = await self._is_answered_in_time()
             self._paint()
+        if not is_answered:
             self.is_holding_paint, self._deadline = True, time.monotonic() + SECOND_HOLD_SECONDS
             await self._is_answered_in_time()
-        self._paint()
+            self._paint()
 
     async def _is_answered_in_time(self) -> bool:
         """Wait until the key's jobs have ended, and the UI's thread has nothing more to do."""
@@ -61,8 +77,7 @@ class AppWithHeldPaint(AppWithOrderedKeys, AppWithJobs):
             before = time.thread_time()
             await asyncio.sleep(POLL_SECONDS)
             was_idle = time.thread_time() - before < POLL_SECONDS / 2
-            has_jobs = not all(one.is_finished or one.is_cancelled for one in self.awaited)
-            quiet = quiet + 1 if was_idle and not (has_jobs or self.is_handling_keys) else 0
+            quiet = quiet + 1 if was_idle and not self._is_answering else 0
         return quiet == QUIET_POLLS
 
     def _paint(self) -> None:
@@ -71,15 +86,19 @@ class AppWithHeldPaint(AppWithOrderedKeys, AppWithJobs):
             if isinstance(screen, HeldScreen):
                 screen.paint_what_was_held()
 
-    def get_line_filters(self) -> Sequence[LineFilter]:
-        """Our themes have no ANSI colours to convert, and looking for them copies every line."""
-        return [one for one in super().get_line_filters() if not isinstance(one, ANSIToTruecolor)]
-
 
 class HeldScreen(Screen[T]):
     """While the paint is held, it goes on laying out, and only notes what needs painting."""
 
-    _has_held_paint = False
+    def __init__(self) -> None:
+        super().__init__()
+        self._has_held_paint = False
+        # Textual would add it after the first layout, then style and lay out everything again.
+        self.add_class(width_class(self.app.size.width), update=False)
+
+    def _on_timer_update(self) -> None:
+        if not (isinstance(self.app, AppWithHeldPaint) and self.app.is_holding_layout):
+            super()._on_timer_update()
 
     def _compositor_refresh(self) -> None:
         # Textual's own `batch_update` also stops the layout, whose results would then need more paints.
@@ -97,6 +116,10 @@ class HeldScreen(Screen[T]):
 
     def on_screen_resume(self, event: events.ScreenResume) -> None:
         event.refresh_styles = False  # Each widget was styled as it was mounted.
+
+
+class FullScreen(HeldScreen[T], Backdrop):
+    pass
 
 
 class Dialog(HeldScreen[T], ModalScreen[T]):

@@ -19,6 +19,7 @@ from benchmarks.timing import RUNS, PeakMemory, Timing, attestrum, forget, headi
 
 DOWN, RIGHT, ESCAPE = "\x1b[B", "\x1b[C", "\x1b[27u"
 _CONTROL = re.compile(rb"\x1b\[[0-9;?<>=$ ]*[A-Za-z]")
+_CURSOR_MOVE = re.compile(rb"\x1b\[\d*;?\d*H")
 SLOW_LENSES = {
     "domain": r"site\d+\.example",
     "opt-out": "opted out",
@@ -84,13 +85,14 @@ class Terminal:
         return self.wait_for(pattern)
 
     def answer(self, key: str, quiet: float = 0.2) -> tuple[float, float]:
-        """The seconds, and those of CPU time, until the last of all that a key draws."""
+        """The seconds until a key's first paint, and until the last of all that it draws."""
         self.rest(0)
-        start = end = time.perf_counter(), self.cpu_seconds()
+        start, paints = time.perf_counter(), []
         os.write(self._near, key.encode())
-        while self._read(quiet):
-            end = time.perf_counter(), self.cpu_seconds()
-        return end[0] - start[0], end[1] - start[1]
+        while output := self._read(quiet if paints else 5):
+            if paints or _CURSOR_MOVE.search(output):  # A new screen first sets the pointer's shape.
+                paints.append(time.perf_counter() - start)
+        return paints[0], paints[-1]
 
     def quit(self) -> Timing:
         self.press("q", rested=False)

@@ -9,12 +9,12 @@ from textual.widgets import Static
 
 from attestrum_engine.base import AttestrumError
 from attestrum_tui.display import safe
-from attestrum_tui.painting import HeldScreen
+from attestrum_tui.painting import FullScreen
 from attestrum_tui.widgets.key_bar import KeyBar
 from attestrum_tui.wording import worded
 
 
-class Failure(HeldScreen[None]):
+class Failure(FullScreen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "app.pick", "Open another", id="failure.leave")
     ]

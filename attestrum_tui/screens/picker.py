@@ -14,7 +14,7 @@ from attestrum_engine.base import MANIFEST_FILE, counted
 from attestrum_engine.manifest import Manifest, manifests_under
 from attestrum_tui import jobs
 from attestrum_tui.display import fitted, safe
-from attestrum_tui.painting import HeldScreen
+from attestrum_tui.painting import FullScreen
 from attestrum_tui.widgets.key_bar import KeyBar
 from attestrum_tui.widgets.row_list import Piece, RowList
 
@@ -75,7 +75,7 @@ class ManifestList(RowList):
         self.post_message(Picked(tuple(map(self.value, chosen))))
 
 
-class Picker(HeldScreen[None]):
+class Picker(FullScreen[None]):
     def __init__(self) -> None:
         super().__init__()
         self.list, self._advice = ManifestList(), Static("Looking for manifests…", classes="aside")

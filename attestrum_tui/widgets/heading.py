@@ -1,11 +1,11 @@
 """How far what is open can be trusted, which the top line of every screen says."""
 
-from textual.containers import Horizontal
 from textual.content import Content
 from textual.widgets import Static
 
 from attestrum_tui.display import safe
 from attestrum_tui.session import Session
+from attestrum_tui.widgets.boxes import HorizontalBox
 
 
 def trust(session: Session) -> Content:
@@ -23,7 +23,7 @@ def trust(session: Session) -> Content:
     return safe(f"{state} · unsigned", "$text-muted")
 
 
-class Heading(Horizontal):
+class Heading(HorizontalBox):
     def __init__(self, session: Session, title: str = "") -> None:
         self.title = Static(title, classes="heading")
         super().__init__(self.title, Static(trust(session), classes="heading trust"))

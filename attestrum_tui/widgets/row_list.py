@@ -9,6 +9,7 @@ from rich.segment import Segment
 from rich.style import Style
 from textual import events
 from textual.binding import Binding, BindingType
+from textual.filter import ANSIToTruecolor, LineFilter
 from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
@@ -107,6 +108,10 @@ class RowList(ScrollView, can_focus=True):
 
     def tone(self, name: str) -> Style:
         return tone_style(name, self.app.theme_variables) if name else Style()
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        """Tones have no ANSI colours to convert, and looking for them copies every line."""
+        return [one for one in super().get_line_filters() if not isinstance(one, ANSIToTruecolor)]
 
     def render_lines(self, crop: Region) -> list[Strip]:
         # Each of these walks up to the screen, which is too slow to do for every line.

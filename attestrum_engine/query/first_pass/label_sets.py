@@ -73,10 +73,11 @@ class LabelSetsBuilder:
 
 
 def as_lists(rows: pl.DataFrame, label_sets: LabelSets) -> pl.DataFrame:
+    named = [name for name in rows.columns if name in RELABEL_COLUMNS]
+    if not named:
+        return rows
     return rows.with_columns(
-        sets_of(name, label_sets).gather(rows[name]).alias(name)
-        for name in rows.columns
-        if name in RELABEL_COLUMNS
+        pl.lit(sets_of(name, label_sets)).gather(pl.col(name)).alias(name) for name in named
     )
 
 

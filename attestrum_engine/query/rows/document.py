@@ -24,7 +24,7 @@ class Document:
     derived: Mapping[str, Any]
     """Its number of copies and its changes. Empty until the first pass has ended."""
     copies: pl.DataFrame
-    """The first `COPIES_SHOWN`."""
+    """The first `COPIES_SHOWN`, if it has several."""
 
     @property
     def id(self) -> str:
@@ -40,8 +40,10 @@ def document_at(selection: Selection, position: int) -> Document:
     if table.first_pass.label_sets:
         derived += ["other_copies", *CHANGES, *RELABEL_COLUMNS]
     row = selection.window(position, position + 1, [*stored, *derived]).row(0, named=True)
-    first, count = row.get("document", 0), min(row.get("copies", 1), COPIES_SHOWN)
-    copies = table.take(np.arange(first, first + count if count > 1 else first), COPY_COLUMNS)
+    copies = pl.DataFrame()
+    if row.get("copies", 1) > 1:
+        numbers = row["document"] + np.arange(min(row["copies"], COPIES_SHOWN))
+        copies = table.take(numbers, COPY_COLUMNS)
     return Document(
         {name: row[name] for name in stored}, {name: row[name] for name in derived}, copies
     )

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 
 from textual.app import ComposeResult
-from textual.containers import Vertical
 from textual.message import Message
 from textual.reactive import var
 
@@ -18,6 +17,7 @@ from attestrum_tui.navigation import Narrow, View
 from attestrum_tui.panes.checks.check_list import CheckList, Line
 from attestrum_tui.panes.checks.prompt import Prompt
 from attestrum_tui.session import EXPORT_FOLDER, Session
+from attestrum_tui.widgets.boxes import VerticalBox
 from attestrum_tui.widgets.row_list import Piece
 from attestrum_tui.wording import worded
 
@@ -33,7 +33,7 @@ _SEVERITY = ("not run", "passed", "unsupported", "failed")
 """Of two runs of one check, the more severe outcome shows."""
 
 
-class Checks(Vertical):
+class Checks(VerticalBox):
     session: var[Session] = var(Session(), init=False)
     under_way: var[frozenset[str]] = var(frozenset(), init=False)
 

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, ClassVar
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Container, Vertical
 from textual.content import Content
 from textual.geometry import Size
 from textual.message import Message
@@ -30,6 +29,7 @@ from attestrum_tui.panes.documents.columns import (
 )
 from attestrum_tui.panes.documents.table import DocumentTable
 from attestrum_tui.session import Session
+from attestrum_tui.widgets.boxes import VerticalBox
 from attestrum_tui.widgets.mark_bar import ask_for_mark
 from attestrum_tui.widgets.review_line import ReviewLine
 from attestrum_tui.wording import worded
@@ -43,7 +43,7 @@ FEWEST_LINES = 14
 """Below this height, the list needs all of it."""
 
 
-class DocumentsPane(Vertical):
+class DocumentsPane(VerticalBox):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("m", "mark", "Mark", tooltip="Mark it, and go to the next", id="mark-row"),
         Binding("a", "in_part", "Partial", tooltip="Also find parts of a long text", id="partial"),
@@ -85,8 +85,8 @@ class DocumentsPane(Vertical):
         """The search for parts that took the place of an exact one with no hit."""
         self._titles, self._position = Static(id="titles"), Static(id="position")
         self._status = Static(id="searched")
-        self._list = Vertical(self._titles, self.table, self._position, id="list")
-        self._list_and_preview = Container(self._list)
+        self._list = VerticalBox(self._titles, self.table, self._position, id="list")
+        self._list_and_preview = VerticalBox(self._list)
         self._preview: Preview | None = None
         """Only where there is a store."""
         self._wants_preview = True

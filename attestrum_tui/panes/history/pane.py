@@ -33,6 +33,7 @@ from attestrum_tui.panes.history.trend_chart import Drilled, TrendChart, least_w
 from attestrum_tui.panes.history.version_table import Chosen, VersionTable
 from attestrum_tui.session import Session
 from attestrum_tui.versions import Opened, Versions, Visit
+from attestrum_tui.widgets.boxes import VerticalBox
 from attestrum_tui.widgets.row_list import RowList
 from attestrum_tui.wording import worded
 
@@ -49,7 +50,7 @@ REMEMBERED_TIMELINES = 4
 LOWEST_CHART, ROOM_FOR_FIGURES = 5, 20
 
 
-class HistoryPane(Vertical):
+class HistoryPane(VerticalBox):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("left,h", "step(-1)", "Previous panel", show=False, id="panel.previous-chart"),
         Binding(

@@ -5,7 +5,6 @@ from itertools import product
 from typing import NamedTuple
 
 from textual.app import ComposeResult
-from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.reactive import var
 from textual.widgets import Static
@@ -17,6 +16,7 @@ from attestrum_tui.display import bar, cells, fitted, link, percent, safe
 from attestrum_tui.navigation import Place
 from attestrum_tui.panes.tabs import key_of, tabs_for
 from attestrum_tui.session import Session
+from attestrum_tui.widgets.boxes import HorizontalBox, VerticalBox
 from attestrum_tui.widgets.heading import trust
 
 COUNTED_WORDS = {
@@ -32,7 +32,7 @@ class Totals(NamedTuple):
     corpus: Weight
 
 
-class Masthead(Vertical):
+class Masthead(VerticalBox):
     session: var[Session] = var(Session(), init=False)
     place: var[Place] = var(Place(), init=False)
     totals: var[Totals | str] = var("", init=False)
@@ -48,11 +48,11 @@ class Masthead(Vertical):
 
     def compose(self) -> ComposeResult:
         parts = self.parts
-        yield Horizontal(parts["title"], parts["trust"], id="top")
+        yield HorizontalBox(parts["title"], parts["trust"], id="top")
         yield parts["alarm"]
-        yield Horizontal(parts["tabs"], parts["counting"])
+        yield HorizontalBox(parts["tabs"], parts["counting"])
         yield parts["crumbs"]
-        yield Horizontal(parts["totals"], parts["progress"])
+        yield HorizontalBox(parts["totals"], parts["progress"])
 
     def on_mount(self) -> None:
         for part in self.parts.values():

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal, VerticalScroll
+from textual.containers import VerticalScroll
 from textual.reactive import var
 from textual.widgets import Static
 
@@ -16,6 +16,7 @@ from attestrum_engine.query import Audit, Marks, Scope
 from attestrum_tui import jobs
 from attestrum_tui.display import safe, shortened
 from attestrum_tui.painting import Dialog
+from attestrum_tui.widgets.boxes import HorizontalBox
 from attestrum_tui.widgets.line_input import LineInput
 from attestrum_tui.wording import worded
 
@@ -81,7 +82,7 @@ class SampleDialog(Dialog[Scope]):
         with VerticalScroll(classes="dialog", can_focus=False) as dialog:
             dialog.border_title = "Draw a random sample"
             for label, field in ("Documents", self.amount), ("From", self.by), ("Seed", self.seed):
-                yield Horizontal(Static(label, classes="label"), field, classes="field")
+                yield HorizontalBox(Static(label, classes="label"), field, classes="field")
             yield Static(safe(" ".join(self._notes())), classes="aside")
             yield self.outcome
             resume = " · ctrl+r that last sample again" if self.last else ""

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, ClassVar, cast
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.containers import Container
 from textual.message import Message
 from textual.reactive import var
 from textual.widget import Widget
@@ -17,7 +16,7 @@ from attestrum_engine.base import AttestrumError, Progress
 from attestrum_engine.query import Audit, Counted, Measure, Scope
 from attestrum_tui import jobs
 from attestrum_tui.navigation import Narrow, Place, View
-from attestrum_tui.painting import HeldScreen
+from attestrum_tui.painting import FullScreen
 from attestrum_tui.panes.documents.pane import DocumentsPane
 from attestrum_tui.panes.documents.table import DocumentTable
 from attestrum_tui.panes.tabs import Pane, tabs_for
@@ -29,6 +28,7 @@ from attestrum_tui.screens.explorer.search_bar import SearchBar
 from attestrum_tui.screens.reader.kept_reader import KeptReader
 from attestrum_tui.session import Session
 from attestrum_tui.versions import Returned, Versions, Visit
+from attestrum_tui.widgets.boxes import VerticalBox
 from attestrum_tui.widgets.key_bar import KeyBar
 from attestrum_tui.widgets.review_line import ReviewLine
 from attestrum_tui.wording import worded
@@ -45,7 +45,7 @@ _NEXT_COUNTED: dict[Counted, Counted] = {
 }
 
 
-class Explorer(HeldScreen[None]):
+class Explorer(FullScreen[None]):
     AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = KEYS
 
@@ -67,7 +67,7 @@ class Explorer(HeldScreen[None]):
         super().__init__()
         self.launch = launch = visit.launch
         self._versions = versions
-        self.masthead, self.body = Masthead(), Container(id="body")
+        self.masthead, self.body = Masthead(), VerticalBox(id="body")
         view = View(Scope.whole(is_comparison=launch.is_comparison))
         self.set_reactive(Explorer.session, Session(launch))
         start = Place(view, "changes" if launch.is_comparison else "overview")

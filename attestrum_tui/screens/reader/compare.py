@@ -12,7 +12,7 @@ from attestrum_engine.base import COMPARED_BYTES, AttestrumError, Progress, byte
 from attestrum_engine.query import Selection
 from attestrum_tui import jobs
 from attestrum_tui.display import safe
-from attestrum_tui.painting import HeldScreen
+from attestrum_tui.painting import FullScreen
 from attestrum_tui.screens.reader.notice import Notice
 from attestrum_tui.screens.reader.url_lines import UrlLines
 from attestrum_tui.session import Session
@@ -31,7 +31,7 @@ class Choices(NamedTuple):
     unmasked: bool = False
 
 
-class CompareScreen(HeldScreen[int]):
+class CompareScreen(FullScreen[int]):
     """Closes with the position in the list that was reached."""
 
     BINDINGS: ClassVar[list[BindingType]] = [

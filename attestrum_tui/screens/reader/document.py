@@ -7,7 +7,6 @@ from typing import ClassVar
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Container, Horizontal
 from textual.reactive import var
 from textual.widgets import Input, Static
 
@@ -16,8 +15,8 @@ from attestrum_engine.base import AttestrumError, Progress, VerificationError
 from attestrum_engine.query import Document, Scope, Selection, document_at
 from attestrum_engine.store import NotStored, Purged
 from attestrum_tui import jobs
-from attestrum_tui.display import safe, width_class
-from attestrum_tui.painting import HeldScreen
+from attestrum_tui.display import safe
+from attestrum_tui.painting import FullScreen
 from attestrum_tui.screens.reader.compare import CompareScreen
 from attestrum_tui.screens.reader.dead_ends import dead_end
 from attestrum_tui.screens.reader.fields import Fields
@@ -25,6 +24,7 @@ from attestrum_tui.screens.reader.notice import Notice
 from attestrum_tui.screens.reader.probe import ProbeScreen
 from attestrum_tui.screens.reader.url_lines import UrlLines
 from attestrum_tui.session import Session
+from attestrum_tui.widgets.boxes import HorizontalBox, VerticalBox
 from attestrum_tui.widgets.facts import found_line, labels_line
 from attestrum_tui.widgets.heading import Heading
 from attestrum_tui.widgets.key_bar import KeyBar
@@ -39,7 +39,7 @@ _LEAD_KEYS = {"d": "compare", "c": "copies", "a": "near_copies", "o": "probe"}
 """The keys that lead to other documents. If one leads nowhere, the screen says why."""
 
 
-class DocumentScreen(HeldScreen[int | Scope]):
+class DocumentScreen(FullScreen[int | Scope]):
     """Closes with the position that was reached, or with a scope that the document leads to.
 
     `document` is the one that is shown, and `action_step(1)` goes to the next.
@@ -81,8 +81,6 @@ class DocumentScreen(HeldScreen[int | Scope]):
         """Mounting it takes as long as a key may, so it is kept, and used again through `read`."""
         super().__init__()
         self._made_for = session(), self.app.size, self.app.theme
-        # Textual would add it after the first layout, then style and lay out everything again.
-        self.add_class(width_class(self.app.size.width), update=False)
         self.session = session
         self.heading, self.notice = Heading(session()), Notice()
         self.url = UrlLines(id="url")
@@ -95,8 +93,8 @@ class DocumentScreen(HeldScreen[int | Scope]):
 
     def compose(self) -> ComposeResult:
         self.find_box.display = False
-        yield from (self.heading, Horizontal(self.url, self.labels, id="source"), self.facts)
-        yield Container(self.text, self.fields, id="document")
+        yield from (self.heading, HorizontalBox(self.url, self.labels, id="source"), self.facts)
+        yield VerticalBox(self.text, self.fields, id="document")
         yield from (self.mark, self.review_line, self.notice, self.find_box, KeyBar())
 
     def on_mount(self) -> None:

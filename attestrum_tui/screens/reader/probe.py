@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Container
 
 from attestrum_engine import query
 from attestrum_engine.base import AttestrumError, Progress
 from attestrum_tui.display import safe
-from attestrum_tui.painting import HeldScreen
+from attestrum_tui.painting import FullScreen
 from attestrum_tui.screens.reader.dead_ends import NO_OVERLAP
 from attestrum_tui.screens.reader.notice import Notice
 from attestrum_tui.session import Session
+from attestrum_tui.widgets.boxes import VerticalBox
 from attestrum_tui.widgets.facts import share
 from attestrum_tui.widgets.heading import Heading
 from attestrum_tui.widgets.key_bar import KeyBar
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 MOST_PROBES = 100
 
 
-class ProbeScreen(HeldScreen[None]):
+class ProbeScreen(FullScreen[None]):
     AUTO_FOCUS = "#holder"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "dismiss", "Back", id="leave.probe"),
@@ -59,7 +59,7 @@ class ProbeScreen(HeldScreen[None]):
         self.probe, self.text = TextView("probe", HIT_START), TextReader("holder", "Document")
 
     def compose(self) -> ComposeResult:
-        yield from (self.heading, Container(self.probe, self.text, id="overlap"))
+        yield from (self.heading, VerticalBox(self.probe, self.text, id="overlap"))
         yield from (self.notice, KeyBar())
 
     def on_mount(self) -> None:

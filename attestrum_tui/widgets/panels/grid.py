@@ -13,6 +13,7 @@ from textual.widgets import Static
 from attestrum_engine.base import AttestrumError, Progress
 from attestrum_tui import jobs
 from attestrum_tui.navigation import View
+from attestrum_tui.widgets.boxes import Backdrop
 from attestrum_tui.widgets.panels.folded import Fold, folded_lines
 from attestrum_tui.widgets.panels.layout import PanelLayout
 from attestrum_tui.widgets.panels.panel import BORDERS, Panel
@@ -21,7 +22,7 @@ NARROWEST = 39
 _WAITING = Fold("counting", is_shared=True)
 
 
-class PanelGrid(VerticalScroll, can_focus=False, inherit_bindings=False):
+class PanelGrid(VerticalScroll, Backdrop, can_focus=False, inherit_bindings=False):
     """Places the panels, and fills in those that are in sight, the quick ones first."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
