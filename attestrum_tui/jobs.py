@@ -140,6 +140,15 @@ def start(
         app.awaited.add(worker)
 
 
+def start_unawaited(owner: DOMNode, name: str, work: Callable[[Progress], object]) -> None:
+    """Do work ahead of need. No paint waits for it, and a fault shows when a key needs the same."""
+
+    def ignore(_: object) -> None:
+        pass
+
+    start(owner, name, work, ignore, ignore, watch=ignore)
+
+
 def after(
     owner: DOMNode, name: str, awaited: asyncio.Future[T], then: Callable[[T], object]
 ) -> None:

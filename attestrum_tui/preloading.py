@@ -57,9 +57,4 @@ class AppWithPreloading(jobs.AppWithJobs):
         )
         if self._to_preload and not is_busy:
             load = self._to_preload.pop(0)
-            # With `watch`, no paint waits for it. A fault shows when a key needs the same thing.
-            jobs.start(self, "preload", lambda _: load(), _ignore, _ignore, watch=_ignore)
-
-
-def _ignore(_: object) -> None:
-    pass
+            jobs.start_unawaited(self, "preload", lambda _: load())

@@ -90,7 +90,9 @@ class Terminal:
         start, paints = time.perf_counter(), []
         os.write(self._near, key.encode())
         while output := self._read(quiet if paints else 5):
-            if paints or _CURSOR_MOVE.search(output):  # A new screen first sets the pointer's shape.
+            if paints or _CURSOR_MOVE.search(
+                output
+            ):  # A new screen first sets the pointer's shape.
                 paints.append(time.perf_counter() - start)
         return paints[0], paints[-1]
 

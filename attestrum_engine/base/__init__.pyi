@@ -32,6 +32,7 @@ from .names import STORE_FOLDER as STORE_FOLDER
 from .progress import Progress as Progress
 from .progress import Status as Status
 from .progress import unwatched as unwatched
+from .recent import Recent as Recent
 from .recent import with_newest as with_newest
 from .remote.urls import is_url as is_url
 from .remote.urls import require_local as require_local

@@ -7,7 +7,6 @@ load only when a command runs.
 import gc
 import io
 import os
-import signal
 import sys
 import warnings
 
@@ -36,10 +35,11 @@ from attestrum_tui.cli import (
     signing,
     verify,
 )
+from attestrum_tui.cli.ending import exit_on_signals
 from attestrum_tui.cli.terminal import warn
 from attestrum_tui.wording import worded
 
-INTERRUPTED, TERMINATED, PIPE_CLOSED = 130, 143, 141
+INTERRUPTED, PIPE_CLOSED = 130, 141
 
 COMMANDS_BY_JOB = {
     "Explore": [exploring.explore, exploring.demo],
@@ -158,8 +158,7 @@ def main() -> None:
         for descriptor in (1, 2)
     )
     warnings.simplefilter("ignore")  # The libraries' are for their programmers, not for our users.
-    # So that drafts are cleared away.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(TERMINATED))
+    exit_on_signals()
     if code := run():
         try:
             sys.stdout.flush()

@@ -1,6 +1,5 @@
 """The app, and the same reports with no screen."""
 
-import atexit
 import os
 import sys
 import tempfile
@@ -11,9 +10,10 @@ from typing import Any
 
 import click
 
-from attestrum_engine import base, manifest, reports
+from attestrum_engine import manifest, reports
 from attestrum_engine.base import UsageError, is_url, nearest
 from attestrum_tui.cli import options
+from attestrum_tui.cli.ending import exit_now, exit_with_terminal
 from attestrum_tui.cli.help import Command
 from attestrum_tui.cli.terminal import echo_paths, is_interactive, progress_bar, warn
 from attestrum_tui.launch import Launch
@@ -116,21 +116,16 @@ def _open_app(launch: Launch) -> int:
 
     from attestrum_tui.app import AttestrumApp
 
+    # A job that runs Python would otherwise keep the UI waiting for 5 ms at every step of a key.
+    sys.setswitchinterval(0.001)
+    exit_with_terminal()
     app = AttestrumApp(launch)
     app.run(loop=asyncio.new_event_loop())  # With its own, it would wait for every thread.
     if app.failure:
         raise app.failure
     if app.has_stuck_threads():
-        click.get_current_context().call_on_close(partial(_exit_now, app.return_code or 0))
+        click.get_current_context().call_on_close(partial(exit_now, app.return_code or 0))
     return app.return_code or 0
-
-
-def _exit_now(code: int) -> None:
-    """Python would wait for the threads before it cleared anything away."""
-    atexit._run_exitfuncs()  # Temporary folders, among others.
-    base.discard_drafts()
-    sys.stdout.flush()
-    os._exit(code)
 
 
 def _without_screen(launch: Launch, folder: str | None) -> int:

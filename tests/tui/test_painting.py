@@ -3,7 +3,10 @@
 import gc
 import json
 
+from blake3 import blake3
+
 from attestrum_tui import painting
+from attestrum_tui.screens.reader import read_ahead
 from attestrum_tui.widgets.panels.bars import BarPanel
 from tests.support.driving import opened
 from tests.support.texts import seal_records
@@ -62,3 +65,24 @@ async def test_a_quick_answer_is_painted_without_the_steps_before_it(monkeypatch
         assert "excluded rows counted" in painted[0]
         assert "3 documents" in painted[0]
     assert gc.get_threshold() == thresholds
+
+
+async def test_the_reader_reads_the_next_row_ahead_and_shows_each_as_its_own(monkeypatch):
+    seal_records("v1", [{"text": f"mill {n}", "url": f"https://a.example/{n}"} for n in range(4)])
+    read, usual = [], read_ahead.document_at
+
+    def document_at(selection, position):
+        read.append(position)
+        return usual(selection, position)
+
+    monkeypatch.setattr(read_ahead, "document_at", document_at)
+    by_id = sorted(range(4), key=lambda n: blake3(f"mill {n}".encode()).digest())
+    async with opened("v1") as user:
+        await user.press("2", "enter")
+        while 1 not in read:
+            await user.settle()
+        for key, position in ("n", 1), ("n", 2), ("p", 1), ("n", 2), ("n", 3):
+            await user.press(key)
+            number = by_id[position]
+            assert f"mill {number}" in user.text and f"a.example/{number}" in user.text
+    assert read == [0, 1, 2, 3]

@@ -12,7 +12,7 @@ from textual.widgets import Input, Static
 
 from attestrum_engine import query
 from attestrum_engine.base import AttestrumError, Progress, VerificationError
-from attestrum_engine.query import Document, Scope, Selection, document_at
+from attestrum_engine.query import Document, Scope, Selection
 from attestrum_engine.store import NotStored, Purged
 from attestrum_tui import jobs
 from attestrum_tui.display import safe
@@ -22,6 +22,7 @@ from attestrum_tui.screens.reader.dead_ends import dead_end
 from attestrum_tui.screens.reader.fields import Fields
 from attestrum_tui.screens.reader.notice import Notice
 from attestrum_tui.screens.reader.probe import ProbeScreen
+from attestrum_tui.screens.reader.read_ahead import RowsReadAhead
 from attestrum_tui.screens.reader.url_lines import UrlLines
 from attestrum_tui.session import Session
 from attestrum_tui.widgets.boxes import HorizontalBox, VerticalBox
@@ -88,6 +89,7 @@ class DocumentScreen(FullScreen[int | Scope]):
         self.fields, self.text = Fields(id="fields"), TextReader("content")
         self.find_box = LineInput(placeholder="Words to find in this document")
         self.review_line, self.mark = ReviewLine(session), Static(id="marked")
+        self._rows = RowsReadAhead(self)
         self._known_columns: list[str] = []
         self._offered: list[bool | None] = []
 
@@ -122,8 +124,8 @@ class DocumentScreen(FullScreen[int | Scope]):
     def _leave(self, outcome: int | Scope) -> None:
         """Close, and clear the screen, so that nothing of this visit shows in the next."""
         self.dismiss(outcome)
-        for job in "row", "sought":
-            jobs.stop(self, job)
+        self._rows.forget()
+        jobs.stop(self, "sought")
         self._clear()
         self.text.find(None)
         self.text.is_raw, self.find_box.value = False, ""
@@ -164,7 +166,7 @@ class DocumentScreen(FullScreen[int | Scope]):
             self.document = document
 
         self._clear()
-        jobs.start(self, "row", lambda _: document_at(self.selection, position), found)
+        self._rows.read(self.selection, position, found)
 
     def _clear(self) -> None:
         for job in "content", "known", "lead":

@@ -1,5 +1,6 @@
 """A tab of panels."""
 
+import time
 from collections.abc import Callable
 from typing import Any, ClassVar
 
@@ -19,6 +20,7 @@ from attestrum_tui.widgets.panels.layout import PanelLayout
 from attestrum_tui.widgets.panels.panel import BORDERS, Panel
 
 NARROWEST = 39
+TOGETHER_SECONDS = 0.02
 _WAITING = Fold("counting", is_shared=True)
 
 
@@ -90,19 +92,19 @@ class PanelGrid(VerticalScroll, Backdrop, can_focus=False, inherit_bindings=Fals
         self.screen.set_focus(self.current, scroll_visible=False)
 
     def _fill(self) -> None:
-        """Ask all quick panels that have no answer, or else the next slow one that is in sight."""
+        """Ask all quick panels that have no answer, or else the slow ones that are in sight."""
         if self._asked or self._view is None or not self.display:
             return
         waiting = [panel for panel in self.panels if not panel.is_answered]
         in_sight = [panel for panel in waiting if self._is_in_sight(panel)]
         in_sight.sort(key=lambda panel: panel is not self.current)
         quick = [panel for panel in waiting if not panel.is_slow]
-        self._asked = quick or in_sight[:1]
+        self._asked = quick or in_sight
         if self._asked:
             jobs.start(self, "fill", _job_for(self._asked), self._filled)
 
     def _filled(self, answers: list[object]) -> None:
-        for panel, answer in zip(self._asked, answers, strict=True):
+        for panel, answer in zip(self._asked, answers, strict=False):
             panel.answered(answer)
         self._asked = []
         self._arrange()
@@ -209,7 +211,10 @@ class PanelGrid(VerticalScroll, Backdrop, can_focus=False, inherit_bindings=Fals
 
 
 def _job_for(panels: list[Panel[Any]]) -> Callable[[Progress], list[object]]:
-    """Work that gives each panel's answer, or its error, for the view that it has now."""
+    """Work that gives panels' answers, or their errors, for the views that they have now.
+
+    Once a slow panel has taken it past `TOGETHER_SECONDS`, it leaves the rest to the next job.
+    """
     views = [(panel, panel.view) for panel in panels]
 
     def answer(panel: Panel[Any], view: View, progress: Progress) -> object:
@@ -218,4 +223,12 @@ def _job_for(panels: list[Panel[Any]]) -> Callable[[Progress], list[object]]:
         except AttestrumError as error:
             return error
 
-    return lambda progress: [answer(panel, view, progress) for panel, view in views]
+    def work(progress: Progress) -> list[object]:
+        answers, end = [], time.monotonic() + TOGETHER_SECONDS
+        for panel, view in views:
+            answers.append(answer(panel, view, progress))
+            if panel.is_slow and time.monotonic() > end:
+                break
+        return answers
+
+    return work

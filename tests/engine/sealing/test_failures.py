@@ -72,7 +72,7 @@ def test_death_at_any_step_leaves_a_sound_seal_and_store(earlier):
     assert step > 10 and len(manifests.read("out")) == 3000
 
 
-@pytest.mark.parametrize("how", ["SIGKILL", "SIGINT", "SIGTERM"])
+@pytest.mark.parametrize("how", ["SIGKILL", "SIGINT", "SIGTERM", "SIGHUP"])
 @pytest.mark.slow(keep=1)
 def test_a_stopped_seal_leaves_no_worker_and_the_next_clears_up(earlier, attestrum, how):
     corpora.put(
