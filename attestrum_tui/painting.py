@@ -90,8 +90,10 @@ class AppWithHeldPaint(AppWithOrderedKeys, AppWithJobs):
 class HeldScreen(Screen[T]):
     """While the paint is held, it goes on laying out, and only notes what needs painting."""
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(
+        self, name: str | None = None, id: str | None = None, classes: str | None = None
+    ) -> None:
+        super().__init__(name, id, classes)
         self._has_held_paint = False
         # Textual would add it after the first layout, then style and lay out everything again.
         self.add_class(width_class(self.app.size.width), update=False)
@@ -122,5 +124,5 @@ class FullScreen(HeldScreen[T], Backdrop):
     pass
 
 
-class Dialog(HeldScreen[T], ModalScreen[T]):
+class Dialog(ModalScreen[T], HeldScreen[T]):
     pass

@@ -216,7 +216,7 @@ class Explorer(FullScreen[None]):
         if self.is_ready and self.session.audit.columns.need_marks(self.view.scope.where.columns):
             self._count_scope()
 
-    def on_screen_resume(self) -> None:
+    def on_screen_resume(self, _: events.ScreenResume) -> None:
         self.review_line.look_again()
 
     def _count_scope(self) -> None:
