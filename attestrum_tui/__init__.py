@@ -2,6 +2,6 @@
 
 import os
 
-# What a layout changes is painted at the next frame but one, which at Textual's 60 is 33 ms later.
+# A key may need three layouts, and each waits for a frame, which at Textual's 60 is 17 ms.
 # It reads this on import, and draws no frame while nothing changes.
 os.environ.setdefault("TEXTUAL_FPS", "1000")

@@ -9,13 +9,12 @@ import time
 from typing import TypeVar
 
 from textual import events
-from textual.screen import ModalScreen, Screen
+from textual.screen import Screen
 
 from attestrum_tui.display import width_class
 from attestrum_tui.garbage_collection import collections_put_off
 from attestrum_tui.jobs import AppWithJobs
 from attestrum_tui.key_order import AppWithOrderedKeys
-from attestrum_tui.widgets.boxes import Backdrop
 
 T = TypeVar("T")
 
@@ -41,13 +40,13 @@ class AppWithHeldPaint(AppWithOrderedKeys, AppWithJobs):
         if isinstance(event, events.Key) and not event.is_forwarded:
             self.awaited.clear()
             deadline = time.monotonic() + FIRST_HOLD_SECONDS
-            if (
-                self.is_holding_paint
-            ):  # A later deadline would let a held-down key stop all painting.
-                self._deadline = min(self._deadline, deadline)
-            else:
-                self.is_holding_paint, self._deadline = True, deadline
-                self._holding = asyncio.create_task(self._hold())
+            if self._holding and self.is_holding_paint:
+                self._holding.cancel()
+                deadline = min(
+                    deadline, self._deadline
+                )  # Or a held-down key would stop all paints.
+            self.is_holding_paint, self._deadline = True, deadline
+            self._holding = asyncio.create_task(self._hold())
         await super().on_event(event)
 
     @property
@@ -88,7 +87,10 @@ class AppWithHeldPaint(AppWithOrderedKeys, AppWithJobs):
 
 
 class HeldScreen(Screen[T]):
-    """While the paint is held, it goes on laying out, and only notes what needs painting."""
+    """It is not laid out while a key's jobs run, and not painted until its layout has settled.
+
+    Textual's `batch_update` holds both or neither, so each layout after it would cost a paint.
+    """
 
     def __init__(
         self, name: str | None = None, id: str | None = None, classes: str | None = None
@@ -103,7 +105,6 @@ class HeldScreen(Screen[T]):
             super()._on_timer_update()
 
     def _compositor_refresh(self) -> None:
-        # Textual's own `batch_update` also stops the layout, whose results would then need more paints.
         if isinstance(self.app, AppWithHeldPaint) and self.app.is_holding_paint:
             self._has_held_paint = True
             self._dirty_widgets.clear()
@@ -118,11 +119,3 @@ class HeldScreen(Screen[T]):
 
     def on_screen_resume(self, event: events.ScreenResume) -> None:
         event.refresh_styles = False  # Each widget was styled as it was mounted.
-
-
-class FullScreen(HeldScreen[T], Backdrop):
-    pass
-
-
-class Dialog(ModalScreen[T], HeldScreen[T]):
-    pass

@@ -1,4 +1,7 @@
-"""The keys of the key bars, in a real terminal, until the last of all that each draws."""
+"""The keys of the key bars, in a real terminal.
+
+Each is timed until its screen is painted, and until that is complete with all that it reads or counts.
+"""
 
 from collections import defaultdict
 from pathlib import Path
@@ -51,7 +54,7 @@ def _walk(title: str, arguments: str, walk: Walk) -> None:
         for key, job in walk:
             answers[job].append(terminal.answer(key))
     terminal.quit()
-    print(f"\n### {title}\n\n| Key | First time, ms | CPU | Again, ms | CPU | Target |")
+    print(f"\n### {title}\n\n| Key | First time, ms | Complete | Again, ms | Complete | Target |")
     print("|---|---:|---:|---:|---:|---|")
     for job, (first, *later) in answers.items():
         if job:

@@ -9,7 +9,7 @@ from textual.widgets import Static
 
 from attestrum_engine.base import AttestrumError
 from attestrum_tui.display import safe
-from attestrum_tui.painting import FullScreen
+from attestrum_tui.widgets.boxes import FullScreen
 from attestrum_tui.widgets.key_bar import KeyBar
 from attestrum_tui.wording import worded
 

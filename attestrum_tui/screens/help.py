@@ -18,7 +18,6 @@ from textual.keys import format_key
 from textual.screen import Screen
 from textual.widgets import Static
 
-from attestrum_tui.painting import Dialog
 from attestrum_tui.panes.checks.check_list import CheckList
 from attestrum_tui.panes.documents.pane import DocumentsPane
 from attestrum_tui.panes.documents.table import DocumentTable
@@ -27,6 +26,7 @@ from attestrum_tui.screens.explorer.screen import Explorer
 from attestrum_tui.screens.reader.compare import CompareScreen
 from attestrum_tui.screens.reader.document import DocumentScreen
 from attestrum_tui.screens.reader.probe import ProbeScreen
+from attestrum_tui.widgets.dialog import Dialog
 from attestrum_tui.widgets.mark_bar import MarkBar
 from attestrum_tui.widgets.panels.grid import PanelGrid
 from attestrum_tui.widgets.panels.panel import Panel

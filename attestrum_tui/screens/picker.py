@@ -14,7 +14,7 @@ from attestrum_engine.base import MANIFEST_FILE, counted
 from attestrum_engine.manifest import Manifest, manifests_under
 from attestrum_tui import jobs
 from attestrum_tui.display import fitted, safe
-from attestrum_tui.painting import FullScreen
+from attestrum_tui.widgets.boxes import FullScreen
 from attestrum_tui.widgets.key_bar import KeyBar
 from attestrum_tui.widgets.row_list import Piece, RowList
 

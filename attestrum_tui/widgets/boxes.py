@@ -1,9 +1,15 @@
 """Containers with no border. Textual draws every line of a container, though its children cover them."""
 
+from typing import TypeVar
+
 from textual.containers import Horizontal, Vertical
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
+
+from attestrum_tui.painting import HeldScreen
+
+T = TypeVar("T")
 
 
 class Backdrop(Widget):
@@ -18,4 +24,8 @@ class VerticalBox(Vertical, Backdrop):
 
 
 class HorizontalBox(Horizontal, Backdrop):
+    pass
+
+
+class FullScreen(HeldScreen[T], Backdrop):
     pass

@@ -7,7 +7,7 @@ from attestrum_engine.base import visible
 
 class LineInput(Input):
     def __init__(self, value: str = "", placeholder: str = "") -> None:
-        super().__init__(value, placeholder, compact=True, select_on_focus=bool(value))
+        super().__init__(value, placeholder, select_on_focus=bool(value))
         self.cursor_blink = False
 
     def validate_value(self, value: str) -> str:

@@ -10,6 +10,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
 from textual.reactive import var
+from textual.screen import ModalScreen
 from textual.widgets import Static
 
 from attestrum_engine import claims
@@ -17,7 +18,7 @@ from attestrum_engine.base import MARKS, AttestrumError
 from attestrum_engine.query import Mark, Scope, Selection
 from attestrum_tui import jobs
 from attestrum_tui.display import safe
-from attestrum_tui.painting import Dialog
+from attestrum_tui.painting import HeldScreen
 from attestrum_tui.session import Session
 from attestrum_tui.widgets.key_bar import KeyBar
 from attestrum_tui.widgets.line_input import LineInput
@@ -66,7 +67,7 @@ async def ask_for_mark(
     line.app.push_screen(MarkBar(session, scope, found, before, saved))
 
 
-class MarkBar(Dialog[None]):
+class MarkBar(ModalScreen[None], HeldScreen[None]):
     AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter,p", "mark('problem')", "Problem", id="mark.problem"),

@@ -8,7 +8,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.widgets import Input, Static
 
-from attestrum_tui.painting import Dialog
+from attestrum_tui.widgets.dialog import Dialog
 from attestrum_tui.widgets.line_input import LineInput
 
 

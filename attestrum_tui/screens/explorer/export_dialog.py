@@ -20,8 +20,8 @@ from attestrum_engine.base import FORMS, AttestrumError, Progress, counted, requ
 from attestrum_engine.query import Audit, Scope
 from attestrum_tui import jobs
 from attestrum_tui.display import link, safe
-from attestrum_tui.painting import Dialog
 from attestrum_tui.session import EXPORT_FOLDER, Session
+from attestrum_tui.widgets.dialog import Dialog
 from attestrum_tui.widgets.line_input import LineInput
 from attestrum_tui.wording import worded
 

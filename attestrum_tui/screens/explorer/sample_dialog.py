@@ -15,8 +15,8 @@ from attestrum_engine.base import AttestrumError, Progress, UsageError
 from attestrum_engine.query import Audit, Marks, Scope
 from attestrum_tui import jobs
 from attestrum_tui.display import safe, shortened
-from attestrum_tui.painting import Dialog
 from attestrum_tui.widgets.boxes import HorizontalBox
+from attestrum_tui.widgets.dialog import Dialog
 from attestrum_tui.widgets.line_input import LineInput
 from attestrum_tui.wording import worded
 

@@ -16,7 +16,6 @@ from attestrum_engine.base import AttestrumError, Progress
 from attestrum_engine.query import Audit, Counted, Measure, Scope
 from attestrum_tui import jobs
 from attestrum_tui.navigation import Narrow, Place, View
-from attestrum_tui.painting import FullScreen
 from attestrum_tui.panes.documents.pane import DocumentsPane
 from attestrum_tui.panes.documents.table import DocumentTable
 from attestrum_tui.panes.tabs import Pane, tabs_for
@@ -28,7 +27,7 @@ from attestrum_tui.screens.explorer.search_bar import SearchBar
 from attestrum_tui.screens.reader.kept_reader import KeptReader
 from attestrum_tui.session import Session
 from attestrum_tui.versions import Returned, Versions, Visit
-from attestrum_tui.widgets.boxes import VerticalBox
+from attestrum_tui.widgets.boxes import FullScreen, VerticalBox
 from attestrum_tui.widgets.key_bar import KeyBar
 from attestrum_tui.widgets.review_line import ReviewLine
 from attestrum_tui.wording import worded

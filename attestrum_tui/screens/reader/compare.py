@@ -12,10 +12,10 @@ from attestrum_engine.base import COMPARED_BYTES, AttestrumError, Progress, byte
 from attestrum_engine.query import Selection
 from attestrum_tui import jobs
 from attestrum_tui.display import safe
-from attestrum_tui.painting import FullScreen
 from attestrum_tui.screens.reader.notice import Notice
 from attestrum_tui.screens.reader.url_lines import UrlLines
 from attestrum_tui.session import Session
+from attestrum_tui.widgets.boxes import FullScreen
 from attestrum_tui.widgets.facts import share
 from attestrum_tui.widgets.heading import Heading
 from attestrum_tui.widgets.key_bar import KeyBar

@@ -16,7 +16,6 @@ from attestrum_engine.query import Document, Scope, Selection
 from attestrum_engine.store import NotStored, Purged
 from attestrum_tui import jobs
 from attestrum_tui.display import safe
-from attestrum_tui.painting import FullScreen
 from attestrum_tui.screens.reader.compare import CompareScreen
 from attestrum_tui.screens.reader.dead_ends import dead_end
 from attestrum_tui.screens.reader.fields import Fields
@@ -25,7 +24,7 @@ from attestrum_tui.screens.reader.probe import ProbeScreen
 from attestrum_tui.screens.reader.read_ahead import RowsReadAhead
 from attestrum_tui.screens.reader.url_lines import UrlLines
 from attestrum_tui.session import Session
-from attestrum_tui.widgets.boxes import HorizontalBox, VerticalBox
+from attestrum_tui.widgets.boxes import FullScreen, HorizontalBox, VerticalBox
 from attestrum_tui.widgets.facts import found_line, labels_line
 from attestrum_tui.widgets.heading import Heading
 from attestrum_tui.widgets.key_bar import KeyBar

@@ -9,11 +9,10 @@ from textual.binding import Binding, BindingType
 from attestrum_engine import query
 from attestrum_engine.base import AttestrumError, Progress
 from attestrum_tui.display import safe
-from attestrum_tui.painting import FullScreen
 from attestrum_tui.screens.reader.dead_ends import NO_OVERLAP
 from attestrum_tui.screens.reader.notice import Notice
 from attestrum_tui.session import Session
-from attestrum_tui.widgets.boxes import VerticalBox
+from attestrum_tui.widgets.boxes import FullScreen, VerticalBox
 from attestrum_tui.widgets.facts import share
 from attestrum_tui.widgets.heading import Heading
 from attestrum_tui.widgets.key_bar import KeyBar
