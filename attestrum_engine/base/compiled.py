@@ -1,24 +1,8 @@
-"""Loops that Numba compiles, and keeps in the user's cache folder.
+"""Loops that Numba compiles. It is slow to load, so an answer from the index does without it."""
 
-Numba's own cache writes beside the source, has no checksums, and does not notice a change in a
-function that another one calls. So its entries go through ours, which has none of those faults.
-"""
-
-import inspect
-import pickle
-import sys
 from collections.abc import Callable
-from contextlib import suppress
-from types import FunctionType
+from functools import cache, update_wrapper
 from typing import Any, TypeVar, cast
-
-import numba
-import numpy as np
-from numba.core import caching, compiler, runtime, serialize
-from numba.core.dispatcher import Dispatcher
-
-from attestrum_engine.base.cache import compiled_code
-from attestrum_engine.base.index_entry import Missed
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -28,42 +12,24 @@ def kernel(function: F) -> F:
 
     Array methods and allocations take seconds to compile, so let the caller give the buffers.
     """
-    dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
-    if isinstance(dispatcher, Dispatcher):  # NUMBA_DISABLE_JIT leaves it as it is.
-        cast(Any, dispatcher)._cache = _Cache(cast(FunctionType, function))
-    return cast(F, dispatcher)
+    return cast(F, update_wrapper(_Kernel(function), function))
 
 
-class _Cache(caching.NullCache):  # type: ignore[misc]
-    def __init__(self, function: FunctionType) -> None:
+class _Kernel:
+    def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
 
-    def load_overload(self, signature: object, context: Any) -> Any:
-        with suppress(Missed):
-            stored = b"".join(compiled_code().read(self._key(signature, context.codegen())))
-            runtime.rtsys.initialize(context)
-            return compiler.CompileResult._rebuild(context, *pickle.loads(stored))
-        return None
+    def __call__(self, *arguments: object) -> object:
+        return _dispatcher(self._function)(*arguments)
 
-    def save_overload(self, signature: object, result: Any) -> None:
-        assert not result.library.has_dynamic_globals, "give large arrays as arguments"
-        stored = serialize.dumps(result._reduce())
-        compiled_code().write(self._key(signature, result.codegen), [stored])
-
-    def _key(self, signature: object, codegen: Any) -> object:
-        versions = sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHECK
-        return versions, codegen.magic_tuple(), repr(signature), _ingredients(self._function)
+    @property
+    def _numba_type_(self) -> object:
+        """Numba asks for this when one kernel calls another."""
+        return _dispatcher(self._function)._numba_type_
 
 
-def _ingredients(function: FunctionType) -> list[object]:
-    """A kernel's source, and the kernels and constants that get compiled into it."""
-    found: list[object] = [function.__module__, inspect.getsource(function)]
-    for name in function.__code__.co_names:
-        value = function.__globals__.get(name)
-        if isinstance(value, Dispatcher):
-            found.append(_ingredients(value.py_func))
-        elif isinstance(value, np.ndarray):
-            found.append(value.tobytes())
-        elif isinstance(value, int | float | tuple | bytes | np.generic):
-            found.append(value)
-    return found
+@cache
+def _dispatcher(function: Callable[..., Any]) -> Any:
+    from attestrum_engine.base.compiling import dispatcher_of
+
+    return dispatcher_of(function)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -16,12 +16,10 @@ from attestrum_engine.content.coverage import READ, Unread
 from attestrum_engine.content.documents import States
 from attestrum_engine.content.parts import TextPart
 from attestrum_engine.content.reader import Reader
+from attestrum_engine.content.search.pair_index import PairIndex
 from attestrum_engine.content.texts import Texts
 from attestrum_engine.manifest.arrays import release_unused_memory
 from attestrum_engine.manifest.ids import Indices, Mask
-
-if TYPE_CHECKING:
-    from attestrum_engine.content.search.pair_index import PairIndex
 
 SIFTED_BYTES = 1 << 21
 
@@ -216,13 +214,11 @@ def _map_part(analyses: Sequence[Analysis], index: Index, part: TextPart) -> lis
     return [one.result() for one in kept]
 
 
-def _skip_by_pairs(kept: Sequence[_PartRows], part: TextPart, index: Index) -> "PairIndex | None":
+def _skip_by_pairs(kept: Sequence[_PartRows], part: TextPart, index: Index) -> PairIndex | None:
     """Answer for the documents that the index of phrases rules out. None if no phrase is sought."""
     phrases = [(one, words) for one in kept if (words := one.analysis.required_words) is not None]
     if not (phrases and index.most_bytes):
         return None
-    from attestrum_engine.content.search.pair_index import PairIndex  # Numba is slow to load.
-
     pairs = PairIndex(part, index)
     for one, words in phrases:
         one.is_blank = one.lacking & pairs.ruled_out(words)

@@ -5,7 +5,7 @@ import string
 from collections.abc import Iterable, Iterator
 from enum import IntFlag
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -13,9 +13,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from attestrum_engine.base.text import marked_encoding
-
-if TYPE_CHECKING:
-    from attestrum_engine.content.words import HashLists
+from attestrum_engine.content.json_strings import string_values, unescaped
+from attestrum_engine.content.words import HashLists, words_of
 
 _CUT_WITHIN = 1 << 16
 
@@ -67,9 +66,7 @@ class Texts:
         return np.searchsorted(np.flatnonzero(starts_character), places)
 
     @property
-    def words(self) -> "HashLists":
-        from attestrum_engine.content.words import words_of  # Numba is slow to load.
-
+    def words(self) -> HashLists:
         if self._words is None:
             self._words = words_of(self.data, self.offsets)
         return self._words
@@ -87,8 +84,6 @@ def text_of(content: bytes, reading: int) -> str | None:
     None if it has no text, or one that is marked as UTF-16 or UTF-32.
     """
     if reading & Reading.JSON:
-        from attestrum_engine.content.json_strings import string_values, unescaped
-
         values = unescaped(content) if reading & Reading.LOSSLESS else string_values(content)
         if values is not None:
             return values.decode(errors=_errors(reading))

@@ -48,7 +48,7 @@ class Unit:
         """Each with the file that it is from, which may be a member of an archive."""
         files, options = self.group.files, self.group.options
         if options.recipe:
-            from attestrum_engine.sources.wikitext import passages  # It loads Numba.
+            from attestrum_engine.sources.wikitext import passages  # Few seals need it.
 
             yield from ((files[0], block) for block in passages.blocks(files, options))
         else:

@@ -169,7 +169,7 @@ def _least_copies(
     listed: Reader, states: States, trained: Reader, progress: Progress
 ) -> tuple[Indices, Coverage]:
     """For each listed document, the number of its first near copy that is trained on."""
-    from attestrum_engine.content.similar.linking import LEAST_SIMILARITY  # These load Numba.
+    from attestrum_engine.content.similar.linking import LEAST_SIMILARITY  # Slow to load.
     from attestrum_engine.content.similar.pairs import similar_pairs
 
     copies, own_states = np.full(len(states), _NONE), trained.documents.states()

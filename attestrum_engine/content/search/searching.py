@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from attestrum_engine.content.analysis import Analysis, Reduce, Sifted
 from attestrum_engine.content.parts import Pieces
 from attestrum_engine.content.search.answers import Hit, Undecided
+from attestrum_engine.content.search.patterns import Regex
+from attestrum_engine.content.search.phrases import Phrase
 from attestrum_engine.content.search.snippets import snippets
 from attestrum_engine.content.search.spooled import SpooledTexts
 from attestrum_engine.content.texts import Texts
@@ -29,14 +31,7 @@ class Matcher(Protocol):
 
 
 def matcher_for(phrase: str, *, regex: bool, any_case: bool = False) -> Matcher:
-    """A matcher of a regular expression or a phrase. Only the latter loads Numba, which is slow."""
-    if regex:
-        from attestrum_engine.content.search.patterns import Regex
-
-        return Regex(phrase, any_case=any_case)
-    from attestrum_engine.content.search.phrases import Phrase
-
-    return Phrase(phrase)
+    return Regex(phrase, any_case=any_case) if regex else Phrase(phrase)
 
 
 class Search(Analysis):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from attestrum_engine.base import limits
 from attestrum_engine.base.errors import InputError
 from attestrum_engine.base.progress import Progress, Status
+from attestrum_engine.content.edits.forms import character_forms
 from attestrum_engine.content.personal.finding import FoundValue
 from attestrum_engine.content.texts import Reading, Texts, text_of, text_pieces
 from attestrum_engine.query.reading.pages import PAGE, Pages
@@ -135,8 +136,6 @@ def _text(side: Sequence[Token]) -> str:
 
 def _folded(texts: Sequence[str]) -> list[int]:
     """A key for each text, which is equal for those that differ only in formatting."""
-    from attestrum_engine.content.edits.forms import character_forms  # Numba is slow to load.
-
     valid = (
         text.encode(errors="surrogateescape").decode(errors="backslashreplace") for text in texts
     )

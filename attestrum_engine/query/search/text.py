@@ -54,7 +54,7 @@ def _on_one_line(text: str) -> str:
 
 
 def _word_count(text: str) -> int:
-    """As `content/words.py` counts, which is slow to load."""
+    """As `content/words.py` counts, whose kernel is slow to load."""
     count, is_in_word = 0, False
     for kind in _kinds(text):
         if kind == ALONE or (kind == LETTER and not is_in_word):
