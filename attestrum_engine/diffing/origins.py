@@ -107,7 +107,7 @@ def _with_gaps(texts: pa.StringArray, rows: Indices) -> pa.BinaryArray:
     _, offsets, data = texts.buffers()
     # A row's start and its end are neighbours, and are quicker to fetch as one number.
     bounds = np.ndarray(len(texts), np.int64, offsets, 4 * texts.offset, strides=(4,))
-    buffers = [None, pa.py_buffer(bounds[rows]), data]
+    buffers = [None, pa.py_buffer(bounds.take(rows)), data]
     return pa.Array.from_buffers(pa.binary(), 2 * len(rows) - 1, buffers)
 
 
