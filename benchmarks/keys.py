@@ -9,9 +9,9 @@ from statistics import median
 
 from benchmarks import inputs
 from benchmarks.screens import DOWN, ESCAPE, RIGHT, Terminal
-from benchmarks.timing import RUNS, attestrum
+from benchmarks.timing import RUNS, attestrum, forget
 
-ENTER, TAB = "\r", "\t"
+ENTER, TAB, LEFT = "\r", "\t", "\x1b[D"
 LIMIT_MS = 50
 
 Walk = list[tuple[str, str]]
@@ -32,10 +32,13 @@ ONE_VERSION: Walk = [
     ("x", "Count other rows"), ("x", ""), ("x", ""), (ENTER, "Drill in"), (ESCAPE, "Go back"),
     ("/", "Search box"), ("a", "A letter"), (ESCAPE, "Close the search box"),
     ("r", "Sample dialog"), (ENTER, "Draw a sample"), (ESCAPE, ""),
-    ("e", "Export dialog"), (ESCAPE, "Close a dialog"), ("?", "Help"), (ESCAPE, ""),
+    ("e", "Export dialog"), (DOWN, "Another export"), (ESCAPE, "Close a dialog"),
+    ("?", "Help"), (DOWN, "Scroll the help"), (ESCAPE, ""), ("t", "Light or dark"), ("t", ""),
+    ("y", "Copy"),
 ]  # fmt: skip
 VERSIONS: Walk = [
-    ("3", "Changes"), ("v", "Other version"), ("v", ""), ("6", "History"), ("2", ""),
+    ("3", "Changes"), ("v", "Other version"), ("v", ""), ("6", "History"),
+    (RIGHT, "Next chart"), (LEFT, ""), ("2", ""),
     ("/edit = 'revised'\r", ""), (ENTER, ""), ("d", "Difference"), ("n", "Next pair"),
     ("w", "Ignore formatting"), (ESCAPE, "Close the difference"), (ESCAPE, ""), (ESCAPE, ""),
     ("/overlap > 0\r", ""), (ENTER, ""), ("o", "Probe"), (ESCAPE, ""), (ESCAPE, ""),
@@ -44,34 +47,65 @@ VERSIONS: Walk = [
 ]  # fmt: skip
 
 
-def _walk(title: str, arguments: str, walk: Walk) -> None:
+def _opened(arguments: str, ready: str = r"read [\d,]+ of [\d,]+ distinct") -> Terminal:
+    forget()
     Path("keys.jsonl").unlink(missing_ok=True)
     terminal = Terminal(attestrum(arguments))
-    terminal.wait_for(r"read [\d,]+ of [\d,]+ distinct")
+    terminal.wait_for(ready)
     terminal.rest(2)
+    return terminal
+
+
+def _walk(title: str, terminal: Terminal, walk: Walk) -> None:
     answers = defaultdict(list)
     for _ in range(1 + RUNS):
         for key, job in walk:
-            answers[job].append(terminal.answer(key))
+            if (answer := terminal.answer(key)) and job:
+                answers[job].append(answer)
     terminal.quit()
     print(f"\n### {title}\n\n| Key | First time, ms | Complete | Again, ms | Complete | Target |")
     print("|---|---:|---:|---:|---:|---|")
     for job, (first, *later) in answers.items():
-        if job:
-            figures = [1000 * one for one in (*first, *map(median, zip(*later, strict=True)))]
-            verdict = "met" if max(figures[::2]) <= LIMIT_MS else "**missed**"
-            cells = [job, *(f"{one:.0f}" for one in figures), f"{LIMIT_MS} ms {verdict}"]
-            print(f"| {' | '.join(cells)} |", flush=True)
+        figures = [1000 * one for one in (*first, *map(median, zip(*later, strict=True)))]
+        _row(job, figures, max(figures[::2]))
+
+
+def _row(job: str, figures: list[float], judged: float) -> None:
+    verdict = "met" if judged <= LIMIT_MS else "**missed**"
+    cells = [job, *(f"{one:.0f}" for one in figures), f"{LIMIT_MS} ms {verdict}"]
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def on_demo() -> None:
-    _walk("Keys, in the demo", "demo", ONE_VERSION + VERSIONS)
+    _walk("Keys, in the demo", _opened("demo"), ONE_VERSION + VERSIONS)
 
 
-def on_real(version: str) -> None:
-    _walk("Keys, in 195 MB of manuals", f"{version} --review keys.jsonl", ONE_VERSION)
+def on_real() -> None:
+    terminal = _opened(f"{inputs.real(1)[1]} --review keys.jsonl")
+    _walk("Keys, in 195 MB of manuals", terminal, ONE_VERSION)
+
+
+def on_large() -> None:
+    terminal = _opened(f"{inputs.manifests()[1]} --review keys.jsonl", "no store")
+    _walk("Keys, in 10M rows", terminal, ONE_VERSION)
+
+
+def during_scan() -> None:
+    """One walk. The scan paints all the time, so nothing tells when a key's screen is complete."""
+    terminal = _opened(f"{inputs.real(5)[1]} --review keys.jsonl", "not scanned")
+    terminal.press("5", "scan 1/")
+    print(
+        "\n### Keys, during a scan of 975 MB\n\n| Key | First time, ms | Target |\n|---|---:|---|"
+    )
+    for key, job in ONE_VERSION:
+        if (answer := terminal.answer(key, most=0.15, quiet=0.1)) and job:
+            _row(job, [1000 * answer[0]], 1000 * answer[0])
+    terminal.press("5", r"scan \d/", rested=False)  # It must not have ended.
+    terminal.quit()
 
 
 def keys() -> None:
     on_demo()
-    on_real(inputs.real(1)[1])
+    on_real()
+    on_large()
+    during_scan()

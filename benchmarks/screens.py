@@ -84,17 +84,22 @@ class Terminal:
         os.write(self._near, keys.encode())
         return self.wait_for(pattern)
 
-    def answer(self, key: str, quiet: float = 0.2) -> tuple[float, float]:
-        """The seconds until a key's first paint, and until the last of all that it draws."""
+    def answer(self, key: str, most: float = 60, quiet: float = 0.2) -> tuple[float, float] | None:
+        """The seconds until a key's first paint, and until its last within `most` seconds.
+
+        None if the key does nothing here.
+        """
         self.rest(0)
         start, paints = time.perf_counter(), []
         os.write(self._near, key.encode())
-        while output := self._read(quiet if paints else 5):
+        while output := self._read(quiet if paints else 1):
             if paints or _CURSOR_MOVE.search(
                 output
             ):  # A new screen first sets the pointer's shape.
                 paints.append(time.perf_counter() - start)
-        return paints[0], paints[-1]
+            if paints and paints[-1] > most:
+                break
+        return (paints[0], paints[-1]) if paints else None
 
     def quit(self) -> Timing:
         self.press("q", rested=False)

@@ -149,6 +149,26 @@ async def test_hits_come_while_the_search_runs(monkeypatch):
         assert "All › “slow”" in user.text and "1 document ·" in user.text
 
 
+async def test_a_reader_opened_during_a_search_closes_on_its_own_row(monkeypatch):
+    by_text = [page(f"other{number}", f"slow mill {number}") for number in range(9)]
+    seal_records("v1", [page("mill-a", "one"), page("mill-b", "two"), *by_text])
+    go_on, usual = threading.Event(), HasPhrase.map
+    monkeypatch.setattr(HasPhrase, "map", lambda *given: go_on.wait(60) and usual(*given))
+    async with opened("v1") as user:
+        try:
+            await user.pilot.press(*"/mill", "enter")
+            await user.wait_for("2 documents so far")
+            await user.pilot.press("enter")
+            await user.wait_for("Document 1 of 2")
+            await user.pilot.press("n")
+        finally:
+            go_on.set()
+        await user.settle()
+        (name,) = set(re.findall("mill-[ab]", user.text))
+        await user.press("escape")
+        assert "of 11" in user.text and re.search(f"▸.*{name}", user.text)
+
+
 async def test_a_preview_is_never_that_of_another_row(monkeypatch):
     seal_records("v1", [page(number, f"text {number}") for number in range(3)])
     go_on, usual = threading.Event(), preview._read_excerpt

@@ -73,9 +73,16 @@ class DocumentTable(RowList):
         before, cursor = self.selection, self.cursor
         self.set_selection(selection, notice)
         if before and cursor:
-            row = int(before.numbers(cursor, cursor + 1)[0])
-            work = partial(selection.position_of, row)
-            jobs.start(self, "place", work, lambda position: self.move_to(position or 0))
+            self.move_to_same_row(before, cursor)
+
+    def move_to_same_row(self, selection: Selection, position: int) -> None:
+        """Go to a row of this selection, or of an earlier one that had its rows in another order."""
+        if selection is self.selection:
+            self.move_to(position)
+        elif self.selection is not None:
+            row = int(selection.numbers(position, position + 1)[0])
+            work = partial(self.selection.position_of, row)
+            jobs.start(self, "place", work, lambda found: self.move_to(found or 0))
 
     def take_new_rows(self) -> None:
         """Show the rows that a running search has added to the selection."""

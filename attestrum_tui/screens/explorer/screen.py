@@ -318,8 +318,8 @@ class Explorer(FullScreen[None]):
             if isinstance(outcome, Scope):
                 self._back_stack.append((self.view.scope, self.tab))
                 self._go(outcome, "documents" if "cluster" in outcome.where.columns else "overview")
-            elif isinstance(outcome, int) and table.selection is self._reader.selection:
-                table.move_to(outcome)
+            elif isinstance(outcome, int) and self._reader.selection is not None:
+                table.move_to_same_row(self._reader.selection, outcome)
 
         self._reader.open(message.selection, message.position, self.view.scope, closed)
 
