@@ -54,7 +54,7 @@ def _slices(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
 
 def write_json_lines(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
     for frame in _slices(frames):
-        file.write(json_lines(_times_as_text(frame)).encode())
+        file.write(json_lines(_times_as_text(frame)))
 
 
 def write_csv(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:

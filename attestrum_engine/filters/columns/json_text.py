@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from io import BytesIO
 
 import polars as pl
 import pyarrow as pa
@@ -27,10 +28,10 @@ def as_json(values: pl.Expr) -> pl.Expr:
     return values.map_batches(encode, pl.String, is_elementwise=True)
 
 
-def json_lines(frame: pl.DataFrame) -> str:
-    frame, marked = _with_infinities(frame)
-    text = frame.write_ndjson()
-    return re.sub(marked, r"\1", text) if marked else text
+def json_lines(frame: pl.DataFrame) -> bytes:
+    (frame, marked), file = _with_infinities(frame), BytesIO()
+    frame.write_ndjson(file)
+    return re.sub(marked.encode(), rb"\1", file.getvalue()) if marked else file.getvalue()
 
 
 def _encoded(values: pl.Expr) -> pl.Expr:
