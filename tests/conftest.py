@@ -154,6 +154,7 @@ def small_pieces(monkeypatch):
             "manifest.reader.BATCH_ROWS": (1, 2, 3, 7, 50),
             "manifest.merkle.tree.SUBTREE_LEAVES": (1, 2, 8, 64),
             "query.rows.table.CHUNK_ROWS": (5, 13, 1000),
+            "query.rows.table.SIGNAL_ROWS": (6, 1000),
             "query.counts.sums.HELD_ROWS": (4, 1000, 1000),
             "query.counts.sums.PARTITIONS": (2, 3),
             "base.index.PIECE_ROWS": (3, 1000),

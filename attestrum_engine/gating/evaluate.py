@@ -12,6 +12,7 @@ from attestrum_engine.diffing.delta import Diff
 from attestrum_engine.filters.condition import EVERYTHING, Condition
 from attestrum_engine.gating.policy import Rule, columns_used
 from attestrum_engine.gating.reach import may_hold
+from attestrum_engine.manifest.arrays import release_unused_memory
 from attestrum_engine.query.audit import Audit
 from attestrum_engine.query.counts.counting import Question, weigh
 from attestrum_engine.query.counts.first_copies import FirstCopies
@@ -131,6 +132,7 @@ def gate_of(audit: Audit, rules: Sequence[Rule], progress: Progress) -> Gate:
             if one.broken and audit.table(one.scope) is table
         }
         examples |= _examples(table, scopes, progress)
+        release_unused_memory()
     findings = [
         replace(finding, examples=examples.get(n, ())) for n, finding in enumerate(findings)
     ]
@@ -159,6 +161,7 @@ def _measure(
     if any(rule.change and rule.unit == "bytes" for rule in rules):
         questions.append(Question(EVERYTHING, distinct=True))
     answers = weigh(table, questions, progress)
+    release_unused_memory()
     for number, rule in enumerate(rules):
         low, high = (getattr(weight, rule.unit) for weight in answers[2 * number : 2 * number + 2])
         if rule.change:
@@ -181,7 +184,7 @@ def _examples(
     firsts = {number: FirstCopies() for number in scopes}
     rows: dict[int, list[int]] = {number: [] for number in scopes}
     for chunk in table.chunks(
-        ["document", "row"], EVERYTHING, progress, chunk_rows=2 * NEAR_ROWS, tests=tests
+        ["document", "row"], EVERYTHING, progress, chunk_rows=NEAR_ROWS, tests=tests
     ):
         for number, found in rows.items():
             matching = firsts[number].among(chunk.filter(str(number)))

@@ -1,5 +1,7 @@
 """Arrow columns as NumPy arrays, without the copies and imports of the general conversions."""
 
+import ctypes
+import sys
 from typing import Any
 
 import numpy as np
@@ -11,8 +13,10 @@ from attestrum_engine.manifest.ids import Mask
 
 def release_unused_memory() -> None:
     """Call it before polars works, which has its own allocator and could not reuse this."""
-    for pool in pa.default_memory_pool(), pa.system_memory_pool():
-        pool.release_unused()
+    pa.default_memory_pool().release_unused()
+    # NumPy's is malloc's. Whichever pool pyarrow is asked about, it releases only the default one.
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def contiguous(column: pa.ChunkedArray) -> pa.Array:

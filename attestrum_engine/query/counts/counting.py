@@ -10,6 +10,7 @@ from attestrum_engine.base.progress import Progress
 from attestrum_engine.composing.tally import Weight
 from attestrum_engine.filters.condition import EVERYTHING, Condition
 from attestrum_engine.query.counts.first_copies import FirstCopies
+from attestrum_engine.query.rows import table as tables
 from attestrum_engine.query.rows.table import Table
 
 
@@ -45,7 +46,10 @@ def weigh(
     tests = {f"passes_{number}": question.test for number, question in streamed.items()}
     firsts = {number: FirstCopies() for number, question in streamed.items() if question.distinct}
     columns = ["size_bytes", "document"] if firsts else ["size_bytes"]
-    for chunk in table.chunks(columns, within, progress, tests=tests):
+    tested = {name for test in tests.values() for name in test.columns}
+    usual_rows = tables.SIGNAL_ROWS if table.columns.need_signals(tested) else tables.CHUNK_ROWS
+    chunk_rows = usual_rows // 2  # Since each chunk is held, and not only its totals.
+    for chunk in table.chunks(columns, within, progress, chunk_rows=chunk_rows, tests=tests):
         for number in streamed:
             rows = chunk.select(columns).filter(chunk[f"passes_{number}"])
             if number in firsts:

@@ -124,13 +124,8 @@ class Comparison:
         diff = compare(builders[0].scan, builders[1].scan, progress, add)
         for changed in changes:
             changed.close()
-        return cls(
-            builders[0].snapshot(diff.old),
-            builders[1].snapshot(diff.new),
-            diff,
-            changes,
-            sets.result(),
-        )
+        snapshots = builders[0].snapshot(diff.old), builders[1].snapshot(diff.new)
+        return cls(*snapshots, diff, changes, sets.result())
 
     def dump(self) -> Iterator[bytes]:
         yield from self.old.dump()

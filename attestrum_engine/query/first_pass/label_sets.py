@@ -61,15 +61,18 @@ class LabelSetsBuilder:
             return pl.Series([None], dtype=pl.List(kind))
         if self._vocabularies[label].is_abridged:
             return pl.Series([], dtype=pl.List(kind))
-        labels = self._vocabularies[label].labels
-        several = [
-            [labels[code] for code in np.frombuffer(members, np.int32)]
-            for members in reversed(self._several[label])
-        ]
-        singles = pl.Series(labels, dtype=kind).reshape((-1, 1)).arr.to_list()
-        # By way of Arrow, since polars would make a series of each list.
-        sets = [singles.clear(1), singles, pl.Series(pa.array(several)).cast(pl.List(kind))]
-        return pl.concat(sets, rechunk=True).list.sort(nulls_last=True)
+        labels = pl.Series(self._vocabularies[label].labels, dtype=kind)
+        several = list(reversed(self._several[label]))
+        members = np.frombuffer(b"".join(several), np.int32)
+        lengths = np.fromiter(map(len, several), np.int64, len(several)) // members.itemsize
+        ranks = labels.arg_sort(nulls_last=True).arg_sort().to_numpy()
+        in_order = np.lexsort([ranks[members], np.repeat(np.arange(len(several)), lengths)])
+        values = pl.concat([labels, labels.gather(members[in_order])], rechunk=True)
+        offsets = np.concatenate([np.arange(len(labels) + 1), len(labels) + np.cumsum(lengths)])
+        sets = pa.LargeListArray.from_arrays(
+            offsets, values.to_arrow(compat_level=pl.CompatLevel.newest())
+        )
+        return pl.concat([pl.Series([None], dtype=pl.List(kind)), pl.Series(sets)], rechunk=True)
 
 
 def as_lists(rows: pl.DataFrame, label_sets: LabelSets) -> pl.DataFrame:

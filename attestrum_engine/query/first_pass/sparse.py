@@ -40,7 +40,7 @@ class SparseColumns:
     """Compressed parts, one after another. Call `close` after the last `add`."""
 
     def __init__(self) -> None:
-        self._parts = Spool(np.uint8, in_memory_bytes=1 << 22)
+        self._parts = Spool(np.uint8, in_memory_bytes=1 << 20)
         self._rows, self._offsets = [0], [0]
         """Where each part starts, and where the last one ends."""
         self._pending: list[dict[str, NDArray[Any]]] = []

@@ -1,13 +1,17 @@
-"""Sums and joins that are done a partition at a time give what the whole would."""
+"""What keeps the counting of many labels small changes none of its answers."""
 
 from collections import Counter
 from random import Random
 
+import numpy as np
 import polars as pl
 import pytest
 
 from attestrum_engine.base.index import frame_bytes, frame_from
+from attestrum_engine.composing.tally import Cells
+from attestrum_engine.composing.vocabulary import Vocabulary
 from attestrum_engine.query.counts import sums
+from attestrum_engine.query.first_pass import cube
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -39,3 +43,22 @@ def test_a_part_of_a_frame_is_kept_without_the_texts_of_the_rest():
 def test_a_text_that_rows_share_is_kept_once():
     rows = pl.DataFrame({"text": ["x" * 100_000, "y"]})[[0, 1] * 500][3:]
     assert len(frame_bytes(rows)) < 200_000
+
+
+def _cube_of(monkeypatch, rows: int, combinations: int) -> pl.DataFrame | None:
+    monkeypatch.setattr(cube, "MOST_CELLS", 4000)
+    vocabulary, builder = Vocabulary("language"), cube.CubeBuilder()
+    codes = vocabulary.learn([str(number) for number in range(combinations)])
+    for some in np.split(np.random.default_rng(0).choice(codes, rows), 20):
+        builder.add(Cells.of({"language": some}, None, np.full(len(some), 3)))
+    return builder.frame({"language": vocabulary})
+
+
+def test_a_cube_that_fits_is_made_whole(monkeypatch):
+    cells = _cube_of(monkeypatch, rows=100_000, combinations=3000)
+    assert cells["language"].n_unique() == len(cells) == 3000
+    assert cells.select("documents", "bytes").sum().row(0) == (100_000, 300_000)
+
+
+def test_a_cube_is_given_up_once_the_first_rows_show_too_many_combinations(monkeypatch):
+    assert _cube_of(monkeypatch, rows=2000, combinations=100_000) is None
