@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import numpy as np
 import polars as pl
 
-from attestrum_engine.base.index import frame_bytes, frame_from
+from attestrum_engine.base.index import frame_buffers, frame_from
 from attestrum_engine.base.spool import Spool
 from attestrum_engine.base.text import counted
 from attestrum_engine.labels.urls import registered_domain
@@ -76,7 +76,8 @@ class Entries:
     def add(self, part: pl.DataFrame) -> None:
         """A file's key is its id by now."""
         if len(part):
-            self._spool.append(np.frombuffer(frame_bytes(part), np.uint8))
+            for buffer in frame_buffers(part):
+                self._spool.append(np.frombuffer(buffer, np.uint8))
             self._bounds.append(len(self._spool))
             self._count += len(part)
 

@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 
 from attestrum_engine.base.credentials import REMOVED
 from attestrum_engine.base.sorting import distinct
 from attestrum_engine.lists import url_keys
 from attestrum_engine.lists.entries import DOMAIN, FILE, ID, URL, Entries
 from attestrum_engine.lists.key_table import KeyTable, Pairs
+from attestrum_engine.lists.row_urls import row_urls
 from attestrum_engine.manifest.ids import Indices
 
 
@@ -54,22 +56,21 @@ class Targets:
         self._count += len(table)
         return table
 
-    def matches(self, rows: pl.DataFrame) -> Matches:
+    def matches(self, rows: pa.RecordBatch) -> Matches:
         """Digests come as bytes."""
-        urls = url_keys.addresses(
-            rows["source_url"], self._has_urls_on, with_tokens=self._has_tokens
-        )
+        urls = row_urls(rows["source_url"], self._has_urls_on, with_tokens=self._has_tokens)
         pairs = [(np.zeros(0, np.int64), np.zeros(0, np.int64))]
         if self._urls:
-            pairs.append(self._urls.find(url_keys.keys_of(urls)))
+            pairs.append(self._urls.find(urls.keys))
         if self._domains:
-            hosts = url_keys.hosts_of(urls)
+            hosts = url_keys.hosts_of(urls.addresses)
             pairs += self._within_domains(hosts)
-            pairs += self._by_domain_label(rows["registered_domain"], hosts)
+            pairs += self._by_domain_label(pl.Series(rows["registered_domain"]), hosts)
         if self._digests:
-            pairs += [self._digests.find(rows[name]) for name in ("document_id", "sha256")]
+            digests = (pl.Series(rows[name]) for name in ("document_id", "sha256"))
+            pairs += map(self._digests.find, digests)
         packed = distinct(np.concatenate([own << 32 | targets for own, targets in pairs]))
-        return Matches(packed >> 32, packed & 0xFFFFFFFF, urls.null_count())
+        return Matches(packed >> 32, packed & 0xFFFFFFFF, urls.addresses.null_count())
 
     def _by_domain_label(self, labels: pl.Series, hosts: pl.Series) -> Iterator[Pairs]:
         """Only where a row's label says more than its URL's host."""

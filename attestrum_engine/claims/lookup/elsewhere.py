@@ -25,6 +25,8 @@ from attestrum_engine.manifest import ids
 from attestrum_engine.manifest.arrays import true_rows
 from attestrum_engine.manifest.ids import Indices, Mask
 from attestrum_engine.manifest.reader import Manifest
+from attestrum_engine.manifest.schema import in_our_types
+from attestrum_engine.query.rows.ranges import group_starts
 from attestrum_engine.store.reading import stores_of_versions
 from attestrum_engine.store.tables import ID, release, rows_in
 
@@ -112,11 +114,11 @@ def _raise_if_trained_on(
     cursor, held, done = _cursor(wanted), np.zeros(0, MATCH), 0
     if not cursor.refill():
         return
-    batches = newest.batches(["included", "source_url"], batch_rows=BATCH_ROWS)
-    with closing(ahead(batches, 1)) as stream:
+    targets, rows = [np.zeros(0, np.int32)], [np.zeros(0, np.int64)]
+    is_open = seen.standings < standing
+    with closing(ahead(newest.batches(["included"], batch_rows=BATCH_ROWS), 1)) as stream:
         for batch, _ in stream:
             progress(Status("Looking for copies", done, newest.rows))
-            done += len(batch)
             keys = ids.keys(ids.from_arrow(batch["document_id"]))
             included = np.flatnonzero(true_rows(batch["included"]))
             trained, last = keys[included], [np.zeros(0, MATCH)]
@@ -124,12 +126,37 @@ def _raise_if_trained_on(
                 last.append(some[some["id"] == keys[-1]])  # Its copies may go on in the next batch.
                 if len(trained):
                     places = np.minimum(trained.searchsorted(some["id"]), len(trained) - 1)
-                    is_found = trained[places] == some["id"]
-                    seen.raise_to(
-                        standing, some["target"][is_found], batch, included[places[is_found]]
-                    )
+                    is_found = (trained[places] == some["id"]) & is_open[some["target"]]
+                    found, firsts = np.unique(some["target"][is_found], return_index=True)
+                    is_open[found] = False
+                    targets.append(found)
+                    rows.append(done + included[places[is_found][firsts]])
                 last[-1] = last[-1][np.unique(last[-1]["target"], return_index=True)[1]]
-            held = joined(last)
+            held, done = joined(last), done + len(batch)
+    _raise_with_examples(
+        seen, standing, np.concatenate(targets), np.concatenate(rows), newest, progress
+    )
+
+
+def _raise_with_examples(
+    seen: Sightings,
+    standing: Standing,
+    targets: Indices,
+    rows: Indices,
+    newest: Manifest,
+    progress: Progress,
+) -> None:
+    """Each target has one of the rows. URLs are read only in the row groups that hold those."""
+    order = np.argsort(rows)
+    targets, rows, starts = targets[order], rows[order], group_starts(newest.metadata)
+    with newest.decoding():
+        for group in np.unique(starts.searchsorted(rows, "right") - 1).tolist():
+            start = int(starts[group])
+            for batch in newest.unchecked_batches(["document_id", "source_url"], groups=[group]):
+                progress(Status("Looking for copies", start, newest.rows))
+                own = slice(*rows.searchsorted([start, start + len(batch)]))
+                seen.raise_to(standing, targets[own], in_our_types(batch), rows[own] - start)
+                start += len(batch)
 
 
 def _through(cursor: Cursor[Records], key: bytes, held: Records) -> Iterator[Records]:

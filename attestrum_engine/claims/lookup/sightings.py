@@ -109,7 +109,7 @@ def _matched(
     def match(batch: pa.RecordBatch) -> tuple[pa.RecordBatch, Matches]:
         rows = batch.select(targets.columns)
         rows.validate(full=True)  # polars takes texts for valid UTF-8.
-        return batch, targets.matches(pl.DataFrame(rows))
+        return batch, targets.matches(rows)
 
     columns = [*targets.columns, "included", "size_bytes", *_KINDS]
     batches = manifest.batches(columns, dictionaries=["mime_type"], batch_rows=BATCH_ROWS)

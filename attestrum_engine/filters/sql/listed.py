@@ -11,6 +11,7 @@ from typing import Self
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 from blake3 import blake3
 
 from attestrum_engine.base.errors import UsageError
@@ -68,9 +69,9 @@ class Listed:
 
     def _holds(self, rows: pl.Series) -> pl.Series:
         digests = pl.selectors.by_name("document_id", "sha256", require_all=False)
-        matches = self._targets.matches(
-            rows.struct.unnest().with_columns(digests.str.decode("hex"))
-        )
+        columns = rows.struct.unnest().with_columns(digests.str.decode("hex"))
+        batch = pa.record_batch({column.name: column.to_arrow() for column in columns})
+        matches = self._targets.matches(batch)
         holds = np.zeros(len(rows), bool)
         holds[matches.rows] = True
         return pl.Series(holds)
