@@ -1,8 +1,8 @@
 """A list's entries, from a text file or a spreadsheet's CSV, as people save them."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, partial
-from itertools import chain, islice
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -25,11 +25,10 @@ from attestrum_engine.lists.entries import (
     unwrapped,
 )
 from attestrum_engine.lists.layout import Classify, Row, Table
+from attestrum_engine.lists.table_rows import Rows, table_rows
 from attestrum_engine.lists.text import Text
 from attestrum_engine.lists.url_keys import each
-
-ROWS_AT_ONCE = 1 << 14
-CELLS_AT_ONCE = 1 << 18
+from attestrum_engine.manifest.ids import Indices, Mask
 
 _MAY_BE_ENTRY = r"[./\\][^\W\d]|://|(?:\d+\.){3}\d|[0-9a-fA-F]{64}"
 _LIST_ENDINGS = ("", ".csv", ".list", ".lst", ".md", ".text", ".tsv", ".txt", ".urls")
@@ -91,45 +90,31 @@ def _filled(values: pl.Series) -> pl.Series:
 def _of_table(
     text: Text, table: Table, classify: Classify, entries: Entries
 ) -> Iterator[pl.DataFrame]:
-    numbered = enumerate(layout.rows_of(text.pieces(), table.separator))
-    rows = (row for number, row in numbered if number not in table.left_out and any(row))
-    for part, domains in mapped(lambda some: _of_rows(some, table, classify), _batches(rows)):
+    batches = table_rows(text.pieces(), table)
+    for part, domains in mapped(lambda rows: _of_rows(rows, table, classify), batches):
         entries.domains_left_out += domains
         yield part
 
 
-def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
-    batch, cells = [], 0
-    for row in rows:
-        batch.append(row)
-        cells += len(row)
-        if len(batch) == ROWS_AT_ONCE or cells >= CELLS_AT_ONCE:
-            yield batch
-            batch, cells = [], 0
-    if batch:
-        yield batch
-
-
-def _of_cells(numbers: Iterable[int], values: Iterable[str], classify: Classify) -> pl.DataFrame:
+def _of_cells(numbers: Indices, values: pl.Series, classify: Classify) -> pl.DataFrame:
     """With the number of each one's `row`."""
-    cells = pl.DataFrame(
-        [list(numbers), list(values)], {"row": pl.Int64, "value": pl.String}, orient="col"
-    )
+    cells = pl.DataFrame({"row": numbers, "value": values})
     if cells["value"].str.contains("\n", literal=True).any():
         cells = cells.with_columns(pl.col("value").str.split("\n")).explode("value")
     found = classify(unwrapped(cells["value"])).with_columns(cells["row"])
     return found.filter(pl.col("query") != "")
 
 
-def _of_rows(rows: Sequence[Row], table: Table, classify: Classify) -> tuple[pl.DataFrame, int]:
+def _of_rows(rows: Rows, table: Table, classify: Classify) -> tuple[pl.DataFrame, int]:
     """Every cell that is surely an entry, and how many domains were left out.
 
     A domain beside a page tends to be its site or its owner. As an entry it would widen a filter,
     and so a purge, to the whole site.
     """
-    found = _first_entries(rows, table, classify)
-    numbers, cells = _beside(rows, table)
-    if not cells:
+    own, is_rejoined = _own_cells(rows, table)
+    found = _first_entries(rows, own, table, classify)
+    numbers, cells = _beside(rows, is_rejoined, table)
+    if cells.is_empty():
         return found.drop("row"), 0
     more = _of_cells(numbers, cells, classify)
     more = more.filter(~pl.col("is_doubtful") | pl.col("query").str.contains("://", literal=True))
@@ -140,63 +125,65 @@ def _of_rows(rows: Sequence[Row], table: Table, classify: Classify) -> tuple[pl.
     return entries, len(more) - len(kept)
 
 
-def _beside(rows: Sequence[Row], table: Table) -> tuple[list[int], list[str]]:
-    """The cells of the other columns that could be entries, and the numbers of their rows."""
-    widths = np.fromiter(map(len, rows), np.int64)
-    row_of = np.repeat(np.arange(len(rows)), widths)
-    column_of = np.arange(len(row_of)) - (np.cumsum(widths) - widths)[row_of]
-    may_be_entry = pl.Series(list(chain.from_iterable(rows))).str.contains(_MAY_BE_ENTRY)
-    wanted = may_be_entry.to_numpy() & (column_of != table.column)
-
-    @cache
-    def is_rejoined(number: int) -> bool:
-        return _cell(rows[number], table) != rows[number][table.column]
-
-    numbers, cells = list[int](), list[str]()
-    for number, column in zip(row_of[wanted].tolist(), column_of[wanted].tolist(), strict=True):
-        row = rows[number]
-        is_spare = table.column < column <= table.column + len(row) - table.width
-        if not (is_spare and is_rejoined(number)):  # Or it is the end of the row's own URL.
-            numbers.append(number)
-            cells.append(row[column])
-    return numbers, cells
+def _own_cells(rows: Rows, table: Table) -> tuple[pl.Series, Mask]:
+    """Each row's cell in the table's column, and whether it was put together from several."""
+    is_short = rows.widths <= table.column
+    cells = rows.cells.gather(np.where(is_short, 0, rows.starts + table.column))
+    cells = cells.scatter(np.flatnonzero(is_short), "")
+    is_rejoined = np.zeros(len(rows), bool)
+    if len(wide := np.flatnonzero(rows.widths > table.width)):
+        whole = pl.Series([_cell(row, table) for row in rows.as_lists(wide)], dtype=pl.String)
+        is_rejoined[wide] = (whole != cells.gather(wide)).to_numpy()
+        cells = cells.scatter(wide, whole)
+    return cells, is_rejoined
 
 
-def _first_entries(rows: Sequence[Row], table: Table, classify: Classify) -> pl.DataFrame:
+def _beside(rows: Rows, is_rejoined: Mask, table: Table) -> tuple[Indices, pl.Series]:
+    """The cells of the other columns that could be entries, after the numbers of their rows."""
+    row_of = np.repeat(np.arange(len(rows)), rows.widths)
+    past_own = np.arange(len(row_of)) - rows.starts[row_of] - table.column
+    spares = np.where(is_rejoined, rows.widths - table.width, 0)  # The end of the row's own URL.
+    others = np.flatnonzero((past_own < 0) | (past_own > spares[row_of]))
+    others = others[rows.cells.gather(others).str.contains(_MAY_BE_ENTRY).to_numpy()]
+    return row_of[others], rows.cells.gather(others)
+
+
+def _first_entries(
+    rows: Rows, own_cells: pl.Series, table: Table, classify: Classify
+) -> pl.DataFrame:
     """A row's entry is in the table's column, or else in another. Failing that, it is the row."""
-    entries = partial(_of_cells, classify=classify)
+    entries, numbers = partial(_of_cells, classify=classify), np.arange(len(rows))
 
-    def lacking(found: pl.DataFrame) -> list[int]:
-        numbers = pl.int_range(len(rows), eager=True)
-        return numbers.filter(~numbers.is_in(found["row"].implode())).to_list()
+    def lacking(found: pl.DataFrame) -> Indices:
+        return np.delete(numbers, found["row"].to_numpy())
 
-    own = entries(range(len(rows)), (_cell(row, table) for row in rows))
+    own = entries(numbers, own_cells)
     found = own.filter(pl.col("kind").is_not_null().any().over("row"))
     is_sure = ~pl.col("is_doubtful")
     # With no header, a row of several queries and nothing else is a list in itself.
-    is_open = range(len(rows)) if table.other_columns and not table.header else lacking(found)
-    if not is_open:
+    is_open = numbers if table.other_columns and not table.header else lacking(found)
+    if not len(is_open):
         return found
-    cells = [(number, cell) for number in is_open for cell in rows[number]]
-    others = entries((number for number, _ in cells), (cell for _, cell in cells))
+    others = entries(*rows.cells_of(is_open))
     lists = others.filter((is_sure.all() & (pl.col("kind").n_unique() == 1)).over("row"))
     found = pl.concat([found.join(lists, "row", "anti", maintain_order="left"), lists])
     firsts = others.filter(is_sure).unique("row", keep="first", maintain_order=True)
     for more in firsts, own:
         found = pl.concat([found, more.join(found, "row", "anti", maintain_order="left")])
     rest = lacking(found)
-    wholes = entries(rest, (" ".join(" ".join(rows[number]).split()) for number in rest))
+    texts = [" ".join(" ".join(row).split()) for row in rows.as_lists(rest)]
+    wholes = entries(rest, pl.Series(texts, dtype=pl.String))
     return pl.concat([found, wholes]).sort("row", maintain_order=True)
 
 
 def _cell(row: Row, table: Table) -> str:
-    """Where a row has cells to spare, a URL's own commas were not quoted."""
+    """Of a row with cells to spare, where a URL's own commas may not have been quoted."""
     column, spare = table.column, len(row) - table.width
-    if spare > 0 and "/" in row[column] and table.separator != "\t":
+    if "/" in row[column] and table.separator != "\t":
         joined = table.separator.join(row[column : column + spare + 1]).rstrip(table.separator)
         if " " not in joined and joined.count("://") < 2:
             return joined
-    return row[column] if column < len(row) else ""
+    return row[column]
 
 
 def _remarks_on(table: Table, text: Text) -> list[str]:

@@ -20,7 +20,7 @@ from attestrum_engine.base.names import LOOKUP_CSV, LOOKUP_JSON
 from attestrum_engine.base.text import FORMULA_START, counted
 from attestrum_engine.claims.lookup.answers import COLUMNS, NEAR_COPY, VERDICTS, Lookup, look_up
 from attestrum_engine.lists.entries import FILE, Entries, classified
-from attestrum_engine.lists.reading import ROWS_AT_ONCE
+from attestrum_engine.lists.table_rows import ROWS_AT_ONCE
 from attestrum_engine.manifest.reader import Manifest
 from attestrum_engine.reports import lookup
 from attestrum_engine.reports.encoding import json_bytes
