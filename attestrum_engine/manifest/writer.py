@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import closing
-from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -40,9 +39,16 @@ OPTIONS = {
     "store_schema": False,
 }
 
-Encode = Callable[[pa.Table], pa.Buffer]
-EncodeEach = Callable[[Encode, Iterable[pa.Table]], Generator[pa.Buffer, None, None]]
-"""As `map`, wherever the work is done."""
+EncodeEach = Callable[[Iterable[pa.Table]], Generator[pa.Buffer, None, None]]
+"""Gives what `encode_group` would for each group, in order."""
+
+
+def encode_group(group: pa.Table) -> pa.Buffer:
+    return encoded(group, OPTIONS)
+
+
+def encode_on_threads(groups: Iterable[pa.Table]) -> Generator[pa.Buffer, None, None]:
+    return mapped(encode_group, groups)
 
 
 def write_manifest(
@@ -54,7 +60,7 @@ def write_manifest(
     *,
     knows_recorded: bool = True,
     last_footer: Callable[[], Mapping[str, str]] = dict,
-    encode_each: EncodeEach = mapped,
+    encode_each: EncodeEach = encode_on_threads,
 ) -> str:
     """Write `rows` sorted rows, and return their root. A signal that was not recorded is null.
 
@@ -71,8 +77,7 @@ def write_manifest(
             tree.add(ids.from_arrow(contiguous(group["document_id"])))
             yield group
 
-    encode = partial(encoded, options=OPTIONS)
-    with path.open("wb") as file, closing(encode_each(encode, groups())) as parts:
+    with path.open("wb") as file, closing(encode_each(groups())) as parts:
         splicer = Splicer(file)
         for part in parts:
             splicer.add(part)

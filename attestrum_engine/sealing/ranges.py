@@ -54,6 +54,12 @@ class LongRun:
                     if stop < len(table):
                         return
 
+    def remove_spent_files(self) -> None:
+        """Call it once its rows, and all before them, are no longer needed."""
+        for file in self.files:
+            if file.last < self.high:
+                file.path.unlink()
+
 
 def _rows_below(table: pa.Table, key: Key) -> int:
     if key <= key_at(table, 0):
@@ -82,9 +88,7 @@ class Range:
         """Call it once this range, and all before it, are merged."""
         for stream in self.streams:
             if isinstance(stream, LongRun):
-                for file in stream.files:
-                    if file.last < stream.high:
-                        file.path.unlink()
+                stream.remove_spent_files()
 
 
 def ranges_of(streams: Sequence[runs.Stream]) -> list[Range]:

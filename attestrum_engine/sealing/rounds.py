@@ -3,7 +3,6 @@
 Every process holds at most `FAN_IN` streams open. The files of one round go as the next reads them.
 """
 
-import os
 import shutil
 import tempfile
 from collections import deque
@@ -11,7 +10,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, tee
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -21,9 +20,10 @@ from attestrum_engine.base.errors import writing
 from attestrum_engine.base.executors import Pool, reporting_deaths
 from attestrum_engine.base.merging import within_fan_in
 from attestrum_engine.base.progress import Progress, Status
-from attestrum_engine.base.threads import ahead, mapped
-from attestrum_engine.manifest.writer import Encode, EncodeEach
+from attestrum_engine.base.threads import ahead
+from attestrum_engine.manifest.writer import EncodeEach, encode_on_threads
 from attestrum_engine.sealing import runs
+from attestrum_engine.sealing.encoding import RowGroup
 from attestrum_engine.sealing.ranges import LongRun, Range, RunFile, ranges_of
 
 FAN_IN = 32
@@ -39,7 +39,7 @@ OpenPool = Callable[[], AbstractContextManager[Pool]]
 class Merge(NamedTuple):
     tables: Generator[pa.Table, None, None]
     """All rows in order."""
-    encode_each: EncodeEach = mapped
+    encode_each: EncodeEach = encode_on_threads
     """On the workers, if they do the merge."""
 
 
@@ -81,6 +81,7 @@ class _Rounds:
     def __init__(self, pool: Pool, scratch: Path, progress: Progress) -> None:
         self._pool, self._progress = pool, progress
         self._queues: list[deque[Future[Any]]] = []
+        self._last_files: list[RunFile] = []
         with writing(scratch):
             self._folder = Path(tempfile.mkdtemp(dir=scratch))
 
@@ -109,27 +110,20 @@ class _Rounds:
         return [LongRun(some) for some in files]
 
     def merge_last(self, streams: Sequence[runs.Stream]) -> Iterator[pa.Table]:
+        """Its files stay until `encode_each` is done with them."""
         for written in self._merge(ranges_of(streams), RANGES_AHEAD, lambda: None):
             for file in written:
-                yield runs.joined(runs.read_run(file.path))
-                file.path.unlink()
+                self._last_files.append(file)
+                yield runs.with_whole_ids(runs.chained(runs.read_run(file.path)))
 
-    def encode_each(
-        self, encode: Encode, groups: Iterable[pa.Table]
-    ) -> Generator[pa.Buffer, None, None]:
-        """They travel in files, as rows do, so that none passes through a cluster's scheduler."""
-        sent: deque[Path] = deque()
-
-        def send(group: pa.Table) -> Callable[[], Path]:
-            sent.append(self._folder / f"{os.urandom(8).hex()}.arrow")
-            with pa.ipc.new_stream(str(sent[-1]), group.schema) as file:
-                file.write_table(group)
-            return partial(_encode_file, encode, sent[-1])
-
-        for path in self._in_order(map(send, groups), GROUPS_AHEAD, lambda: None):
+    def encode_each(self, groups: Iterable[pa.Table]) -> Generator[pa.Buffer, None, None]:
+        """The groups are made of the rows of `merge_last`."""
+        parts, done = tee(RowGroup.of(group, self._last_files) for group in groups)
+        tasks = (partial(part.write, self._folder) for part in parts)
+        for path, part in zip(self._in_order(tasks, GROUPS_AHEAD, lambda: None), done, strict=True):
             yield pa.py_buffer(path.read_bytes())
             path.unlink()
-            sent.popleft().unlink()
+            part.rows.remove_spent_files()
 
     def _merge(
         self, parts: Sequence[Range], at_once: int, report: Callable[[], None]
@@ -154,11 +148,3 @@ class _Rounds:
             while not wait([running[0]], _TICK_SECONDS).done:
                 report()
             yield running.popleft().result()
-
-
-def _encode_file(encode: Encode, rows: Path) -> Path:
-    """Runs on a worker."""
-    path = rows.with_name(f"{os.urandom(8).hex()}.parquet")  # New, in case the task runs twice.
-    with writing(rows.parent), pa.OSFile(str(rows)) as file:
-        path.write_bytes(encode(pa.ipc.open_stream(file).read_all()))
-    return path

@@ -44,6 +44,12 @@ def joined(tables: Iterable[pa.Table]) -> pa.Table:
     return chained(tables).combine_chunks()
 
 
+def with_whole_ids(table: pa.Table) -> pa.Table:
+    """Its ids in one piece, for steps that each read them."""
+    name = "document_id"
+    return table.set_column(table.schema.get_field_index(name), name, contiguous(table[name]))
+
+
 def sort(table: pa.Table) -> pa.Table:
     return table.take(ids.order(ids_of(table), table[ORDINAL].to_numpy()))
 
@@ -61,13 +67,16 @@ def complete(table: pa.Table) -> pa.Table:
     return pa.table([_column(table, field) for field in SCHEMA], SCHEMA.names)
 
 
-def _column(table: pa.Table, field: pa.Field) -> pa.Array:
+def _column(table: pa.Table, field: pa.Field) -> pa.ChunkedArray:
     if field.name == "signals":
-        return pa.StructArray.from_arrays([_column(table, one) for one in SIGNALS], SIGNALS.names)
+        signals = [contiguous(_column(table, one)) for one in SIGNALS]
+        return pa.chunked_array([pa.StructArray.from_arrays(signals, SIGNALS.names)])
     default = pa.scalar(_DEFAULTS.get(field.name), field.type)
     if field.name not in table.column_names:
-        return pa.repeat(default, len(table))
-    values = contiguous(table[field.name])
+        is_null = not default.is_valid  # `repeat` takes far longer to make nulls.
+        made = pa.nulls(len(table), field.type) if is_null else pa.repeat(default, len(table))
+        return pa.chunked_array([made])
+    values = table[field.name]
     return values.fill_null(default) if default.is_valid and values.null_count else values
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import attestrum_engine as engine
-from attestrum_engine.sealing import ranges, rounds
+from attestrum_engine.sealing import encoding, ranges
 from tests.support import corpora, tree
 
 SHARDS, EACH = 5, 30
@@ -20,9 +20,9 @@ pytestmark = pytest.mark.skipif(os.name == "nt", reason="Windows has no SIGKILL,
 
 
 def stage_of(task):
-    if isinstance(task, partial) and task.func is rounds._encode_file:
-        return "encoding"
     part = getattr(getattr(task, "func", None), "__self__", None)
+    if isinstance(part, encoding.RowGroup):
+        return "encoding"
     if isinstance(part, ranges.Range):
         return "later round" if isinstance(part.streams[0], ranges.LongRun) else "first round"
     return None

@@ -1,7 +1,8 @@
 """The merge in rounds and ranges, with every size shrunk so that a few rows make many of each."""
 
 import os
-from concurrent.futures import Executor, Future
+from collections import Counter
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import nullcontext
 from functools import partial
 from importlib import import_module
@@ -9,12 +10,14 @@ from pathlib import Path
 from random import Random
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import attestrum_engine as engine
 from attestrum_engine.base.executors import Pool
 from attestrum_engine.base.progress import unwatched
-from attestrum_engine.sealing import rounds, runs
+from attestrum_engine.sealing import runs
+from attestrum_engine.sealing.output import SealedFolder
 from tests.support import corpora, manifests, naive, tree
 
 
@@ -25,11 +28,12 @@ class Twice(Executor):
         self.largest_result = self.most_rows_on_disk = 0
 
     def submit(self, task, *arguments):
-        for file in task(*arguments):  # The answer that was lost.
-            file.path.unlink()
-        written = task(*arguments)
-        self.largest_result = max(self.largest_result, rows_in(file.path for file in written))
-        self.most_rows_on_disk = max(self.most_rows_on_disk, rows_in(Path().glob("*/*.run")))
+        lost, written = task(*arguments), task(*arguments)
+        for path in [lost] if isinstance(lost, Path) else [file.path for file in lost]:
+            path.unlink()
+        if not isinstance(written, Path):
+            self.largest_result = max(self.largest_result, rows_in(file.path for file in written))
+        self.most_rows_on_disk = max(self.most_rows_on_disk, rows_in(Path().rglob("*.run")))
         future = Future()
         future.set_result(written)
         return future
@@ -48,14 +52,26 @@ def shrink(monkeypatch, fan_in, batch_rows, file_bytes):
 def streams_of(keys, count):
     def stream(some):
         ids, ordinals = zip(*sorted(some), strict=True)
-        table = pa.table({"document_id": pa.array(ids, pa.binary(32)), runs.ORDINAL: ordinals})
+        ids, ordinals = pa.array(ids, pa.binary(32)), pa.array(ordinals, pa.uint64())
+        others = {"sha256": ids, "size_bytes": ordinals, "modality": [0] * len(ids)}
+        table = pa.table({"document_id": ids, runs.ORDINAL: ordinals, **others})
         yield from (table[start : start + 4] for start in range(0, len(table), 4))
 
     return [partial(stream, keys[start::count]) for start in range(count)]
 
 
-def keys_in(tables):
-    return [tuple(row.values()) for table in tables for row in table.to_pylist()]
+def write_and_check(keys, stream_count, workers):
+    Path("out").mkdir()
+    folder = SealedFolder(Path("out"), Path("out"), force=False)
+    folder.write(streams_of(keys, stream_count), len(keys), None, unwatched, open_workers=workers)
+    copies, expected = Counter(), []
+    for document, ordinal in sorted(keys):
+        expected.append((document, ordinal, copies[document]))
+        copies[document] += 1
+    columns = ["document_id", runs.ORDINAL, "occurrence_index"]
+    found = pq.read_table("out/manifest.parquet", columns=columns).to_pylist()
+    assert [tuple(row.values()) for row in found] == expected
+    assert sorted(os.listdir("out")) == ["manifest.parquet", "merkle.root"]
 
 
 def random_keys(random, count):
@@ -72,20 +88,19 @@ def test_any_streams_come_out_sorted_though_each_task_runs_twice(seed, monkeypat
     shrink(monkeypatch, random.choice([2, 3, 5]), random.choice([2, 64]), random.choice([1, 5000]))
     keys = random_keys(random, 150)
     workers = partial(nullcontext, Pool(Twice(), random.choice([1, 4]))) if seed % 3 else None
-    streams = streams_of(keys, random.randrange(1, 30))
-    with rounds.merged(streams, Path(), unwatched, workers) as merge:
-        assert keys_in(merge.tables) == sorted(keys)
-        assert not list(Path().rglob("*.run"))
-    assert not os.listdir()
+    monkeypatch.setattr("attestrum_engine.manifest.writer.GROUP_ROWS", random.choice([7, 50, 999]))
+    write_and_check(keys, random.randrange(1, 30), workers)
 
 
 def test_no_task_gets_all_copies_of_a_document_and_the_disk_holds_each_row_about_once(monkeypatch):
     shrink(monkeypatch, 3, 4, 1500)
     monkeypatch.setattr("attestrum_engine.sealing.rounds.RANGES_AHEAD", 2)
+    monkeypatch.setattr("attestrum_engine.sealing.rounds.GROUPS_AHEAD", 2)
+    monkeypatch.setattr("attestrum_engine.manifest.writer.GROUP_ROWS", 30)
+    monkeypatch.setattr("attestrum_engine.sealing.rounds.ahead", iter)  # No file goes meanwhile.
     keys, executor = random_keys(Random(0), 900), Twice()
     workers = partial(nullcontext, Pool(executor, 1))
-    with rounds.merged(streams_of(keys, 27), Path(), unwatched, workers) as merge:
-        assert keys_in(merge.tables) == sorted(keys)
+    write_and_check(keys, 27, workers)
     assert executor.largest_result <= 100 and executor.most_rows_on_disk < 1.4 * len(keys)
 
 
@@ -98,6 +113,26 @@ def test_merge_joins_shards_in_rounds(monkeypatch):
     engine.merge([f"s{number}" for number in range(9)], "merged")
     engine.seal("c", "whole", store=None)
     assert manifests.read("merged") == manifests.read("whole")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_row_groups_from_workers_have_the_bytes_of_those_encoded_here(seed, monkeypatch):
+    random = Random(seed)
+    monkeypatch.setattr("attestrum_engine.manifest.writer.GROUP_ROWS", random.choice([9, 40]))
+    monkeypatch.setattr("attestrum_engine.manifest.writer.GROUP_BYTES", random.choice([900, 99999]))
+    rare = [{}, {}, {"robots_disallow": True}, {"rsl_permits": "search"}, {"included": False}]
+    for number in range(6):
+        extra = random.choice(rare)
+        records = corpora.mixed_records(20, random.randrange(99))
+        corpora.save(f"c/{number}.jsonl", [one | random.choice([{}, extra]) for one in records])
+    engine.seal("c", "here", store=None)
+    shrink(monkeypatch, 2, 8, random.choice([1, 9000]))
+    monkeypatch.setattr("attestrum_engine.sealing.rows.RUN_BYTES", 1)
+    monkeypatch.setattr("attestrum_engine.sealing.plan.TASK_BYTES", 1)
+    monkeypatch.delattr("attestrum_engine.manifest.writer.mapped")
+    with ThreadPoolExecutor(2) as executor:
+        engine.seal("c", "workers", executor=executor)
+    assert tree("workers") == tree("here")
 
 
 def set_sizes(sizes):
