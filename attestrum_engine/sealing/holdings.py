@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from attestrum_engine.base.errors import writing
 from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.manifest import ids
+from attestrum_engine.manifest.arrays import contiguous, raw_values, valid_rows
 from attestrum_engine.sealing.hashing import Hashed
 from attestrum_engine.sealing.rows import PLACE
 from attestrum_engine.sealing.runs import ids_of
@@ -48,10 +49,13 @@ class Holdings:
 
     def add(self, rows: pa.Table) -> None:
         if self._segment:
-            stored = rows.select(["document_id", PLACE, "size_bytes"]).drop_null()
-            if len(stored):
-                places, sizes = stored[PLACE].to_numpy(), stored["size_bytes"].to_numpy()
-                self._segment.index(ids_of(stored), places, sizes)
+            is_stored = valid_rows(places := contiguous(rows[PLACE]))
+            if is_stored.any():
+                self._segment.index(
+                    ids_of(rows).compress(is_stored, axis=0),
+                    raw_values(places, np.uint64)[is_stored],
+                    rows["size_bytes"].to_numpy()[is_stored],
+                )
         if not self._is_needed:
             return
         counts = np.zeros((len(rows), 3), np.int64)

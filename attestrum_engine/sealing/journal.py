@@ -33,6 +33,7 @@ from attestrum_engine.base.workspace import (
 from attestrum_engine.sealing.finished import Finished, still_holds
 from attestrum_engine.sealing.plan import Unit
 from attestrum_engine.sealing.task import REPORT_SECONDS
+from attestrum_engine.store.packs import Written
 from attestrum_engine.store.writing import NewSegment
 
 COMMAND = "seal"
@@ -87,6 +88,13 @@ class Journal:
             self._record(task).write_bytes(self._digest(data) + data)
         self._kept.append(task)
         return task
+
+    def paths_of(self, packs: Sequence[Written | None]) -> list[Path]:
+        """Where the tasks' packs are until `return_packs`."""
+        if not self._segment:
+            return []
+        kept, segment = {task.outcome.pack for task in self._kept}, self._segment.folder
+        return [(self._packs if pack in kept else segment) / pack.name for pack in packs if pack]
 
     def return_packs(self) -> None:
         """To the new segment, once the manifest is written."""

@@ -24,6 +24,7 @@ from attestrum_engine.sealing.holdings import Holdings
 from attestrum_engine.sealing.journal import journal_for
 from attestrum_engine.sealing.output import SealedFolder, sealed_folder
 from attestrum_engine.sealing.plan import Unit, units_of
+from attestrum_engine.sealing.storing import syncing
 from attestrum_engine.sealing.summary import Sealed
 from attestrum_engine.sources.corpus import Corpus, gather
 from attestrum_engine.sources.options import Options
@@ -120,15 +121,17 @@ class _Sealer:
                 )
             hashed.keeping.require_values(hashed.coverage, hashed.skipped.fields)
             holdings = Holdings(folder.scratch, segment, hashed)
-            root = folder.write(
-                hashed.streams,
-                hashed.rows,
-                self.corpus.recipe,
-                progress,
-                holdings.add,
-                kept=hashed.keeping.seen,
-                open_workers=partial(self._pool, segment) if self._merges_on_workers() else None,
-            )
+            open_workers = partial(self._pool, segment) if self._merges_on_workers() else None
+            with syncing(segment, journal.paths_of(hashed.packs)):
+                root = folder.write(
+                    hashed.streams,
+                    hashed.rows,
+                    self.corpus.recipe,
+                    progress,
+                    holdings.add,
+                    kept=hashed.keeping.seen,
+                    open_workers=open_workers,
+                )
             holdings.finish()
             lost = holdings.find_lost(partial(self._checkers, segment), progress)
             journal.return_packs()

@@ -1,6 +1,8 @@
 """A task's pack: its included documents that neither it nor the store has yet."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -8,11 +10,12 @@ import pyarrow as pa
 from blake3 import blake3
 
 from attestrum_engine.base.errors import reading, writing
+from attestrum_engine.base.files import sync
 from attestrum_engine.manifest import ids
 from attestrum_engine.sealing.runs import ids_of
 from attestrum_engine.sources.document_bytes import Content, DocumentBytes
 from attestrum_engine.store.packs import PIECE_BYTES, PackWriter, Written, draft_path
-from attestrum_engine.store.writing import AlreadyStored
+from attestrum_engine.store.writing import AlreadyStored, NewSegment
 
 REMEMBERED_IDS = 1 << 19  # Repeats from further back are found when the runs merge.
 
@@ -35,10 +38,10 @@ class Storer:
         if is_new.any():
             is_small = is_new.copy()
             is_small[list(contents.large)] = False
-            small = contents.small if is_small.all() else contents.small.filter(is_small)
+            small = np.flatnonzero(is_small)
             with writing(self._store):
                 self._pack = self._pack or PackWriter(self._path, self._number)
-                places[is_small] = self._pack.add(small, sizes[is_small])
+                places[small] = self._pack.add(contents.small, small, sizes[small])
                 for row, content in contents.large.items():
                     if is_new[row]:
                         places[row] = self._pack.add_large(_pieces(content, digests[row].tobytes()))
@@ -63,6 +66,21 @@ class Storer:
             return None
         with writing(self._store):
             return Written(self._path.name, self._bytes, self._pack.close())
+
+
+@contextmanager
+def syncing(segment: NewSegment | None, packs: Sequence[Path]) -> Iterator[None]:
+    """The packs go to the disk during the block, so that the segment's commit need not wait."""
+    thread = ThreadPoolExecutor(1, thread_name_prefix="attestrum-sync")
+    try:
+        syncs = [thread.submit(sync, path) for path in packs]
+        yield
+        if segment:
+            with writing(segment.store):
+                for one in syncs:
+                    one.result()  # A disk reports a failed write only once.
+    finally:
+        thread.shutdown(cancel_futures=True)
 
 
 def _pieces(content: Content, digest: bytes) -> Iterator[bytes]:

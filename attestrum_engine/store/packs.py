@@ -67,14 +67,15 @@ class PackWriter:
         options = pa.ipc.IpcWriteOptions(compression=pa.Codec("zstd", 1), use_threads=False)
         self._writer = pa.ipc.new_file(self._file, _SCHEMA, options=options)
 
-    def add(self, contents: pa.BinaryArray, sizes: NDArray[np.uint64]) -> Places:
-        """Documents no larger than a piece."""
-        places = np.empty(len(contents), np.uint64)
+    def add(
+        self, contents: pa.BinaryArray, rows: NDArray[np.intp], sizes: NDArray[np.uint64]
+    ) -> Places:
+        """The documents at `rows`, which have these `sizes`. None is larger than a piece."""
+        places = np.empty(len(rows), np.uint64)
         batches = np.cumsum(sizes + _ROW_OVERHEAD) // BATCH_BYTES
-        for start, stop in pairwise([*np.unique(batches, return_index=True)[1], len(contents)]):
-            places[start:stop] = np.arange(stop - start, dtype=np.uint64) + self.write(
-                contents[start:stop]
-            )
+        for start, stop in pairwise([*np.unique(batches, return_index=True)[1], len(rows)]):
+            first = self._write(contents.take(rows[start:stop]))
+            places[start:stop] = first + np.arange(stop - start, dtype=np.uint64)
         return places
 
     def add_large(self, pieces: Iterable[bytes]) -> int:
@@ -88,6 +89,9 @@ class PackWriter:
         if isinstance(contents, pa.Array):
             # Copied, since Arrow pads a slice with what follows it, such as an excluded document.
             contents = pa.concat_arrays([contents])
+        return self._write(contents)
+
+    def _write(self, contents: Sequence[bytes] | pa.BinaryArray) -> int:
         self._writer.write_batch(pa.record_batch([contents], schema=_SCHEMA))
         self._next_place += 1 << BATCH_SHIFT
         return self._next_place - (1 << BATCH_SHIFT)

@@ -88,9 +88,9 @@ class NewSegment:
         entries["place"], entries["size"] = places, sizes
         firsts = self._steps.next(stored) > 0
         with writing(self.store):
-            for name, values in (IDS_FILE, stored[firsts]), (PLACES_FILE, entries[firsts]):
+            for name, values in (IDS_FILE, stored), (PLACES_FILE, entries):
                 with (self.folder / name).open("ab") as file:
-                    file.write(values.data)
+                    file.write(values.compress(firsts, axis=0).data)
         self.documents += int(firsts.sum())
         repeats = entries[~firsts]
         packs = repeats["place"] >> PACK_SHIFT
