@@ -1,5 +1,6 @@
 """Where tasks run."""
 
+import gc
 import os
 import signal
 import threading
@@ -91,10 +92,12 @@ def _one_thread() -> Iterator[Executor]:
 
 
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"}
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # Imports and blocks of records make many, and few cycles.
 
 
 def _start_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
     def end_with_parent() -> None:
         while os.getppid() == parent:

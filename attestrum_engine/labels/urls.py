@@ -17,10 +17,15 @@ def hosts(urls: pa.Array) -> pa.Array:
 
 
 @cache
-def _suffixes() -> Any:
+def _suffixes(with_punycode: bool) -> Any:
     from publicsuffixlist import PublicSuffixList
 
-    return PublicSuffixList()
+    return PublicSuffixList(accept_encoded_idn=with_punycode)
+
+
+def _suffixes_for(name: str) -> Any:
+    """Spelling the rules in Punycode is most of the time that the list takes to load."""
+    return _suffixes("xn--" in name.lower())
 
 
 def registered_domain(host: str) -> str | None:
@@ -32,7 +37,7 @@ def _domain(host: str) -> str | None:
     plain = in_ascii(host)
     if plain is None or plain.startswith("[") or plain.rstrip(".").rpartition(".")[2].isdigit():
         return None
-    domain: str | None = _suffixes().privatesuffix(plain)
+    domain: str | None = _suffixes_for(plain).privatesuffix(plain)
     return domain
 
 
@@ -55,7 +60,7 @@ def is_top_level(label: str) -> bool:
     """Whether hosts end in it. A few countries, such as za, are listed only by their parts."""
     names = f"a.{label}", f"a.co.{label}"
     return label in _RESERVED or any(
-        _suffixes().publicsuffix(name, accept_unknown=False) for name in names
+        _suffixes_for(name).publicsuffix(name, accept_unknown=False) for name in names
     )
 
 

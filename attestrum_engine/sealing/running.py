@@ -26,9 +26,7 @@ def run_tasks(
     progress_folder.mkdir()
     work = partial(finish, may_be_reused=journal is not None)
     waiting = {executor.submit(work, task): task for task in tasks}
-    sizes = {
-        task.number: sum(one.unit.size // one.sharers for one in task.shares) for task in tasks
-    }
+    sizes = {task.number: task.size for task in tasks}
     unread, finished = dict(sizes), []
     try:
         while waiting:

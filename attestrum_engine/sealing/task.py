@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from attestrum_engine.base.errors import AttestrumError, writing
+from attestrum_engine.manifest.hashing import digests
 from attestrum_engine.manifest.recipe_rules import SHARDS_IN_ARCHIVES, collecting, refusal
 from attestrum_engine.sealing.batching import Batcher
 from attestrum_engine.sealing.outcome import Outcome, Span
@@ -37,12 +38,17 @@ class Task:
     """Where a rule that is newer than this changes a label, the row gets a mark."""
 
     @property
+    def size(self) -> int:
+        return sum(share.unit.size // share.sharers for share in self.shares)
+
+    @property
     def progress_file(self) -> Path:
         """Holds the number of bytes read. Once its folder is gone, the task stops."""
         return self.scratch / "progress" / str(self.number)
 
 
 def run_task(task: Task) -> Outcome:
+    digests.expect(task.size)
     worker = _Worker(task, may_stream=True)
     try:
         return worker.run()
