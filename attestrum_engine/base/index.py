@@ -129,7 +129,11 @@ def frame_bytes(frame: pl.DataFrame) -> bytes:
 
 def frame_buffers(frame: pl.DataFrame) -> list[bytes]:
     """As `frame_bytes`, in parts that are the frame's own memory. For one that is cut from none."""
-    table, buffers = frame.to_arrow(compat_level=pl.CompatLevel.newest()), list[bytes]()
+    return table_buffers(frame.to_arrow(compat_level=pl.CompatLevel.newest()))
+
+
+def table_buffers(table: pa.Table) -> list[bytes]:
+    buffers: list[bytes] = []
     sink = SimpleNamespace(write=buffers.append, closed=False)
     with pa.ipc.new_stream(pa.PythonFile(sink, "w"), table.schema) as writer:
         writer.write_table(table)

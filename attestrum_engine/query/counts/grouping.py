@@ -1,6 +1,7 @@
 """Rows and bytes for each value of some keys: from the cube where it can say, or else in one pass."""
 
 from collections.abc import Collection, Sequence
+from contextlib import closing
 from functools import partial
 
 import polars as pl
@@ -8,6 +9,7 @@ import polars as pl
 from attestrum_engine.base.names import MAIN_LABELS
 from attestrum_engine.base.progress import Progress
 from attestrum_engine.base.recent import Recent
+from attestrum_engine.base.threads import ahead
 from attestrum_engine.filters.condition import EVERYTHING, Condition
 from attestrum_engine.query.counts.sums import Sums
 from attestrum_engine.query.rows.table import Table
@@ -66,8 +68,11 @@ class Grouper:
         def work_out() -> pl.DataFrame:
             self._table.require_signals(columns, progress)
             sums, reduce = Sums(WEIGHTS), partial(weighed, keys=keys)
-            for part in self._table.chunks({*columns, "size_bytes"}, where, progress, reduce):
-                sums.add(part)
+            parts = self._table.chunks({*columns, "size_bytes"}, where, progress, reduce)
+            sums.add(next(parts))  # Analyses run before it, and only this thread can be stopped.
+            with closing(ahead(parts, 1)) as stream:
+                for part in stream:
+                    sums.add(part)
             return pl.concat(sums.partitions())
 
         if name is None:

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
-from attestrum_engine.base.index import frame_bytes, frame_from
+from attestrum_engine.base.index import frame_from, table_buffers
 from attestrum_engine.base.spool import Spool
+from attestrum_engine.base.threads import mapped
 
 HELD_ROWS = 1 << 17
-PARTITIONS = 16
+PARTITIONS = 32
 
 
 class Sums:
@@ -22,7 +23,7 @@ class Sums:
         self._keys = ~pl.selectors.by_name(counters)
         self._held: list[pl.DataFrame] = []
         self._spool = Spool(np.uint8, in_memory_bytes=1)
-        self._spilled: dict[object, list[tuple[int, int]]] = {}
+        self._spilled: dict[int, list[tuple[int, int]]] = {}
 
     def add(self, sums: pl.DataFrame) -> None:
         self._held.append(sums)
@@ -38,16 +39,23 @@ class Sums:
             return
         if self._held:
             self._spill()
-        for spans in self._spilled.values():
-            yield self._summed([frame_from(self._spool.read(*span).tobytes()) for span in spans])
+        yield from mapped(self._read_back, self._spilled.values())
+
+    def _read_back(self, spans: list[tuple[int, int]]) -> pl.DataFrame:
+        return self._summed([frame_from(self._spool.read(*span).tobytes()) for span in spans])
 
     def _summed(self, parts: Sequence[pl.DataFrame]) -> pl.DataFrame:
         return pl.concat(parts).lazy().group_by(self._keys).sum().collect(engine="streaming")
 
     def _spill(self) -> None:
         sums, self._held = pl.concat(self._held), []
-        sums = sums.with_columns(partition=pl.struct(self._keys).hash() % PARTITIONS)
-        for number, part in sums.partition_by("partition", include_key=False, as_dict=True).items():
-            start = len(self._spool)
-            self._spool.append(np.frombuffer(frame_bytes(part), np.uint8))
-            self._spilled.setdefault(number, []).append((start, len(self._spool)))
+        hashes = sums.select(self._keys).hash_rows()
+        numbers = (hashes % PARTITIONS).cast(pl.UInt8).to_numpy()
+        order, counts = np.argsort(numbers, kind="stable"), np.bincount(numbers)
+        # As Arrow's plain strings, since polars is slow to cut its own apart.
+        table = sums.to_arrow().combine_chunks()
+        for number, rows in enumerate(np.split(order, np.cumsum(counts))):
+            if len(rows):
+                start, piece = len(self._spool), b"".join(table_buffers(table.take(rows)))
+                self._spool.append(np.frombuffer(piece, np.uint8))
+                self._spilled.setdefault(number, []).append((start, len(self._spool)))

@@ -19,11 +19,11 @@ def test_sums_agree_with_a_counter(seed, monkeypatch):
     random = Random(seed)
     monkeypatch.setattr(sums, "HELD_ROWS", random.choice([1, 8, 1000]))
     labels = [None, "", *(f"a label that is long, {number}" for number in range(20))]
-    schema = {"label": pl.String, "flag": pl.Boolean, "count": pl.Int64}
+    schema = {"label": pl.String, "kind": pl.Enum(["b", "a"]), "count": pl.Int64}
     found, expected = sums.Sums(["count"]), Counter()
     for _ in range(random.randint(1, 8)):
         rows = [
-            (random.choice(labels), random.choice([None, True]), random.randint(1, 9))
+            (random.choice(labels), random.choice([None, "a"]), random.randint(1, 9))
             for _ in range(random.choice([0, 3, 30]))
         ]
         found.add(pl.DataFrame(rows, schema, orient="row"))
