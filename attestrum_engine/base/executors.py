@@ -56,7 +56,7 @@ def pool_for(cost: int, workers: int | None, executor: Executor | None) -> Itera
     from loky import ProcessPoolExecutor
 
     pool = ProcessPoolExecutor(
-        workers, initializer=_start_worker, initargs=(os.getpid(),), env=_ONE_THREAD
+        workers, initializer=_start_worker, initargs=(os.getpid(),), env=_WORKER_SETTINGS
     )
     try:
         yield Pool(pool, workers)
@@ -91,7 +91,12 @@ def _one_thread() -> Iterator[Executor]:
             closing.set()
 
 
-_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"}
+_WORKER_SETTINGS = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "POLARS_MAX_THREADS": "1",
+    # The next block reuses a block's memory. That of a large record is handed back explicitly.
+    "JE_ARROW_MALLOC_CONF": "dirty_decay_ms:-1",
+}
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000  # Imports and blocks of records make many, and few cycles.
 
 
