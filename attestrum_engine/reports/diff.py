@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 
 from attestrum_engine.base.names import DIFF_LENSES, MAIN_LABELS
 from attestrum_engine.base.text import markdown
@@ -107,14 +108,12 @@ def _counts(side: Composition, lens: str) -> dict[str, int]:
 
 def _shares(result: Diff, lens: str) -> dict[str, dict[str, float]]:
     old, new = _counts(result.old, lens), _counts(result.new, lens)
-    old_rows, new_rows = result.old.rows, result.new.rows
-    return {
-        label: {
-            "old": share(old.get(label, 0), old_rows),
-            "new": share(new.get(label, 0), new_rows),
-        }
-        for label in old | new
-    }
+
+    @cache  # Where labels are many, most have the same counts as others.
+    def shares(before: int, after: int) -> dict[str, float]:
+        return {"old": share(before, result.old.rows), "new": share(after, result.new.rows)}
+
+    return {label: shares(old.get(label, 0), new.get(label, 0)) for label in old | new}
 
 
 def _movements(result: Diff, lens: str) -> Iterator[Movement]:
