@@ -160,6 +160,7 @@ def small_pieces(monkeypatch):
             "base.index.PIECE_ROWS": (3, 1000),
             "query.counts.breakdown.JOINED_AT_ONCE": (4, 1000),
             "query.rows.ranges.NEAR_ROWS": (2, 100),
+            "query.rows.digests.READ_ROWS": (3, 1000),
             "query.first_pass.sparse.DOCUMENTS_IN_A_PART": (1, 4, 1000),
             "query.listing.picking.READ_ROWS": (2, 7, 1000),
             "query.listing.picking.PIECE_ROWS": (3, 1000),

@@ -1,6 +1,6 @@
 """One version's rows, with each column from wherever its declaration says."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
 
@@ -26,6 +26,7 @@ from attestrum_engine.query.first_pass.label_sets import as_lists, holds_for_any
 from attestrum_engine.query.marks import NO_MARKS, Marks
 from attestrum_engine.query.rows import drawing, ranges
 from attestrum_engine.query.rows.content_columns import ContentColumns
+from attestrum_engine.query.rows.digests import digests_of
 from attestrum_engine.query.rows.drawing import Drawn
 from attestrum_engine.query.rows.field_columns import FieldColumns
 from attestrum_engine.query.rows.moves import MoveColumns
@@ -148,13 +149,12 @@ class Table:
         wanted, positions = np.unique(rows, return_inverse=True)
         parts = []
         most = min(self._most_rows, self.fields.most_rows(columns), 4 * ranges.NEAR_ROWS)
+        digests = digests_of(self.manifest, wanted, self.stored_inputs(columns))
         for near in ranges.near_runs(wanted, most):
             start, stop = (int(near[0]), int(near[-1]) + 1) if len(near) else (0, 0)
-            parts.append(
-                self.collect(
-                    self._frame(start, stop, near, columns, for_output=True).select(columns)
-                )
-            )
+            own, digests = digests[: len(near)], digests[len(near) :]
+            frame = self._frame(start, stop, near, columns, digests=own, for_output=True)
+            parts.append(self.collect(frame.select(columns)))
         taken = pl.concat(parts)
         return as_lists(
             taken if np.array_equal(wanted, rows) else taken[positions], self.first_pass.label_sets
@@ -228,6 +228,7 @@ class Table:
         names: Collection[str],
         read: pa.Table | None = None,
         *,
+        digests: Iterable[pl.Series] = (),
         for_output: bool = False,
     ) -> pl.LazyFrame:
         """The named columns for a range, or for only some `rows` of it."""
@@ -239,7 +240,7 @@ class Table:
         if values := self._stored_values(needed):
             if read is None:
                 self._checksums.require_sound(self.stored_inputs(names), start, stop, rows)
-                stored = cut(self._rows)
+                stored = cut(self._rows).with_columns(*digests)
             else:
                 stored = pl.DataFrame(read).lazy()
             parts.append(stored.select(values))
