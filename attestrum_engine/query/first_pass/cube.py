@@ -1,8 +1,8 @@
 """The weight of each combination of the main labels. Questions about only those read no file."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
+from functools import reduce
 
 import numpy as np
 import polars as pl
@@ -11,6 +11,7 @@ from attestrum_engine.composing.tally import Cells
 from attestrum_engine.composing.vocabulary import Vocabulary
 
 MOST_CELLS = 1 << 20
+PARTITIONS = 4
 
 
 def _most_cells_among(rows: int) -> float:
@@ -21,45 +22,55 @@ def _most_cells_among(rows: int) -> float:
     return max(MOST_CELLS // 8, MOST_CELLS * -math.expm1(-rows / MOST_CELLS))
 
 
-def _narrowed(cells: Cells) -> Cells:
-    """Most labels' codes fit a byte."""
-    kinds = {name: np.min_scalar_type(codes.max()) for name, codes in cells.codes.items()}
-    return replace(cells, codes={name: cells.codes[name].astype(kinds[name]) for name in kinds})
+def _split(cells: Cells) -> Iterator[Cells]:
+    """Into `PARTITIONS`, by their labels alone. Most labels' codes then fit a byte."""
+    numbers = reduce(np.add, cells.codes.values()) % PARTITIONS
+    narrow = {name: one.astype(np.min_scalar_type(one.max())) for name, one in cells.codes.items()}
+    for number in range(PARTITIONS):
+        own = np.flatnonzero(numbers == number)
+        codes = {name: one.take(own) for name, one in narrow.items()}
+        yield Cells(codes, cells.documents.take(own), cells.bytes.take(own))
 
 
 class CubeBuilder:
     """Gathers the first pass's cells, and gives up if the labels are too varied for a cube to help."""
 
     def __init__(self) -> None:
-        self._parts: list[Cells] | None = []
-        self._cells = 0
+        self._partitions: list[list[Cells]] = [[] for _ in range(PARTITIONS)]
+        """Merging takes several times the memory of what is merged, so each is merged alone."""
+        self._cells = self._merged_cells = 0
 
     def add(self, cells: Cells) -> None:
-        if self._parts is None:
+        if not self._partitions:
             return
-        self._parts.append(_narrowed(cells))
+        for parts, part in zip(self._partitions, _split(cells), strict=True):
+            if len(part.documents):
+                parts.append(part)
         self._cells += len(cells.documents)
-        if self._cells > 2 * len(self._parts[0].documents) + MOST_CELLS // 8:
+        if self._cells > 2 * self._merged_cells + MOST_CELLS // 8:
             self._compact()
 
-    def _compact(self) -> None:
-        if self._parts:
-            merged = Cells.merged(self._parts)
-            self._cells = len(merged.documents)
-            is_too_varied = self._cells > _most_cells_among(int(merged.documents.sum()))
-            self._parts = None if is_too_varied else [_narrowed(merged)]
+    def _compact(self) -> list[Cells]:
+        for parts in filter(None, self._partitions):
+            parts[:] = [Cells.merged(parts)]
+        merged = [parts[0] for parts in self._partitions if parts]
+        self._cells = self._merged_cells = sum(len(one.documents) for one in merged)
+        if self._cells > _most_cells_among(sum(int(one.documents.sum()) for one in merged)):
+            self._partitions = []
+            return []
+        return merged
 
     def frame(self, vocabularies: Mapping[str, Vocabulary]) -> pl.DataFrame | None:
-        self._compact()
-        if not self._parts or any(one.is_abridged for one in vocabularies.values()):
+        merged = self._compact()
+        if not merged or any(one.is_abridged for one in vocabularies.values()):
             return None
-        (cells,) = self._parts
         labels = [
             pl.Series(
                 name, vocabularies[name].labels, pl.Boolean if name == "included" else pl.String
-            ).gather(codes)
-            for name, codes in cells.codes.items()
+            ).gather(np.concatenate([one.codes[name] for one in merged]))
+            for name in merged[0].codes
         ]
-        return pl.DataFrame(
-            [*labels, pl.Series("documents", cells.documents), pl.Series("bytes", cells.bytes)]
+        return pl.DataFrame(labels).with_columns(
+            documents=np.concatenate([one.documents for one in merged]),
+            bytes=np.concatenate([one.bytes for one in merged]),
         )
