@@ -23,7 +23,8 @@ class KeyTable:
             rows = np.empty(len(self._hashes), np.uint32)
             rows[places] = np.arange(len(keys))
             self.keys = keys.gather(rows)
-            if self.keys.gather(places).equals(keys):
+            repeats = np.flatnonzero(rows[places] != np.arange(len(keys)))
+            if self.keys.gather(places[repeats]).equals(keys.gather(repeats)):
                 break
             self._seed += 1  # Two keys have one hash.
         self.numbers = (first_number + places).astype(np.int32)

@@ -20,7 +20,6 @@ from attestrum_engine.content.settings import ContentSettings
 from attestrum_engine.lists.entries import DOMAIN, FILE, URL, Entries
 from attestrum_engine.lists.matching import Targets
 from attestrum_engine.lists.url_keys import each
-from attestrum_engine.manifest import ids
 from attestrum_engine.manifest.arrays import release_unused_memory
 from attestrum_engine.manifest.reader import Manifest
 
@@ -77,7 +76,7 @@ class Lookup:
 
     def frames(self) -> Iterator[pl.DataFrame]:
         """The `answers`, some at a time."""
-        return mapped(partial(self._answers, self._seen.example_urls), self._parts())
+        return mapped(partial(self._answers, self._seen.examples), self._parts())
 
     def _parts(self) -> Iterator[tuple[pl.DataFrame, NDArray[np.int32]]]:
         done = 0
@@ -86,25 +85,22 @@ class Lookup:
             done += len(part)
 
     def _answers(
-        self, urls: pl.Series, part: tuple[pl.DataFrame, NDArray[np.int32]]
+        self, examples: pl.DataFrame, part: tuple[pl.DataFrame, NDArray[np.int32]]
     ) -> pl.DataFrame:
         (entries, targets), seen = part, self._seen
         labels = pl.Series([*(version.label for version in self.versions), None])
-        examples = urls.gather(seen.example_places[targets])
+        ids, urls = examples[seen.example_places[targets]]
         frame = entries.with_columns(
             standing=seen.standings[targets],
             is_unchecked=self.compared.is_unchecked[targets],
             rows=seen.rows[targets],
             first_seen=labels.gather(seen.first_seen[targets]),
             last_seen=labels.gather(seen.last_seen[targets]),
-            document_id=pl.Series(ids.to_arrow(seen.example_ids.take(targets, 0))).bin.encode(
-                "hex"
-            ),
-            source_url=each(examples, examples.str.contains(SUSPECT), without_credentials),
+            document_id=ids.bin.encode("hex"),
+            source_url=each(urls, urls.str.contains(SUSPECT), without_credentials),
         )
         frame = frame.with_columns(verdict=_verdict()).with_columns(
             pl.when(pl.col("verdict") != "unreadable").then(pl.col("kind").cast(pl.String)),
-            pl.when(pl.col("standing") != Standing.ABSENT).then("document_id"),
             note=self._note(),
             file_id=pl.when(pl.col("kind") == FILE).then("key"),
         )
@@ -188,6 +184,7 @@ def look_up(
 ) -> Lookup:
     """With nothing from the index."""
     targets = Targets(entries)
+    release_unused_memory()
     seen, versions = sight(targets, manifests, labels, progress)
     of_entries = targets.of_entries
     del targets

@@ -11,13 +11,14 @@ import pyarrow as pa
 
 from attestrum_engine.base.progress import Progress, Status
 from attestrum_engine.base.spool import Spool
-from attestrum_engine.base.threads import mapped
+from attestrum_engine.base.threads import ahead, mapped
 from attestrum_engine.content.documents import readings_of
 from attestrum_engine.lists.matching import Matches, Targets
 from attestrum_engine.manifest.arrays import true_rows
 from attestrum_engine.manifest.ids import Indices, from_arrow
 from attestrum_engine.manifest.merkle.tree import MerkleTree
 from attestrum_engine.manifest.reader import Manifest
+from attestrum_engine.manifest.schema import DIGEST
 
 BATCH_ROWS = 1 << 16
 
@@ -56,16 +57,19 @@ class Sightings:
         """In the newest version."""
         self.first_seen = np.full(size, -1, np.int32)
         self.last_seen = np.full(size, -1, np.int32)
-        self.example_ids = np.zeros((size, 32), np.uint8)
         self.example_places = np.zeros(size, np.int32)
-        self._urls, self._examples = [pa.array([None], pa.string())], 1
+        self._ids, self._urls = [pa.nulls(1, DIGEST)], [pa.nulls(1, pa.string())]
+        self._examples = 1
         self.untrained: list[Spool] = []
         """For each version, in order of id: the matches of targets that may not be included."""
 
     @property
-    def example_urls(self) -> pl.Series:
-        """At the `example_places`."""
-        return pl.Series(pa.chunked_array(self._urls))
+    def examples(self) -> pl.DataFrame:
+        """The `id` and `url` at each of the `example_places`."""
+        columns = {"id": self._ids, "url": self._urls}
+        return pl.DataFrame(
+            pa.table({name: pa.chunked_array(one) for name, one in columns.items()})
+        )
 
     def raise_to(
         self, standing: Standing, targets: Indices, batch: pa.RecordBatch, rows: Indices
@@ -77,8 +81,8 @@ class Sightings:
         targets, firsts = np.unique(targets[is_higher], return_index=True)
         rows = rows[is_higher][firsts]
         self.standings[targets] = standing
-        self.example_ids[targets] = from_arrow(batch["document_id"])[rows]
         self.example_places[targets] = self._examples + np.arange(len(rows))
+        self._ids.append(batch["document_id"].take(rows))
         self._urls.append(batch["source_url"].take(rows))
         self._examples += len(rows)
 
@@ -113,8 +117,8 @@ def _matched(
 
     columns = [*targets.columns, "included", "size_bytes", *_KINDS]
     batches = manifest.batches(columns, dictionaries=["mime_type"], batch_rows=BATCH_ROWS)
-    with closing(batches), manifest.decoding():
-        yield from mapped(match, (batch for batch, _ in batches))
+    with closing(ahead(batches, 1)) as stream, manifest.decoding():
+        yield from mapped(match, (batch for batch, _ in stream))
 
 
 def _note(
