@@ -7,7 +7,6 @@ from .change_counts import moves_in as moves_in
 from .counts.breakdown import MOST_BUCKETS as MOST_BUCKETS
 from .counts.breakdown import Bucket as Bucket
 from .counts.breakdown import Measure as Measure
-from .counts.breakdown import movements as movements
 from .counts.relabels import Relabel as Relabel
 from .findings.counting import findings_of as findings_of
 from .findings.result import Findings as Findings
@@ -64,4 +63,6 @@ from .search.so_far import scope_rows as scope_rows
 from .search.syntax import is_sql as is_sql
 from .search.typed import completions as completions
 from .search.typed import searched as searched
+from .shares import MovedShares as MovedShares
+from .shares import moved_shares as moved_shares
 from .single_list import listed_rows as listed_rows

@@ -57,10 +57,14 @@ class Breakdown:
         return buckets
 
 
-def movements(
-    old: Breakdown, new: Breakdown, measure: Measure, *, by_change: bool = False
-) -> list[Movement]:
-    """The buckets of either version. First come those that weigh most, or else changed most."""
+def movements(old: Breakdown, new: Breakdown, measure: Measure) -> list[Movement]:
+    """The buckets of either version, the heaviest first."""
+    buckets = moved_most(old, new, measure, by_change=False)
+    return as_movements(buckets, new.lens, measure, old.total, new.total)
+
+
+def moved_most(old: Breakdown, new: Breakdown, measure: Measure, by_change: bool) -> pl.DataFrame:
+    """The keys that weigh most, or else changed most, with their old and new amounts."""
     before, after = old.frame, new.frame
     if not by_change:  # The heaviest of both are among the heaviest of each, and a join is costly.
         keys = pl.concat([_heaviest(before, measure), _heaviest(after, measure)])
@@ -74,13 +78,16 @@ def movements(
         return ranked.head(MOST_BUCKETS).collect()
 
     candidates = map(first, _joined(before.select("key", measure), after.select("key", measure)))
-    rows = first(pl.concat(candidates)).iter_rows()
-    old_whole, new_whole = getattr(old.total, measure), getattr(new.total, measure)
+    return first(pl.concat(candidates))
+
+
+def as_movements(
+    buckets: pl.DataFrame, lens: Lens, measure: Measure, old: Weight, new: Weight
+) -> list[Movement]:
+    old_whole, new_whole = getattr(old, measure), getattr(new, measure)
     return [
-        Movement(
-            key, new.lens.label_of(key), Share(old_part, old_whole), Share(new_part, new_whole)
-        )
-        for key, old_part, new_part in rows
+        Movement(key, lens.label_of(key), Share(old_part, old_whole), Share(new_part, new_whole))
+        for key, old_part, new_part in buckets.iter_rows()
     ]
 
 

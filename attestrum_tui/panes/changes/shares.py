@@ -1,12 +1,8 @@
 """How the shares of one lens moved from the old version to the new."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
-
-from attestrum_engine.base import MAIN_LABELS, AttestrumError, NotRecordedError, Progress
-from attestrum_engine.composing import Weight
+from attestrum_engine.base import MAIN_LABELS, AttestrumError, Progress
 from attestrum_engine.diffing import Movement
-from attestrum_engine.query import MOST_BUCKETS, Audit, movements
+from attestrum_engine.query import MOST_BUCKETS, Audit, MovedShares, moved_shares
 from attestrum_tui.display import amount, bar, cells, fitted, percent
 from attestrum_tui.navigation import Narrow, View
 from attestrum_tui.widgets.panels.folded import NONE, NOT_RECORDED, Fold, only_value
@@ -17,40 +13,23 @@ NARROWEST = 64
 _POINTS_WIDTH = 12
 
 
-class Moved(NamedTuple):
-    rows: Sequence[Movement] = ()
-    old: Weight = Weight()
-    new: Weight = Weight()
-    unrecorded_in: Sequence[str] = ()
-    """The versions that can't say."""
-
-
-class Shares(Panel[Moved]):
+class Shares(Panel[MovedShares]):
     BINDINGS = OPEN
 
     def __init__(self, audit: Audit, lens: str, *, by_change: bool = False) -> None:
         super().__init__(audit, audit.columns[lens].title, f"moved-{lens}")
         self.lens, self.by_change, self.is_slow = lens, by_change, lens not in MAIN_LABELS
-        self.moved = Moved()
+        self.moved = MovedShares()
 
     def span(self, column_width: int) -> int:
         return 1 if column_width >= NARROWEST else 2
 
-    def ask(self, view: View, progress: Progress) -> Moved:
-        found, unrecorded_in = [], []
-        for version in "old", "new":
-            try:
-                scope = view.scope.of_version(old=version == "old")
-                found.append(self.audit.breakdown(self.lens, scope, progress))
-            except NotRecordedError:
-                unrecorded_in.append(version)
-        if unrecorded_in:
-            return Moved(unrecorded_in=unrecorded_in)
-        old, new = found
-        rows = movements(old, new, view.measure, by_change=self.by_change)
-        return Moved(rows, old.total, new.total)
+    def ask(self, view: View, progress: Progress) -> MovedShares:
+        return moved_shares(
+            self.audit, self.lens, view.scope, view.measure, progress, by_change=self.by_change
+        )
 
-    def present(self, answer: Moved) -> tuple[int, str, str]:
+    def present(self, answer: MovedShares) -> tuple[int, str, str]:
         self.moved, measure = answer, self.view.measure
         self.if_empty = Panel.if_empty
         if answer.unrecorded_in:
@@ -67,7 +46,7 @@ class Shares(Panel[Moved]):
             notes.insert(0, f"the first {MOST_BUCKETS:,}")
         return len(answer.rows), f"old {old} → new {new}", " · ".join(notes)
 
-    def folded(self, answer: Moved | AttestrumError) -> Fold | None:
+    def folded(self, answer: MovedShares | AttestrumError) -> Fold | None:
         if isinstance(answer, AttestrumError) or len(answer.rows) > 1:
             return None
         if len(answer.unrecorded_in) == 1:

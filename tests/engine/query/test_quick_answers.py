@@ -9,7 +9,8 @@ import pytest
 
 import attestrum_engine as engine
 from attestrum_engine.base.progress import unwatched
-from attestrum_engine.query import Order, movements, scope_rows, searched
+from attestrum_engine.query import Order, scope_rows, searched
+from attestrum_engine.query.counts.breakdown import movements
 from tests.support import manifests
 
 

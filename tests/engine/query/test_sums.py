@@ -7,11 +7,14 @@ import numpy as np
 import polars as pl
 import pytest
 
+import attestrum_engine as engine
 from attestrum_engine.base.index import frame_bytes, frame_from
 from attestrum_engine.composing.tally import Cells
 from attestrum_engine.composing.vocabulary import Vocabulary
+from attestrum_engine.query import moved_shares
 from attestrum_engine.query.counts import sums
 from attestrum_engine.query.first_pass import cube
+from tests.support import manifests
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -62,3 +65,22 @@ def test_a_cube_that_fits_is_made_whole(monkeypatch):
 
 def test_a_cube_is_given_up_once_the_first_rows_show_too_many_combinations(monkeypatch):
     assert _cube_of(monkeypatch, rows=2000, combinations=100_000) is None
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_shares_that_changed_most_agree_with_a_counter(seed, small_pieces):
+    small_pieces(random := Random(seed))
+    sides = [[random.choice([None, *"abcdefgh"]) for _ in range(40)] for _ in range(2)]
+    for name, domains in zip(("old.parquet", "new.parquet"), sides, strict=True):
+        rows = (manifests.row(n, registered_domain=one) for n, one in enumerate(domains))
+        manifests.write(name, manifests.in_order(rows))
+    old, new = map(Counter, sides)
+    expected = sorted(
+        ((key, old[key], new[key]) for key in old | new),
+        key=lambda one: (-abs(one[2] - one[1]), -max(one[1:]), one[0] is None, one[0]),
+    )
+    for _ in "first", "with the index":
+        audit = engine.audit("old.parquet", "new.parquet")
+        moved = moved_shares(audit, "registered_domain", audit.whole, "documents", by_change=True)
+        assert [(one.key, one.old.part, one.new.part) for one in moved.rows] == expected
+        assert (moved.old.documents, moved.new.documents) == (40, 40)
