@@ -9,7 +9,7 @@ import polars as pl
 from attestrum_engine.base.errors import NotRecordedError
 from attestrum_engine.base.index import NO_INDEX, frame_bytes, frame_from
 from attestrum_engine.base.names import MAIN_LABELS
-from attestrum_engine.base.progress import Progress, unwatched
+from attestrum_engine.base.progress import Progress, Status, unwatched
 from attestrum_engine.composing.tally import Weight
 from attestrum_engine.diffing.movement import Movement
 from attestrum_engine.query.audit import Audit
@@ -52,6 +52,7 @@ def moved_shares(
     """The index keeps it, since ranking a million domains takes a second."""
 
     def work_out() -> _Ranked:
+        progress(Status("Reading", 0, audit.manifests[-1].rows))
         found, unrecorded_in = [], []
         for version in "old", "new":
             try:

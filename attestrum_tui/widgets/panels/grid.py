@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, ClassVar
 
 from textual.binding import Binding, BindingType
@@ -11,7 +12,7 @@ from textual.layout import Layout
 from textual.reactive import var
 from textual.widgets import Static
 
-from attestrum_engine.base import AttestrumError, Progress
+from attestrum_engine.base import AttestrumError, Progress, Status
 from attestrum_tui import jobs
 from attestrum_tui.navigation import View
 from attestrum_tui.widgets.boxes import Backdrop
@@ -20,7 +21,7 @@ from attestrum_tui.widgets.panels.layout import PanelLayout
 from attestrum_tui.widgets.panels.panel import BORDERS, Panel
 
 NARROWEST = 39
-TOGETHER_SECONDS = 0.02
+TOGETHER_SECONDS, TOGETHER_ROWS = 0.02, 100_000
 _WAITING = Fold("counting", is_shared=True)
 
 
@@ -210,10 +211,15 @@ class PanelGrid(VerticalScroll, Backdrop, can_focus=False, inherit_bindings=Fals
         self.on_resize()
 
 
+class _OthersWait(Exception):
+    pass
+
+
 def _job_for(panels: list[Panel[Any]]) -> Callable[[Progress], list[object]]:
     """Work that gives panels' answers, or their errors, for the views that they have now.
 
     Once a slow panel has taken it past `TOGETHER_SECONDS`, it leaves the rest to the next job.
+    So it does with one that starts on a long read, which would hold up the answers before it.
     """
     views = [(panel, panel.view) for panel in panels]
 
@@ -224,11 +230,20 @@ def _job_for(panels: list[Panel[Any]]) -> Callable[[Progress], list[object]]:
             return error
 
     def work(progress: Progress) -> list[object]:
-        answers, end = [], time.monotonic() + TOGETHER_SECONDS
-        for panel, view in views:
-            answers.append(answer(panel, view, progress))
-            if panel.is_slow and time.monotonic() > end:
-                break
+        answers, end = list[object](), time.monotonic() + TOGETHER_SECONDS
+
+        def unless_others_wait(status: Status) -> None:
+            progress(status)
+            if answers and (status.total > TOGETHER_ROWS or time.monotonic() > end):
+                raise _OthersWait
+
+        with suppress(_OthersWait):
+            for panel, view in views:
+                answers.append(
+                    answer(panel, view, unless_others_wait if panel.is_slow else progress)
+                )
+                if panel.is_slow and time.monotonic() > end:
+                    break
         return answers
 
     return work
