@@ -22,20 +22,27 @@ from tests.support import corpora, manifests, naive, tree
 
 
 class Twice(Executor):
-    """Runs each task twice, as Dask may, and watches the runs on the disk."""
-
-    def __init__(self):
-        self.largest_result = self.most_rows_on_disk = 0
+    """Runs each task twice, as Dask may."""
 
     def submit(self, task, *arguments):
         lost, written = task(*arguments), task(*arguments)
         for path in [lost] if isinstance(lost, Path) else [file.path for file in lost]:
             path.unlink()
-        if not isinstance(written, Path):
-            self.largest_result = max(self.largest_result, rows_in(file.path for file in written))
-        self.most_rows_on_disk = max(self.most_rows_on_disk, rows_in(Path().rglob("*.run")))
         future = Future()
         future.set_result(written)
+        return future
+
+
+class Watching(Twice):
+    """Counts the rows on the disk, so no other thread may remove files meanwhile."""
+
+    largest_result = most_rows_on_disk = 0
+
+    def submit(self, task, *arguments):
+        future = super().submit(task, *arguments)
+        if not isinstance(written := future.result(), Path):
+            self.largest_result = max(self.largest_result, rows_in(file.path for file in written))
+        self.most_rows_on_disk = max(self.most_rows_on_disk, rows_in(Path().rglob("*.run")))
         return future
 
 
@@ -98,7 +105,7 @@ def test_no_task_gets_all_copies_of_a_document_and_the_disk_holds_each_row_about
     monkeypatch.setattr("attestrum_engine.sealing.rounds.GROUPS_AHEAD", 2)
     monkeypatch.setattr("attestrum_engine.manifest.writer.GROUP_ROWS", 30)
     monkeypatch.setattr("attestrum_engine.sealing.rounds.ahead", iter)  # No file goes meanwhile.
-    keys, executor = random_keys(Random(0), 900), Twice()
+    keys, executor = random_keys(Random(0), 900), Watching()
     workers = partial(nullcontext, Pool(executor, 1))
     write_and_check(keys, 27, workers)
     assert executor.largest_result <= 100 and executor.most_rows_on_disk < 1.4 * len(keys)
