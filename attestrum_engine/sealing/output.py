@@ -56,6 +56,8 @@ class SealedFolder:
                 done += len(table)
                 progress(Status("Writing", done, rows))
                 yield runs.complete(table)
+            if done != rows:
+                raise runs.changed_on_disk(self.scratch)
 
         with merged(streams, self.scratch, progress, open_workers) as merge, writing(self.out):
             root = write_manifest(

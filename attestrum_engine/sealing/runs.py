@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from attestrum_engine.base import merging
+from attestrum_engine.base.errors import OutputError
 from attestrum_engine.manifest import ids
 from attestrum_engine.manifest.arrays import contiguous
 from attestrum_engine.manifest.schema import SCHEMA, SIGNALS
@@ -100,6 +101,14 @@ def read_run(path: Path) -> Generator[pa.Table, None, None]:
         size = file.size()
         while file.tell() < size:
             yield pa.ipc.open_stream(file).read_all()
+
+
+def changed_on_disk(folder: Path) -> OutputError:
+    """A run that is cut short between two batches reads without any other error."""
+    return OutputError(
+        f"{folder}: its temporary files did not give back the rows that were written to them. "
+        "Check the disk, and try again."
+    )
 
 
 @dataclass(frozen=True)
