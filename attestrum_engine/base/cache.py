@@ -94,8 +94,12 @@ def compiled_code() -> Cache:
 
 
 def cache_folder() -> Path:
-    home = os.environ.get("ATTESTRUM_CACHE") or platformdirs.user_cache_dir("attestrum", False)
-    return Path(os.path.expanduser(home)).absolute()
+    """For a user who has no home, as in some containers, it is one that can never be made."""
+    try:
+        home = os.environ.get("ATTESTRUM_CACHE") or platformdirs.user_cache_dir("attestrum", False)
+        return Path(home).expanduser().absolute()
+    except RuntimeError:
+        return Path(os.devnull, "attestrum")
 
 
 def _make_room(folder: Path, most_bytes: int, added: int) -> None:
