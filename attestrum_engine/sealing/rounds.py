@@ -20,7 +20,7 @@ from attestrum_engine.base.errors import writing
 from attestrum_engine.base.executors import Pool, reporting_deaths
 from attestrum_engine.base.merging import within_fan_in
 from attestrum_engine.base.progress import Progress, Status
-from attestrum_engine.base.threads import ahead
+from attestrum_engine.base.threads import ahead, mapped
 from attestrum_engine.manifest.writer import EncodeEach, encode_on_threads
 from attestrum_engine.sealing import runs
 from attestrum_engine.sealing.encoding import RowGroup
@@ -65,7 +65,7 @@ def merged(
             count = max(-(-len(streams) // FAN_IN), min(workers.workers, FAN_IN))
             streams = rounds.merge_each([streams[start::count] for start in range(count)])
             streams = within_fan_in(streams, FAN_IN, rounds.merge_each)
-            merge = Merge(ahead(rounds.merge_last(streams)), rounds.encode_each)
+            merge = Merge(mapped(_read, rounds.merge_last(streams)), rounds.encode_each)
         with closing(merge.tables):
             yield merge
 
@@ -75,6 +75,10 @@ def _merged_here(streams: Sequence[runs.Stream]) -> Generator[pa.Table, None, No
         with closing(ahead(part.steps())) as steps:
             yield from map(runs.sort, steps)
         part.remove_spent_files()
+
+
+def _read(file: RunFile) -> pa.Table:
+    return runs.with_whole_ids(runs.chained(runs.read_run(file.path)))
 
 
 class _Rounds:
@@ -109,12 +113,14 @@ class _Rounds:
             done += 1
         return [LongRun(some) for some in files]
 
-    def merge_last(self, streams: Sequence[runs.Stream]) -> Iterator[pa.Table]:
-        """Its files stay until `encode_each` is done with them."""
+    def merge_last(self, streams: Sequence[runs.Stream]) -> Iterator[RunFile]:
+        """Its files stay until `encode_each` is done with them.
+
+        It waits for workers, so it is drawn on the thread that Ctrl-C interrupts.
+        """
         for written in self._merge(ranges_of(streams), RANGES_AHEAD, lambda: None):
-            for file in written:
-                self._last_files.append(file)
-                yield runs.with_whole_ids(runs.chained(runs.read_run(file.path)))
+            self._last_files += written
+            yield from written
 
     def encode_each(self, groups: Iterable[pa.Table]) -> Generator[pa.Buffer, None, None]:
         """The groups are made of the rows of `merge_last`."""

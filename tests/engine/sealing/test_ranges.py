@@ -34,7 +34,7 @@ class Twice(Executor):
 
 
 class Watching(Twice):
-    """Counts the rows on the disk, so no other thread may remove files meanwhile."""
+    """Counts the rows on the disk at each task."""
 
     largest_result = most_rows_on_disk = 0
 
@@ -104,7 +104,6 @@ def test_no_task_gets_all_copies_of_a_document_and_the_disk_holds_each_row_about
     monkeypatch.setattr("attestrum_engine.sealing.rounds.RANGES_AHEAD", 2)
     monkeypatch.setattr("attestrum_engine.sealing.rounds.GROUPS_AHEAD", 2)
     monkeypatch.setattr("attestrum_engine.manifest.writer.GROUP_ROWS", 30)
-    monkeypatch.setattr("attestrum_engine.sealing.rounds.ahead", iter)  # No file goes meanwhile.
     keys, executor = random_keys(Random(0), 900), Watching()
     workers = partial(nullcontext, Pool(executor, 1))
     write_and_check(keys, 27, workers)
