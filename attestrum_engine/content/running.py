@@ -22,6 +22,7 @@ from attestrum_engine.manifest.arrays import release_unused_memory
 from attestrum_engine.manifest.ids import Indices, Mask
 
 SIFTED_BYTES = 1 << 21
+"""How much sifted text is gathered for one call of a map."""
 
 _KEY = np.dtype([("id", np.uint8, 32), ("reading", np.uint8)])
 """All that a document's text depends on."""

@@ -47,6 +47,7 @@ def row_urls(
         has_www &= text.take(hosts + position, mode="clip") == letter
     key_ends = ends - (text.take(ends - 1) == _SLASH)
 
+    # Where each row is, once the simple ones' spans are put after the others.
     places = np.empty(len(urls), np.uint32)
     places[others] = np.arange(len(others))
     places[simple] = len(others) + 2 * np.arange(len(simple))
@@ -64,16 +65,22 @@ def _simple(urls: pa.Array, offsets: Indices, text: NDArray[np.uint8]) -> tuple[
         return is_simple, offsets[:-1]
     hosts, ends = offsets[:-1] + len("http://") + is_secure, offsets[1:]
 
-    is_odd = (text - _A > _Z - _A) & (text - _HYPHEN > _NINE - _HYPHEN)
-    is_odd[hosts[is_simple] - len("://")] = False
-    is_odd[1:] |= (text[1:] == _SLASH) & (text[:-1] < _SLASH)  # A host may end with a dot.
+    is_odd = _is_outside(text, _A, _Z) & _is_outside(text, _HYPHEN, _NINE)
+    is_odd[hosts[is_simple] - len("://")] = False  # The scheme's colon.
+    # A hyphen or a dot before a slash, since a host may end with one.
+    is_odd[1:] |= (text[1:] == _SLASH) & (text[:-1] < _SLASH)
     odd_bytes = offsets[0] + np.flatnonzero(is_odd[offsets[0] :])
     is_simple[np.searchsorted(ends, odd_bytes, "right")] = False
 
+    # What follows the scheme starts and ends with a letter or a digit, but for one last slash.
     first, last, before = (text.take(at, mode="clip") for at in (hosts, ends - 1, ends - 2))
     is_simple &= (hosts < ends) & (first > _SLASH)
     is_simple &= (last > _SLASH) | ((last == _SLASH) & (before != _SLASH))
     return is_simple, hosts
+
+
+def _is_outside(text: NDArray[np.uint8], low: int, high: int) -> Mask:
+    return text - low > high - low  # A byte below `low` wraps round to a high one.
 
 
 def _spans(text: NDArray[np.uint8], starts: Indices, stops: Indices) -> pl.Series:

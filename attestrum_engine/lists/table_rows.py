@@ -55,7 +55,8 @@ def table_rows(pieces: Iterator[str], table: Table) -> Iterator[Rows]:
             )
             return
         is_wanted = columns.select(pl.any_horizontal(pl.all() != "")).to_series()
-        numbers, left_out = np.flatnonzero(is_wanted.scatter(left_out, False).to_numpy()), []
+        numbers = np.flatnonzero(is_wanted.scatter(left_out, False).to_numpy())
+        left_out = []
         if len(numbers):
             places = numbers[:, None] + len(columns) * np.arange(table.width)
             cells = pl.concat(columns.get_columns()).gather(places.ravel())
@@ -67,7 +68,10 @@ def _regular(piece: str, table: Table) -> pl.DataFrame | None:
     separator, text = table.separator, piece.rstrip("\n") + "\n"
     if separator not in SEPARATORS or table.width > REGULAR_COLUMNS:
         return None
-    cell = rf'"(?:[^"\n]|"")*"|[^" \ufeff\n{separator}][^"\n{separator}]*|'
+    quoted = r'"(?:[^"\n]|"")*"'
+    # Python's reader skips a space at a cell's start, and Arrow's a byte order mark.
+    bare = rf'[^" \ufeff\n{separator}][^"\n{separator}]*'
+    cell = f"{quoted}|{bare}|"
     is_plain = pl.Series([text]).str.contains(rf"\A(?:(?:{cell})[{separator}\n])*\z")[0]
     if not is_plain or text.startswith("\n") or "\n\n" in text:
         return None

@@ -148,7 +148,9 @@ def _test(words: Hashes, bounds: Offsets, every: Bytes, may_have: Mask) -> None:
         salt, may_have[number] = _salt(count), True
         for word in words:
             for bit in _bits(before, word * salt, count):
-                may_have[number] &= own[bit >> uint64(3)] >> (bit & uint64(7)) & uint64(1) != 0
+                byte, place = own[bit >> uint64(3)], bit & uint64(7)
+                if not (byte >> place) & uint64(1):
+                    may_have[number] = False
             if not may_have[number]:
                 break
             before = word * salt

@@ -19,6 +19,7 @@ from attestrum_engine.filters.terms import SNIPPET
 from attestrum_engine.manifest.ids import Indices
 
 SIFTED_BYTES = 1 << 18
+"""A batch whose texts with hits are larger than this is mapped as it is."""
 
 
 class Matcher(Protocol):

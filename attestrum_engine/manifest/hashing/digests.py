@@ -27,7 +27,8 @@ _hashed_bytes = 0
 def expect(size: int) -> None:
     """About this many bytes are to come, and if they are many there is no need to wait and see."""
     global _hashed_bytes
-    _hashed_bytes = max(_hashed_bytes, size if size >= KERNEL_FROM_BYTES else 0)
+    if size >= KERNEL_FROM_BYTES:
+        _hashed_bytes = max(_hashed_bytes, size)
 
 
 def digests_of(documents: pa.BinaryArray) -> Ids:

@@ -118,6 +118,7 @@ def compiled(module: ir.Module) -> llvm.ExecutionEngine:
     folder, kept = compiled_code(), None
     with suppress(Missed):
         kept = b"".join(folder.read(question))
+    # If nothing is kept, LLVM compiles the module and hands its code to the first callback.
     engine.set_object_cache(lambda _, code: folder.write(question, [code]), lambda _: kept)
     engine.finalize_object()
     return engine

@@ -15,9 +15,9 @@ PARTITIONS = 4
 
 
 def _most_cells_among(rows: int) -> float:
-    """In order of id, the first rows are a random sample, so they show early that it is no use.
+    """How many combinations the first rows may have, if all rows are to have `MOST_CELLS` at most.
 
-    `MOST_CELLS` combinations give the most among them if all are equally common.
+    In order of id they are a random sample, which has the most if all are equally common.
     """
     return max(MOST_CELLS // 8, MOST_CELLS * -math.expm1(-rows / MOST_CELLS))
 
