@@ -9,6 +9,7 @@ import time
 from typing import TypeVar
 
 from textual import events
+from textual.geometry import Size
 from textual.screen import Screen
 
 from attestrum_tui.display import width_class
@@ -103,6 +104,20 @@ class HeldScreen(Screen[T]):
     def _on_timer_update(self) -> None:
         if not (isinstance(self.app, AppWithHeldPaint) and self.app.is_holding_layout):
             super()._on_timer_update()
+
+    def _refresh_layout(self, size: Size | None = None, scroll: bool = False) -> None:
+        """Mend two ways in which Textual leaves a widget as it was for an earlier size."""
+        # A look at a widget's place can lay out ahead of this, and then no one is told of a new size.
+        places = self._compositor._full_map
+        untold = [one for one, place in places.items() if place.region.size != one.outer_size]
+        super()._refresh_layout(size, scroll)
+        for widget in untold:
+            sizes = widget.outer_size, widget.virtual_size, widget.container_size
+            widget.post_message(events.Resize(*sizes))
+        for widget in places:
+            # It would keep this measure, even if its text changes before the layout that it awaits.
+            if widget._layout_required:
+                widget._box_model_cache.clear()
 
     def _compositor_refresh(self) -> None:
         if isinstance(self.app, AppWithHeldPaint) and self.app.is_holding_paint:

@@ -1,6 +1,7 @@
 """The line that stands for panels with too little to show."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 from attestrum_tui.display import cells, fitted
@@ -37,11 +38,13 @@ def folded_lines(folds: Iterable[tuple[str, Fold]], width: int) -> list[str]:
         phrases += [(" · ", f"{words}: {first}"), *((", ", title) for title in others)]
 
     lines: list[str] = []
-    for joint, phrase in phrases:
-        text = fitted(phrase, width - 2).rstrip()
+    room = width - 2
+    for (joint, phrase), (next_joint, _) in pairwise([*phrases, ("", "")]):
+        ending = next_joint.rstrip()  # It stays on this line, even if the next phrase does not.
+        text = fitted(phrase, room - cells(ending)).rstrip()
         if not lines:
             lines.append(text)
-        elif cells(lines[-1] + joint + text) <= width - 2:
+        elif cells(lines[-1] + joint + text + ending) <= room:
             lines[-1] += joint + text
         else:
             lines[-1] += joint.rstrip()
