@@ -46,7 +46,8 @@ class AttestrumApp(AppWithHeldPaint, AppWithPreloading, AppWithIdleCollection):
         ),
         Binding("question_mark", "help", "Help", id="app.help"),
         Binding("q", "quit", "Quit", id="quit.key"),
-        Binding("ctrl+c", "quit", "Quit", show=False, id="quit.interrupt"),
+        # With priority, it works in a dialog too.
+        Binding("ctrl+c", "interrupt", "Quit", show=False, priority=True, id="quit.interrupt"),
     ]
 
     def __init__(self, launch: Launch) -> None:
@@ -121,6 +122,13 @@ class AttestrumApp(AppWithHeldPaint, AppWithPreloading, AppWithIdleCollection):
 
         self.push_screen(Help(self.screen))
 
+    def action_interrupt(self) -> None:
+        if selected := self.screen.get_selected_text():  # With the mouse.
+            self.copy_to_clipboard(selected)
+            self.screen.clear_selection()
+        else:
+            self.exit()
+
     def action_toggle_theme(self) -> None:
         self.theme = LIGHT.name if self.current_theme.dark else DARK.name
 
@@ -132,7 +140,8 @@ class AttestrumApp(AppWithHeldPaint, AppWithPreloading, AppWithIdleCollection):
             if active.enabled
         }
         for action, (node, binding, _, _) in actions.items():
-            if binding.description and not binding.system and action != "command_palette":
+            # Textual's own keys have no id, and here they do nothing, or what one of ours does.
+            if binding.id and action not in ("command_palette", "interrupt"):
                 run = partial(self.run_action, action, node)
                 yield SystemCommand(
                     binding.tooltip or binding.description,

@@ -25,6 +25,8 @@ REPORT_SECONDS = 0.15
 """How long a status waits before it shows. Quick work would only make the progress bar flicker."""
 GRACE_SECONDS = 0.05
 """How long quitting waits for the threads that write nothing."""
+CLEARING_SECONDS = 10
+"""How long an app with no terminal waits for a job to clear its drafts away."""
 
 
 class Job:
@@ -77,6 +79,17 @@ class AppWithJobs(App[None]):
                 break
             time.sleep(0.005)
         return bool(self.live_threads)
+
+    def stop_writing(self) -> None:
+        """Stop the jobs that write files, and let them clear up. Any thread may call it."""
+        deadline = time.monotonic() + CLEARING_SECONDS
+        while time.monotonic() < deadline:
+            writers = [job for job, writes in self.live_threads.copy().items() if writes]
+            if not writers:
+                return
+            for job in writers:
+                job.stopped.set()
+            time.sleep(0.005)
 
     def begin_job(self, watch: Callable[[Status], object] | None = None) -> Job:
         job = Job((lambda _, status: watch(status)) if watch else self._job_reported)

@@ -13,7 +13,7 @@ import click
 from attestrum_engine import manifest, reports
 from attestrum_engine.base import UsageError, is_url, nearest
 from attestrum_tui.cli import options
-from attestrum_tui.cli.ending import exit_now, exit_with_terminal
+from attestrum_tui.cli.ending import exit_now, exit_with_terminal, quit_on_termination
 from attestrum_tui.cli.help import Command
 from attestrum_tui.cli.terminal import echo_paths, is_interactive, progress_bar, warn
 from attestrum_tui.launch import Launch
@@ -118,9 +118,10 @@ def _open_app(launch: Launch) -> int:
 
     # A job that runs Python would otherwise keep the UI waiting for 5 ms at every step of a key.
     sys.setswitchinterval(0.001)
-    exit_with_terminal()
-    app = AttestrumApp(launch)
-    app.run(loop=asyncio.new_event_loop())  # With its own, it would wait for every thread.
+    app, loop = AttestrumApp(launch), asyncio.new_event_loop()
+    exit_with_terminal(app.stop_writing)
+    quit_on_termination(lambda code: loop.call_soon_threadsafe(app.exit, None, code))
+    app.run(loop=loop)  # With its own, it would wait for every thread.
     if app.failure:
         raise app.failure
     if app.has_stuck_threads():

@@ -4,7 +4,7 @@ Bindings whose ids start with the same word, as `tab.overview` and `tab.checks` 
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from textwrap import wrap
 from typing import Any, ClassVar
@@ -89,23 +89,39 @@ ADVICE = {
 
 class Help(Dialog[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape,question_mark,q", "dismiss", "Close", id="help.close")
+        Binding("escape,question_mark,q", "dismiss", "Close", id="help.close"),
+        Binding("t", "app.toggle_theme", "Light or dark", id="help.theme"),
     ]
 
     def __init__(self, about: Screen[Any]) -> None:
         super().__init__()
         self._first = KEYS_OF.get(type(about), _TABS)
+        self._width = self._text_width
+
+    @property
+    def _text_width(self) -> int:
+        return min(WIDEST, self.app.size.width) - _AROUND - _NAME_WIDTH
 
     def compose(self) -> ComposeResult:
-        """The keys of the screen below come first."""
-        sections = _sections(type(self.app))
-        width = min(WIDEST, self.app.size.width) - _AROUND - _NAME_WIDTH
         with VerticalScroll(classes="dialog", id="help") as dialog:
             dialog.border_title, dialog.border_subtitle = "Help", "↑↓ scroll · esc close"
-            for title in sorted(sections, key=lambda title: title != self._first):
-                rows = [row for line in sections[title] for row in _rows(*line, width)]
-                heading = Content.styled(title, "bold")
-                yield Static(Content("\n").join([heading, *rows]), classes="topic")
+            for topic in self._topics():
+                yield Static(topic, classes="topic")
+
+    def _topics(self) -> Iterator[Content]:
+        """The keys of the screen below come first."""
+        sections = _sections(type(self.app))
+        for title in sorted(sections, key=lambda title: title != self._first):
+            rows = [row for line in sections[title] for row in _rows(*line, self._width)]
+            yield Content("\n").join([Content.styled(title, "bold"), *rows])
+
+    def on_resize(self) -> None:
+        if self._width != self._text_width:
+            self._width = self._text_width
+            for box, topic in zip(
+                self.query(".topic").results(Static), self._topics(), strict=False
+            ):
+                box.update(topic)
 
 
 def _rows(name: str, text: str, width: int) -> list[Content]:

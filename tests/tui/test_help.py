@@ -36,3 +36,19 @@ def test_commands_are_grouped_by_job(attestrum):
     listed = re.findall(r"(?m)^  (\w+)  ", printed.partition("\nExplore:\n")[2])
     assert listed == list(cli.attestrum.commands)
     assert re.search(r"\nSeal:\n  seal .*\n  merge ", printed)
+
+
+async def test_the_theme_key_works_in_the_help(story):
+    async with opened("v1") as user:
+        await user.press("?", "t")
+        assert not user.app.current_theme.dark and "Help" in user.text
+
+
+async def test_the_palette_offers_only_what_the_help_knows(story):
+    async with opened("v1") as user:
+        titles = [command.title for command in user.app.get_system_commands(user.app.screen)]
+        assert (
+            titles.count("Quit") == 1
+            and "Find text, a URL, an id or a file, or filter with SQL" in titles
+        )
+        assert not {"Copy selected text", "Focus Next", "Page Left"} & set(titles)

@@ -16,7 +16,15 @@ from textual.widgets import Static
 
 import attestrum_engine as engine
 from attestrum_engine import reports
-from attestrum_engine.base import FORMS, AttestrumError, Progress, counted, require_path, shown
+from attestrum_engine.base import (
+    FORMS,
+    AttestrumError,
+    Progress,
+    Status,
+    counted,
+    require_path,
+    shown,
+)
 from attestrum_engine.query import Audit, Scope
 from attestrum_tui import jobs
 from attestrum_tui.display import link, safe
@@ -146,10 +154,14 @@ class ExportDialog(Dialog[None]):
         def failed(error: AttestrumError) -> None:
             self.outcome.update(safe(f"✗ Nothing was written. {worded(error)}", "$text-error"))
 
+        def advanced(status: Status) -> None:  # At 80 columns, this dialog covers the progress bar.
+            part = f" {status.done / status.total:.0%}" if status.total else ""
+            self.outcome.update(safe(f"Writing… {status.stage}{part}", "$text-muted"))
+
         def write(_: Audit) -> None:
             self.outcome.update(safe("Writing…", "$text-muted"))
             work = partial(_write, self.session(), self.scope, kind, path, declarations)
-            jobs.start(self, "export", work, done, failed, writes=True)
+            jobs.start(self, "export", work, done, failed, watch=advanced, writes=True)
 
         self.outcome.update(safe("It is written when the count ends. Esc cancels.", "$text-muted"))
         jobs.after(self, "export", self.counted, write)
