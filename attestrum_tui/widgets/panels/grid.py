@@ -1,8 +1,6 @@
 """A tab of panels."""
 
-import time
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, ClassVar
 
 from textual.binding import Binding, BindingType
@@ -12,7 +10,7 @@ from textual.layout import Layout
 from textual.reactive import var
 from textual.widgets import Static
 
-from attestrum_engine.base import AttestrumError, Progress, Status
+from attestrum_engine.base import AttestrumError, Progress
 from attestrum_tui import jobs
 from attestrum_tui.navigation import View
 from attestrum_tui.widgets.boxes import Backdrop
@@ -21,7 +19,6 @@ from attestrum_tui.widgets.panels.layout import PanelLayout
 from attestrum_tui.widgets.panels.panel import BORDERS, Panel
 
 NARROWEST = 39
-TOGETHER_SECONDS, TOGETHER_ROWS = 0.02, 100_000
 _WAITING = Fold("counting", is_shared=True)
 
 
@@ -93,19 +90,19 @@ class PanelGrid(VerticalScroll, Backdrop, can_focus=False, inherit_bindings=Fals
         self.screen.set_focus(self.current, scroll_visible=False)
 
     def _fill(self) -> None:
-        """Ask all quick panels that have no answer, or else the slow ones that are in sight."""
+        """Ask all quick panels that have no answer, or else the next slow one that is in sight."""
         if self._asked or self._view is None or not self.display:
             return
         waiting = [panel for panel in self.panels if not panel.is_answered]
         in_sight = [panel for panel in waiting if self._is_in_sight(panel)]
         in_sight.sort(key=lambda panel: panel is not self.current)
         quick = [panel for panel in waiting if not panel.is_slow]
-        self._asked = quick or in_sight
+        self._asked = quick or in_sight[:1]
         if self._asked:
             jobs.start(self, "fill", _job_for(self._asked), self._filled)
 
     def _filled(self, answers: list[object]) -> None:
-        for panel, answer in zip(self._asked, answers, strict=False):
+        for panel, answer in zip(self._asked, answers, strict=True):
             panel.answered(answer)
         self._asked = []
         self._arrange()
@@ -166,6 +163,7 @@ class PanelGrid(VerticalScroll, Backdrop, can_focus=False, inherit_bindings=Fals
         self.virtual_size = size.with_height(self._panel_layout.regions[self._folded].bottom)
         # Having been told the new size, Textual would not look at the scrollbar again.
         self.show_vertical_scrollbar = self.virtual_size.height > size.height
+        self.vertical_scrollbar.window_virtual_size = self.virtual_size.height
         self.scroll_to(y=scroll, animate=False, immediate=True, force=True)
         if self._needs_fresh_places:
             self._needs_fresh_places = not all(
@@ -211,16 +209,8 @@ class PanelGrid(VerticalScroll, Backdrop, can_focus=False, inherit_bindings=Fals
         self.on_resize()
 
 
-class _OthersWait(Exception):
-    pass
-
-
 def _job_for(panels: list[Panel[Any]]) -> Callable[[Progress], list[object]]:
-    """Work that gives panels' answers, or their errors, for the views that they have now.
-
-    Once a slow panel has taken it past `TOGETHER_SECONDS`, it leaves the rest to the next job.
-    So it does with one that starts on a long read, which would hold up the answers before it.
-    """
+    """Work that gives each panel's answer, or its error, for the view that it has now."""
     views = [(panel, panel.view) for panel in panels]
 
     def answer(panel: Panel[Any], view: View, progress: Progress) -> object:
@@ -229,21 +219,4 @@ def _job_for(panels: list[Panel[Any]]) -> Callable[[Progress], list[object]]:
         except AttestrumError as error:
             return error
 
-    def work(progress: Progress) -> list[object]:
-        answers, end = list[object](), time.monotonic() + TOGETHER_SECONDS
-
-        def unless_others_wait(status: Status) -> None:
-            progress(status)
-            if answers and (status.total > TOGETHER_ROWS or time.monotonic() > end):
-                raise _OthersWait
-
-        with suppress(_OthersWait):
-            for panel, view in views:
-                answers.append(
-                    answer(panel, view, unless_others_wait if panel.is_slow else progress)
-                )
-                if panel.is_slow and time.monotonic() > end:
-                    break
-        return answers
-
-    return work
+    return lambda progress: [answer(panel, view, progress) for panel, view in views]

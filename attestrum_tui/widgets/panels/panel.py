@@ -33,7 +33,7 @@ class Panel(RowList, Generic[T]):
     columns = 1
     """How many of the grid's columns it spans."""
     is_slow = True
-    """A slow panel is asked after the quick ones, and only once it is in sight."""
+    """A slow panel is asked alone, and only once it is in sight. The quick ones are asked together."""
     min_rows = 7
     """How many of its rows show when the panels are short of room."""
     if_empty = "None in this scope."
