@@ -19,7 +19,7 @@ from attestrum_tui.key_order import AppWithOrderedKeys
 
 T = TypeVar("T")
 
-FIRST_HOLD_SECONDS = 0.027
+FIRST_HOLD_SECONDS = 0.024
 """After this, what there is gets painted, such as "Counting…". The paint has the rest of 50 ms."""
 SECOND_HOLD_SECONDS = 0.1
 """What comes in during this is painted together. Later results are painted as they come."""

@@ -4,19 +4,21 @@ Bindings whose ids start with the same word, as `tab.overview` and `tab.checks` 
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import zip_longest
 from textwrap import wrap
 from typing import Any, ClassVar
 
+from rich.segment import Segment
+from rich.style import Style
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import VerticalScroll
-from textual.content import Content
 from textual.dom import DOMNode
+from textual.geometry import Region, Size
 from textual.keys import format_key
 from textual.screen import Screen
-from textual.widgets import Static
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
 
 from attestrum_tui.panes.checks.check_list import CheckList
 from attestrum_tui.panes.documents.pane import DocumentsPane
@@ -30,7 +32,8 @@ from attestrum_tui.widgets.dialog import Dialog
 from attestrum_tui.widgets.mark_bar import MarkBar
 from attestrum_tui.widgets.panels.grid import PanelGrid
 from attestrum_tui.widgets.panels.panel import Panel
-from attestrum_tui.widgets.row_list import RowList
+from attestrum_tui.widgets.row_list import Piece, RowList
+from attestrum_tui.widgets.tones import tone_style
 
 Line = tuple[str, str]
 
@@ -87,6 +90,35 @@ ADVICE = {
 }
 
 
+class HelpText(ScrollView, can_focus=True):
+    """It draws only the lines in sight. Laying out all of them would take as long as a key may."""
+
+    def __init__(self, sections: dict[str, list[Line]]) -> None:
+        super().__init__(id="help", classes="dialog")
+        self.border_title, self.border_subtitle = "Help", "↑↓ scroll · esc close"
+        self._sections, self._rows = sections, list[list[Piece]]()
+        self._base = Style()
+        self.wrap()
+
+    def wrap(self) -> None:
+        width = min(WIDEST, self.app.size.width) - _AROUND - _NAME_WIDTH
+        self._rows = []
+        for title, lines in self._sections.items():
+            rows = [row for line in lines for row in _rows(*line, width)]
+            self._rows += [[(title, "strong")], *rows, []]
+        self.virtual_size = Size(0, len(self._rows))
+        self.refresh()
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._base = self.rich_style
+        return super().render_lines(crop)
+
+    def render_line(self, y: int) -> Strip:
+        index, theme = self.scroll_offset.y + y, self.app.theme_variables
+        pieces = self._rows[index] if index < len(self._rows) else []
+        return Strip(Segment(text, self._base + tone_style(tone, theme)) for text, tone in pieces)
+
+
 class Help(Dialog[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape,question_mark,q", "dismiss", "Close", id="help.close"),
@@ -94,40 +126,22 @@ class Help(Dialog[None]):
     ]
 
     def __init__(self, about: Screen[Any]) -> None:
+        """The keys of the screen below come first."""
         super().__init__()
-        self._first = KEYS_OF.get(type(about), _TABS)
-        self._width = self._text_width
-
-    @property
-    def _text_width(self) -> int:
-        return min(WIDEST, self.app.size.width) - _AROUND - _NAME_WIDTH
+        sections, first = _sections(type(self.app)), KEYS_OF.get(type(about), _TABS)
+        self._text = HelpText({first: sections[first], **sections})
 
     def compose(self) -> ComposeResult:
-        with VerticalScroll(classes="dialog", id="help") as dialog:
-            dialog.border_title, dialog.border_subtitle = "Help", "↑↓ scroll · esc close"
-            for topic in self._topics():
-                yield Static(topic, classes="topic")
-
-    def _topics(self) -> Iterator[Content]:
-        """The keys of the screen below come first."""
-        sections = _sections(type(self.app))
-        for title in sorted(sections, key=lambda title: title != self._first):
-            rows = [row for line in sections[title] for row in _rows(*line, self._width)]
-            yield Content("\n").join([Content.styled(title, "bold"), *rows])
+        yield self._text
 
     def on_resize(self) -> None:
-        if self._width != self._text_width:
-            self._width = self._text_width
-            for box, topic in zip(
-                self.query(".topic").results(Static), self._topics(), strict=False
-            ):
-                box.update(topic)
+        self._text.wrap()
 
 
-def _rows(name: str, text: str, width: int) -> list[Content]:
+def _rows(name: str, text: str, width: int) -> list[list[Piece]]:
     """A name and its text as rows. Each wraps within its own column."""
     parts = zip_longest(wrap(name, _NAME_WIDTH - 1), wrap(text, max(width, 10)), fillvalue="")
-    return [Content.assemble((one.ljust(_NAME_WIDTH), "$text-accent"), part) for one, part in parts]
+    return [[(one.ljust(_NAME_WIDTH), "key"), (part, "")] for one, part in parts]
 
 
 def _sections(app: type[DOMNode]) -> dict[str, list[Line]]:

@@ -21,6 +21,7 @@ class Tone(NamedTuple):
 
 
 TONES = {
+    "": Tone(),
     "cursor": Tone(background="panel"),
     "cell": Tone(text_style="reverse"),
     "muted": Tone("quiet"),
@@ -31,6 +32,7 @@ TONES = {
     "bad": Tone("error"),
     "note": Tone("warning"),
     "heading": Tone("accent", "bold"),
+    "key": Tone("accent"),
     "mask": Tone("warning", "italic"),
     "hit": Tone("warning", "reverse"),
     "current": Tone("accent", "bold reverse underline"),
