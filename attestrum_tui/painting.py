@@ -5,7 +5,10 @@ those lead to. A paint costs more than most jobs do, and holds up their threads.
 """
 
 import asyncio
+import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 from textual import events
@@ -64,8 +67,9 @@ class AppWithHeldPaint(AppWithOrderedKeys, AppWithJobs):
     async def _hold(self) -> None:
         with collections_put_off():
             is_answered = await self._is_answered_in_time()
-            self._paint()
-        if not is_answered:
+            has_painted = self._paint()
+        # A screen that was still being mounted must not wait for its first paint.
+        if has_painted and not is_answered:
             self.is_holding_paint, self._deadline = True, time.monotonic() + SECOND_HOLD_SECONDS
             await self._is_answered_in_time()
             self._paint()
@@ -80,11 +84,24 @@ class AppWithHeldPaint(AppWithOrderedKeys, AppWithJobs):
             quiet = quiet + 1 if was_idle and not self._is_answering else 0
         return quiet == QUIET_POLLS
 
-    def _paint(self) -> None:
-        self.is_holding_paint = False
-        for screen in self.screen_stack:
-            if isinstance(screen, HeldScreen):
-                screen.paint_what_was_held()
+    def _paint(self) -> bool:
+        """Returns whether the top screen had anything to paint."""
+        self.is_holding_paint = has_painted = False
+        with _ahead_of_jobs():
+            for screen in self.screen_stack:
+                has_painted = isinstance(screen, HeldScreen) and screen.paint_what_was_held()
+        return has_painted
+
+
+@contextmanager
+def _ahead_of_jobs() -> Iterator[None]:
+    """Keep the GIL. Jobs' threads would take up to half of it."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(FIRST_HOLD_SECONDS)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(usual)
 
 
 class HeldScreen(Screen[T]):
@@ -126,11 +143,12 @@ class HeldScreen(Screen[T]):
         else:
             super()._compositor_refresh()
 
-    def paint_what_was_held(self) -> None:
-        if self._has_held_paint:
-            self._has_held_paint = False
+    def paint_what_was_held(self) -> bool:
+        had_held_paint, self._has_held_paint = self._has_held_paint, False
+        if had_held_paint:
             self._compositor.update_widgets(self._dirty_widgets)
             self._compositor_refresh()
+        return had_held_paint
 
     def on_screen_resume(self, event: events.ScreenResume) -> None:
         event.refresh_styles = False  # Each widget was styled as it was mounted.

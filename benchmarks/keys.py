@@ -91,13 +91,18 @@ def on_large() -> None:
 
 
 def during_scan() -> None:
-    """One walk. The scan paints all the time, so nothing tells when a key's screen is complete."""
+    """One walk. The scan paints all the time, so nothing tells when a key's screen is complete.
+
+    A figure near 0 is such a paint, which was on its way as the key went in.
+    """
     terminal = _opened(f"{inputs.real(5)[1]} --review keys.jsonl", "not scanned")
     terminal.press("5", "scan 1/")
     print(
         "\n### Keys, during a scan of 975 MB\n\n| Key | First time, ms | Target |\n|---|---:|---|"
     )
     for key, job in ONE_VERSION:
+        if job == "Next hit":  # In these swapped letters there is none, so it would draw nothing.
+            continue
         if (answer := terminal.answer(key, most=0.15, quiet=0.1)) and job:
             _row(job, [1000 * answer[0]], 1000 * answer[0])
     terminal.press("5", r"scan \d/", rested=False)  # It must not have ended.
