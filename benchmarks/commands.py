@@ -231,6 +231,8 @@ def tiny() -> None:
 def huge() -> None:
     heading("Commands on 100M rows")
     old, new = inputs.manifests(100_000_000)
-    report("`compose`", timed(attestrum(f"compose --manifest {old} --out work")), megabytes=500)
+    duckdb = "DuckDB, no root", timed(script("baselines.py", f"compose {old}"))
+    compose = timed(attestrum(f"compose --manifest {old} --out work"))
+    report("`compose`", compose, duckdb, ratio=1.25, megabytes=500)
     report("`diff`", timed(attestrum(f"diff {old} {new}")), megabytes=500)
     report("`verify`", timed(attestrum(f"verify {old}")), megabytes=500)
