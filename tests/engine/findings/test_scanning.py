@@ -32,9 +32,11 @@ engine.scan("whole", "out", workers=1, progress=progress)
 @pytest.fixture
 def texts_read(monkeypatch):
     """The size of each batch of texts that an analysis is given."""
-    sizes, real = [], PersonalData.map
+    sizes, real = [], PersonalData.sift
     monkeypatch.setattr(
-        PersonalData, "map", lambda self, given: sizes.append(len(given.array)) or real(self, given)
+        PersonalData,
+        "sift",
+        lambda self, given: sizes.append(len(given.array)) or real(self, given),
     )
     return sizes
 
