@@ -36,10 +36,12 @@ bench: $(VENV)/has-bench
 matrix:
 	$(PYTHON) tests/matrix.py
 
+# The newest bracex refuses Python 3.11.2, which Debian 12 has. There pip chooses it, and wcmatch.
 constraints:
 	$(PYTHON) -m venv --clear .venv-pins
 	.venv-pins/bin/python -m pip install --quiet --editable '.[dev,bench]'
-	.venv-pins/bin/python -m pip freeze --exclude-editable > constraints.txt
+	.venv-pins/bin/python -m pip freeze --exclude-editable \
+		| sed -E '/^(bracex|wcmatch)==/s/$$/; python_full_version >= "3.11.5"/' > constraints.txt
 
 $(VENV)/pyvenv.cfg:
 	$(PYTHON) -m venv $(VENV)
