@@ -46,9 +46,8 @@ class AppWithHeldPaint(AppWithOrderedKeys, AppWithJobs):
             deadline = time.monotonic() + FIRST_HOLD_SECONDS
             if self._holding and self.is_holding_paint:
                 self._holding.cancel()
-                deadline = min(
-                    deadline, self._deadline
-                )  # Or a held-down key would stop all paints.
+                # A later deadline would let a held-down key stop all paints.
+                deadline = min(deadline, self._deadline)
             self.is_holding_paint, self._deadline = True, deadline
             self._holding = asyncio.create_task(self._hold())
         await super().on_event(event)

@@ -107,7 +107,7 @@ class RowList(ScrollView, can_focus=True):
                 self.choose(index)
 
     def tone(self, name: str) -> Style:
-        return tone_style(name, self.app.theme_variables) if name else Style()
+        return tone_style(name, self.app.theme_variables)
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         """Tones have no ANSI colours to convert, and looking for them copies every line."""
